@@ -1,0 +1,41 @@
+"""The one decorator through which every kernel is compiled.
+
+Kernels are serial and release the GIL, so that callers can run them from threads. Numba's cache does not notice an
+edit to a kernel in another file: kernels that call each other stay in one module.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on the first call, and keep the result on disk where some cache folder can be written."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:
+        return cast(Function, numba.njit(**options)(function))
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause of a first run. Numba sends no event when it loads from its cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.given and module.startswith("roughcut."):
+            self.given = True
+            print("roughcut: compiling for this machine; later runs skip this step.", file=sys.stderr, flush=True)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

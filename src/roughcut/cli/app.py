@@ -1,0 +1,59 @@
+"""The program: its commands, and how notes and errors reach the user."""
+
+import io
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from roughcut import __version__
+from roughcut._core.errors import RoughcutError, RoughcutWarning
+from roughcut.cli import apply, fit
+from roughcut.cli.options import with_option_groups
+from roughcut.cli.output import tell
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (fit.demo, fit.fit, apply.evaluate, apply.predict, apply.show):
+    app.command()(with_option_groups(command))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"roughcut {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """A few readable IF-THEN rules from a table, and an honest account of how well they predict."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    told = set()
+
+    def show_note(message: Warning | str, *where: Any, **more: Any) -> None:
+        if str(message) not in told:
+            told.add(str(message))
+            tell(f"Note: {message}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", RoughcutWarning)
+        warnings.showwarning = show_note
+        try:
+            app(arguments, prog_name="roughcut")
+        except RoughcutError as error:
+            tell(f"Error: {error}")
+            sys.exit(1)
+        except OSError as error:
+            tell(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+            sys.exit(1)

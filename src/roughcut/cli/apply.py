@@ -1,0 +1,76 @@
+"""The commands that use a saved model: evaluate, predict and show."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roughcut.cli import options
+from roughcut.cli.options import Reading, Roles
+from roughcut.cli.output import check_outputs, print_json, write
+
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
+
+
+def evaluate(
+    *,
+    model: options.Model,
+    data: options.Data,
+    roles: Roles,
+    positive: options.Positive = None,
+    threshold: options.Threshold = None,
+    as_json: options.Json = False,
+    reading: Reading,
+) -> None:
+    """Score a saved model, and each of its rules, on new labelled rows."""
+    from roughcut.cli.inputs import read_testing
+    from roughcut.evaluation import evaluate_rules, rules_on
+    from roughcut.report.terminal import rule_check_text
+    from roughcut.rules import RuleSet
+
+    rules = RuleSet.load(model).adjusted(threshold, positive)
+    rows = read_testing(data, reading, roles, rules)
+    result = evaluate_rules(rules, rows.X, rows.y, rows.sample_weight, rows.groups)
+    each = rules_on(rules, rows.X, rows.y, rows.sample_weight)
+    if as_json:
+        sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
+        print_json(sizes | result.to_dict() | {"rules": each.to_dict("records")})
+    else:
+        print(f"{result!r}\n\n{rule_check_text(each)}")
+
+
+def predict(
+    *,
+    model: options.Model,
+    data: options.Data,
+    output: Output = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    positive: options.Positive = None,
+    threshold: options.Threshold = None,
+    reading: Reading,
+) -> None:
+    """Write CSV: the table's columns, the prediction, and a probability per class."""
+    from roughcut.cli.inputs import open_for
+    from roughcut.report.predictions import prediction_csv
+    from roughcut.rules import RuleSet
+
+    check_outputs([output], [model, data])
+    rules = RuleSet.load(model).adjusted(threshold, positive)
+    with open_for(rules, data, reading) as file:
+        write(prediction_csv(rules, file, explain, terminal=output is None and sys.stdout.isatty()), output)
+
+
+def show(
+    *,
+    model: options.Model,
+    format: Annotated[str, typer.Option(metavar="NAME", help="text or csv.")] = "text",
+    words: options.Words = False,
+    output: Output = None,
+) -> None:
+    """Print a saved model."""
+    from roughcut.report.views import view
+    from roughcut.rules import RuleSet
+
+    check_outputs([output], [model])
+    write([view(RuleSet.load(model), format, words).encode()], output)

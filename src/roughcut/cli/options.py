@@ -1,0 +1,149 @@
+"""Options that several commands share. Each group is a dataclass, which a command takes as one argument."""
+
+import dataclasses
+import functools
+import inspect
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from roughcut._core.errors import RoughcutError
+
+if TYPE_CHECKING:
+    from roughcut.formats import ReadOptions
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, or - for standard input.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from fit -o.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
+Words = Annotated[bool, typer.Option("--words", help="Call intervals low, medium and high.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all. The result is the same.")]
+Positive = Annotated[str | None, typer.Option(metavar="CLASS", help="The class to find. By default the yes, or the rarer.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="P", help="Predict the positive class from this probability up."),
+]
+
+
+def _panel(title: str) -> Callable[..., Any]:
+    return functools.partial(typer.Option, rich_help_panel=title, show_default=False)
+
+
+_reading, _columns, _learning = _panel("Reading the file"), _panel("Columns"), _panel("Learning")
+
+
+@dataclass
+class Reading:
+    input_format: Annotated[str | None, _reading(metavar="NAME", help="The format, if its extension misleads.")] = None
+    header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds names.")] = None
+    sheet: Annotated[str | None, _reading(metavar="NAME", help="A workbook's sheet, by name or number.")] = None
+    separator: Annotated[str | None, _reading(metavar="CHAR", help="The field separator, or 'tab'.")] = None
+    encoding: Annotated[str | None, _reading(metavar="NAME", help="The text's encoding, such as cp1251.")] = None
+    decimal: Annotated[str | None, _reading(metavar="CHAR", help="The decimal mark: . or ,")] = None
+    day_first: Annotated[bool | None, _reading("--day-first/--month-first", help="How to read 01/02/2024.")] = None
+    na: Annotated[list[str] | None, _reading(metavar="TEXT", help="One more mark for a missing value.")] = None
+
+    def options(self, **more: Any) -> "ReadOptions":
+        from roughcut.formats import ReadOptions
+
+        own = {name: value for name, value in vars(self).items() if name != "input_format"}
+        own["separator"] = "\t" if self.separator in ("tab", "\\t") else self.separator
+        own["na"] = (*(self.na or ()), *more.pop("na", ()))
+        return ReadOptions(format=self.input_format, **own, **more)
+
+
+@dataclass
+class Roles:
+    target: Annotated[str | None, _columns(metavar="COLUMN", help="The column of classes.")] = None
+    group: Annotated[
+        list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
+    ] = None
+    weight: Annotated[str | None, _columns(metavar="COLUMN", help="How many rows each row stands for.")] = None
+
+
+@dataclass
+class Types:
+    ignore: Annotated[list[str] | None, _columns(metavar="COLUMN", help="Leave this column out.")] = None
+    ordered: Annotated[
+        list[str] | None, _columns(metavar="COLUMN=LOW,...,HIGH", help="Categories that have an order.")
+    ] = None
+    type: Annotated[
+        list[str] | None, _columns(metavar="COLUMN=TYPE", help="Read as number, date, boolean, category or text.")
+    ] = None
+
+    def options(self) -> dict[str, Any]:
+        return {"types": pairs("--type", self.type), "ordered": lists("--ordered", self.ordered)}
+
+
+@dataclass
+class Learning:
+    """Each field but the last three is the learner's parameter of that name."""
+
+    cuts: Annotated[
+        str | None,
+        _learning(
+            metavar="NAME",
+            help="rough-set: auto, genetic, swarm, hill-climbing, annealing, equal-width or equal-frequency.",
+        ),
+    ] = None
+    n_partitions: Annotated[
+        int | None, _learning("--partitions", metavar="N", help="rough-set: parts per attribute, if not searched.")
+    ] = None
+    objective: Annotated[str | None, _learning(metavar="NAME", help="rough-set: auc or accuracy.")] = None
+    max_rules: Annotated[int | None, _learning(metavar="N", help="The most rules.")] = None
+    cut: Annotated[list[str] | None, _learning(metavar="COLUMN=C1,C2,...", help="Use these cuts for a column.")] = None
+    balance: Annotated[bool, _learning("--balance", help="Give every class the same total weight.")] = False
+    set: Annotated[
+        list[str] | None, _learning(metavar="NAME=VALUE", help="Any parameter of the Python class, as JSON.")
+    ] = None
+
+    def settings(self) -> dict[str, Any]:
+        special = {"cut": None, "balance": None, "set": None, "fixed_cuts": lists("--cut", self.cut) or None}
+        named = vars(self) | special | {"class_weight": "balanced" if self.balance else None}
+        free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
+        return {name: value for name, value in named.items() if value is not None} | free
+
+
+def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    for text in given or ():
+        if "=" not in text:
+            raise RoughcutError(f"{option} takes NAME=VALUE, but {text!r} has no equals sign.")
+    # Split at the last sign, as a column's name may hold one; but <= and >= belong to a level.
+    places = [max((at for at, c in enumerate(text) if c == "=" and text[at - 1] not in "<>"), default=text.rindex("=")) for text in given or ()]
+    return {text[:at]: text[at + 1 :] for text, at in zip(given or (), places, strict=True)}
+
+
+def lists(option: str, given: list[str] | None) -> dict[str, list[str]]:
+    return {name: [item.strip() for item in items.split(",")] for name, items in pairs(option, given).items()}
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass argument as options, and hand the command the dataclass."""
+    parameters, groups = [], {}
+    for parameter in inspect.signature(command).parameters.values():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()  # type: ignore[arg-type]
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in dataclasses.fields(group)})  # type: ignore[operator]
+        command(**given)
+
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

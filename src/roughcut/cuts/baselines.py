@@ -1,0 +1,51 @@
+"""The two discretisers that ignore the classes."""
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.table import Attribute
+from roughcut.table.gaps import midpoints
+
+
+def equal_width(values: Array, weights: Array, n_parts: int) -> Array:
+    """Cuts at min + i (max - min) / n_parts, over the finite values."""
+    finite = values[np.isfinite(values)]
+    if not len(finite):
+        return np.empty(0)
+    low, high = finite.min(), finite.max()
+    cuts = 2 * (low / 2 + np.arange(1, n_parts) * ((high / 2 - low / 2) / n_parts))
+    tidy = _tidy(cuts)
+    return np.unique(np.where(np.abs(tidy - cuts) < (high / 2 - low / 2) * 1e-9, tidy, cuts)[cuts < high])
+
+
+def equal_frequency(values: Array, weights: Array, n_parts: int) -> Array:
+    """Cuts midway between the sorted values at position i m / n_parts and the next.
+
+    A cut that would fall inside a run of equal values goes before the run, or after it if nothing comes before.
+    """
+    known = ~np.isnan(values)
+    distinct, inverse = np.unique(values[known], return_inverse=True)
+    if len(distinct) < 2:
+        return np.empty(0)
+    reached = np.cumsum(np.bincount(inverse, weights[known]))
+    after = np.searchsorted(reached, np.arange(1, n_parts) * reached[-1] / n_parts * (1 + 1e-12), side="right")
+    after = np.unique(np.clip(after, 1, len(distinct) - 1))
+    return halfway(distinct[after - 1], distinct[after])
+
+
+def halfway(below: Array, above: Array) -> Array:
+    """Midpoints, as a person would write them: 0.15 between 0.1 and 0.2, not 0.15000000000000002."""
+    middle = midpoints(below, above)
+    tidy = _tidy(middle)
+    return np.where((below < tidy) & (tidy < above), tidy, middle)
+
+
+def on_grid(attribute: Attribute, cuts: Array) -> Array:
+    """Move cuts to where they can be printed: between two levels, or on a whole microsecond."""
+    if attribute.kind == "ordered":
+        return np.unique(np.floor(cuts) + 0.5)
+    return np.unique(np.floor(cuts * 1e6) / 1e6) if attribute.kind == "date" else cuts
+
+
+def _tidy(numbers: Array) -> Array:
+    return np.array([float(f"{number:.15g}") for number in numbers])

@@ -1,0 +1,46 @@
+"""The AUC with its uncertainty, and the ROC curve, for weighted rows."""
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+
+
+def _masses(scores: Array, positive: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
+    """The distinct scores in rising order, each row's position among them, and each one's weight by class."""
+    level, distinct = pd.factorize(scores, sort=True)
+    return distinct, level, np.bincount(level, weights * positive), np.bincount(level, weights * ~positive)
+
+
+def auc_and_influence(scores: Array, y: Array, weights: Array) -> tuple[float, Array]:
+    """The mean AUC of each class against the rest (ties count half), and each row's influence on it.
+
+    The squared influences add up to DeLong's variance. The AUC is NaN if these rows hold one class only.
+    """
+    present = np.flatnonzero(np.bincount(y, weights))
+    if len(present) < 2:
+        return np.nan, np.zeros(len(y))
+    labels = present[1:] if scores.shape[1] == 2 else present
+    total, influence = 0.0, np.zeros(len(y))
+    for label in labels:
+        positive = y == label
+        _, level, hits, misses = _masses(scores[:, label], positive, weights)
+        beaten = (np.cumsum(misses) - misses / 2) / misses.sum()
+        beating = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
+        auc = min(1.0, float((hits * beaten).sum() / hits.sum()))
+        influence += weights * np.where(positive, ((beaten - auc) / hits.sum())[level], ((beating - auc) / misses.sum())[level])
+        total += auc
+    return total / len(labels), influence / len(labels)
+
+
+def roc_curve(scores: Array, positive: Array, weights: Array) -> pd.DataFrame:
+    """Sensitivity and specificity of "score >= threshold" at every threshold, from the highest down."""
+    distinct, _, hits, misses = _masses(scores, positive, weights)
+    found, mistaken = (np.append(0, np.cumsum(mass[::-1])) for mass in (hits, misses))
+    return pd.DataFrame(
+        {
+            "threshold": np.append(np.inf, distinct[::-1]),
+            "sensitivity": found / (found[-1] or np.nan),
+            "specificity": 1 - mistaken / (mistaken[-1] or np.nan),
+        }
+    )

@@ -1,0 +1,185 @@
+"""The figures of an evaluation, from predictions on rows that the model had not seen."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, check_number
+from roughcut._core.statistics import wilson_interval
+from roughcut.evaluation.metrics import auc_and_influence, roc_curve
+from roughcut.rules.ruleset import rare_class_threshold
+from roughcut.rules.scoring import choose
+from roughcut.sets.granules import class_table
+from roughcut.table import Label
+from roughcut.table.target import class_position
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoint:
+    """What one way of deciding gets right. `confusion` has a row per true class and a column per predicted one.
+
+    Without a positive class, sensitivity, specificity and precision are means over the classes.
+    """
+
+    threshold: float | None
+    confusion: pd.DataFrame = field(repr=False)
+    accuracy: float
+    sensitivity: float
+    specificity: float
+    precision: float
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in ("threshold", "accuracy", "sensitivity", "specificity", "precision")}
+        return figures | {"confusion": self.confusion.to_numpy().tolist()}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Evaluation:
+    """Each tested row's class `y`, `probabilities` and `predicted` class (as positions in `classes`), and its fold.
+
+    `auc` is the mean over the folds. All other figures pool the folds. `n_rules`, `n_conditions` and `seconds`
+    (of fitting) are means per fold. `coverage` is the share of rows that some rule speaks for.
+    """
+
+    classes: tuple[Label, ...]
+    y: Array
+    probabilities: Array
+    predicted: Array
+    weights: Array
+    folds: Array
+    groups: Array | None = None
+    positive: Label | None = None
+    threshold: float | None = None
+    design: str = ""
+    n_rules: float | None = None
+    n_conditions: float | None = None
+    coverage: float | None = None
+    seconds: float | None = None
+
+    def __repr__(self) -> str:
+        from roughcut.evaluation.text import evaluation_text
+
+        return evaluation_text(self)
+
+    @cached_property
+    def _auc(self) -> tuple[list[float], float]:
+        aucs, influence = [], np.zeros(len(self.y))
+        for fold in range(int(self.folds.max()) + 1):
+            rows = np.flatnonzero(self.folds == fold)
+            auc, influence[rows] = auc_and_influence(self.probabilities[rows], self.y[rows], self.weights[rows])
+            aucs += [] if math.isnan(auc) else [auc]
+        if not aucs:
+            return [], math.nan
+        by_unit = influence if self.groups is None else np.bincount(self.groups, influence)
+        # DeLong's variance leaves out that each fold has a model of its own, which the spread of the folds shows.
+        spread = float(np.var(aucs, ddof=1)) / len(aucs) if len(aucs) > 1 else 0.0
+        return aucs, math.sqrt(max(float((by_unit**2).sum()) / len(aucs) ** 2, spread))
+
+    @property
+    def fold_aucs(self) -> list[float]:
+        return self._auc[0]
+
+    @property
+    def auc(self) -> float:
+        return float(np.mean(self.fold_aucs)) if self.fold_aucs else math.nan
+
+    @property
+    def auc_se(self) -> float:
+        """The standard error of the AUC, with whole groups as the units if there are groups."""
+        return self._auc[1]
+
+    @property
+    def auc_interval(self) -> tuple[float, float]:
+        """A 95% interval that stays within 0 and 1, and is not a point when the AUC is 1."""
+        if math.isnan(self.auc):
+            return math.nan, math.nan
+        sizes = np.bincount(self.y)
+        like_rows = self.auc * (1 - self.auc) / self.auc_se**2 if self.auc_se > 1e-9 else len(self.y) - sizes.max()
+        return wilson_interval(self.auc, float(like_rows))
+
+    @property
+    def log_loss(self) -> float:
+        own = self.probabilities[np.arange(len(self.y)), self.y]
+        return float(np.average(-np.log(np.maximum(own, 1e-15)), weights=self.weights))
+
+    @cached_property
+    def point(self) -> OperatingPoint:
+        """The model's own decisions."""
+        return self._point(self.predicted, self.threshold)
+
+    @cached_property
+    def rare_class_point(self) -> OperatingPoint | None:
+        """For a rare class and a model with no threshold: the decisions at the base rate, which do find that class."""
+        if self.positive is None or self.threshold is not None:
+            return None
+        rate = float(np.average(self.y == self.classes.index(self.positive), weights=self.weights))
+        threshold = rare_class_threshold(rate, len(self.classes))
+        return None if threshold is None else self.at(threshold)
+
+    @property
+    def accuracy(self) -> float:
+        return self.point.accuracy
+
+    @property
+    def sensitivity(self) -> float:
+        return self.point.sensitivity
+
+    @property
+    def specificity(self) -> float:
+        return self.point.specificity
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        return self.point.confusion
+
+    @property
+    def baseline_accuracy(self) -> float:
+        """The accuracy of always naming the commonest class."""
+        return float(np.bincount(self.y, self.weights).max() / self.weights.sum())
+
+    @property
+    def roc(self) -> pd.DataFrame:
+        """The ROC curve of the positive class; without one, of each class in turn, under a `class` column."""
+        if self.positive is not None:
+            return self.roc_of(self.positive)
+        return pd.concat([self.roc_of(label).assign(**{"class": label}) for label in self.classes], ignore_index=True)
+
+    def roc_of(self, label: Label) -> pd.DataFrame:
+        index = class_position(self.classes, label)
+        return roc_curve(self.probabilities[:, index], self.y == index, self.weights)
+
+    def at(self, threshold: float) -> OperatingPoint:
+        """The figures at another threshold for the positive class."""
+        return self._point(self.decisions_at(threshold), threshold)
+
+    def decisions_at(self, threshold: float) -> Array:
+        check_number("threshold", threshold, 0, 1)
+        if self.positive is None:
+            raise RoughcutError("A threshold needs a positive class. Give evaluate one with positive=.")
+        return choose(self.probabilities, list(range(len(self.classes))), self.classes.index(self.positive), threshold)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as plain values."""
+        names = ("design", "auc", "auc_se", "auc_interval", "fold_aucs", "log_loss", "baseline_accuracy", "coverage")
+        figures = {name: getattr(self, name) for name in (*names, "classes", "positive")} | self.point.to_dict()
+        return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
+
+    def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
+        counts = class_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
+        right, actual, named, total = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0), counts.sum()
+        shown = np.flatnonzero(actual) if self.positive is None else [self.classes.index(self.positive)]
+
+        def share(part: Array, whole: Array) -> float:
+            defined = [index for index in shown if whole[index] > 0]
+            return float(np.mean(part[defined] / whole[defined])) if defined else math.nan
+
+        cells = counts.astype(np.int64) if (counts % 1 == 0).all() else counts
+        confusion = pd.DataFrame(cells, pd.Index(self.classes, name="actual"), pd.Index(self.classes, name="predicted"))
+        specificity = share(total - actual - named + right, total - actual)
+        accuracy = float(right.sum() / total)
+        return OperatingPoint(threshold, confusion, accuracy, share(right, actual), specificity, share(right, named))

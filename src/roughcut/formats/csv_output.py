@@ -1,0 +1,62 @@
+"""Writing CSV quickly, with text that a spreadsheet would run kept as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughcut._core.text import printable
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_HARMLESS = r"^\s*([+\-]*|[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|[+\-](?i:inf|infinity))\s*$"
+
+
+def as_text(column: Any) -> pa.Array:
+    """Any column as Arrow text, with null for missing."""
+    array = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column, from_pandas=True)
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if pa.types.is_timestamp(array.type):
+        return pc.replace_substring_regex(pc.cast(array, pa.large_string()), r"( 00:00:00)?(\.0+)?$", "")
+    return pc.cast(array, pa.large_string())
+
+
+def csv_lines(columns: Sequence[Any], guard: bool = True, terminal: bool = False) -> bytes:
+    """One line per row. `guard` puts an apostrophe before a formula; `terminal` spells out control characters."""
+    cells = [_cells(as_text(column).fill_null(""), guard, terminal) for column in columns]
+    if not len(cells[0]):
+        return b""
+    lines = _joined(_joined(*cells, separator=","), "\n")
+    ends = np.frombuffer(lines.buffers()[1], dtype=np.int64)
+    return bytes(lines.buffers()[2][int(ends[lines.offset]) : int(ends[lines.offset + len(lines)])])
+
+
+def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False) -> bytes:
+    return b",".join(csv_lines([[name]], guard, terminal)[:-1] for name in names) + b"\n"
+
+
+def _joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
+    texts = [pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, separator)]
+    return pc.binary_join_element_wise(*texts)
+
+
+def _cells(texts: pa.Array, guard: bool, terminal: bool) -> pa.Array:
+    if not bytes(texts.buffers()[2] or b"").translate(None, b"0123456789.-") and _all_numbers(texts):
+        return texts
+    if terminal:
+        texts = pa.array([printable(text) for text in texts.to_pylist()], pa.large_string())
+    if guard and pc.any(formula := pc.match_substring_regex(texts, _FORMULA)).as_py():
+        formula = pc.and_not(formula, pc.match_substring_regex(texts, _HARMLESS))
+        texts = pc.if_else(formula, _joined("'", texts), texts)
+    if pc.any(quoted := pc.match_substring_regex(texts, r'[",;\t\r\n]')).as_py():
+        texts = pc.if_else(quoted, _joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
+    return texts
+
+
+def _all_numbers(texts: pa.Array) -> bool:
+    try:
+        pc.cast(pc.filter(texts, pc.starts_with(texts, "-")), pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True

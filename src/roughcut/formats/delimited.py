@@ -1,0 +1,168 @@
+"""CSV and its relatives. CleverCSV finds the separator, and Arrow parses."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from roughcut._core.errors import RoughcutError
+from roughcut.formats.header import complete_names, find_header, used_width
+from roughcut.formats.marks import ALWAYS_MISSING
+from roughcut.formats.options import ReadOptions
+from roughcut.formats.raw import MAX_CELL_LENGTH, RawTable, check_cell_lengths, check_names, text_columns
+from roughcut.formats.source import Source
+
+_SEPARATORS = ",;\t|"
+_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 1 << 22
+_SNIFF_CHARACTERS = 1 << 14
+
+
+class _Irregular(Exception):
+    """Arrow cannot be trusted with this file as it stands."""
+
+
+def read_delimited(source: Source, options: ReadOptions) -> RawTable:
+    file = _File(source, options)
+    return RawTable(source=source.name, names=file.names, read=file.read, stream=file.stream, line_of=file.line_of)
+
+
+class _File:
+    def __init__(self, source: Source, options: ReadOptions) -> None:
+        self._source, self._options = source, options
+        self._original = self._path = source.utf8(options.encoding)
+        with self._path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            head = file.read(_HEAD_CHARACTERS)
+        self._separator = options.separator or _separator_of(head)
+        records = list(islice(self._records(), _HEAD_ROWS))
+        rows = [row for _, row in records]
+        self._n_above, names = find_header(source.name, rows, options.header)
+        if any("\0" in name for name in names):
+            raise source.undecodable("its header holds zero bytes")
+        self._n_skipped = records[self._n_above - 1][0] if self._n_above else 0
+        self.names = complete_names(names)
+        check_names(source.name, self.names)
+        # Room for several of the longest rows, as Arrow needs each row within one block.
+        self._block = max(1 << 20, 16 * max(sum(map(len, row)) + len(row) for row in rows))
+        padded_quote = f'{self._separator} "' in head
+        if padded_quote or all(len(row) != len(names) for row in rows[self._n_above :]):
+            self._tidy()
+
+    def read(self, numeric: Sequence[str]) -> pa.Table:
+        try:
+            return self._checked(pa.csv.read_csv(str(self._path), **self._arrow_options(numeric)))
+        except (pa.ArrowInvalid, _Irregular) as error:
+            if not numeric:
+                self._tidy(error)
+            return self.read(())
+
+    def stream(self) -> Iterator[pa.Table]:
+        n_given = 0
+        while True:
+            try:
+                n_seen = 0
+                # From a Python file, as Arrow reads far ahead of a slow consumer when it opens the path itself.
+                with self._path.open("rb") as file, pa.csv.open_csv(file, **self._arrow_options(())) as reader:
+                    for batch in reader:
+                        cells = self._checked(pa.table(batch))
+                        fresh, n_seen = cells.slice(max(0, n_given - n_seen)), n_seen + len(cells)
+                        if len(fresh):
+                            n_given += len(fresh)
+                            yield fresh
+                return
+            except (pa.ArrowInvalid, _Irregular) as error:
+                self._tidy(error)
+
+    def line_of(self, row: int) -> str:
+        return f"line {next(islice(self._data_records(), row, None))[0]}"
+
+    def _arrow_options(self, numeric: Sequence[str]) -> dict[str, object]:
+        tidied = self._path != self._original
+        types = dict.fromkeys(self.names, pa.large_string()) | dict.fromkeys(numeric, pa.float64())
+        skipped = 1 if tidied else self._n_skipped
+        return {
+            "read_options": pa.csv.ReadOptions(column_names=self.names, skip_rows=skipped, block_size=self._block),
+            "parse_options": pa.csv.ParseOptions(delimiter=self._separator, newlines_in_values=tidied),
+            "convert_options": pa.csv.ConvertOptions(column_types=types, null_values=[*ALWAYS_MISSING, "NA"]),
+        }
+
+    def _checked(self, cells: pa.Table) -> pa.Table:
+        """The cells without empty rows. A line break in a cell may come from a stray quote, which Arrow lets pass."""
+        if self._path == self._original:
+            for _, column in text_columns(cells):
+                texts = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+                if any(b"\n" in text or b"\r" in text for text in texts):
+                    raise _Irregular
+        check_cell_lengths(self._source.name, cells)
+        blank = None
+        for column in cells.columns:
+            empty = pc.equal(pc.utf8_trim_whitespace(column), "") if column.type != pa.float64() else column.is_null()
+            blank = empty if blank is None else pc.and_(blank, empty)
+            if not pc.any(blank).as_py():
+                return cells
+        if any(column.type == pa.float64() for column in cells.columns):
+            raise _Irregular  # A null number may have been a mark, and its row not empty.
+        return cells.filter(pc.invert(blank))
+
+    def _tidy(self, cause: Exception | None = None) -> None:
+        """Copy the data with every row as wide as the header, or say which line is at fault."""
+        if self._path != self._original:
+            raise RoughcutError(f"{self._source.name} cannot be read as a table: {cause}.")
+        copy, width = self._source.scratch(), len(self.names)
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.write("names\n\n")
+            writer = csv.writer(file, delimiter=self._separator)
+            for line, row in self._data_records():
+                if not used_width(row) <= width <= len(row):
+                    found = max(used_width(row), min(len(row), width))
+                    raise RoughcutError(
+                        f"{self._source.name}, line {line}: found {found} field{'s' * (found != 1)} where the header "
+                        f"has {width}. Mend or remove that line; a value that holds {self._separator!r} needs quotes."
+                    )
+                self._block = max(self._block, 4 * writer.writerow(row[:width]))
+        self._path = copy
+
+    def _data_records(self) -> Iterator[tuple[int, list[str]]]:
+        return ((line, row) for line, row in islice(self._records(), self._n_above, None) if used_width(row))
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each record with the number of its last line."""
+        with self._original.open(encoding="utf-8-sig", newline="") as file:
+            # Spaces after a closing quote are padding; anything else there means that the quotes do not pair up.
+            padding = re.compile(rf'(?<=[^"{re.escape(self._separator)}]") +(?={re.escape(self._separator)}|\r?$)')
+            lines = (padding.sub("", line) if '" ' in line else line for line in file)
+            reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+            line = 0
+            try:
+                for row in reader:
+                    line = reader.line_num
+                    yield line, row
+            except UnicodeError as error:
+                raise self._source.undecodable(error) from None
+            except csv.Error as error:
+                cause = f"a cell is longer than {MAX_CELL_LENGTH:,} characters, or " * ("limit" in str(error))
+                raise RoughcutError(
+                    f"{self._source.name}, line {line + 1}: {cause}a quote is opened and not closed. "
+                    'Inside a quoted value, write a quote as "".'
+                ) from None
+
+
+def _separator_of(head: str) -> str:
+    if stated := re.match(r'"?sep=(.)"?\s', head):
+        return stated[1]
+    lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), _HEAD_ROWS))
+    sample = "".join(lines if sum(map(len, lines)) < _SNIFF_CHARACTERS else lines[: max(8, _SNIFF_CHARACTERS // max(map(len, lines)))])
+    present = [separator for separator in _SEPARATORS if separator in sample]
+    if len(present) < 2:
+        return (present or [","])[0]
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    dialects = [SimpleDialect(separator, '"', "") for separator in present]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)

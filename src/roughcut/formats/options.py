@@ -1,0 +1,50 @@
+"""What a user can say about a file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from roughcut._core.errors import RoughcutError, check_choice, unknown_name
+
+TYPES = ("number", "date", "boolean", "category", "text")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keyword arguments of `read_table`, which describes them."""
+
+    format: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    day_first: bool | None = None
+    na: Sequence[str] = ()
+    missing_kinds: bool = False
+    types: Mapping[str, str] = field(default_factory=dict)
+    ordered: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        check_choice("decimal", self.decimal, (None, ".", ","))
+        for name, kind in self.types.items():
+            check_choice(f"The type of column {name!r}", kind, TYPES)
+        if self.separator is not None and not (len(self.separator) == 1 and self.separator.isascii()):
+            raise RoughcutError(f"The separator must be one character, such as ';', not {self.separator!r}.")
+        if isinstance(self.na, str):
+            object.__setattr__(self, "na", (self.na,))
+
+
+def matching_name(name: str, names: Iterable[str]) -> str | None:
+    """The file's own spelling of a column's name: the same, or the only one that differs just in case and padding."""
+    known = list(names)
+    alike = [name] if name in known else [own for own in known if own.casefold() == name.strip().casefold()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_column(name: str, names: Iterable[str]) -> str:
+    known = list(names)
+    found = matching_name(name, known)
+    if found is None:
+        raise unknown_name("column", name, known)
+    return found

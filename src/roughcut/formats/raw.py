@@ -1,0 +1,86 @@
+"""A table as a file holds it, before its cells are typed. Every reader gives one."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughcut._core.errors import RoughcutError, listing
+
+MAX_COLUMNS = 100_000
+MAX_CELL_LENGTH = 131_072
+
+_BATCH_ROWS = 65_536
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A column's type as a format, a model or the user states it: one of `options.TYPES`, or "ordered".
+
+    `levels` are an ordered column's levels, or the spellings that categories should take. `pattern` is the strptime
+    pattern of dates.
+    """
+
+    kind: str
+    levels: tuple[str, ...] = ()
+    pattern: str | None = None
+
+
+@dataclass(kw_only=True)
+class RawTable:
+    """`read(numeric)` gives all cells, and may already parse the named columns as numbers. `stream()` gives them in
+    batches, with memory that does not grow with the file.
+
+    `line_of(row)` says where a row stands in the file. `exact` marks a format whose missing cells are already null
+    and whose text is meant as written.
+    """
+
+    source: str
+    names: list[str]
+    read: Callable[[Sequence[str]], pa.Table]
+    stream: Callable[[], Iterator[pa.Table]]
+    line_of: Callable[[int], str]
+    target: str | None = None
+    declared: Mapping[str, Declared] = field(default_factory=dict)
+    exact: bool = False
+    missing_kinds: bool = False
+
+    def __post_init__(self) -> None:
+        check_names(self.source, self.names)
+
+
+def in_memory(source: str, cells: pa.Table, lines: Sequence[int] | None = None, **facts: object) -> RawTable:
+    """A table that has been read whole. `lines` are the line numbers of its rows, if it came from text."""
+    check_cell_lengths(source, cells)
+    return RawTable(
+        source=source,
+        names=cells.column_names,
+        read=lambda numeric: cells,
+        stream=lambda: (cells.slice(at, _BATCH_ROWS) for at in range(0, max(len(cells), 1), _BATCH_ROWS)),
+        line_of=lambda row: f"row {row + 1}" if lines is None else f"line {lines[row]}",
+        **facts,  # type: ignore[arg-type]
+    )
+
+
+def check_names(source: str, names: Sequence[str]) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise RoughcutError(f"{source} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise RoughcutError(f"{source}: more than one column is named {listing(repeated)}. Give each its own name.")
+
+
+def is_text(column: pa.ChunkedArray | pa.Array) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def text_columns(cells: pa.Table) -> Iterable[tuple[str, pa.ChunkedArray]]:
+    return ((name, column) for name, column in zip(cells.column_names, cells.columns, strict=True) if is_text(column))
+
+
+def check_cell_lengths(source: str, cells: pa.Table) -> None:
+    for name, column in text_columns(cells):
+        if column.nbytes > MAX_CELL_LENGTH and (pc.max(pc.binary_length(column)).as_py() or 0) > MAX_CELL_LENGTH:
+            raise RoughcutError(f"{source}: column {name!r} has a cell longer than the limit of {MAX_CELL_LENGTH:,} bytes.")

@@ -1,0 +1,112 @@
+"""A transformer that cuts numeric columns into a few intervals."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import Tags
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import check_choice
+from roughcut._core.threads import Threads
+from roughcut.cuts.methods import BASELINES, Cutting
+from roughcut.learners.transformer import TableTransformer, frame_like
+from roughcut.rules import Condition
+from roughcut.search import Search
+from roughcut.table import Cases, Column, Table
+from roughcut.table.partition import Partition
+
+
+class Discretizer(TableTransformer):
+    """Replace each value by the number of its interval, `low < x <= high`, or of its group of categories.
+
+    Parts are numbered from 0. A missing value or an unseen category gives NaN.
+
+    Parameters
+    ----------
+    method : "equal-width" or "equal-frequency", which need no `y`; or a search: "auto", "genetic", "swarm",
+        "hill-climbing", "annealing", or one configured from `roughcut.search`.
+    n_partitions : parts per column. With None, the first two methods take four and a search chooses.
+    fixed_cuts : cuts to use as they are, by column.
+    encode : "ordinal" for an array of numbers, or "labels" for a frame of categoricals such as "18 < age <= 65".
+    objective, cv : the fitness of a search, as in `RoughSetClassifier`.
+
+    Attributes
+    ----------
+    cuts_ : the cuts, or groups of categories, by column.
+    search_ : the `SearchResult` with its history, or None.
+
+    Examples
+    --------
+    >>> Discretizer(method="equal-width", n_partitions=2).fit({"age": [20, 30, 60]}).cuts_
+    {'age': [40.0]}
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str | Search = "equal-frequency",
+        n_partitions: int | None = None,
+        fixed_cuts: Mapping[Any, Any] | None = None,
+        encode: str = "ordinal",
+        objective: str = "auc",
+        cv: Any = 5,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.n_partitions = n_partitions
+        self.fixed_cuts = fixed_cuts
+        self.encode = encode
+        self.objective = objective
+        self.cv = cv
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = self._needs_classes
+        return tags
+
+    @property
+    def _needs_classes(self) -> bool:
+        return not (isinstance(self.method, str) and self.method in BASELINES)
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        check_choice("encode", self.encode, ("ordinal", "labels"))
+        table = Table.of(X)
+        cases = Cases.of(table, y if self._needs_classes else np.zeros(table.n_rows), sample_weight, groups)
+        if self._needs_classes:
+            cases = replace(cases, table=cases.table.without_identifiers())
+        settings = {name: getattr(self, name) for name in ("method", "n_partitions", "fixed_cuts", "objective", "cv")}
+        with Threads(self.n_jobs) as threads:
+            found, self.search_ = Cutting(**settings).run(cases, self._generator(), threads)
+        self._remember_columns(table)
+        self.partitions_ = [found.get(at) or _undivided(column) for at, column in enumerate(table)]
+        self.cuts_ = {partition.attribute.name: partition.describe() for partition in self.partitions_}
+        return self
+
+    def transform(self, X: Any) -> Array | pd.DataFrame:
+        table = self._read(X)
+        coded = [(partition, partition.codes(column)) for partition, column in zip(self.partitions_, table, strict=True)]
+        if self.encode == "labels":
+            return frame_like(X, {partition.attribute.name: _labelled(partition, codes) for partition, codes in coded})
+        numbers = np.empty((table.n_rows, len(coded)), order="F")
+        for out, (partition, codes) in zip(numbers.T, coded, strict=True):
+            np.append(np.arange(partition.n_parts), np.nan).take(codes, out=out)
+        return numbers
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        return self._input_names(input_features)
+
+
+def _undivided(column: Column) -> Partition:
+    return Partition(column.attribute, groups=() if column.attribute.on_scale else (column.levels,))
+
+
+def _labelled(partition: Partition, codes: Array) -> pd.Categorical:
+    names = [str(Condition.from_parts(partition, [part])) for part in range(partition.n_parts)] if partition.n_parts > 1 else ["any"]
+    known = np.where(codes == partition.n_parts, -1, codes.astype(np.intp))
+    return pd.Categorical.from_codes(known, pd.Index(names), ordered=partition.attribute.on_scale)

@@ -1,0 +1,154 @@
+"""The estimator: cuts, then granules, then rules."""
+
+import functools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import check_count, check_number
+from roughcut._core.threads import Threads
+from roughcut.cuts.methods import Cutting
+from roughcut.learners.base import RuleClassifier
+from roughcut.learners.rough_set.grid import Grid
+from roughcut.learners.rough_set.shortening import box_counts, information, shorten
+from roughcut.learners.rough_set.smoothing import smoothed
+from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.search import Search
+from roughcut.table import Cases
+
+_RULES_PER_CLASS = 32
+
+
+class RoughSetClassifier(RuleClassifier):
+    """Certain and possible rules from one rough-set table, whose cuts are searched to predict well.
+
+    The method is Crossingham and Marwala's, but the search sees the training rows only. Their form of it is
+    `cuts="genetic", n_partitions=4, cv=1, shorten=False, smoothing=0`.
+
+    Parameters
+    ----------
+    cuts : "auto" (annealing from a cool start), a `Discretizer` method, or a configured search.
+    n_partitions : parts per numeric attribute. With None, a search chooses the number for each attribute, may
+        leave it out, and groups categories; equal width and equal frequency take four.
+    fixed_cuts : cuts to use as they are, by column, such as `{"age": [18, 65]}`.
+    objective : "auc" or "accuracy", which the search maximises on the inner folds.
+    cv : the inner folds: their number, 1 for one 70/30 split, a scikit-learn splitter, or (train, test) pairs.
+    shorten : merge granules and drop conditions where the plausibility does not differ.
+    max_rules : the most rules left after shortening; by default 32 per class.
+    smoothing : how many imagined rows pull a granule towards an additive model of the same cuts. "auto" chooses
+        by validation, and with 0 the probability is the plausibility.
+    class_weight : None, "balanced", or a dict by class.
+    positive, threshold : see `RuleSet.with_threshold`.
+
+    Attributes
+    ----------
+    rules_ : the model, a `RuleSet`.
+    cuts_ : the cuts, or groups of categories, by column.
+    search_ : the `SearchResult` with its history, or None if the cuts needed no search.
+
+    Examples
+    --------
+    >>> X, y = {"age": [21, 25, 30, 34, 38, 62, 66, 70, 75, 81]}, ["well"] * 5 + ["ill"] * 5
+    >>> sorted(map(str, RoughSetClassifier(random_state=0).fit(X, y).rules_))
+    ['IF age <= 50 THEN well', 'IF age > 50 THEN ill']
+    """
+
+    method = "rough-set"
+
+    def __init__(
+        self,
+        *,
+        cuts: str | Search = "auto",
+        n_partitions: int | None = None,
+        fixed_cuts: Mapping[Any, Any] | None = None,
+        objective: str = "auc",
+        cv: Any = 5,
+        shorten: bool = True,
+        max_rules: int | None = None,
+        smoothing: float | Literal["auto"] = "auto",
+        class_weight: Any = None,
+        positive: Any = None,
+        threshold: float | Literal["auto"] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.cuts = cuts
+        self.n_partitions = n_partitions
+        self.fixed_cuts = fixed_cuts
+        self.objective = objective
+        self.cv = cv
+        self.shorten = shorten
+        self.max_rules = max_rules
+        self.smoothing = smoothing
+        self.class_weight = class_weight
+        self.positive = positive
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        if self.smoothing != "auto":
+            check_number("smoothing, unless it is 'auto',", self.smoothing)
+        if self.max_rules is not None:
+            check_count("max_rules", self.max_rules)
+        rng = self._generator()
+        cutting = Cutting(
+            method=self.cuts,
+            n_partitions=self.n_partitions,
+            fixed_cuts=self.fixed_cuts,
+            objective=self.objective,
+            cv=self.cv,
+            smoothing=Cutting.smoothing if self.smoothing == "auto" else self.smoothing,
+        )
+        partitions, self.search_ = cutting.run(cases, rng, threads)
+        self.cuts_ = {name: [] for name in cases.table.names} | {
+            partition.attribute.name: partition.describe() for partition in partitions.values()
+        }
+        grid = Grid.of(cases, partitions)
+        probabilities = smoothed(grid, cases, self.smoothing, rng)
+        masses = probabilities * (grid.counts @ cases.class_weights)[:, None]
+        if self.shorten:
+            found = _short_rules(grid, masses, self.max_rules or _RULES_PER_CLASS * len(cases.classes))
+        else:
+            found = _granule_rules(grid, probabilities, np.argsort(-information(masses, cases.prior), kind="stable"))
+        rules = []
+        for conditions, counts, answer in found:
+            shares = tuple(answer.tolist()) if self.smoothing == 0 else _printable(answer, cases.prior)
+            by_class = dict(zip(cases.classes, counts.tolist(), strict=True))
+            rules.append(Rule(conditions, cases.classes[int(answer.argmax())], by_class, max(shares), shares))
+        return self._rule_set(cases, tuple(rules), (Step.over("first", len(rules)),))
+
+
+_Found = Iterator[tuple[tuple[Condition, ...], Array, Array]]
+
+
+def _short_rules(grid: Grid, masses: Array, max_rules: int) -> _Found:
+    for box in shorten(grid, masses, max_rules):
+        conditions = tuple(
+            Condition.from_parts(partition, np.flatnonzero(allowed[:-1]).tolist(), bool(allowed[-1]))
+            for partition, allowed in zip(grid.partitions, box.allowed, strict=True)
+            if not allowed.all()
+        )
+        yield conditions, box_counts(box, grid), box.probabilities
+
+
+def _granule_rules(grid: Grid, probabilities: Array, order: Array) -> _Found:
+    @functools.cache
+    def condition(attribute: int, part: int) -> Condition:
+        missing = part == grid.partitions[attribute].n_parts
+        return Condition.from_parts(grid.partitions[attribute], [] if missing else [part], missing)
+
+    for granule in order if grid.partitions else ():
+        parts = enumerate(grid.parts[:, granule].tolist())
+        yield tuple(condition(*pair) for pair in parts), grid.counts[granule], probabilities[granule]
+
+
+def _printable(probabilities: Array, prior: Array) -> tuple[float, ...]:
+    """Short decimals that add up to 1, so that the printed probability is the one predicted. None is 0."""
+    decimals = min(6, 2 - math.floor(math.log10(prior[prior > 0].min() * 0.999)))
+    units = np.maximum(np.rint(probabilities * 10**decimals), 1)
+    units[units.argmax()] += 10**decimals - units.sum()
+    return tuple((units / 10**decimals).tolist())

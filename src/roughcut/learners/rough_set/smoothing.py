@@ -1,0 +1,66 @@
+"""Probabilities for thin granules, borrowed from the granules that share their parts."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from roughcut._core.arrays import Array
+from roughcut.learners.rough_set.grid import Grid
+from roughcut.sets.granules import class_table
+from roughcut.table import Cases
+from roughcut.table.folds import deal
+
+_STRENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
+_RIDGE = 1.0
+_SWEEPS = 8
+_FOLDS = 5
+
+
+def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Generator) -> Array:
+    """Each granule's class shares after adding `strength` imagined rows that follow an additive logistic model."""
+    costs = grid.counts * cases.class_weights
+    sizes = costs.sum(axis=1, keepdims=True)
+    if strength == 0:
+        return np.where(sizes > 0, costs / np.where(sizes > 0, sizes, 1), cases.prior)
+    expected = additive_model(grid.parts, costs)
+    rows = _best_strength(grid, cases, expected, rng) if isinstance(strength, str) else strength
+    return np.asarray((costs + rows * expected) / (sizes + rows))
+
+
+def additive_model(parts: Array, costs: Array) -> Array:
+    """Class probabilities from one ridge-penalised effect per part, fitted by backfitting, each class on its own."""
+    sizes = costs.sum(axis=1)
+    n_classes = costs.shape[1]
+    fitted = np.zeros(costs.shape)
+    for label in range(int(n_classes == 2), n_classes):
+        hits = costs[:, label]
+        log_odds = np.full(len(sizes), logit((hits.sum() + 0.5) / (sizes.sum() + 1)))
+        effects = [np.zeros(own.max() + 1) for own in parts]
+        for _ in range(_SWEEPS):
+            for own, effect in zip(parts, effects, strict=True):
+                chance = expit(log_odds)
+                slope = np.bincount(own, hits - sizes * chance) - _RIDGE * effect
+                step = np.clip(slope / (np.bincount(own, sizes * chance * (1 - chance)) + _RIDGE), -2, 2)
+                log_odds += step[own]
+                # What all parts share belongs to the intercept, which has no penalty.
+                effect += step
+                effect -= effect.mean()
+        fitted[:, label] = expit(log_odds)
+    if n_classes == 2:
+        fitted[:, 0] = 1 - fitted[:, 1]
+    fitted = np.maximum(fitted, 1e-12)
+    return np.asarray(fitted / fitted.sum(axis=1, keepdims=True))
+
+
+def _best_strength(grid: Grid, cases: Cases, expected: Array, rng: np.random.Generator) -> float:
+    """The strength with the least log loss when each fold is predicted from the others' counts."""
+    fold_of_row = deal(cases, _FOLDS, [grid.granule_of_row], rng)
+    costs = grid.counts * cases.class_weights
+    strengths, losses = np.array(_STRENGTHS)[:, None], np.zeros(len(_STRENGTHS))
+    for fold in range(_FOLDS):
+        rows = np.flatnonzero(fold_of_row == fold)
+        tested = class_table(grid.granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
+        trained = np.maximum(costs - tested, 0)
+        granule, label = np.nonzero(tested)
+        shares = (trained[granule, label] + strengths * expected[granule, label]) / (trained.sum(1)[granule] + strengths)
+        losses -= (np.log(shares) * tested[granule, label]).sum(axis=1)
+    return _STRENGTHS[int(losses.round(6).argmin())]

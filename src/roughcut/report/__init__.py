@@ -1,0 +1,1 @@
+"""Results for people: terminal text, plots and the HTML page."""

@@ -1,0 +1,48 @@
+"""Granules: the classes of rows that agree on some attributes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+
+_LARGEST_KEY = 1 << 62
+
+
+def granulate(columns: Iterable[tuple[Array, int]], n_rows: int) -> tuple[Array, int]:
+    """Each row's granule and the number of granules, from columns given as (codes, how many codes there can be).
+
+    Granules are numbered in the order of their first rows.
+    """
+    keys, size = np.zeros(n_rows, dtype=np.int64), 1
+    for codes, n_codes in columns:
+        if size * int(n_codes) >= _LARGEST_KEY:
+            keys, size = _renumber(keys)
+            if size == n_rows:
+                break
+        keys *= n_codes
+        keys += codes
+        size *= int(n_codes)
+    return _renumber(keys)
+
+
+def _renumber(keys: Array) -> tuple[Array, int]:
+    codes, distinct = pd.factorize(keys, size_hint=min(len(keys), 1 << 16))
+    return codes, len(distinct)
+
+
+def some_row_of_each(granules: Array, count: int) -> Array:
+    rows = np.empty(count, dtype=np.intp)
+    rows[granules] = np.arange(len(granules))
+    return rows
+
+
+def class_table(granules: Array, count: int, y: Array, n_classes: int, weights: Array | None = None) -> Array:
+    """The weight of each class (second axis) in each granule."""
+    return np.bincount(granules * n_classes + y, weights, count * n_classes).reshape(count, n_classes)
+
+
+def rows_by_granule(granules: Array, count: int) -> list[Array]:
+    order = np.argsort(granules, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(granules, minlength=count))[:-1])

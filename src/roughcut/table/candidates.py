@@ -1,0 +1,64 @@
+"""The cuts among which learners search: short numbers near the quantiles of a column."""
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.table.attribute import Attribute
+from roughcut.table.cases import Cases
+from roughcut.table.column import Column
+from roughcut.table.gaps import round_dates, short_decimals
+from roughcut.table.partition import Partition
+
+# How far from its quantile a cut may move to become shorter, as a share of the distance between quantiles.
+_SLACK = 0.4
+_BOUNDARY_CLASSES = 3
+
+
+def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
+    """A cut that is easy to read between each pair of values."""
+    if attribute.kind == "ordered":
+        return np.floor((below + above - 1) / 2) + 0.5
+    return round_dates(below, above) if attribute.kind == "date" else short_decimals(below, above)
+
+
+def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition:
+    """At most `n_parts` intervals of about equal weight. No cut lies inside a run of equal values.
+
+    The cuts that best set the largest classes apart are always among them, so a sharp boundary is found exactly.
+    """
+    values = column.floats()
+    order = np.argsort(values)[: len(values) - np.isnan(values).sum()]
+    ranked = values[order]
+    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
+    if len(gaps) >= n_parts:
+        costs = cases.costs[order]
+        reached = np.cumsum(costs)
+        boundaries = _class_boundaries(cases, cases.y[order], costs, reached, gaps)
+        quantiles = _quantile_gaps(column.attribute, ranked, reached, gaps, n_parts - len(boundaries))
+        gaps = np.unique(np.concatenate([quantiles, boundaries]))
+    cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
+    zero_one = column.attribute.kind == "number" and len(gaps) == 1 and ranked[0] == 0 and ranked[-1] == 1
+    return Partition(column.attribute, cuts, zero_one=bool(zero_one))
+
+
+def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, gaps: Array, n_parts: int) -> Array:
+    shares = (np.arange(1, n_parts) + np.array([[-_SLACK], [_SLACK]])) / n_parts
+    low, high = ranked[np.searchsorted(reached, shares * reached[-1])]
+    inside_run = low == high
+    aims = np.where(inside_run, low, readable_cuts(attribute, low, high))
+    chosen = np.searchsorted(ranked, aims, side="right") - 1
+    # A long run of one value gets the gap before it too, if runs have left room.
+    before = np.searchsorted(ranked, low[inside_run], side="left") - 1
+    found = np.intersect1d(np.concatenate([chosen, before]), gaps)
+    return found if len(found) < n_parts else np.intersect1d(chosen, gaps)
+
+
+def _class_boundaries(cases: Cases, y: Array, costs: Array, reached: Array, gaps: Array) -> Array:
+    n_classes = 1 if len(cases.classes) == 2 else _BOUNDARY_CLASSES
+    left, total = reached[gaps], reached[-1]
+    spread = np.maximum(left * (total - left), 1e-300)
+    best = []
+    for label in np.argsort(-cases.counts, kind="stable")[:n_classes]:
+        hits = np.cumsum(costs * (y == label))
+        best.append(gaps[np.argmax((hits[gaps] * total - left * hits[-1]) ** 2 / spread / total**2)])
+    return np.array(best)

@@ -1,0 +1,188 @@
+"""One typed column, and how a pandas series becomes one."""
+
+import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Number
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, listing
+from roughcut.table.attribute import Attribute, Kind, Label, label_text, plain_label
+from roughcut.table.missing import Missing
+from roughcut.table.spelling import MOST_WORDS, spelling_key
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+_DATES = {"datetime", "datetime64", "date"}
+_CELL_TYPES = (str, bytes, Number, np.generic, datetime.date, datetime.time, datetime.timedelta, tuple)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """An attribute with its values.
+
+    On a scale, `values` are numbers with NaN for missing; they may be a view of the caller's array, in its dtype.
+    Otherwise they are positions in `levels`, with -1 for missing. `marks` holds `Missing.code` for each cell, if the
+    column tells kinds of missing apart.
+    """
+
+    attribute: Attribute
+    values: Array
+    levels: tuple[Label, ...] = ()
+    marks: Array | None = None
+
+    @property
+    def name(self) -> str:
+        return self.attribute.name
+
+    @property
+    def missing(self) -> Array:
+        return np.asarray(np.isnan(self.values) if self.attribute.on_scale else self.values < 0)
+
+    def floats(self) -> Array:
+        return np.ascontiguousarray(self.values, dtype=np.float64)
+
+    def take(self, rows: Array | slice) -> Self:
+        return replace(self, values=self.values[rows], marks=None if self.marks is None else self.marks[rows])
+
+    def codes(self) -> tuple[Array, int]:
+        """A code per distinct value, and how many there are. Each kind of missing counts as a value."""
+        codes, distinct = pd.factorize(self.values, use_na_sentinel=False)
+        if self.marks is not None:
+            codes, distinct = pd.factorize(codes * (len(Missing) + 1) + self.marks)
+        return codes, len(distinct)
+
+
+def infer_column(name: str, cells: Any) -> Column:
+    """Type a series or 1-D array by its values. Text is never read as numbers or dates here."""
+    if _is_plain_numbers(cells):
+        return Column(Attribute(name, "number"), np.asarray(cells))
+    series, marks = _without_marks(cells)
+    kind = _kind_of(name, series)
+    levels = tuple(map(plain_label, series.cat.categories)) if kind == "ordered" else ()
+    column = _convert(Attribute(name, kind, levels), series, marks)
+    words = [level for level in column.levels if isinstance(level, str)] if len(column.levels) <= MOST_WORDS else []
+    if len(set(map(spelling_key, words))) < len(words):
+        return replace(column, attribute=replace(column.attribute, cased=True))
+    return column
+
+
+def conform_column(attribute: Attribute, cells: Any) -> Column:
+    """Read new cells as the kind that the attribute had in training."""
+    if attribute.kind == "ignored":
+        return ignored_column(attribute.name, len(cells))
+    if attribute.kind == "number" and _is_plain_numbers(cells):
+        return Column(attribute, np.asarray(cells))
+    return _convert(attribute, *_without_marks(cells))
+
+
+def ignored_column(name: str, n_rows: int) -> Column:
+    return Column(Attribute(name, "ignored"), np.broadcast_to(np.int32(-1), n_rows))
+
+
+def factorize_labels(cells: Any) -> tuple[Array, tuple[Label, ...]]:
+    """Codes (-1 for missing) and sorted labels. Labels with the same text are one."""
+    codes, distinct = pd.factorize(cells)
+    by_text: dict[str, Label] = {}
+    texts = [label_text(label) for label in map(plain_label, distinct)]
+    for text, label in zip(texts, distinct, strict=True):
+        by_text.setdefault(text, plain_label(label))
+    levels = tuple(sorted(by_text.values(), key=lambda label: (isinstance(label, str), label)))
+    return positions_in(levels, texts)[codes], levels
+
+
+def positions_in(known: Sequence[Label], labels: Sequence[Label]) -> Array:
+    """Where each label stands in `known`, or -1. A last -1 lets the code of a missing cell index the result."""
+    position = {label_text(label): index for index, label in enumerate(known)}
+    return np.array([*(position.get(label_text(label), -1) for label in labels), -1], dtype=np.int32)
+
+
+def _is_plain_numbers(cells: Any) -> bool:
+    return isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu"
+
+
+def _without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
+    series = cells if isinstance(cells, pd.Series) else pd.Series(cells)
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype == object:
+        stated = [kind for kind in Missing if kind in series.cat.categories]
+        if stated:
+            return series.cat.remove_categories(stated), _without_marks(series.astype(object))[1]
+    if series.dtype != object or not pd.api.types.infer_dtype(series).startswith("mixed"):
+        return series, None
+    objects = series.to_numpy()
+    marked = np.fromiter((type(cell) is Missing for cell in objects), dtype=bool, count=len(objects))
+    if not marked.any():
+        return series, None
+    marks, found = np.zeros(len(objects), dtype=np.uint8), objects[marked]
+    marks[marked] = sum((found == kind) * kind.code for kind in Missing)
+    return pd.Series(np.where(marked, np.array(None), objects), dtype=object), marks
+
+
+def _kind_of(name: str, series: pd.Series) -> Kind:
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return "ordered" if series.cat.ordered else "category"
+    found = pd.api.types.infer_dtype(series.dropna() if series.dtype == object else series)
+    if found == "complex":
+        raise RoughcutError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    if found.startswith("mixed"):
+        for cell in series.dropna():
+            if not isinstance(cell, _CELL_TYPES):
+                raise TypeError(
+                    f"Column {name!r} holds a {type(cell).__name__}, but each cell of the argument must be a string, "
+                    "a number, a boolean or a date."
+                )
+    if found in _NUMBERS or found.startswith("timedelta"):
+        return "number"
+    return "date" if found in _DATES else "boolean" if found == "boolean" else "category"
+
+
+def _convert(attribute: Attribute, series: pd.Series, marks: Array | None) -> Column:
+    if attribute.kind == "number":
+        return Column(attribute, _numbers(attribute, series), marks=marks)
+    if attribute.kind == "date":
+        return Column(attribute, _seconds(attribute, series), marks=marks)
+    codes, levels = factorize_labels(series)
+    if attribute.kind == "boolean":
+        truth = positions_in(("false", "true", "0", "1"), [label_text(level).lower() for level in levels])
+        _refuse_strays(attribute, series, (codes >= 0) & (truth[codes] < 0), "true or false")
+        return Column(attribute, np.where(truth < 0, truth, truth % 2)[codes], (False, True), marks)
+    if attribute.kind == "ordered":
+        # An unseen level has no place in the order, and no condition could be said to hold or fail for it.
+        positions = positions_in(attribute.levels, levels)[codes]
+        _refuse_strays(attribute, series, (codes >= 0) & (positions < 0), f"one of {listing(attribute.levels)}")
+        return Column(attribute, np.where(positions < 0, np.nan, positions), marks=marks)
+    return Column(attribute, codes, levels, marks)
+
+
+def _numbers(attribute: Attribute, series: pd.Series) -> Array:
+    if pd.api.types.infer_dtype(series).startswith("timedelta"):
+        series = pd.to_timedelta(series).dt.total_seconds()
+    try:
+        if series.dtype.kind != "M":
+            return series.to_numpy(dtype=np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        pass
+    numbers = pd.to_numeric(series.astype(str), errors="coerce").to_numpy(dtype=np.float64, na_value=np.nan)
+    _refuse_strays(attribute, series, np.isnan(numbers) & series.notna().to_numpy(), "a number")
+    return numbers
+
+
+def _seconds(attribute: Attribute, series: pd.Series) -> Array:
+    if pd.api.types.is_numeric_dtype(series):
+        _refuse_strays(attribute, series, series.notna().to_numpy(), "a date")
+    dates = pd.to_datetime(series, errors="coerce", utc=True, format="ISO8601")
+    _refuse_strays(attribute, series, (dates.isna() & series.notna()).to_numpy(), "a date such as 2024-01-31")
+    micros = dates.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
+    return np.where(np.isnat(micros), np.nan, micros.astype(np.int64) / 1e6)
+
+
+def _refuse_strays(attribute: Attribute, series: pd.Series, stray: Array, expected: str) -> None:
+    if stray.any():
+        row = int(stray.argmax())
+        raise RoughcutError(
+            f"Column {attribute.name!r} must hold {expected}, as it did in fit, but row {row + 1} holds "
+            f"{plain_label(series.iloc[row])!r}. Replace it or mark it as missing."
+        )

@@ -1,0 +1,87 @@
+"""Folds for validating inside a learner. They keep groups whole, and do not depend on the order of the rows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, check_count
+from roughcut.table.cases import Cases
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Each row's fold. Folds below `count` are tested in turn; fold `count` only trains, and -1 is left out."""
+
+    of_row: Array
+    count: int
+
+
+def inner_folds(cases: Cases, cv: Any, codes: Iterable[Array], rng: np.random.Generator) -> list[Folds]:
+    """Read `cv`: a number of folds, 1 for a single 70/30 split, a scikit-learn splitter, or (train, test) pairs.
+
+    `codes` are the rows' values as integers. Splits that do not make up one set of folds give a set each.
+    """
+    if not isinstance(cv, Integral):
+        return _given_folds(cases, cv)
+    check_count("cv", cv, 1, 100)
+    dealt = deal(cases, 10 if cv == 1 else int(cv), codes, rng)
+    if cv == 1:
+        return [Folds(np.isin(dealt, (0, 3, 6), invert=True).astype(np.intp), 1)]
+    return [Folds(dealt, int(dealt.max()) + 1)]
+
+
+def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Generator) -> Array:
+    """Deal rows, or whole groups, to at most `count` folds with about the same share of each class."""
+    if cases.groups is not None and np.ptp(cases.groups):
+        groups = np.unique(cases.groups, return_inverse=True)[1]
+        rarity = np.bincount(groups, 1 / np.bincount(cases.y)[cases.y]).round(12)
+        order = np.lexsort((rng.random(len(rarity)), -rarity))
+        turns = np.arange(len(order))
+        of_group = np.empty_like(order)
+        of_group[order] = np.where(turns // count % 2, count - 1 - turns % count, turns % count)
+        return of_group[groups]
+    # Shuffled by a hash of their values, so that the same rows in another order get the same folds.
+    keys = np.full(len(cases), rng.integers(1 << 62), dtype=np.uint64)
+    for column in codes:
+        keys = (keys ^ (keys >> np.uint64(29)) ^ column.astype(np.uint64)) * _MIXER
+    of_row = np.empty(len(cases), dtype=np.intp)
+    of_row[np.lexsort((cases.weights, keys, cases.y))] = np.arange(len(cases)) % count
+    return of_row
+
+
+def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
+    """The (train, test) rows of a splitter or a list, checked to keep the groups whole."""
+    n_rows = len(cases)
+    if hasattr(cv, "get_n_splits"):
+        splits = list(cv.split(np.empty((n_rows, 1)), cases.y, *([] if cases.groups is None else [cases.groups])))
+    elif isinstance(cv, Iterable) and not isinstance(cv, str):
+        # These positions count the caller's rows, of which some may have been left out since.
+        kept = np.arange(n_rows) if cases.rows is None else cases.rows
+        splits = [(np.flatnonzero(np.isin(kept, train)), np.flatnonzero(np.isin(kept, test))) for train, test in cv]
+    else:
+        raise RoughcutError(f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}.")
+    splits = [(train, test) for train, test in splits if len(train) and len(test)]
+    if not splits:
+        raise RoughcutError("cv gives no split with both training and test rows.")
+    if cases.groups is not None and any(np.isin(cases.groups[a], cases.groups[b]).any() for a, b in splits):
+        raise RoughcutError("cv splits a group between training and test rows. Use a number of folds, or a group splitter.")
+    return splits
+
+
+def _given_folds(cases: Cases, cv: Any) -> list[Folds]:
+    splits, n_rows = given_splits(cases, cv), len(cases)
+    tested = np.concatenate([test for _, test in splits])
+    if len(np.unique(tested)) == len(tested) and all(len(train) + len(test) == n_rows for train, test in splits):
+        of_row = np.full(n_rows, len(splits))
+        of_row[tested] = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
+        return [Folds(of_row, len(splits))]
+    sets = [Folds(np.full(n_rows, -1), 1) for _ in splits]
+    for folds, (train, test) in zip(sets, splits, strict=True):
+        folds.of_row[train], folds.of_row[test] = 1, 0
+    return sets

@@ -1,0 +1,158 @@
+"""A table of typed columns, from any frame or array."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, listing, note, unknown_name
+from roughcut.table.attribute import Attribute
+from roughcut.table.column import Column, conform_column, ignored_column, infer_column
+
+# Below this many rows, a column can be all distinct by chance.
+_IDENTIFIER_ROWS = 20
+_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|row|no|nr|unnamed\W*\d*)\W*$|^id[\W_]|^\W*$)|[a-z]I[dD]$")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed columns of equal length. `named` is false for an array, whose columns are called x0, x1 and so on."""
+
+    columns: tuple[Column, ...]
+    n_rows: int
+    named: bool = True
+
+    @classmethod
+    def of(cls, data: Any) -> Self:
+        """Type a pandas, Polars or Arrow frame, a dict of columns, a list of records or a 2-D array."""
+        if isinstance(data, cls):
+            return data
+        cells, n_rows, named = _split(data)
+        return cls(tuple(infer_column(name, column) for name, column in cells.items()), n_rows, named)
+
+    @classmethod
+    def like(cls, data: Any, attributes: Sequence[Attribute], named: bool, reader: str = "the model") -> Self:
+        """Read new rows by the attributes of training: by name if both sides have names, else by position."""
+        if isinstance(data, cls):
+            if [a for a, b in zip(attributes, data.attributes, strict=True) if a != b and a.kind != "ignored"]:
+                raise RoughcutError("This table's columns are not those that the model was fitted on.")
+            return data
+        cells, n_rows, has_names = _split(data)
+        absent = [a.name for a in attributes if a.name not in cells and a.kind != "ignored"]
+        if has_names and (named or not absent):
+            if absent:
+                raise RoughcutError(
+                    f"The table lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model was "
+                    f"fitted on. It has: {listing(cells, 12)}."
+                )
+            found = [cells.get(attribute.name, range(n_rows)) for attribute in attributes]
+        elif len(cells) == len(attributes):
+            found = list(cells.values())
+        else:
+            raise RoughcutError(
+                f"X has {len(cells)} features, but {reader} is expecting {len(attributes)} features as input."
+            )
+        return cls(tuple(map(conform_column, attributes, found)), n_rows, named)
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        return tuple(column.attribute for column in self.columns)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def __iter__(self) -> Iterator[Column]:
+        return iter(self.columns)
+
+    def position(self, name: str | int) -> int:
+        """Where a column stands, given its name or its position."""
+        names = self.names
+        if str(name) in names:
+            return names.index(str(name))
+        if isinstance(name, int | np.integer) and 0 <= name < len(names):
+            return int(name)
+        raise unknown_name("column", name, names)
+
+    def take(self, rows: Array) -> Self:
+        return type(self)(tuple(column.take(rows) for column in self), len(rows), self.named)
+
+    def without_identifiers(self) -> Self:
+        """Mark as ignored, with a note, each column that only names its row."""
+        columns = []
+        for column in self:
+            if self.n_rows >= _IDENTIFIER_ROWS and _is_identifier(column):
+                note(f"Left out column {column.name!r}: it has a different value in every row, like an identifier.")
+                column = ignored_column(column.name, self.n_rows)
+            columns.append(column)
+        return type(self)(tuple(columns), self.n_rows, self.named)
+
+
+def _is_identifier(column: Column) -> bool:
+    if column.attribute.kind == "category":
+        if len(column.levels) < _IDENTIFIER_ROWS:
+            return False
+        return bool(np.bincount(column.values + 1)[1:].max(initial=0) == 1)
+    # Measurements are often all distinct too, so a numeric column also needs an identifier's name.
+    if column.attribute.kind == "number" and _IDENTIFIER_NAME.search(column.name):
+        return bool((column.values == np.round(column.values)).all()) and pd.Index(column.floats()).is_unique
+    return False
+
+
+def _split(data: Any) -> tuple[dict[str, Any], int, bool]:
+    """The cells of each column by name, the number of rows, and whether the names are the caller's own."""
+    if hasattr(data, "toarray"):
+        raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
+    if isinstance(data, dict) or (isinstance(data, list) and data and isinstance(data[0], dict)):
+        one_row = isinstance(data, dict) and not any(map(pd.api.types.is_list_like, data.values()))
+        data = pd.DataFrame([data] if one_row else data)
+    if isinstance(data, pd.DataFrame):
+        named = not isinstance(data.columns, pd.RangeIndex)
+        names = [str(name) if named else f"x{name}" for name in data.columns]
+        columns: list[Any] = [series for _, series in data.items()]
+    elif hasattr(data, "schema"):
+        names, columns, named = *_split_other_frame(data), True
+    else:
+        array = _as_matrix(data)
+        names, columns, named = [f"x{index}" for index in range(array.shape[1])], list(array.T), False
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        raise RoughcutError(f"More than one column is named {listing(repeated)}. Give each column its own name.")
+    if not names:
+        rows = len(np.asarray(data))
+        raise RoughcutError(f"The table has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required.")
+    return dict(zip(names, columns, strict=True)), len(columns[0]), named
+
+
+def _split_other_frame(data: Any) -> tuple[list[str], list[Any]]:
+    import narwhals as nw
+
+    frame = nw.from_native(data, eager_only=True)
+    columns = []
+    for series in frame.iter_columns():
+        cells = series.to_numpy() if series.dtype.is_numeric() else series.to_pandas()
+        # Polars calls a categorical ordered when it merely sorts by its text; only an Enum states an order.
+        if series.dtype == nw.Enum:
+            cells = pd.Series(pd.Categorical(series.to_list(), series.dtype.categories, ordered=True))  # type: ignore[attr-defined]
+        elif series.dtype == nw.Categorical and frame.implementation.is_polars():
+            cells = pd.Series(cells).cat.as_unordered()
+        columns.append(cells)
+    return frame.columns, columns
+
+
+def _as_matrix(data: Any) -> Array:
+    # Lists go through objects, or NumPy would turn the numbers beside a string into text.
+    array = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
+    if np.ma.isMaskedArray(data):
+        array = np.where(np.ma.getmaskarray(data), np.nan, array if array.dtype.kind in "fiu" else array.astype(object))
+    if array.ndim != 2:
+        raise RoughcutError(
+            f"Expected a table of rows and columns, but X has {array.ndim} dimension(s). Reshape your data: "
+            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+        )
+    return array
