@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from roughcut.formats import read_table as read_table
     from roughcut.learners.discretizer import Discretizer as Discretizer
     from roughcut.learners.rough_set import RoughSetClassifier as RoughSetClassifier
+    from roughcut.learners.weighted import WeightedRuleClassifier as WeightedRuleClassifier
     from roughcut.rules import Condition as Condition
     from roughcut.rules import Rule as Rule
     from roughcut.rules import RuleSet as RuleSet
@@ -36,6 +37,7 @@ _HOMES = {
     "RoughcutWarning": "_core.errors",
     "Rule": "rules",
     "RuleSet": "rules",
+    "WeightedRuleClassifier": "learners.weighted",
     "evaluate": "evaluation",
     "read_table": "formats",
 }

@@ -14,13 +14,22 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
-    """Compile on the first call, and keep the result on disk where some cache folder can be written."""
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        return cast(Function, numba.njit(**options)(function))
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+    def compile_lazily(function: Function) -> Function:
+        try:
+            return cast(Function, numba.njit(cache=True, **options)(function))
+        except RuntimeError:  # No cache folder can be written.
+            return cast(Function, numba.njit(**options)(function))
+
+    return compile_lazily
+
+
+# Compiles on the first call, and keeps the result on disk.
+kernel = _compiler()
+# The same, but sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning.
+summing_kernel = _compiler(fastmath={"reassoc"})
 
 
 class _CompileNotice(event.Listener):

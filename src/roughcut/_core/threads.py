@@ -1,8 +1,10 @@
 """Threads for work that releases the GIL. Results keep the order of their tasks, whatever `n_jobs` is."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Self, TypeVar
 
 from roughcut._core.errors import RoughcutError, check_count
@@ -21,7 +23,7 @@ class Threads:
             raise RoughcutError("n_jobs must not be 0. Use 1 for one thread, or -1 for every core.")
         asked = n_jobs or 1
         self.count = asked if asked > 0 else max(1, (os.cpu_count() or 1) + 1 + asked)
-        self._pool = ThreadPoolExecutor(self.count) if self.count > 1 else None
+        self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 
     def __enter__(self) -> Self:
         return self
@@ -31,7 +33,27 @@ class Threads:
             self._pool.shutdown(cancel_futures=True)
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        return list(self._pool.map(function, tasks) if self._pool else map(function, tasks))
+        if self._pool is None:
+            return list(map(function, tasks))
+        waiting, results = deque(enumerate(tasks)), dict[int, Result]()
+
+        def work() -> None:
+            try:
+                while waiting:
+                    try:
+                        index, task = waiting.popleft()
+                    except IndexError:
+                        break
+                    results[index] = function(task)
+            finally:
+                waiting.clear()  # After an error or Ctrl-C, the other threads take no more.
+
+        # The caller works too: for tasks of a millisecond, waking a thread for each would cost a tenth of the gain.
+        helpers = [self._pool.submit(copy_context().run, work) for _ in range(min(self.count, len(waiting)) - 1)]
+        work()
+        for helper in helpers:
+            helper.result()
+        return [results[index] for index in range(len(results))]
 
 
 ONE_THREAD = Threads()

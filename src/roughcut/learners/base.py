@@ -14,7 +14,7 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
 from roughcut.rules import Rule, RuleSet, Step
 from roughcut.table import Cases, Table
-from roughcut.table.target import usual_positive
+from roughcut.table.target import class_position, usual_positive
 
 
 class TableEstimator(BaseEstimator):
@@ -67,10 +67,16 @@ class RuleClassifier(TableClassifier):
         """Learn the rules. Rows that share a value of `groups` stay together wherever the learner validates."""
         cases = self._cases(X, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
-        self._rule_set(cases, (), (Step.over("first", 0),)).with_threshold(self.threshold, self.positive)
+        self._rule_set(cases, (), (Step.over("first", 0),)).with_threshold(self.threshold)
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            self.rules_ = self._learn(cases, threads).with_threshold(self.threshold, self.positive)
+            self.rules_ = self._learn(cases, threads).with_threshold(self.threshold)
         return self
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the rules' influence, in the order of the columns."""
+        check_is_fitted(self, "rules_")
+        return self.rules_.importances()[[attribute.name for attribute in self.attributes_]].to_numpy()
 
     def predict_proba(self, X: Any) -> Array:
         """A probability for each row and class, in the order of `classes_`."""
@@ -92,14 +98,19 @@ class RuleClassifier(TableClassifier):
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         raise NotImplementedError
 
+    def _positive(self, cases: Cases) -> int | None:
+        if self.positive is not None:
+            return class_position(cases.classes, self.positive)
+        return usual_positive(cases.classes, cases.counts) if len(cases.classes) == 2 else None
+
     def _rule_set(self, cases: Cases, rules: tuple[Rule, ...], steps: tuple[Step, ...], **settings: Any) -> RuleSet:
-        binary = len(cases.classes) == 2
+        positive = self._positive(cases)
         usual = {
             "attributes": cases.table.attributes,
             "classes": cases.classes,
             "class_counts": tuple(cases.counts.tolist()),
             "fallback": tuple(cases.prior.tolist()),
-            "positive": cases.classes[usual_positive(cases.classes, cases.counts)] if binary else None,
+            "positive": None if positive is None else cases.classes[positive],
             "named": cases.table.named,
             "target": cases.target,
             "method": self.method,

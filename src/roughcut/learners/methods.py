@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 # Named, not imported, so that the command line can list them without loading NumPy. The first is the default.
 METHODS = {
+    "weighted": "roughcut.learners.weighted.WeightedRuleClassifier",
     "rough-set": "roughcut.learners.rough_set.RoughSetClassifier",
 }
 DEFAULT_METHOD = next(iter(METHODS))

@@ -68,16 +68,16 @@ class Matcher:
         return counts
 
 
-def class_counts(rules: Sequence[Rule], cases: Cases, missing_kinds: bool = False) -> Array:
+def class_counts(rules: Sequence[Rule], cases: Cases, missing_kinds: bool = False, threads: Threads = ONE_THREAD) -> Array:
     """The weight of each class (second axis) among the rows that each rule covers."""
     matcher, n_classes = Matcher(rules, cases.table, missing_kinds), len(cases.classes)
-    totals = np.zeros((len(rules), n_classes))
 
-    def add(rows: slice, met: Array) -> None:
-        y, weights = cases.y[rows], cases.weights[rows]
-        for total, covered in zip(totals, met >= matcher.needed, strict=True):
-            inside = np.flatnonzero(covered)
-            total += np.bincount(y[inside], weights[inside], n_classes)
+    def count(rows: slice, met: Array) -> Array:
+        # With the rows sorted by class, each class is one run to add up.
+        y, weights = cases.y[rows].astype(np.uint16), cases.weights[rows]
+        order, ends = np.argsort(y, kind="stable"), np.cumsum(np.bincount(y, minlength=n_classes))
+        covered = (met >= matcher.needed).take(order, axis=1)
+        masses = covered if (weights == 1).all() else covered * weights[order]
+        return np.stack([run.sum(axis=1, dtype=np.uint32 if masses is covered else None) for run in np.split(masses, ends[:-1], axis=1)], axis=1)
 
-    matcher.map(add)
-    return totals
+    return np.asarray(sum(matcher.map(count, threads), np.zeros((len(rules), n_classes))))

@@ -59,6 +59,11 @@ class Rule:
         """How many conditions must hold."""
         return len(self.conditions) if self.at_least is None else self.at_least
 
+    def influence(self, n_rows: float) -> float:
+        """The standard deviation, over the training rows, of what the rule adds."""
+        share = min(1.0, self.support / n_rows)
+        return abs(self.weight) * math.sqrt(share * (1 - share))
+
     def premise(self, texts: list[str] | None = None) -> list[str]:
         """The IF part as pieces that join with spaces, from the conditions' own texts unless others are given."""
         texts = [str(condition) for condition in self.conditions] if texts is None else texts

@@ -174,6 +174,23 @@ class RuleSet(Sequence[Rule]):
         """A row per rule, numbered as in the text. `coverage` is the share of the decision's rows that it covers."""
         return text.rule_frame(self, words)
 
+    def importances(self) -> pd.Series:
+        """Each attribute's share of the rules' influence, largest first. A rule's is split among its conditions.
+
+        The influence of a weight is the spread that it causes. That of a rule that answers alone is how far its
+        probabilities lie from the fallback, times its support.
+        """
+        shares = dict.fromkeys((attribute.name for attribute in self.attributes), 0.0)
+        for rule in self:
+            if rule.probabilities is None:
+                influence = rule.influence(sum(self.class_counts))
+            else:
+                influence = rule.support * math.dist(rule.probabilities, self.fallback)
+            for condition in rule.conditions:
+                shares[condition.name] += influence / len(rule.conditions)
+        totals = pd.Series(shares, name="importance")
+        return (totals / (totals.sum() or 1)).sort_values(ascending=False, kind="stable")
+
     def explain(self, X: Any) -> pd.DataFrame:
         """A line for each row and each rule that counts for it, with what the rule contributed and to which class.
 

@@ -34,14 +34,14 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
         costs = cases.costs[order]
         reached = np.cumsum(costs)
         boundaries = _class_boundaries(cases, cases.y[order], costs, reached, gaps)
-        quantiles = _quantile_gaps(column.attribute, ranked, reached, gaps, n_parts - len(boundaries))
+        quantiles = _quantile_gaps(column.attribute, ranked, reached, n_parts - len(boundaries))
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
     zero_one = column.attribute.kind == "number" and len(gaps) == 1 and ranked[0] == 0 and ranked[-1] == 1
     return Partition(column.attribute, cuts, zero_one=bool(zero_one))
 
 
-def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, gaps: Array, n_parts: int) -> Array:
+def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:
     shares = (np.arange(1, n_parts) + np.array([[-_SLACK], [_SLACK]])) / n_parts
     low, high = ranked[np.searchsorted(reached, shares * reached[-1])]
     inside_run = low == high
@@ -49,8 +49,9 @@ def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, gaps: Ar
     chosen = np.searchsorted(ranked, aims, side="right") - 1
     # A long run of one value gets the gap before it too, if runs have left room.
     before = np.searchsorted(ranked, low[inside_run], side="left") - 1
-    found = np.intersect1d(np.concatenate([chosen, before]), gaps)
-    return found if len(found) < n_parts else np.intersect1d(chosen, gaps)
+    found = np.union1d(chosen, before)
+    found = found if len(found) < n_parts else np.unique(chosen)
+    return found[(found >= 0) & (found < len(ranked) - 1)]
 
 
 def _class_boundaries(cases: Cases, y: Array, costs: Array, reached: Array, gaps: Array) -> Array:

@@ -11,6 +11,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number, note
 from roughcut._core.text import counted
+from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Label
 from roughcut.table.table import Table
 from roughcut.table.target import check_classes, class_position, read_groups, read_labels, read_weights
@@ -77,10 +78,10 @@ class Cases:
         totals = self.counts * self.class_weights
         return np.asarray(totals / totals.sum())
 
-    def take(self, rows: Array) -> Self:
+    def take(self, rows: Array, threads: Threads = ONE_THREAD) -> Self:
         return replace(
             self,
-            table=self.table.take(rows),
+            table=self.table.take(rows, threads),
             y=self.y[rows],
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
@@ -99,12 +100,12 @@ class Cases:
         factors = sizes / np.maximum(np.bincount(self.y[rows], minlength=len(sizes)), 1)
         return rows, factors * len(rows) / len(self)
 
-    def sample(self, size: int, rng: np.random.Generator) -> Self:
+    def sample(self, size: int, rng: np.random.Generator, threads: Threads = ONE_THREAD) -> Self:
         """These cases if there are at most `size`, else a sample whose costs keep the classes' shares."""
         if len(self) <= size:
             return self
         rows, factors = self.sample_rows(size, rng)
-        return replace(self.take(rows), class_weights=self.class_weights * factors)
+        return replace(self.take(rows, threads), class_weights=self.class_weights * factors)
 
     def _with_class_weights(self, class_weight: Any) -> Self:
         factors = np.ones(len(self.classes))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, note, unknown_name
+from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Attribute
 from roughcut.table.column import Column, conform_column, ignored_column, infer_column
 
@@ -79,8 +80,8 @@ class Table:
             return int(name)
         raise unknown_name("column", name, names)
 
-    def take(self, rows: Array) -> Self:
-        return type(self)(tuple(column.take(rows) for column in self), len(rows), self.named)
+    def take(self, rows: Array, threads: Threads = ONE_THREAD) -> Self:
+        return type(self)(tuple(threads.map(lambda column: column.take(rows), self)), len(rows), self.named)
 
     def without_identifiers(self) -> Self:
         """Mark as ignored, with a note, each column that only names its row."""

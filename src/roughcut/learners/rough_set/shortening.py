@@ -17,7 +17,7 @@ from roughcut.learners.rough_set.grid import Grid
 # The log likelihood of the smoothed counts, in nats, that one more rule must add.
 RULE_PRICE = 0.25
 # On a large table the smallest difference is significant, so a rule must also add this share of all that is known.
-_SHARE_PRICE = 1e-3
+_SHARE_PRICE = 5e-4
 # How far a rule's plausibility may move when it takes in more rows, in standard errors.
 _DRIFT = 0.5
 

@@ -1,0 +1,71 @@
+"""From the selections of each class, or of several bags, to the printed rules."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.threads import Threads
+from roughcut.learners.weighted.selection import Selection
+from roughcut.learners.weighted.softmax import joint_weights
+from roughcut.rules import Condition, Rule
+from roughcut.rules.matching import class_counts
+from roughcut.table import Cases
+
+
+@dataclass(frozen=True)
+class Term:
+    """A weight for the class at position `label`. With no conditions, it is that class's base."""
+
+    label: int
+    conditions: tuple[Condition, ...]
+    weight: float
+    kept: bool = False
+
+
+def terms_of(labels: list[int], selections: list[Selection], cases: Cases) -> list[Term]:
+    weights = [selections[0].fit.weights] if len(selections) == 1 else joint_weights(selections, np.array(cases.costs))
+    terms = []
+    for label, selection, (base, *own) in zip(labels, selections, weights, strict=True):
+        terms.append(Term(label, (), float(base)))
+        for rule, weight in zip(selection.rules, own, strict=True):
+            conditions = selection.task.bins.conditions(*rule.shape[:2]) if rule.shape else rule.conditions
+            terms.append(Term(label, conditions, float(weight), kept=rule.shape is None))
+    return terms
+
+
+def average(members: list[list[Term]]) -> list[Term]:
+    """The mean of the members' log-odds, with equal rules merged."""
+    merged: dict[tuple[int, frozenset[Condition]], Term] = {}
+    for term in (term for member in members for term in member):
+        key = term.label, frozenset(term.conditions)
+        earlier = merged.get(key) or replace(term, weight=0.0)
+        merged[key] = replace(earlier, weight=earlier.weight + term.weight / len(members))
+    return list(merged.values())
+
+
+def to_rules(
+    terms: list[Term], cases: Cases, min_support: float, decimals: int, threads: Threads
+) -> tuple[tuple[Rule, ...], tuple[float, ...]]:
+    """Rules with rounded weights and their counts on all rows, the most influential first; and each class's base."""
+    base = np.zeros(len(cases.classes))
+    for term in terms:
+        base[term.label] += 0 if term.conditions else term.weight
+    terms = [term for term in terms if term.conditions]
+    counts = class_counts([Rule(term.conditions, 0) for term in terms], cases, threads=threads)
+    rules = []
+    for term, own in zip(terms, counts, strict=True):
+        weight = round(term.weight, decimals) + 0.0
+        if term.kept or (weight and own.sum() >= min_support * (1 - 1e-9)):
+            rules.append(_rule(term, weight, own, cases))
+        else:
+            # Its support was only an estimate from a sample. The base takes over its mean effect.
+            base[term.label] += term.weight * own.sum() / cases.counts.sum()
+    total = float(cases.counts.sum())
+    rules.sort(key=lambda rule: (len(base) > 2 and cases.classes.index(rule.decision), -rule.influence(total)))
+    return tuple(rules), tuple((base.round(decimals) + 0.0).tolist())
+
+
+def _rule(term: Term, weight: float, counts: Array, cases: Cases) -> Rule:
+    label = 1 - term.label if len(cases.classes) == 2 and weight < 0 else term.label
+    return Rule(term.conditions, cases.classes[label], dict(zip(cases.classes, counts.tolist(), strict=True)), weight)

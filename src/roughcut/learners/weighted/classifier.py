@@ -1,0 +1,185 @@
+"""The estimator: bins, a selection of rules for each class, and their weights as a RuleSet."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, check_count, check_number
+from roughcut._core.progress import Progress
+from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut.cuts.methods import given_partitions
+from roughcut.learners.base import RuleClassifier
+from roughcut.learners.weighted.assembly import Term, average, terms_of, to_rules
+from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.guidance import Kept, read_directions, read_kept, required_sign
+from roughcut.learners.weighted.learning import learn_class
+from roughcut.learners.weighted.selection import Candidate, Selection, Task
+from roughcut.rules import Rule, RuleSet, Step
+from roughcut.rules.matching import Matcher
+from roughcut.table import Cases
+from roughcut.table.folds import deal
+from roughcut.table.partition import Partition
+
+MAX_RULES = 16
+MEMBER_RULES = 48
+# More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
+SEARCH_ROWS = 50_000
+_FOLDS = 4
+
+
+class WeightedRuleClassifier(RuleClassifier):
+    """A few overlapping rules, each with cuts of its own, whose weights add up to the log-odds.
+
+    Parameters
+    ----------
+    max_rules : the most rules, per class if there are more than two. None is 16, or 48 for each member of a bag.
+    max_conditions : the most conditions in a rule. Each is an interval, up to eight categories, or missingness.
+    min_support : the fewest rows that a rule may cover; below 1, their share.
+    n_bags : above 1, the mean of that many models, each on three quarters of the rows. More accurate, and larger.
+    fixed_cuts : the only cuts that rules may use on a column, such as `{"age": [18, 65]}`.
+    keep_rules : rules that must be in the model, as `Rule` or as text such as "age > 60 AND smoker = yes". Their
+        weights are fitted, and they count towards `max_rules`.
+    monotone : "up" or "down" by column: the positive class's probability only rises, or only falls, with it.
+    class_weight : None, "balanced", or a dict by class.
+    positive, threshold : see `RuleSet.with_threshold`.
+
+    Attributes
+    ----------
+    rules_ : the model, a `RuleSet`.
+    feature_importances_ : each column's share of the rules' influence. See `RuleSet.importances`.
+
+    Examples
+    --------
+    >>> X = {"age": list(range(20, 80)), "smoker": ["yes", "no"] * 30}
+    >>> y = ["ill" if age >= 50 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
+    >>> print(WeightedRuleClassifier(random_state=0).fit(X, y).rules_[0])
+    IF age > 48.5 AND smoker = yes THEN ill
+    """
+
+    method = "weighted"
+
+    def __init__(
+        self,
+        *,
+        max_rules: int | None = None,
+        max_conditions: int = 4,
+        min_support: float = 0,
+        n_bags: int = 1,
+        fixed_cuts: Mapping[Any, Any] | None = None,
+        keep_rules: Any = None,
+        monotone: Mapping[Any, Any] | None = None,
+        class_weight: Any = None,
+        positive: Any = None,
+        threshold: float | Literal["auto"] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.min_support = min_support
+        self.n_bags = n_bags
+        self.fixed_cuts = fixed_cuts
+        self.keep_rules = keep_rules
+        self.monotone = monotone
+        self.class_weight = class_weight
+        self.positive = positive
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        plan, rng = self._plan(cases), self._generator()
+        with Progress("fitting") as progress:
+            if self.n_bags == 1:
+                terms = plan.terms(cases.sample(SEARCH_ROWS, rng, threads), rng, threads, progress, member=False)
+            else:
+
+                def member(job: tuple[int, np.random.Generator]) -> list[Term]:
+                    progress.update(f"bag {job[0] + 1} of {self.n_bags}")
+                    return plan.terms(_bag(cases, job[1]), job[1], ONE_THREAD, None, member=True)
+
+                terms = average(threads.map(member, enumerate(rng.spawn(self.n_bags))))
+        rules, base = to_rules(terms, cases, plan.min_support, 2 if self.n_bags == 1 else 3, threads)
+        return self._rule_set(cases, rules, (Step.over("log-odds", len(rules), base),))
+
+    def _plan(self, cases: Cases) -> "_Plan":
+        max_rules = (MAX_RULES if self.n_bags == 1 else MEMBER_RULES) if self.max_rules is None else self.max_rules
+        check_count("max_rules", max_rules, 0, 1000)
+        check_count("max_conditions", self.max_conditions, 1, 16)
+        check_count("n_bags", self.n_bags, 1, 1000)
+        check_number("min_support", self.min_support)
+        positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
+        if directions and positive is None and len(cases.classes) > 2:
+            raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
+        kept = read_kept(self.keep_rules, cases, self.max_conditions)
+        if any(sum(own in (None, label) for _, own in kept) > max_rules for label in range(len(cases.classes))):
+            raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
+        total = cases.counts.sum()
+        min_support = self.min_support * (total if self.min_support < 1 else 1)
+        fixed = given_partitions(cases.table, self.fixed_cuts)
+        return _Plan(max_rules, self.max_conditions, min_support, cases.counts, fixed, directions, kept, positive)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """The checked settings, which apply alike to the whole table, a sample or a bag."""
+
+    max_rules: int
+    max_conditions: int
+    min_support: float
+    class_counts: Array
+    fixed: dict[int, Partition]
+    directions: dict[int, int]
+    kept: list[Kept]
+    positive: int | None
+
+    def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, progress: Progress | None, member: bool) -> list[Term]:
+        bins = Bins.of(cases, self.fixed, self.directions, threads)
+        labels = [self.positive or 0] if len(cases.classes) <= 2 else list(range(len(cases.classes)))
+        # A few heavy rows are a table of counts, where leaving out a row leaves out a whole kind of case.
+        too_few = len(cases) < 3 * _FOLDS or (len(cases) <= 200 and cases.weights.mean() >= 10)
+        folds = None if too_few else deal(cases, _FOLDS, bins.codes, rng)
+        independent = cases.groups is None and cases.weights.max() <= 1
+        inner, outer = (threads, ONE_THREAD) if len(labels) == 1 else (ONE_THREAD, threads)
+
+        def learn(job: tuple[int, np.random.Generator]) -> Selection:
+            label, seed = job
+            if progress:
+                progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
+            task = self._task(cases, bins, label)
+            return learn_class(task, folds, independent, member, seed, inner)
+
+        return terms_of(labels, outer.map(learn, zip(labels, rng.spawn(len(labels)), strict=True)), cases)
+
+    def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
+        way = 1 if label == self.positive else -1
+        directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
+        premises = [conditions for conditions, own in self.kept if own in (None, label)]
+        covers = Matcher([Rule(own, 0) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
+        targets, share = (cases.y == label).astype(np.float64), cases.prior[label]
+        # Class weights repeat rows without adding evidence. This undoes their effect on the noise of a gain.
+        others = (cases.prior @ cases.class_weights - share * cases.class_weights[label]) / max(1 - share, 1e-12)
+        noise = (1 - share) * cases.class_weights[label] + share * others
+        return Task(
+            bins=bins.turned(way),
+            targets=targets,
+            costs=cases.costs / (noise or 1.0),
+            support=cases.weights * (self.class_counts / np.maximum(cases.counts, 1e-300))[cases.y],
+            kept=tuple(Candidate(cover, required_sign(own, directions), conditions=own) for own, cover in zip(premises, covers, strict=True)),
+            max_rules=self.max_rules,
+            max_conditions=self.max_conditions,
+            min_support=self.min_support,
+        )
+
+
+def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
+    """Three quarters of the rows, or of the groups, with the classes' shares of the whole."""
+    cases = cases.sample(SEARCH_ROWS * 4 // 3, rng)
+    part = cases.take(np.flatnonzero(deal(cases, 4, [rng.permutation(len(cases))], rng) != rng.integers(4)))
+    if not (part.counts[cases.counts > 0] > 0).all():
+        return cases
+    shares = (cases.counts / cases.counts.sum()) / np.maximum(part.counts / part.counts.sum(), 1e-300)
+    return replace(part, class_weights=cases.class_weights * shares)
