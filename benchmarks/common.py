@@ -85,3 +85,10 @@ def seconds(work: Callable[[], object], repeats: int = 3, clock: Callable[[], fl
 
 def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.round(4).to_string()}", flush=True)
+
+
+def binned(X: pd.DataFrame) -> pd.DataFrame:
+    """Numeric columns of over 16 values in five quantile bins (a value on a cut goes below), then all as categories."""
+    wide = [name for name in X if X[name].dtype.kind in "if" and X[name].nunique() > 16]
+    bins = {name: np.searchsorted(np.unique(np.quantile(X[name], [0.2, 0.4, 0.6, 0.8])), X[name]) for name in wide}
+    return X.assign(**bins).astype("category")

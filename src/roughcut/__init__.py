@@ -38,6 +38,9 @@ _HOMES = {
     "Rule": "rules",
     "RuleSet": "rules",
     "WeightedRuleClassifier": "learners.weighted",
+    "MLEM2Classifier": "learners.mlem2",
+    "blank_values": "table.blanking",
+    "ReductSelector": "learners.reduct_selector",
     "evaluate": "evaluation",
     "read_table": "formats",
 }

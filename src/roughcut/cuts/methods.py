@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_choice, check_count
@@ -12,8 +13,9 @@ from roughcut._core.threads import Threads
 from roughcut.cuts.baselines import equal_frequency, equal_width, on_grid
 from roughcut.cuts.kernels import MISSING_RANK
 from roughcut.cuts.optimised import CutSearch
+from roughcut.cuts.supervised import chi_merge, discernibility, mdlp
 from roughcut.search import SEARCHES, Annealing, Search, SearchResult
-from roughcut.table import Cases, Table
+from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.partition import Partition
 
 PUBLISHED_PARTITIONS = 4
@@ -22,7 +24,10 @@ BASELINES: dict[str, Callable[[Array, Array, int], Array]] = {
     "equal-width": equal_width,
     "equal-frequency": equal_frequency,
 }
-METHODS = ("auto", *SEARCHES, *BASELINES)
+_BY_COLUMN: dict[str, Callable[[Array, Cases, int | None], Array]] = {"mdlp": mdlp, "chimerge": chi_merge}
+METHODS = ("auto", *SEARCHES, *BASELINES, *_BY_COLUMN, "discernibility")
+# A numeric column with no more values than this is taken as already discrete, where a table is cut for analysis.
+FEW_VALUES = 10
 
 # The published temperature of 1 is far above any difference in AUC, and would walk away from the good starts.
 AUTO = Annealing(temperature=0.002, min_temperature=1e-5, cooling=0.1, rejections=600, max_evaluations=6000)
@@ -40,7 +45,7 @@ class Cutting:
     smoothing: float = 2.0
 
     def run(
-        self, cases: Cases, rng: np.random.Generator, threads: Threads
+        self, cases: Cases, rng: np.random.Generator, threads: Threads, settled: Mapping[int, Partition] | None = None
     ) -> tuple[dict[int, Partition], SearchResult | None]:
         """The partition of each column in use, by position, and the search's record if there was one."""
         if not isinstance(self.method, Search):
@@ -49,24 +54,48 @@ class Cutting:
         search = self.method if isinstance(self.method, Search) else _named_search(self.method)
         if self.n_partitions is not None:
             check_count("n_partitions", self.n_partitions, 2, MISSING_RANK if search else 10_000)
-        fixed = given_partitions(cases.table, self.fixed_cuts)
+        fixed = dict(settled or {}) | given_partitions(cases.table, self.fixed_cuts)
         if search is None:
-            return self._by_definition(cases, fixed), None
+            return self._by_definition(cases, fixed, threads), None
         settings = {name: getattr(self, name) for name in ("n_partitions", "objective", "cv", "smoothing")}
         return CutSearch(search=search, **settings).run(cases, fixed, rng, threads)
 
-    def _by_definition(self, cases: Cases, fixed: Mapping[int, Partition]) -> dict[int, Partition]:
-        partitions = {}
-        for at, column in enumerate(cases.table):
-            if at in fixed:
-                partitions[at] = fixed[at]
-            elif column.attribute.on_scale:
-                values = column.floats()
-                cuts = BASELINES[str(self.method)](values, cases.weights, self.n_partitions or PUBLISHED_PARTITIONS)
-                partitions[at] = Partition(column.attribute, on_grid(column.attribute, cuts))
-            elif column.attribute.kind != "ignored":
-                partitions[at] = Partition.by_category(column)
-        return partitions
+    def _by_definition(self, cases: Cases, fixed: Mapping[int, Partition], threads: Threads) -> dict[int, Partition]:
+        columns = {at: c for at, c in enumerate(cases.table) if at not in fixed and c.attribute.kind != "ignored"}
+        scales = [at for at, column in columns.items() if column.attribute.on_scale]
+        partitions = {at: Partition.by_category(column) for at, column in columns.items() if at not in scales} | dict(fixed)
+        if self.method == "discernibility":
+            if self.n_partitions is not None:
+                raise RoughcutError("The discernibility method chooses the number of cuts itself. Leave n_partitions out.")
+            cuts = discernibility(cases, scales, partitions)
+        else:
+            cuts = dict(zip(scales, threads.map(lambda at: self._column_cuts(columns[at].floats(), cases), scales), strict=True))
+        partitions |= {at: Partition(columns[at].attribute, on_grid(columns[at].attribute, cuts[at])) for at in scales}
+        return dict(sorted(partitions.items()))
+
+    def _column_cuts(self, values: Array, cases: Cases) -> Array:
+        if self.method in BASELINES:
+            return BASELINES[str(self.method)](values, cases.weights, self.n_partitions or PUBLISHED_PARTITIONS)
+        return _BY_COLUMN[str(self.method)](values, cases, self.n_partitions)
+
+
+def cut_table(cases: Cases, cutting: Cutting, rng: np.random.Generator, threads: Threads) -> tuple[Table, dict[int, Partition]]:
+    """The table with each fine-grained column on a scale replaced by the numbers of its parts, and those partitions."""
+    columns = list(cases.table.columns)
+    coarse = {}
+    for at, column in enumerate(columns):
+        if not column.attribute.on_scale:
+            coarse[at] = Partition.by_category(column)
+        elif len(distinct := pd.unique(column.floats()[~column.missing])) <= FEW_VALUES or column.attribute.kind == "ordered":
+            coarse[at] = Partition(column.attribute, np.sort(distinct)[:-1])
+    if len(coarse) == len(columns):
+        return cases.table, {}
+    found = cutting.run(cases, rng, threads, coarse)[0]
+    partitions = {at: found.get(at) or Partition(c.attribute) for at, c in enumerate(columns) if at not in coarse}
+    for at, partition in partitions.items():
+        parts = np.where(columns[at].missing, np.nan, partition.codes(columns[at]))
+        columns[at] = Column(Attribute(columns[at].name, "number"), parts, marks=columns[at].marks)
+    return replace(cases.table, columns=tuple(columns)), partitions
 
 
 def given_partitions(table: Table, cuts: Mapping[Any, Any] | None) -> dict[int, Partition]:

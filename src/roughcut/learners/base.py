@@ -60,6 +60,7 @@ class RuleClassifier(TableClassifier):
     """A classifier whose whole fitted model is `rules_`. A subclass names its method and implements `_learn`."""
 
     method: ClassVar[str]
+    tells_missing_apart: ClassVar[bool] = False
     positive: Any
     threshold: Any
 

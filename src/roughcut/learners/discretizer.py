@@ -26,9 +26,10 @@ class Discretizer(TableTransformer):
 
     Parameters
     ----------
-    method : "equal-width" or "equal-frequency", which need no `y`; or a search: "auto", "genetic", "swarm",
-        "hill-climbing", "annealing", or one configured from `roughcut.search`.
-    n_partitions : parts per column. With None, the first two methods take four and a search chooses.
+    method : "equal-width" or "equal-frequency", which need no `y`; "mdlp", "chimerge" or "discernibility"; or a
+        search: "auto", "genetic", "swarm", "hill-climbing", "annealing", or one configured from `roughcut.search`.
+    n_partitions : parts per column; for MDLP and ChiMerge, the most. With None, the first two methods take four
+        and the others choose.
     fixed_cuts : cuts to use as they are, by column.
     encode : "ordinal" for an array of numbers, or "labels" for a frame of categoricals such as "18 < age <= 65".
     objective, cv : the fitness of a search, as in `RoughSetClassifier`.

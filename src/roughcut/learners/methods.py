@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 METHODS = {
     "weighted": "roughcut.learners.weighted.WeightedRuleClassifier",
     "rough-set": "roughcut.learners.rough_set.RoughSetClassifier",
+    "mlem2": "roughcut.learners.mlem2.MLEM2Classifier",
+    "bit-string": "roughcut.learners.bit_string.BitStringClassifier",
 }
 DEFAULT_METHOD = next(iter(METHODS))
 

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file
 from roughcut.rules.condition import Condition
+from roughcut.rules.lers import from_lers, is_rule_file
 from roughcut.rules.rule import Rule, Step, StepKind
 from roughcut.rules.ruleset import RuleSet
 from roughcut.table import Attribute, Kind, Label
@@ -77,6 +78,7 @@ class _Model(_Part, kw_only=True):
     named: bool = True
     missing_kinds: bool = False
     missing_marks: tuple[str, ...] = ()
+    spans: dict[str, tuple[float, float]] = {}
     quality: dict[str, float] = {}
     attributes: tuple[_Attribute, ...]
     steps: Annotated[tuple[_Step, ...], Meta(min_length=1, max_length=16)]
@@ -114,6 +116,8 @@ def load(path: str | os.PathLike[str]) -> RuleSet:
     if Path(path).stat().st_size > MAX_BYTES:
         raise RoughcutError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a roughcut model file.")
     content = Path(path).read_bytes()
+    if not content.lstrip().startswith(b"{") and is_rule_file(text := content.decode("utf-8-sig", "replace")):
+        return from_lers(text, str(path))
     try:
         version = msgspec.json.decode(content, type=_Header).format
         if version <= FORMAT:

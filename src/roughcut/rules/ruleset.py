@@ -29,6 +29,9 @@ class RuleSet(Sequence[Rule]):
     `steps` say how the rules combine, and `fallback` holds the probabilities of a row that no step answers. The
     prediction is `positive` where its probability reaches `threshold`. Otherwise, or with no threshold, it is the
     likeliest class, the first in `tie_order` (by default, in `classes`) on ties.
+
+    `missing_kinds` says that the kinds of missing value are told apart, as MLEM2 does. `missing_marks` are the texts
+    that meant a missing value in the training file, and `spans` the numeric attributes' ranges, for LERS files.
     """
 
     rules: tuple[Rule, ...]
@@ -44,6 +47,7 @@ class RuleSet(Sequence[Rule]):
     named: bool = True
     missing_kinds: bool = False
     missing_marks: tuple[str, ...] = ()
+    spans: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
     target: str | None = None
     method: str = ""
     quality: Mapping[str, float] = field(default_factory=dict, hash=False)
@@ -198,6 +202,12 @@ class RuleSet(Sequence[Rule]):
         """
         return explanation.explain(self, X)
 
+    def to_lers(self) -> str:
+        """The rules of MLEM2 as a LERS rule file, which `load` reads too."""
+        from roughcut.rules import lers
+
+        return lers.to_lers(self)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as strict JSON. An existing file is replaced whole, or not at all."""
         from roughcut.rules import model_file
@@ -206,7 +216,7 @@ class RuleSet(Sequence[Rule]):
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "RuleSet":
-        """Read a saved model. No code is run."""
+        """Read a saved model, or a LERS rule file. No code is run."""
         from roughcut.rules import model_file
 
         return model_file.load(path)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut.sets.granules import reaches
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +18,10 @@ class Approximation:
     outside: Array
 
     @classmethod
-    def of(cls, lower: Array, upper: Array) -> "Approximation":
-        """From two masks over the rows."""
+    def of(cls, granules: Array, inside: Array, sizes: Array, beta: float) -> "Approximation":
+        """From each row's granule, and each granule's rows in the set and in all."""
+        lower = (inside == sizes if beta == 1 else reaches(inside, sizes, beta))[granules]
+        upper = (inside > 0 if beta == 1 else ~reaches(sizes - inside, sizes, beta))[granules]
         return cls(*map(np.flatnonzero, (lower, upper, upper & ~lower, ~upper)))
 
     @property
@@ -28,7 +31,7 @@ class Approximation:
 
     @property
     def category(self) -> str:
-        """ "crisp", or one of Pawlak's four categories of vagueness."""
+        """Either "crisp", or one of Pawlak's four categories of vagueness."""
         if not len(self.boundary):
             return "crisp"
         if len(self.lower):

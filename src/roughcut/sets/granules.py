@@ -1,6 +1,7 @@
 """Granules: the classes of rows that agree on some attributes."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -46,3 +47,17 @@ def class_table(granules: Array, count: int, y: Array, n_classes: int, weights: 
 def rows_by_granule(granules: Array, count: int) -> list[Array]:
     order = np.argsort(granules, kind="stable")
     return np.split(order, np.cumsum(np.bincount(granules, minlength=count))[:-1])
+
+
+def reaches(parts: Array, wholes: Array, share: float) -> Array:
+    """Whether parts / wholes is at least the decimal that `share` prints as, exactly: 3/10 reaches 0.3."""
+    wholes = np.broadcast_to(wholes, parts.shape)
+    ratios = parts / wholes
+    enough, wanted = ratios >= share, Fraction(str(float(share)))
+    # Only where the floats are equal can rounding have hidden a difference.
+    if wanted != Fraction(float(share)):
+        tied = np.nonzero(ratios == share)
+        for part, whole in set(zip(parts[tied].tolist(), wholes[tied].tolist(), strict=True)):
+            if Fraction(part) / Fraction(whole) < wanted:
+                enough &= (parts != part) | (wholes != whole)
+    return np.asarray(enough)

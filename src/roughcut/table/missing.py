@@ -2,6 +2,8 @@
 
 from enum import Enum
 
+from roughcut._core.errors import check_choice
+
 
 class Missing(Enum):
     """A missing cell of a known kind. NaN and None are missing too, of no stated kind."""
@@ -17,3 +19,11 @@ class Missing(Enum):
     def code(self) -> int:
         """The number that stands for this kind in `Column.marks`, where 0 is any other cell."""
         return list(Missing).index(self) + 1
+
+
+def missing_kind(name: object) -> Missing:
+    """A kind from itself, its symbol, or its name: "lost", "do-not-care" or "attribute-concept"."""
+    names = {kind.name.lower().replace("_", "-"): kind for kind in Missing}
+    if not isinstance(name, Missing) and name not in [kind.value for kind in Missing]:
+        check_choice("missing", name, names)
+    return names.get(str(name)) or Missing(name)

@@ -1,0 +1,186 @@
+"""The estimator: approximations, their coverings, and LERS classification."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import check_choice, check_number, note
+from roughcut._core.progress import Progress
+from roughcut._core.text import counted
+from roughcut._core.threads import Threads
+from roughcut.cuts.baselines import halfway, on_grid
+from roughcut.learners.base import RuleClassifier
+from roughcut.learners.mlem2.induction import Complex, Induction
+from roughcut.learners.mlem2.pruning import Pruner, Pruning, prunings
+from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.sets.incomplete import IncompleteTable
+from roughcut.table import Cases, Column, Missing
+from roughcut.table.missing import missing_kind
+from roughcut.table.folds import deal
+
+_FOLDS = 5
+# The accuracy that one more rule must add, times the square root of the rows.
+_RULE_PRICE = 0.02
+
+
+class MLEM2Classifier(RuleClassifier):
+    """Grzymala-Busse's MLEM2, with LERS classification: rules from numbers and missing values as they are.
+
+    Intervals are `low <= x < high`, with cuts midway between neighbouring values. In a row to classify, a lost value
+    meets no condition, and the other two kinds meet every one: its true class is never used.
+
+    Parameters
+    ----------
+    approximation : "concept", "singleton" or "subset": the kind of approximation that each class's rules cover.
+    alpha : 1 gives certain rules, a tiny value such as 0.001 possible ones, and one between, probabilistic ones.
+    missing : what NaN and None are: "lost", "do-not-care" or "attribute-concept". `Missing` cells say so themselves.
+    min_strength, min_plausibility : drop the rules that are right on fewer rows, or on a smaller share of theirs.
+    prune : shorten rules at some cost in plausibility, and drop weak ones, as far as inner cross-validation
+        favours it. It may also turn partial matching off. This is for noisy tables, and is not part of MLEM2.
+    use_specificity : a rule's vote is its strength times its number of conditions; if false, its strength.
+    partial_matching : where no rule matches, let each vote by the share of its conditions that hold.
+    class_weight : None, "balanced", or a dict by class. It scales the votes, and leaves the rules as they are.
+    positive, threshold : see `RuleSet.with_threshold`.
+
+    Attributes
+    ----------
+    rules_ : the model, a `RuleSet`. `rules_.abstains(X)` flags the unclassified rows.
+    uncovered_ : by class, the rows of its approximation that no rule could cover, before any pruning.
+
+    Examples
+    --------
+    >>> X = {"wind": [4, 8, 30, 12], "humidity": ["low", None, "high", "high"]}
+    >>> for rule in MLEM2Classifier().fit(X, ["go", "go", "stay", "stay"]).rules_: print(rule)
+    IF wind < 10 THEN go
+    IF wind >= 10 THEN stay
+    """
+
+    method = "mlem2"
+    tells_missing_apart = True
+
+    def __init__(
+        self,
+        *,
+        approximation: str = "concept",
+        alpha: float = 1.0,
+        missing: str | Missing = "lost",
+        min_strength: float = 0,
+        min_plausibility: float = 0,
+        prune: bool = False,
+        use_specificity: bool = True,
+        partial_matching: bool = True,
+        class_weight: Any = None,
+        positive: Any = None,
+        threshold: float | Literal["auto"] | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.approximation = approximation
+        self.alpha = alpha
+        self.missing = missing
+        self.min_strength = min_strength
+        self.min_plausibility = min_plausibility
+        self.prune = prune
+        self.use_specificity = use_specificity
+        self.partial_matching = partial_matching
+        self.class_weight = class_weight
+        self.positive = positive
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        check_number("min_strength", self.min_strength)
+        check_number("min_plausibility", self.min_plausibility, 0, 1)
+        check_choice("prune", self.prune, (False, True))
+        with Progress("MLEM2") as progress:
+            cover = _Cover(self, cases, progress)
+            model = cover.pruned(self._validated_pruning(cases, progress)) if self.prune else cover.exact()
+        rows = np.arange(len(cases)) if cases.rows is None else cases.rows
+        self.uncovered_ = {label: rows[own] for label, own in zip(cases.classes, cover.uncovered.T, strict=True)}
+        if n_uncovered := int(cover.uncovered.any(axis=1).sum()):
+            note(f"No rule inside its approximation was found for {counted(n_uncovered, 'row')}.")
+        return model
+
+    def _validated_pruning(self, cases: Cases, progress: Progress) -> Pruning:
+        """The pruning with the best accuracy on the inner folds, less a small price for each rule."""
+        options = prunings(self.partial_matching)
+        folds = deal(cases, _FOLDS, [column.codes()[0] for column in cases.table], self._generator())
+        scores = np.zeros(len(options))
+        for fold in np.unique(folds) if np.ptp(folds) else ():
+            cover, test = _Cover(self, cases.take(np.flatnonzero(folds != fold)), progress), cases.take(np.flatnonzero(folds == fold))
+            for at, pruning in enumerate(options):
+                model = cover.pruned(pruning)
+                right = model.decide(model.predict_proba(test.table)) == test.y
+                scores[at] += (right @ test.costs) / cases.costs.sum() - _RULE_PRICE * len(model) / _FOLDS / np.sqrt(len(cases))
+        return options[int(scores.round(12).argmax())]
+
+
+class _Cover:
+    """MLEM2's rules for one table, and the models that can be made of them."""
+
+    def __init__(self, settings: MLEM2Classifier, cases: Cases, progress: Progress) -> None:
+        self._settings, self._cases = settings, cases
+        n_classes = len(cases.classes)
+        self._table, of_row = IncompleteTable.of(cases.table, cases.y, n_classes, cases.weights, settings.missing).merged()
+        approximations = self._table.approximations(settings.approximation, settings.alpha)
+        induction = Induction(self._table, np.array([column.attribute.on_scale for column in cases.table]))
+        covers = [induction.cover(approximations[:, label], label, progress) for label in range(n_classes)]
+        self._found = [rule for rules, _ in covers for rule in rules]
+        self.uncovered = np.array([uncovered for _, uncovered in covers]).T[of_row]
+        self._conditions: dict[tuple[int, int, int], Condition] = {}
+
+    def exact(self) -> RuleSet:
+        return self._model(self._found, self._settings.partial_matching)
+
+    def pruned(self, pruning: Pruning) -> RuleSet:
+        return self._model(self._pruner.prune(pruning), pruning.partial_matching)
+
+    @cached_property
+    def _pruner(self) -> Pruner:
+        return Pruner(self._table, self._found)
+
+    def _model(self, found: list[Complex], partial_matching: bool) -> RuleSet:
+        settings, cases = self._settings, self._cases
+        rules = tuple(
+            rule
+            for rule in map(self._rule, found)
+            if rule.strength >= settings.min_strength and rule.plausibility >= settings.min_plausibility
+        )
+        steps = (Step.over("vote", len(rules)), Step.over("partial-vote", len(rules)))[: 2 if partial_matching else 1]
+        larger_first = tuple(cases.classes[label] for label in np.argsort(-cases.prior.round(12), kind="stable"))
+        domains = zip(cases.table.attributes, self._table.domains, strict=True)
+        spans = {attribute.name: _span(domain) for attribute, domain in domains if attribute.kind == "number"}
+        return settings._rule_set(cases, rules, steps, tie_order=larger_first, missing_kinds=True, spans=spans)
+
+    def _rule(self, found: Complex) -> Rule:
+        cases, matches_blank = self._cases, missing_kind(self._settings.missing) != Missing.LOST
+        for part in found.conditions:
+            if part not in self._conditions:
+                at, low, high = part
+                self._conditions[part] = _condition(cases.table.columns[at], self._table.domains[at], low, high, matches_blank)
+        specificity = len(found.conditions) if self._settings.use_specificity else 1
+        vote = float(found.counts[found.label] * specificity * cases.class_weights[found.label])
+        counts = dict(zip(cases.classes, found.counts.tolist(), strict=True))
+        return Rule(tuple(self._conditions[part] for part in found.conditions), cases.classes[found.label], counts, vote)
+
+
+def _condition(column: Column, domain: Array, low: int, high: int, missing: bool) -> Condition:
+    attribute = column.attribute
+    if not attribute.on_scale:
+        return Condition(attribute, values=(column.levels[domain[low]],), missing=missing)
+
+    def cut_before(position: int) -> float | None:
+        if not 0 < position < len(domain):
+            return None
+        below, above = domain[position - 1 : position], domain[position : position + 1]
+        cut = on_grid(attribute, halfway(below, above))[0]
+        return float(cut if cut > below[0] else above[0])
+
+    return Condition(attribute, cut_before(low), cut_before(high + 1), True, False, missing=missing)
+
+
+def _span(domain: Array) -> tuple[float, float]:
+    largest = np.finfo(np.float64).max
+    low, high = np.clip(domain[[0, -1]], -largest, largest) if len(domain) else (0, 0)
+    return float(low), float(high)
