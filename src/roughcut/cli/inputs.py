@@ -33,7 +33,8 @@ def read_training(data: str, reading: Reading, roles: Roles, types: Types, missi
         if roles.target in ignored:
             raise RoughcutError(f"Column {roles.target!r} is the target, so it cannot be ignored.")
         taken = [roles.target, roles.weight, *(roles.group or ())]
-        frame = file.frame([name for name in file.raw.names if name not in ignored or name in taken])
+        kept = set(file.without_ignored([name for name in file.raw.names if name not in (*ignored, *taken)]))
+        frame = file.frame([name for name in file.raw.names if name in kept or name in taken])
     X = frame.drop(columns=[name for name in frame.columns if name in taken])
     for name in [name for name in X.columns if _numbers_the_rows(X[name])]:
         if X.shape[1] > 1 and name == file.raw.names[0] and name not in types.options()["types"]:

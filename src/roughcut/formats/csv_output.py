@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from roughcut._core.text import printable
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
-_HARMLESS = r"^\s*([+\-]*|[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|[+\-](?i:inf|infinity))\s*$"
+_HARMLESS = r"^\s*([+\-]*|[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|-[\d.]+\.\.-[\d.]+|[+\-](?i:inf|infinity))\s*$"
 
 
 def as_text(column: Any) -> pa.Array:
@@ -25,9 +25,13 @@ def as_text(column: Any) -> pa.Array:
 def csv_lines(columns: Sequence[Any], guard: bool = True, terminal: bool = False) -> bytes:
     """One line per row. `guard` puts an apostrophe before a formula; `terminal` spells out control characters."""
     cells = [_cells(as_text(column).fill_null(""), guard, terminal) for column in columns]
+    return lines_of(cells, ",")
+
+
+def lines_of(cells: Sequence[pa.Array], separator: str) -> bytes:
     if not len(cells[0]):
         return b""
-    lines = _joined(_joined(*cells, separator=","), "\n")
+    lines = joined(joined(*cells, separator=separator), "\n")
     ends = np.frombuffer(lines.buffers()[1], dtype=np.int64)
     return bytes(lines.buffers()[2][int(ends[lines.offset]) : int(ends[lines.offset + len(lines)])])
 
@@ -36,9 +40,15 @@ def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False)
     return b",".join(csv_lines([[name]], guard, terminal)[:-1] for name in names) + b"\n"
 
 
-def _joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
+def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
     texts = [pa.scalar(part, pa.large_string()) if isinstance(part, str) else part for part in (*parts, separator)]
     return pc.binary_join_element_wise(*texts)
+
+
+def are_formulas(texts: pa.Array) -> pa.Array:
+    """Whether a spreadsheet would run each text. Numbers, ranges such as -3..5 and bare signs are safe."""
+    opening = pc.match_substring_regex(texts, _FORMULA)
+    return pc.and_not(opening, pc.match_substring_regex(texts, _HARMLESS)) if pc.any(opening).as_py() else opening
 
 
 def _cells(texts: pa.Array, guard: bool, terminal: bool) -> pa.Array:
@@ -46,11 +56,10 @@ def _cells(texts: pa.Array, guard: bool, terminal: bool) -> pa.Array:
         return texts
     if terminal:
         texts = pa.array([printable(text) for text in texts.to_pylist()], pa.large_string())
-    if guard and pc.any(formula := pc.match_substring_regex(texts, _FORMULA)).as_py():
-        formula = pc.and_not(formula, pc.match_substring_regex(texts, _HARMLESS))
-        texts = pc.if_else(formula, _joined("'", texts), texts)
+    if guard and pc.any(formula := are_formulas(texts)).as_py():
+        texts = pc.if_else(formula, joined("'", texts), texts)
     if pc.any(quoted := pc.match_substring_regex(texts, r'[",;\t\r\n]')).as_py():
-        texts = pc.if_else(quoted, _joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
+        texts = pc.if_else(quoted, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
     return texts
 
 

@@ -34,7 +34,8 @@ class RawTable:
     batches, with memory that does not grow with the file.
 
     `line_of(row)` says where a row stands in the file. `exact` marks a format whose missing cells are already null
-    and whose text is meant as written.
+    and whose text is meant as written; with `missing_kinds`, ?, * and - are missing in it. `ignored` are the columns
+    that the file says to leave out.
     """
 
     source: str
@@ -44,6 +45,7 @@ class RawTable:
     line_of: Callable[[int], str]
     target: str | None = None
     declared: Mapping[str, Declared] = field(default_factory=dict)
+    ignored: Sequence[str] = ()
     exact: bool = False
     missing_kinds: bool = False
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,14 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughcut._core.errors import RoughcutError, check_choice, listing, note
-from roughcut.formats.delimited import read_delimited
+from roughcut.formats.detection import READERS, detect_format
 from roughcut.formats.options import ReadOptions, find_column, matching_name
 from roughcut.formats.raw import Declared, RawTable, is_text
 from roughcut.formats.source import Source
 from roughcut.formats.typist import Typist
 from roughcut.table import label_text
 
-READERS: dict[str, Callable[[Source, ReadOptions], RawTable]] = {"csv": read_delimited}
 
 
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
@@ -30,7 +29,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     Parameters
     ----------
     path : a file, which may be compressed, or "-" for standard input.
-    format : by default, told from the extension and the first bytes.
+    format : "csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf" or "c45"; by default, told from the extension and the first bytes.
     header : False if the first row is data; the columns are then column_1, column_2 and so on.
     sheet : a workbook's sheet, by name or by number from 1.
     separator, encoding : by default, detected.
@@ -50,7 +49,11 @@ def open_table(path: str | os.PathLike[str], options: ReadOptions) -> Iterator["
     if options.format is not None:
         check_choice("format", options.format, READERS)
     with Source(path) as source:
-        yield TableFile(READERS[options.format or "csv"](source, options), options)
+        format = options.format or detect_format(source)
+        for name, needed in (("sheet", ("excel",)), ("separator", ("csv",)), ("header", ("csv", "excel"))):
+            if getattr(options, name) is not None and format not in needed:
+                raise RoughcutError(f"The option {name} does not apply to {source.name}, whose format is {format}.")
+        yield TableFile(READERS[format](source, options), options)
 
 
 class TableFile:
@@ -76,13 +79,16 @@ class TableFile:
                 self._declared[spelled] = types[name]
         return own
 
-    def frame(self, columns: list[str] | None = None) -> pd.DataFrame:
-        typist = self._typist()
+    def frame(self, columns: list[str] | None = None, faithful: bool = False) -> pd.DataFrame:
+        """These columns, typed; by default all that the file does not say to ignore. `faithful` leaves out nothing."""
+        typist = self._typist(faithful)
+        if columns is None and self.raw.ignored and not faithful:
+            columns = self.without_ignored(self.raw.names)
         head = next(self.raw.stream(), None)
         if head is None or not len(head):
             raise RoughcutError(f"{self.raw.source} has a header but no rows.")
         cells = self.raw.read(typist.plain_numbers(head))
-        if not self.raw.exact:
+        if not (self.raw.exact or faithful):
             cells = self._without_total(cells)
         frame = typist.frame(cells if columns is None else cells.select(columns))
         if self.raw.target in frame:
@@ -96,8 +102,13 @@ class TableFile:
             yield cells, typist.frame(cells.select(columns), first_row)
             first_row += len(cells)
 
-    def _typist(self) -> Typist:
-        return Typist(self.raw, self._options, self._declared | self._stated)
+    def without_ignored(self, names: list[str]) -> list[str]:
+        if ignored := [name for name in names if name in self.raw.ignored]:
+            note(f"Left out {listing(ignored)}, as {self.raw.source} says to.")
+        return [name for name in names if name not in ignored]
+
+    def _typist(self, faithful: bool = False) -> Typist:
+        return Typist(self.raw, self._options, self._declared | self._stated, faithful)
 
     def _without_total(self, cells: pa.Table) -> pa.Table:
         first = cells.column(0)

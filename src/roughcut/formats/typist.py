@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, note
 from roughcut.formats import dates, numerals
+from roughcut.formats.csv_output import as_text
 from roughcut.formats.marks import ALWAYS_MISSING, MISSING_AMONG_VALUES
 from roughcut.formats.options import ReadOptions
 from roughcut.formats.raw import Declared, RawTable, is_text
@@ -39,11 +40,15 @@ class _Texts:
 
 
 class Typist:
-    """Types one file's columns, whole or batch by batch. It keeps the decimal mark and date patterns that it finds."""
+    """Types one file's columns, whole or batch by batch. It keeps the decimal mark and date patterns that it finds.
 
-    def __init__(self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared]) -> None:
+    A `faithful` one merges no spellings, and keeps as text a column that it could not type without a loss.
+    """
+
+    def __init__(self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared], faithful: bool = False) -> None:
         self._raw, self._options, self._declared = raw, options, declared
-        self._marks = [*options.na, *(() if raw.exact else ALWAYS_MISSING)]
+        self._faithful = faithful
+        self._marks = [*options.na, *(map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING)]
         self._kinds = options.missing_kinds or raw.missing_kinds
         self._point = options.decimal or ("." if raw.exact else None)
         self._patterns = {name: own.pattern for name, own in declared.items() if own.pattern}
@@ -66,9 +71,10 @@ class Typist:
         if not is_text(cells):
             if cells.type == pa.float64() and not self._raw.exact and (not declared or declared.kind == "number"):
                 return numerals.narrowed(cells.to_numpy())
-            if declared is None and not self._options.na:
+            own = _declared_by_type(cells.type)
+            if (declared or own).kind == own.kind and not self._options.na:
                 return cells.to_pandas(date_as_object=False)
-            declared, cells = declared or _declared_by_type(cells.type), pc.cast(cells, pa.large_string())
+            declared, cells = declared or own, as_text(cells)
         elif declared is None and self._raw.exact:
             declared = Declared("text")
         if (numbers := self._quick_numbers(name, cells)) is not None:
@@ -90,7 +96,7 @@ class Typist:
         except pa.ArrowInvalid:
             return None
         if declared or (numbers.null_count < len(numbers) and not numerals.are_codes(known.drop_null())):
-            return None if self._kinds and self._raw.missing_kinds and numbers.null_count else numbers
+            return None if self._raw.missing_kinds and numbers.null_count else numbers
         return None
 
     def _distinct(self, name: str, cells: pa.ChunkedArray) -> _Texts:
@@ -123,7 +129,7 @@ class Typist:
         bare, unit = numerals.without_unit(numerals.plain(known))
         fits = {point: numerals.are_numerals(bare, point) for point in self._options.decimal or ".,"}
         point = max(fits, key=lambda point: (fits[point].sum(), point == (self._point or ".")))
-        if not self._accepts(texts, positions, fits[point], required, "a number"):
+        if (unit and self._faithful) or not self._accepts(texts, positions, fits[point], required, "a number"):
             return None
         if not required and numerals.are_codes(bare):
             self._note(f"Read column {texts.name!r} as codes, as numbers would lose leading zeros or digits.")
@@ -173,7 +179,7 @@ class Typist:
         counts = texts.counts[positions]
         share, n_strays = counts[fits].sum() / counts.sum(), counts[~fits].sum()
         mistaken = (fits.sum() > 10 and ((~fits).sum() <= 5 or share >= 0.95)) or n_strays <= 2 < counts[fits].sum()
-        if required or (share >= 0.7 and mistaken):
+        if required or (share >= 0.7 and mistaken and not self._faithful):
             remedy = "Mend it or mark it as missing with --na" + ("." if required else ", or set the column's --type.")
             self._refuse(texts, positions[~fits], f"is not {expected}. {remedy}")
         if share >= 0.5:
@@ -183,7 +189,7 @@ class Typist:
 
     def _words(self, texts: _Texts, declared: Declared) -> Any:
         words = texts.distinct
-        if declared.kind != "text" and not self._raw.exact and len(words) <= MOST_WORDS:
+        if declared.kind != "text" and not (self._raw.exact or self._faithful) and len(words) <= MOST_WORDS:
             words = self._one_spelling(texts, declared.levels)
         words = pc.if_else(texts.missing, None, words)
         if declared.kind != "ordered":

@@ -91,6 +91,11 @@ class RuleClassifier(TableClassifier):
             return self.rules_.predict(table)
         return np.asarray(self.classes_[self.rules_.decide(self.predict_proba(table))])
 
+    def coverage(self, X: Any) -> float:
+        """The share of rows that the rules speak for. The rest get the fallback."""
+        table = self._read(X)
+        return float(1 - self.rules_.abstains(table).mean())
+
     def explain(self, X: Any) -> pd.DataFrame:
         """Which rules fired for each row, and what each contributed. See `RuleSet.explain`."""
         check_is_fitted(self, "rules_")

@@ -202,6 +202,32 @@ class RuleSet(Sequence[Rule]):
         """
         return explanation.explain(self, X)
 
+    def to_markdown(self, *, words: bool = False) -> str:
+        from roughcut.rules import tables
+
+        return tables.to_markdown(self, words)
+
+    def _repr_html_(self) -> str:
+        from roughcut.rules import tables
+
+        return tables.to_html(self, max_rules=50)
+
+    def to_sql(self, table: str | Sequence[str] = "data", dialect: str = "sqlite") -> str:
+        """One SELECT for "sqlite", "duckdb" or "postgres": the table's columns, the probabilities and `prediction`.
+
+        Dots in `table` part a schema from a name; give a sequence of parts for a name that holds one. Working
+        columns begin with `roughcut_`.
+        """
+        from roughcut.rules import sql
+
+        return sql.to_sql(self, table, dialect)
+
+    def to_python(self) -> str:
+        """Source that defines `predict(row)` and `predict_proba(row)` for a dict, with the standard library alone."""
+        from roughcut.rules import python_source
+
+        return python_source.to_python(self)
+
     def to_lers(self) -> str:
         """The rules of MLEM2 as a LERS rule file, which `load` reads too."""
         from roughcut.rules import lers

@@ -38,7 +38,10 @@ def premises(model: RuleSet, words: Words | None = None) -> list[list[str]]:
     return [rule.premise([texts[condition] for condition in rule.conditions]) for rule in model]
 
 
-def conclusion(model: RuleSet, rule: Rule) -> str:
+def conclusion(model: RuleSet, rule: Rule, spell_out: bool = False) -> str:
+    """The THEN part. `spell_out` adds the probabilities of a rule that answers alone among several classes."""
+    if spell_out and rule.probabilities and len(model.classes) > 2:
+        return f"{outcome(model, rule.decision)} ({_by_class(model, rule.probabilities)})"
     against = model.kind == "log-odds" and len(model.classes) > 2 and rule.weight < 0
     return ("less likely " if against else "") + outcome(model, rule.decision)
 
@@ -138,27 +141,34 @@ def _aligned(values: Sequence[float], sign: str = "") -> list[str]:
     return [f"{value:{sign}.{min(max(decimals, 0), _SHOWN_DECIMALS)}f}" for value in values]
 
 
+def weight_column(model: RuleSet, rules: Sequence[Rule]) -> tuple[str, list[str]]:
+    """A heading, and each rule's weight or, in a two-class table, its probability of the positive class."""
+    if model.kind == "first" and len(model.classes) == 2 and model.positive is not None:
+        chances = [(rule.probabilities or model.fallback)[model.positive_index or 0] for rule in rules]
+        return f"p({category_text(model.positive)})", _aligned(chances)
+    heading = {"first": "p", "log-odds": "weight"}.get(model.kind, "vote")
+    return heading, _aligned([rule.weight for rule in rules], "+" if model.kind == "log-odds" else "")
+
+
+def legend(model: RuleSet, words: bool) -> list[str]:
+    names = _words(model, words)
+    return names.legend() if names else []
+
+
 def _rule_lines(model: RuleSet, words: Words | None, n_shown: int, width: int) -> list[str]:
     rules = model.rules[:n_shown]
-    binary_table = model.kind == "first" and len(model.classes) == 2 and model.positive is not None
-    if binary_table:
-        heading = f"p({category_text(model.classes[model.positive_index or 0])})"
-        weights = [(rule.probabilities or model.fallback)[model.positive_index or 0] for rule in rules]
-    else:
-        heading, weights = "p" if model.kind == "first" else "weight", [rule.weight for rule in rules]
+    heading, weights = weight_column(model, rules)
     columns = [
         ["#", *(str(number + 1) for number in range(n_shown))],
-        [heading, *_aligned(weights, "+" if model.kind == "log-odds" else "")],
+        [heading, *weights],
         ["support", *(amount(rule.support) for rule in rules)],
-        ["plausibility", *map(_plausibility, rules)],
+        ["plausibility", *map(plausibility, rules)],
     ]
     padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
     header, *margins = ("  ".join(cells) + "  " for cells in zip(*padded, strict=True))
     lines = [header + "rule"]
     for rule, margin, pieces in zip(rules, margins, premises(model, words), strict=False):
-        pieces = [f"IF {pieces[0]}", *pieces[1:], f"THEN {conclusion(model, rule)}"]
-        if model.kind == "first" and not binary_table and rule.probabilities:
-            pieces.append(f"({_by_class(model, rule.probabilities)})")
+        pieces = [f"IF {pieces[0]}", *pieces[1:], f"THEN {conclusion(model, rule, spell_out=True)}"]
         lines.append(margin + pieces[0])
         for piece in pieces[1:]:
             if len(lines[-1]) + 1 + len(piece) > width:
@@ -167,6 +177,6 @@ def _rule_lines(model: RuleSet, words: Words | None, n_shown: int, width: int) -
     return lines
 
 
-def _plausibility(rule: Rule) -> str:
+def plausibility(rule: Rule) -> str:
     """Never rounded up to 1, which only a certain rule has."""
     return "certain 1.00" if rule.certain else f"{min(rule.plausibility, 0.99):.2f}"

@@ -27,10 +27,11 @@ def roulette(rng: Generator, fitness: Array, count: int) -> Array:
     return _spin(rng, lead + (lead.max() / len(lead) or 1.0), count)
 
 
-def tournament(rng: Generator, fitness: Array, count: int) -> Array:
-    """The best of three drawn with replacement; the first drawn on ties."""
-    drawn = rng.integers(len(fitness), size=(count, TOURNAMENT_SIZE))
-    return np.asarray(drawn[np.arange(count), fitness[drawn].argmax(axis=1)])
+def tournament(rng: Generator, fitness: Array, count: int, start: Array | int = 0, stop: Array | None = None) -> Array:
+    """The best of three drawn with replacement, the first drawn on ties. Each draw may have a range of its own."""
+    span = (len(fitness) if stop is None else stop) - start
+    drawn = (rng.random((TOURNAMENT_SIZE, count)) * span).astype(np.intp) + start
+    return np.asarray(drawn[fitness[drawn].argmax(axis=0), np.arange(count)])
 
 
 def ranking(rng: Generator, fitness: Array, count: int) -> Array:

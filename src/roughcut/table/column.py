@@ -60,7 +60,7 @@ def infer_column(name: str, cells: Any) -> Column:
     """Type a series or 1-D array by its values. Text is never read as numbers or dates here."""
     if _is_plain_numbers(cells):
         return Column(Attribute(name, "number"), np.asarray(cells))
-    series, marks = _without_marks(cells)
+    series, marks = without_marks(cells)
     kind = _kind_of(name, series)
     levels = tuple(map(plain_label, series.cat.categories)) if kind == "ordered" else ()
     column = _convert(Attribute(name, kind, levels), series, marks)
@@ -76,7 +76,7 @@ def conform_column(attribute: Attribute, cells: Any) -> Column:
         return ignored_column(attribute.name, len(cells))
     if attribute.kind == "number" and _is_plain_numbers(cells):
         return Column(attribute, np.asarray(cells))
-    return _convert(attribute, *_without_marks(cells))
+    return _convert(attribute, *without_marks(cells))
 
 
 def ignored_column(name: str, n_rows: int) -> Column:
@@ -104,12 +104,12 @@ def _is_plain_numbers(cells: Any) -> bool:
     return isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu"
 
 
-def _without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
+def without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
     series = cells if isinstance(cells, pd.Series) else pd.Series(cells)
     if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype == object:
         stated = [kind for kind in Missing if kind in series.cat.categories]
         if stated:
-            return series.cat.remove_categories(stated), _without_marks(series.astype(object))[1]
+            return series.cat.remove_categories(stated), without_marks(series.astype(object))[1]
     if series.dtype != object or not pd.api.types.infer_dtype(series).startswith("mixed"):
         return series, None
     objects = series.to_numpy()

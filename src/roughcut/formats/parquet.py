@@ -1,0 +1,53 @@
+"""Parquet, whose columns come typed."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from roughcut._core.errors import RoughcutError
+from roughcut.formats.options import ReadOptions
+from roughcut.formats.raw import RawTable, check_cell_lengths
+from roughcut.formats.source import Source, check_unpacked_size
+
+TARGET_KEY = b"roughcut.target"
+
+
+def read_parquet(source: Source, options: ReadOptions) -> RawTable:
+    import pyarrow.parquet as pq
+
+    def damaged(error: Exception) -> RoughcutError:
+        return RoughcutError(f"{source.name} cannot be read as Parquet: {error}")
+
+    try:
+        metadata, schema = pq.read_metadata(source.path), pq.read_schema(source.path)
+    except (pa.ArrowException, OSError) as error:
+        raise damaged(error) from None
+    unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
+    check_unpacked_size(source.name, unpacked, source.path.stat().st_size)
+    # A frame's unnamed index is not one of its columns.
+    fields = [field for field in schema if not field.name.startswith("__index_level_")]
+    for field in fields:
+        if pa.types.is_nested(field.type):
+            raise RoughcutError(f"{source.name}: column {field.name!r} holds {field.type}. Each cell must be one value.")
+    names = [field.name for field in fields]
+
+    def stream() -> Iterator[pa.Table]:
+        try:
+            with pq.ParquetFile(source.path) as file:
+                for batch in file.iter_batches():
+                    cells = pa.table(batch).select(names)
+                    check_cell_lengths(source.name, cells)
+                    yield cells
+        except (pa.ArrowException, OSError) as error:
+            raise damaged(error) from None
+
+    target = (schema.metadata or {}).get(TARGET_KEY, b"").decode(errors="replace") or None
+    return RawTable(
+        source=source.name,
+        names=names,
+        read=lambda numeric: pa.concat_tables(stream()),
+        stream=stream,
+        line_of=lambda row: f"row {row + 1}",
+        target=target,
+        exact=True,
+    )

@@ -1,0 +1,82 @@
+"""A table as one bit per value or bin, and the way back from bits to conditions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut.cuts.baselines import halfway, on_grid
+from roughcut.rules import Condition
+from roughcut.table import Cases, Column
+from roughcut.table.partition import Partition
+
+MAX_BITS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Field:
+    """One attribute's bits, which begin at `start`. A missing value counts as the part `usual`."""
+
+    partition: Partition
+    start: int
+    usual: int
+
+
+class Bits:
+    """`of_row[attribute, row]` is the one bit that the row sets for that attribute, of `length` in all."""
+
+    def __init__(self, cases: Cases, n_bins: int) -> None:
+        self._fields, of_row, self.length = [], [], 0
+        for column in cases.table:
+            if column.missing.all():
+                continue
+            partition = _partition(column, n_bins)
+            codes = partition.codes(column)
+            usual = int(np.bincount(codes, cases.weights, partition.n_parts)[: partition.n_parts].argmax())
+            self._fields.append(_Field(partition, self.length, usual))
+            of_row.append(np.where(codes == partition.n_parts, usual, codes).astype(np.int32) + self.length)
+            self.length += partition.n_parts
+        if self.length > MAX_BITS:
+            raise RoughcutError(f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. Drop columns of many categories.")
+        self.of_row = np.array(of_row, dtype=np.int32).reshape(len(of_row), len(cases))
+
+    def conditions(self, bits: Array, unseen_count: bool) -> tuple[tuple[Condition, ...], int]:
+        """Conditions of which a row meets as many as it has of these bits, less the number returned beside them.
+
+        With `unseen_count`, an unseen category counts as one of the bits.
+        """
+        conditions, n_certain = list[Condition](), 0
+        for field in self._fields:
+            own = bits[field.start : field.start + field.partition.n_parts]
+            if own.all() and (unseen_count or field.partition.attribute.on_scale):
+                n_certain += 1
+            elif own.any() or (unseen_count and not field.partition.attribute.on_scale):
+                conditions += _conditions(field, own, unseen_count)
+        return tuple(conditions), n_certain
+
+
+def _conditions(field: _Field, bits: Array, unseen_count: bool) -> Iterator[Condition]:
+    partition, parts = field.partition, np.flatnonzero(bits)
+    if partition.attribute.on_scale:
+        for run in np.split(parts, np.flatnonzero(np.diff(parts) > 1) + 1):
+            yield Condition.from_parts(partition, run.tolist(), missing=field.usual in run)
+    else:
+        listed = tuple(partition.groups[part][0] for part in np.flatnonzero(bits != unseen_count))
+        yield Condition(partition.attribute, values=listed, negated=unseen_count, missing=bool(bits[field.usual]))
+
+
+def _partition(column: Column, n_bins: int) -> Partition:
+    if not column.attribute.on_scale:
+        return Partition.by_category(column)
+    values = np.sort(column.floats()[~column.missing])
+    gaps = np.flatnonzero(values[1:] > values[:-1])
+    if len(gaps) < n_bins:
+        zero_one = column.attribute.kind == "number" and len(gaps) == 1 and (values[0], values[-1]) == (0, 1)
+        return Partition(column.attribute, on_grid(column.attribute, halfway(values[gaps], values[gaps + 1])), zero_one=bool(zero_one))
+    cuts = np.quantile(values[np.isfinite(values)], np.arange(1, n_bins) / n_bins) if np.isfinite(values).any() else np.zeros(0)
+    cuts = on_grid(column.attribute, np.array([float(f"{cut:.15g}") if cut not in values else cut for cut in cuts]))
+    # A bin that holds no row has no bit.
+    below, first = np.unique(np.searchsorted(values, cuts, side="right"), return_index=True)
+    return Partition(column.attribute, cuts[first[(below > 0) & (below < len(values))]])

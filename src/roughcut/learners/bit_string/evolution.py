@@ -1,0 +1,91 @@
+"""Breeding. All camps and classes are bred in the same array operations, though each only within itself."""
+
+import numpy as np
+from numpy.random import Generator
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut.learners.bit_string.bits import Bits
+from roughcut.search.operators import one_point, tournament
+from roughcut.table import Cases
+
+_SECOND_TRIES = 10
+_FLIPPED_SHARE = 0.05
+_AND_BITS = 3
+
+
+class Population:
+    """`masks[member, bit]`, camp by camp and within one class by class. `camps` are the slices of the camps."""
+
+    def __init__(self, size: int, operators: list[str], carry_over: float, bits: Bits, cases: Cases, rng: Generator) -> None:
+        present = np.flatnonzero(cases.counts)
+        if size < 2 * len(operators) * len(present):
+            raise RoughcutError(
+                f"population_size must give each class two masks in each camp: at least {2 * len(operators) * len(present)} "
+                f"for {len(present)} classes, not {size}."
+            )
+        camp_sizes = _shares(size, len(operators))
+        self.camps = [slice(end - own, end) for own, end in zip(camp_sizes, np.cumsum(camp_sizes), strict=True)]
+        sizes = np.concatenate([_shares(own, len(present)) for own in camp_sizes])
+        self._group = np.repeat(np.arange(len(sizes)), sizes)
+        self.labels, self._rng = present[self._group % len(present)], rng
+        self._stop = np.cumsum(sizes)[self._group]
+        self._start = self._stop - sizes[self._group]
+        # A group's first places are carried over, and the rest go to children, two from each pair of parents.
+        n_carried = np.maximum(1, np.floor(carry_over * sizes + 0.5)).astype(np.intp)
+        child_number = np.arange(size) - self._start - n_carried[self._group]
+        self._carried = child_number < 0
+        self._firstborn = np.flatnonzero(~self._carried & (child_number % 2 == 0))
+        self._has_twin = self._firstborn + 1 < self._stop[self._firstborn]
+        self.masks = self._first_masks(operators, bits, cases)
+
+    def _first_masks(self, operators: list[str], bits: Bits, cases: Cases) -> Array:
+        rng, masks = self._rng, np.zeros((len(self.labels), bits.length), dtype=bool)
+        for label in np.unique(self.labels):
+            members = np.flatnonzero(self.labels == label)
+            # In the order of their bits, so that the order of the rows does not matter.
+            rows = np.flatnonzero(cases.y == label)
+            rows = rows[np.argsort(rng.integers(1 << 40, size=bits.length)[bits.of_row[:, rows]].sum(axis=0), kind="stable")]
+            reach = np.cumsum(cases.weights[rows])
+            drawn = rows[np.searchsorted(reach, rng.random(len(members)) * reach[-1], side="right")]
+            masks[members[:, None], bits.of_row[:, drawn].T] = True
+        for operator, camp in zip(operators, self.camps, strict=True):
+            chance = rng.random(masks[camp].shape)
+            starts = {"and": masks[camp] & (chance < _AND_BITS / len(bits.of_row)), "or": masks[camp] | (chance < 0.5), "xor": ~masks[camp]}
+            masks[camp] = starts[operator]
+        return masks
+
+    def bred(self, scores: Array, tokens: Array, mutation_rate: float) -> Array:
+        """The masks of the next generation."""
+        rng, masks, places = self._rng, self.masks, self._firstborn
+        ranked = np.lexsort((-scores, tokens <= 0, self._group))
+        elite = self._carried & (tokens[ranked] > 0)
+        sources = np.where(elite, ranked, tournament(rng, scores, len(scores), self._start, self._stop))
+        bred = masks[sources]
+        first, second, alike = bred[places], np.empty((len(places), masks.shape[1]), dtype=bool), np.arange(len(places))
+        for _ in range(1 + _SECOND_TRIES):
+            second[alike] = masks[tournament(rng, scores, len(alike), self._start[places[alike]], self._stop[places[alike]])]
+            alike = alike[(first[alike] == second[alike]).all(axis=1)]
+            if not len(alike):
+                break
+        bred[places], twins = one_point(rng, first, second)
+        bred[places[self._has_twin] + 1] = twins[self._has_twin]
+        self._mutate(bred, np.flatnonzero(~elite & (rng.random(len(bred)) < mutation_rate)), mutation_rate)
+        return bred
+
+    def _mutate(self, masks: Array, members: Array, rate: float) -> None:
+        length = masks.shape[1]
+        most = max(1, int(np.ceil(_FLIPPED_SHARE * rate * length)))
+        owners = np.repeat(members, self._rng.integers(1, most + 1, len(members))) * length
+        cells = owners + self._rng.integers(length, size=len(owners))
+        while True:
+            cells.sort()
+            repeats = np.flatnonzero(cells[1:] == cells[:-1])
+            if not len(repeats):
+                break
+            cells[repeats] = owners[repeats] + self._rng.integers(length, size=len(repeats))
+        masks.reshape(-1)[cells] ^= True
+
+
+def _shares(total: int, count: int) -> Array:
+    return np.asarray(total // count + (np.arange(count) < total % count))
