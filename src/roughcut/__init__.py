@@ -11,51 +11,85 @@ if TYPE_CHECKING:
     from roughcut import sets as sets
     from roughcut._core.errors import RoughcutError as RoughcutError
     from roughcut._core.errors import RoughcutWarning as RoughcutWarning
+    from roughcut.evaluation import Comparison as Comparison
     from roughcut.evaluation import Evaluation as Evaluation
+    from roughcut.evaluation import compare as compare
     from roughcut.evaluation import evaluate as evaluate
+    from roughcut.evaluation import friedman_test as friedman_test
+    from roughcut.evaluation import rules_on as rules_on
+    from roughcut.evaluation import score_by_size as score_by_size
+    from roughcut.evaluation import wilcoxon_test as wilcoxon_test
+    from roughcut.evaluation.analysis import analyze as analyze
     from roughcut.formats import read_table as read_table
+    from roughcut.formats.writing import write_table as write_table
+    from roughcut.learners.bit_string import BitStringClassifier as BitStringClassifier
     from roughcut.learners.discretizer import Discretizer as Discretizer
+    from roughcut.learners.fuzzy import AnfisClassifier as AnfisClassifier
+    from roughcut.learners.fuzzy import MegaFuzzificationClassifier as MegaFuzzificationClassifier
+    from roughcut.learners.fuzzy import mega_trend_diffusion as mega_trend_diffusion
+    from roughcut.learners.mlem2 import MLEM2Classifier as MLEM2Classifier
+    from roughcut.learners.packing import BooleanConverter as BooleanConverter
+    from roughcut.learners.reduct_selector import ReductSelector as ReductSelector
     from roughcut.learners.rough_set import RoughSetClassifier as RoughSetClassifier
     from roughcut.learners.weighted import WeightedRuleClassifier as WeightedRuleClassifier
+    from roughcut.report import plots as plots
+    from roughcut.report.comparison import write_comparison as write_comparison
+    from roughcut.report.page import write_report as write_report
     from roughcut.rules import Condition as Condition
     from roughcut.rules import Rule as Rule
     from roughcut.rules import RuleSet as RuleSet
     from roughcut.sets import DecisionTable as DecisionTable
     from roughcut.table import Missing as Missing
+    from roughcut.table.blanking import blank_values as blank_values
 
 __version__ = "0.1.0"
 
-_PACKAGES = ("search", "sets")
+_MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {
+    "AnfisClassifier": "learners.fuzzy",
+    "BitStringClassifier": "learners.bit_string",
+    "BooleanConverter": "learners.packing",
+    "Comparison": "evaluation",
     "Condition": "rules",
     "DecisionTable": "sets",
     "Discretizer": "learners.discretizer",
     "Evaluation": "evaluation",
+    "MLEM2Classifier": "learners.mlem2",
+    "MegaFuzzificationClassifier": "learners.fuzzy",
     "Missing": "table",
+    "ReductSelector": "learners.reduct_selector",
     "RoughSetClassifier": "learners.rough_set",
     "RoughcutError": "_core.errors",
     "RoughcutWarning": "_core.errors",
     "Rule": "rules",
     "RuleSet": "rules",
     "WeightedRuleClassifier": "learners.weighted",
-    "MLEM2Classifier": "learners.mlem2",
+    "analyze": "evaluation.analysis",
     "blank_values": "table.blanking",
-    "ReductSelector": "learners.reduct_selector",
+    "compare": "evaluation",
     "evaluate": "evaluation",
+    "friedman_test": "evaluation",
+    "mega_trend_diffusion": "learners.fuzzy",
     "read_table": "formats",
+    "rules_on": "evaluation",
+    "score_by_size": "evaluation",
+    "wilcoxon_test": "evaluation",
+    "write_comparison": "report.comparison",
+    "write_report": "report.page",
+    "write_table": "formats.writing",
 }
 
 if not TYPE_CHECKING:
-    __all__ = [*_HOMES, *_PACKAGES]
+    __all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return importlib.import_module(f"roughcut.{name}")
+    if name in _MODULES:
+        return importlib.import_module(f"roughcut.{_MODULES[name]}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"roughcut.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'roughcut' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_PACKAGES, "__version__"])
+    return sorted([*_HOMES, *_MODULES, "__version__"])

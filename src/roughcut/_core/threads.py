@@ -13,15 +13,19 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+def check_jobs(n_jobs: int | None) -> None:
+    if n_jobs is not None:
+        check_count("n_jobs", n_jobs, -1024, 1024)
+    if n_jobs == 0:
+        raise RoughcutError("n_jobs must not be 0. Use 1 for one core, or -1 for every core.")
+
+
 class Threads:
     """A pool of `n_jobs` threads, as scikit-learn counts them: None is one, and -1 is every core."""
 
     def __init__(self, n_jobs: int | None = None) -> None:
-        if n_jobs is not None:
-            check_count("n_jobs", n_jobs, -1024, 1024)
-        if n_jobs == 0:
-            raise RoughcutError("n_jobs must not be 0. Use 1 for one thread, or -1 for every core.")
-        asked = n_jobs or 1
+        check_jobs(n_jobs)
+        self.asked, asked = n_jobs, n_jobs or 1
         self.count = asked if asked > 0 else max(1, (os.cpu_count() or 1) + 1 + asked)
         self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 

@@ -9,7 +9,7 @@ import typer
 
 from roughcut import __version__
 from roughcut._core.errors import RoughcutError, RoughcutWarning
-from roughcut.cli import apply, fit
+from roughcut.cli import apply, explore, fit
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell
 
@@ -19,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (fit.demo, fit.fit, apply.evaluate, apply.predict, apply.show):
+for command in (
+    fit.demo,
+    fit.fit,
+    apply.evaluate,
+    apply.predict,
+    apply.show,
+    explore.analyze,
+    explore.compare,
+    explore.convert,
+):
     app.command()(with_option_groups(command))
 
 

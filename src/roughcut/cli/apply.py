@@ -1,16 +1,13 @@
 """The commands that use a saved model: evaluate, predict and show."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from roughcut.cli import options
 from roughcut.cli.options import Reading, Roles
-from roughcut.cli.output import check_outputs, print_json, write
-
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
+from roughcut.cli.output import check_outputs, json_text, write
 
 
 def evaluate(
@@ -35,7 +32,7 @@ def evaluate(
     each = rules_on(rules, rows.X, rows.y, rows.sample_weight)
     if as_json:
         sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
-        print_json(sizes | result.to_dict() | {"rules": each.to_dict("records")})
+        print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
     else:
         print(f"{result!r}\n\n{rule_check_text(each)}")
 
@@ -44,7 +41,7 @@ def predict(
     *,
     model: options.Model,
     data: options.Data,
-    output: Output = None,
+    output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
@@ -64,13 +61,19 @@ def predict(
 def show(
     *,
     model: options.Model,
-    format: Annotated[str, typer.Option(metavar="NAME", help="text or csv.")] = "text",
+    format: Annotated[str, typer.Option(metavar="NAME", help="text, markdown, csv, sql, python or lers.")] = "text",
+    table: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For SQL: the table to read; by default data.")
+    ] = None,
+    dialect: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For SQL: sqlite (default), duckdb or postgres.")
+    ] = None,
     words: options.Words = False,
-    output: Output = None,
+    output: options.Output = None,
 ) -> None:
-    """Print a saved model."""
+    """Print a saved model, for people or as code."""
     from roughcut.report.views import view
     from roughcut.rules import RuleSet
 
     check_outputs([output], [model])
-    write([view(RuleSet.load(model), format, words).encode()], output)
+    write([view(RuleSet.load(model), format, words, table, dialect).encode()], output)

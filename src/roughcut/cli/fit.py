@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from roughcut._core.errors import RoughcutError
 from roughcut.cli import options
 from roughcut.cli.options import Learning, Reading, Roles, Types
-from roughcut.cli.output import check_outputs, print_json, tell
+from roughcut.cli.output import check_outputs, json_text, tell
 from roughcut.learners.methods import DEFAULT_METHOD, METHODS, make_learner
 
 
@@ -25,50 +25,75 @@ def fit(
     folds: Annotated[int, typer.Option(min=0, metavar="N", help="Folds of cross-validation; 0 for none.")] = 5,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Also score the model on this table.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
+    report: options.Report = None,
+    sizes: Annotated[
+        bool, typer.Option("--sizes", help="Also show how the score grows with the number of rules.")
+    ] = False,
     words: options.Words = False,
     as_json: options.Json = False,
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
     """Learn rules from a table, and say how well they predict.
 
     A rare class gets its base rate as the threshold, unless you set one.
     """
+    from roughcut._core.distribution import on_scheduler
     from roughcut.cli.inputs import read_testing, read_training
-    from roughcut.evaluation import evaluate, evaluate_rules
-    from roughcut.report.terminal import fit_text
+    from roughcut.evaluation import evaluate, evaluate_rules, score_by_size
+    from roughcut.report.terminal import fit_figures, fit_text
 
-    check_outputs([output], [data, test])
+    check_outputs([output, report], [data, test])
     decision = {"positive": positive, "threshold": "auto" if threshold is None else threshold}
-    learner = make_learner(method, decision | learning.settings(), {"random_state": seed, "n_jobs": jobs})
-    rows = read_training(data, reading, roles, types)
+    learner = make_learner(
+        method, decision | learning.settings(), {"random_state": seed, "n_jobs": None if scheduler else jobs}
+    )
+    rows = read_training(data, reading, roles, types, learner.tells_missing_apart)
     if rows.y.nunique() < 2:
         raise RoughcutError(f"The target {rows.y.name!r} has only one class, so there is nothing to tell apart.")
-    model = replace(learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups).rules_, missing_marks=tuple(reading.na or ()))
-    results = {}
-    if test is not None:
-        new = read_testing(test, reading, Roles(), model)
+    validation: dict[str, Any] = {
+        "groups": rows.groups,
+        "sample_weight": rows.sample_weight,
+        "cv": folds or 5,
+        "random_state": seed,
+        "n_jobs": -1 if scheduler else jobs,
+    }
+    results, by_size = {}, None
+    with on_scheduler(scheduler):
+        learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
+        learner.rules_ = model = replace(learner.rules_, missing_marks=tuple(reading.na or ()))
+        new = None if test is None else read_testing(test, reading, Roles(), model)
+        if "n_jobs" in learner.get_params():
+            learner.set_params(n_jobs=1)  # The folds take the cores from here on.
+        if sizes:
+            by_size = score_by_size(learner, rows.X, rows.y, **validation)
+        if folds:
+            results["cross_validation"] = honest = evaluate(learner, rows.X, rows.y, **validation)
+            model = replace(model, quality=honest.headline())
+    if new:
         results["test"] = evaluate_rules(model, new.X, new.y)
-    if folds:
-        learner.set_params(**({"n_jobs": 1} if hasattr(learner, "n_jobs") else {}))
-        settings = {"groups": rows.groups, "sample_weight": rows.sample_weight, "random_state": seed, "n_jobs": jobs}
-        honest = evaluate(learner, rows.X, rows.y, cv=folds, **settings)  # type: ignore[arg-type]
-        results = {"cross_validation": honest} | results
-        low, high = honest.auc_interval
-        model = replace(model, quality={"auc": honest.auc, "auc_low": low, "auc_high": high, "accuracy": honest.accuracy})
     if output:
         model.save(output)
-    if as_json:
-        figures = {name: result.to_dict() for name, result in results.items()}
-        headline = figures.pop("cross_validation", None) or figures.get("test") or {"auc": None, "accuracy": None}
-        sizes = {"n_rows": len(rows.y), "n_rules": len(model), "n_conditions": model.n_conditions}
-        own = {"threshold": model.threshold, "rules": model.to_frame(words=words).to_dict("records")}
-        print_json({"method": method, "target": model.target} | sizes | headline | figures | own)
-    else:
-        print(fit_text(rows.source, model, list(results.values()), words))
+    print(
+        json_text(fit_figures(model, results, by_size, words))
+        if as_json
+        else fit_text(rows.source, model, results, by_size, words),
+        flush=True,
+    )
     if output:
         tell(f"Saved the model as {output}.")
+    if report:
+        from roughcut.report.page import write_report
+
+        shown: dict[str, Any] = {
+            "evaluation": next(iter(results.values()), None),
+            "sample_weight": rows.sample_weight,
+            "words": words,
+        }
+        write_report(report, learner, rows.X, rows.y, source=Path(rows.source).name, **shown)
+        tell(f"Wrote the report to {report}.")
 
 
 def demo() -> None:
@@ -76,11 +101,10 @@ def demo() -> None:
     from sklearn.datasets import load_breast_cancer
 
     from roughcut.evaluation import evaluate
-    from roughcut.report.terminal import fit_text
+    from roughcut.report.terminal import demo_text
 
     tumours = load_breast_cancer(as_frame=True)
     X, y = tumours.data, tumours.target.map(dict(enumerate(tumours.target_names))).rename("diagnosis")
-    learner = make_learner("rough-set", {"random_state": 0}, {})
+    learners = [make_learner(method, {"max_rules": 6, "random_state": 0}, {}) for method in ("rough-set", "weighted")]
     source = "Wisconsin breast cancer data (Wolberg, Street and Mangasarian)"
-    print(fit_text(source, learner.fit(X, y).rules_, [evaluate(learner, X, y)]))
-    print("\nOn your own table: roughcut fit DATA.csv --target COLUMN")
+    print(demo_text(source, [(learner.fit(X, y).rules_, evaluate(learner, X, y)) for learner in learners]))

@@ -1,5 +1,6 @@
 """From the files and column options of a command to labelled rows."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -9,12 +10,13 @@ import pandas as pd
 from roughcut._core.errors import RoughcutError, listing, note
 from roughcut._core.text import counted
 from roughcut.cli.options import Reading, Roles, Types
-from roughcut.formats.options import find_column
+from roughcut.formats.options import find_column, matching_name
 from roughcut.formats.raw import Declared
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.report.model_input import expect_attributes
 from roughcut.rules import RuleSet
-from roughcut.table import Missing, label_text
+from roughcut.table import label_text
+from roughcut.table.column import without_marks
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,14 @@ class Labelled:
     groups: pd.DataFrame | None
 
 
-def read_training(data: str, reading: Reading, roles: Roles, types: Types, missing_kinds: bool = False) -> Labelled:
+def read_training(
+    data: str, reading: Reading, roles: Roles, types: Types, missing_kinds: bool = False, targets: Sequence[str] = ()
+) -> Labelled:
+    """`targets` are names of which the first that the file has is its target."""
     with open_table(data, reading.options(missing_kinds=missing_kinds, **types.options())) as file:
+        present = [name for name in targets if matching_name(name, file.raw.names)]
+        if present or (targets and not file.raw.target):
+            roles = replace(roles, target=(present or targets)[0])
         roles = _resolved(roles, file)
         ignored = [find_column(name, file.raw.names) for name in types.ignore or ()]
         if roles.target in ignored:
@@ -52,8 +60,21 @@ def read_testing(data: str, reading: Reading, roles: Roles, model: RuleSet) -> L
         kinds = {type(label) for label in model.classes}
         kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
         file.expect({str(roles.target): Declared(kind, tuple(map(label_text, model.classes)))})
-        frame = file.frame([name for name in file.raw.names if name in (*names, roles.target, roles.weight, *(roles.group or ()))])
+        frame = file.frame(
+            [name for name in file.raw.names if name in (*names, roles.target, roles.weight, *(roles.group or ()))]
+        )
     return _labelled(file.raw.source, frame, frame[list(names)].rename(columns=names), roles)
+
+
+def read_whole(data: str, reading: Reading, types: Types, target: str | None) -> pd.DataFrame:
+    with open_table(data, reading.options(missing_kinds=True, **types.options())) as file:
+        ignored = [find_column(name, file.raw.names) for name in types.ignore or ()]
+        if len(set(ignored)) == len(file.raw.names):
+            raise RoughcutError("Every column is ignored, so there is nothing to write.")
+        frame = file.frame([name for name in file.raw.names if name not in ignored], faithful=True)
+    if target is not None:
+        frame.attrs["target"] = find_column(target, frame.columns)
+    return frame
 
 
 def open_for(model: RuleSet, data: str, reading: Reading) -> AbstractContextManager[TableFile]:
@@ -64,18 +85,22 @@ def _resolved(roles: Roles, file: TableFile) -> Roles:
     """The roles in the file's own spelling, each for a different column."""
     names, target = file.raw.names, roles.target or file.raw.target
     if target is None:
-        raise RoughcutError(f"Name the column to predict with --target. The columns are {listing(names, 12)}.")
+        raise RoughcutError(
+            f"{file.raw.source} does not say which column to predict. Name it with --target. The columns are {listing(names, 12)}."
+        )
     group = list(dict.fromkeys(find_column(name, names) for name in roles.group or ()))
     found = Roles(find_column(target, names), group, roles.weight and find_column(roles.weight, names))
     if found.target in (*group, found.weight) or found.weight in group:
         raise RoughcutError("A column can be only one of the target, the weight and a group.")
-    file.expect({name: Declared("category") for name in group} | ({found.weight: Declared("number")} if found.weight else {}))
+    file.expect(
+        {name: Declared("category") for name in group} | ({found.weight: Declared("number")} if found.weight else {})
+    )
     return found
 
 
 def _labelled(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
     y = frame[str(roles.target)]
-    known = (y.notna() & ~y.isin(list(Missing))).to_numpy()
+    known = without_marks(y)[0].notna().to_numpy()
     if not known.any():
         raise RoughcutError(f"{source}: the target {roles.target!r} is empty in every row.")
     if not known.all():
@@ -83,7 +108,9 @@ def _labelled(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -
         frame, X, y = frame[known], X[known], y[known].infer_objects()
         if y.dtype.kind == "f" and (y % 1 == 0).all():
             y = y.astype(np.int64)
-    return Labelled(source, X, y, frame[roles.weight] if roles.weight else None, frame[roles.group] if roles.group else None)
+    return Labelled(
+        source, X, y, frame[roles.weight] if roles.weight else None, frame[roles.group] if roles.group else None
+    )
 
 
 def _numbers_the_rows(column: pd.Series) -> bool:

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,11 +23,21 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for p
 Words = Annotated[bool, typer.Option("--words", help="Call intervals low, medium and high.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all. The result is the same.")]
-Positive = Annotated[str | None, typer.Option(metavar="CLASS", help="The class to find. By default the yes, or the rarer.")]
+Positive = Annotated[
+    str | None, typer.Option(metavar="CLASS", help="The class to find. By default the yes, or the rarer.")
+]
 Threshold = Annotated[
     float | None,
     typer.Option(min=0, max=1, metavar="P", help="Predict the positive class from this probability up."),
 ]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
+Report = Annotated[Path | None, typer.Option(metavar="PAGE", help="Also write one self-contained HTML page.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run folds, bags and restarts on this Dask scheduler.")
+]
+
+CUTS = "auto, genetic, swarm, hill-climbing, annealing, equal-width, equal-frequency, mdlp, chimerge or discernibility"
+MISSING = "What an empty cell is: lost, do-not-care or attribute-concept."
 
 
 def _panel(title: str) -> Callable[..., Any]:
@@ -34,6 +45,11 @@ def _panel(title: str) -> Callable[..., Any]:
 
 
 _reading, _columns, _learning = _panel("Reading the file"), _panel("Columns"), _panel("Learning")
+
+Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column of classes.")]
+Group = Annotated[
+    list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
+]
 
 
 @dataclass
@@ -58,10 +74,8 @@ class Reading:
 
 @dataclass
 class Roles:
-    target: Annotated[str | None, _columns(metavar="COLUMN", help="The column of classes.")] = None
-    group: Annotated[
-        list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
-    ] = None
+    target: Target = None
+    group: Group = None
     weight: Annotated[str | None, _columns(metavar="COLUMN", help="How many rows each row stands for.")] = None
 
 
@@ -81,40 +95,66 @@ class Types:
 
 @dataclass
 class Learning:
-    """Each field but the last three is the learner's parameter of that name."""
+    """Each field is the learner's parameter of that name, apart from those that `settings` reads."""
 
-    cuts: Annotated[
-        str | None,
-        _learning(
-            metavar="NAME",
-            help="rough-set: auto, genetic, swarm, hill-climbing, annealing, equal-width or equal-frequency.",
-        ),
+    max_rules: Annotated[int | None, _learning(metavar="N", help="weighted, rough-set: the most rules.")] = None
+    max_conditions: Annotated[int | None, _learning(metavar="N", help="weighted: the most conditions in a rule.")] = (
+        None
+    )
+    min_support: Annotated[
+        float | None, _learning(metavar="N", help="weighted: the fewest rows in a rule, or their share.")
     ] = None
+    n_bags: Annotated[int | None, _learning("--bags", metavar="N", help="weighted: average this many models.")] = None
+    keep_rules: Annotated[
+        list[str] | None, _learning("--keep", metavar="RULE", help="weighted: keep a rule such as 'age > 60'.")
+    ] = None
+    monotone: Annotated[
+        list[str] | None, _learning(metavar="COLUMN=up|down", help="weighted: the way the risk moves.")
+    ] = None
+    fixed_cuts: Annotated[
+        list[str] | None, _learning("--cut", metavar="COLUMN=C1,C2,...", help="weighted, rough-set: use these cuts.")
+    ] = None
+    cuts: Annotated[str | None, _learning(metavar="NAME", help=f"rough-set: {CUTS}.")] = None
     n_partitions: Annotated[
-        int | None, _learning("--partitions", metavar="N", help="rough-set: parts per attribute, if not searched.")
+        int | None, _learning("--partitions", metavar="N", help="rough-set: parts per attribute.")
     ] = None
     objective: Annotated[str | None, _learning(metavar="NAME", help="rough-set: auc or accuracy.")] = None
-    max_rules: Annotated[int | None, _learning(metavar="N", help="The most rules.")] = None
-    cut: Annotated[list[str] | None, _learning(metavar="COLUMN=C1,C2,...", help="Use these cuts for a column.")] = None
-    balance: Annotated[bool, _learning("--balance", help="Give every class the same total weight.")] = False
-    set: Annotated[
-        list[str] | None, _learning(metavar="NAME=VALUE", help="Any parameter of the Python class, as JSON.")
+    n_restarts: Annotated[
+        int | None, _learning("--restarts", metavar="N", help="rough-set: keep the best of this many searches.")
     ] = None
+    missing: Annotated[str | None, _learning(metavar="KIND", help=f"mlem2: {MISSING}")] = None
+    approximation: Annotated[str | None, _learning(metavar="KIND", help="mlem2: concept, singleton or subset.")] = None
+    alpha: Annotated[
+        float | None, _learning(metavar="P", help="mlem2: 1 for certain rules, 0.001 for possible ones.")
+    ] = None
+    min_strength: Annotated[
+        float | None, _learning(metavar="N", help="mlem2: drop rules that are right on fewer rows.")
+    ] = None
+    min_plausibility: Annotated[float | None, _learning(metavar="P", help="mlem2: drop less plausible rules.")] = None
+    prune: Annotated[bool, _learning("--prune", help="mlem2: prune as far as validation favours.")] = False
+    balance: Annotated[bool, _learning("--balance", help="Give every class the same total weight.")] = False
+    set: Annotated[list[str] | None, _learning(metavar="NAME=VALUE", help="Any parameter of the Python class.")] = None
 
     def settings(self) -> dict[str, Any]:
-        special = {"cut": None, "balance": None, "set": None, "fixed_cuts": lists("--cut", self.cut) or None}
-        named = vars(self) | special | {"class_weight": "balanced" if self.balance else None}
+        read = {
+            "monotone": pairs("--monotone", self.monotone) or None,
+            "fixed_cuts": lists("--cut", self.fixed_cuts) or None,
+            "class_weight": "balanced" if self.balance else None,
+        }
+        named = vars(self) | read | {"balance": None, "set": None}
         free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
-        return {name: value for name, value in named.items() if value is not None} | free
+        return {name: value for name, value in named.items() if value is not None and value is not False} | free
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:
+    found = {}
     for text in given or ():
-        if "=" not in text:
-            raise RoughcutError(f"{option} takes NAME=VALUE, but {text!r} has no equals sign.")
-    # Split at the last sign, as a column's name may hold one; but <= and >= belong to a level.
-    places = [max((at for at, c in enumerate(text) if c == "=" and text[at - 1] not in "<>"), default=text.rindex("=")) for text in given or ()]
-    return {text[:at]: text[at + 1 :] for text, at in zip(given or (), places, strict=True)}
+        # At the last equals sign, as a column's name may hold one; but <= and >= belong to a name or a level.
+        parts = re.fullmatch(r"(.*[^<>])=(.*)", text) or re.fullmatch(r"(.+)=(.*)", text)
+        if not parts:
+            raise RoughcutError(f"{option} takes NAME=VALUE, but {text!r} has no equals sign after a name.")
+        found[parts[1]] = parts[2]
+    return found
 
 
 def lists(option: str, given: list[str] | None) -> dict[str, list[str]]:

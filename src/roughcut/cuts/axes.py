@@ -58,7 +58,9 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
         rank_of[present[np.argsort(rates[present], kind="stable")]] = np.arange(len(present))
         ranks[known] = rank_of[column.values[known]]
     else:
-        edges = np.quantile(rates[column.values[known]], np.arange(1, _FEW_CATEGORIES) / _FEW_CATEGORIES, method="lower")
+        edges = np.quantile(
+            rates[column.values[known]], np.arange(1, _FEW_CATEGORIES) / _FEW_CATEGORIES, method="lower"
+        )
         edges = np.unique(edges[edges < rates[present].max()])
         rank_of = np.searchsorted(edges, rates)
         # Each row is ranked by its category's rate in the other folds, as a new row would be.

@@ -60,7 +60,9 @@ class Fitness:
         return np.asarray((scores.sum(axis=0) / len(scores)).round(12))
 
 
-def _layout(ranks: Array, base: Array, cases: Cases, folds: Folds) -> tuple[Array, Array, int, Array, Array, Array, int]:
+def _layout(
+    ranks: Array, base: Array, cases: Cases, folds: Folds
+) -> tuple[Array, Array, int, Array, Array, Array, int]:
     """The kernel's arguments for one set of folds."""
     rows = np.flatnonzero((folds.of_row >= 0) & (cases.costs > 0))
     fold, y, costs = folds.of_row[rows], cases.y[rows], cases.costs[rows]

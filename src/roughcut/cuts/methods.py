@@ -43,6 +43,7 @@ class Cutting:
     objective: str = "auc"
     cv: Any = 5
     smoothing: float = 2.0
+    n_restarts: int = 1
 
     def run(
         self, cases: Cases, rng: np.random.Generator, threads: Threads, settled: Mapping[int, Partition] | None = None
@@ -50,6 +51,7 @@ class Cutting:
         """The partition of each column in use, by position, and the search's record if there was one."""
         if not isinstance(self.method, Search):
             check_choice("The method for cuts", self.method, METHODS)
+        check_count("n_restarts", self.n_restarts)
         check_choice("objective", self.objective, ("auc", "accuracy"))
         search = self.method if isinstance(self.method, Search) else _named_search(self.method)
         if self.n_partitions is not None:
@@ -57,19 +59,27 @@ class Cutting:
         fixed = dict(settled or {}) | given_partitions(cases.table, self.fixed_cuts)
         if search is None:
             return self._by_definition(cases, fixed, threads), None
-        settings = {name: getattr(self, name) for name in ("n_partitions", "objective", "cv", "smoothing")}
+        settings = {
+            name: getattr(self, name) for name in ("n_partitions", "objective", "cv", "smoothing", "n_restarts")
+        }
         return CutSearch(search=search, **settings).run(cases, fixed, rng, threads)
 
     def _by_definition(self, cases: Cases, fixed: Mapping[int, Partition], threads: Threads) -> dict[int, Partition]:
         columns = {at: c for at, c in enumerate(cases.table) if at not in fixed and c.attribute.kind != "ignored"}
         scales = [at for at, column in columns.items() if column.attribute.on_scale]
-        partitions = {at: Partition.by_category(column) for at, column in columns.items() if at not in scales} | dict(fixed)
+        partitions = {at: Partition.by_category(column) for at, column in columns.items() if at not in scales} | dict(
+            fixed
+        )
         if self.method == "discernibility":
             if self.n_partitions is not None:
-                raise RoughcutError("The discernibility method chooses the number of cuts itself. Leave n_partitions out.")
+                raise RoughcutError(
+                    "The discernibility method chooses the number of cuts itself. Leave n_partitions out."
+                )
             cuts = discernibility(cases, scales, partitions)
         else:
-            cuts = dict(zip(scales, threads.map(lambda at: self._column_cuts(columns[at].floats(), cases), scales), strict=True))
+            cuts = dict(
+                zip(scales, threads.map(lambda at: self._column_cuts(columns[at].floats(), cases), scales), strict=True)
+            )
         partitions |= {at: Partition(columns[at].attribute, on_grid(columns[at].attribute, cuts[at])) for at in scales}
         return dict(sorted(partitions.items()))
 
@@ -79,14 +89,19 @@ class Cutting:
         return _BY_COLUMN[str(self.method)](values, cases, self.n_partitions)
 
 
-def cut_table(cases: Cases, cutting: Cutting, rng: np.random.Generator, threads: Threads) -> tuple[Table, dict[int, Partition]]:
+def cut_table(
+    cases: Cases, cutting: Cutting, rng: np.random.Generator, threads: Threads
+) -> tuple[Table, dict[int, Partition]]:
     """The table with each fine-grained column on a scale replaced by the numbers of its parts, and those partitions."""
     columns = list(cases.table.columns)
     coarse = {}
     for at, column in enumerate(columns):
         if not column.attribute.on_scale:
             coarse[at] = Partition.by_category(column)
-        elif len(distinct := pd.unique(column.floats()[~column.missing])) <= FEW_VALUES or column.attribute.kind == "ordered":
+        elif (
+            len(distinct := pd.unique(column.floats()[~column.missing])) <= FEW_VALUES
+            or column.attribute.kind == "ordered"
+        ):
             coarse[at] = Partition(column.attribute, np.sort(distinct)[:-1])
     if len(coarse) == len(columns):
         return cases.table, {}

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.threads import Threads
+from roughcut._core.distribution import run_all
+from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.cuts.axes import Axis, category_axis, scale_axis
 from roughcut.cuts.baselines import equal_frequency, equal_width
 from roughcut.cuts.fitness import Fitness
@@ -37,6 +39,7 @@ class CutSearch:
     objective: str
     cv: Any
     smoothing: float
+    n_restarts: int
 
     def run(
         self, cases: Cases, fixed: Mapping[int, Partition], rng: np.random.Generator, threads: Threads
@@ -61,18 +64,26 @@ class CutSearch:
         base = granulate(kept_codes, len(cases))[0]
 
         space = CutSpace(axes, self.n_partitions)
-        fitness = Fitness(ranks, base, cases, folds, self.objective, self.smoothing, threads)
         price = CUT_PRICE / np.sqrt(_effective_rows(cases)) if space.free else 0.0
-
-        def objective(points: Array) -> Array:
-            population = space.decode(points)
-            return fitness(population) - price * (population != NO_CUT).sum(axis=(1, 2))
-
         starts = list(_baseline_cuts(axes, cases, self.n_partitions))
         if space.free:
             starts = [*_greedy_cuts(axes, ranks, base, cases, space.slots), *starts]
         points = np.array([space.encode(cuts) for cuts in starts])
-        result = self.search.run(Problem(objective, space.dimensions, points, space.draw), rng)
+
+        def explore(seed: np.random.Generator, own_threads: Threads = ONE_THREAD) -> SearchResult:
+            fitness = Fitness(ranks, base, cases, folds, self.objective, self.smoothing, own_threads)
+
+            def objective(points: Array) -> Array:
+                population = space.decode(points)
+                return fitness(population) - price * (population != NO_CUT).sum(axis=(1, 2))
+
+            return self.search.run(Problem(objective, space.dimensions, points, space.draw), seed)
+
+        if self.n_restarts == 1:
+            result = explore(rng, threads)
+        else:
+            jobs = [partial(explore, seed) for seed in rng.spawn(self.n_restarts)]
+            result = max(run_all(jobs, threads.asked, "searching, restarts"), key=lambda found: found.fitness)
         for axis, cuts in zip(axes, space.decode(result.best[None])[0], strict=True):
             if cuts[0] != NO_CUT:
                 kept[axis.position] = axis.partition(cuts)

@@ -30,7 +30,11 @@ def _runs(values: Array, cases: Cases) -> tuple[Array, Array, Array]:
     least, most = np.minimum.reduceat(y, starts), np.maximum.reduceat(y, starts)
     starts = starts[1:][np.minimum(least[1:], least[:-1]) != np.maximum(most[1:], most[:-1])]
     runs = np.repeat(np.arange(len(starts) + 1), np.diff(starts, prepend=0, append=len(ranked)))
-    return class_table(runs, len(starts) + 1, y, len(cases.classes), cases.costs[order]), ranked[starts - 1], ranked[starts]
+    return (
+        class_table(runs, len(starts) + 1, y, len(cases.classes), cases.costs[order]),
+        ranked[starts - 1],
+        ranked[starts],
+    )
 
 
 def _bits(counts: Array) -> Array:
@@ -57,7 +61,12 @@ def mdlp(values: Array, cases: Cases, n_parts: int | None) -> Array:
         parts = np.column_stack([whole, left[:, at], reached[:, stop] - reached[:, start + 1 + at]])
         bits, n_classes = _bits(parts), (parts > 0).sum(axis=0)
         spent = n_classes * bits / np.maximum(parts.sum(axis=0), 1e-300)
-        price = np.log2(size - 1) + n_classes[0] * np.log2(3) + np.log2(1 - 2 * 3.0 ** -n_classes[0]) - (spent[0] - spent[1:].sum())
+        price = (
+            np.log2(size - 1)
+            + n_classes[0] * np.log2(3)
+            + np.log2(1 - 2 * 3.0 ** -n_classes[0])
+            - (spent[0] - spent[1:].sum())
+        )
         gain = float(bits[0] - bits[1:].sum())
         return [(gain, start, start + 1 + at, stop)] if gain > price else []
 

@@ -62,7 +62,13 @@ def merge_by_chi_square(counts: Array, limit: float, most_parts: int, stays: Arr
 
 @kernel
 def best_discerning_cut(
-    ranks: Array, orders: Array, granules: Array, cells: Array, weights: Array, granule_masses: Array, cell_masses: Array
+    ranks: Array,
+    orders: Array,
+    granules: Array,
+    cells: Array,
+    weights: Array,
+    granule_masses: Array,
+    cell_masses: Array,
 ) -> tuple[int, int]:
     """The attribute and rank after which a cut separates the most pairs; (-1, 0) if none separates any.
 

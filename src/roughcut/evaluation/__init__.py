@@ -1,7 +1,21 @@
 """How well a model predicts rows that nothing was tuned on."""
 
+from roughcut.evaluation.comparison import Comparison, compare
 from roughcut.evaluation.cross_validation import evaluate
 from roughcut.evaluation.held_out import evaluate_rules, rules_on
 from roughcut.evaluation.result import Evaluation, OperatingPoint
+from roughcut.evaluation.significance import friedman_test, wilcoxon_test
+from roughcut.evaluation.sizes import score_by_size
 
-__all__ = ["Evaluation", "OperatingPoint", "evaluate", "evaluate_rules", "rules_on"]
+__all__ = [
+    "Comparison",
+    "Evaluation",
+    "OperatingPoint",
+    "compare",
+    "evaluate",
+    "evaluate_rules",
+    "friedman_test",
+    "rules_on",
+    "score_by_size",
+    "wilcoxon_test",
+]

@@ -3,17 +3,18 @@
 import time
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning
-from roughcut._core.progress import Progress
 from roughcut._core.text import counted
 from roughcut.evaluation.folds import outer_splits
-from roughcut.evaluation.held_out import evaluate_rules
+from roughcut.evaluation.held_out import coverage_of, evaluate_rules
 from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.scoring import Scorer
@@ -54,17 +55,10 @@ def evaluate(
     """
     if isinstance(model, RuleSet):
         return evaluate_rules(model.adjusted(threshold, positive), X, y, sample_weight, groups)
-    from joblib import Parallel, delayed
-
     trial = Trial.of(model, X, Cases.of(X, y, sample_weight, groups), positive, threshold)
     splits = outer_splits(trial.cases, cv, random_state)
-    folds: list[FoldResult] = []
-    with Progress("cross-validating") as progress, warnings.catch_warnings(action="ignore", category=RoughcutWarning):
-        progress.update(f"0 of {len(splits)} folds")
-        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
-        for fold in parallel(delayed(trial.run)(train, test) for train, test in splits):
-            folds.append(fold)
-            progress.update(f"{len(folds)} of {len(splits)} folds")
+    with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        folds = run_all([partial(trial.run, *split) for split in splits], n_jobs, "cross-validating, folds")
     return trial.pool([test for _, test in splits], folds)
 
 
@@ -102,7 +96,9 @@ class Trial:
         cases, model = self.cases, clone(self.model)
         labels = pd.Series(cases.classes).to_numpy()[cases.y[train]]
         started = time.perf_counter()
-        model.fit(self._rows(train), pd.Series(labels, dtype="category") if self.X is None else labels, **self._extras(train))
+        model.fit(
+            self._rows(train), pd.Series(labels, dtype="category") if self.X is None else labels, **self._extras(train)
+        )
         seconds = time.perf_counter() - started
         known = positions_in(cases.classes, list(model.classes_))[:-1]
         probabilities = np.zeros((len(test), len(cases.classes)))
@@ -110,8 +106,10 @@ class Trial:
         if isinstance(rules, RuleSet):
             probabilities[:, known], steps = Scorer(rules, self._rows(test)).score()
             predicted = known[rules.decide(probabilities[:, known])]
-            coverage = float(np.average(steps < len(rules.steps), weights=cases.weights[test]))
-            return FoldResult(probabilities, predicted, seconds, rules.threshold, len(rules), rules.n_conditions, coverage)
+            coverage = coverage_of(rules, steps, cases.weights[test])
+            return FoldResult(
+                probabilities, predicted, seconds, rules.threshold, len(rules), rules.n_conditions, coverage
+            )
         probabilities[:, known] = _scores(model, self._rows(test))
         codes, named = pd.factorize(np.asarray(model.predict(self._rows(test))))
         return FoldResult(probabilities, positions_in(cases.classes, list(named))[codes], seconds)

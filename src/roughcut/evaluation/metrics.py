@@ -28,7 +28,9 @@ def auc_and_influence(scores: Array, y: Array, weights: Array) -> tuple[float, A
         beaten = (np.cumsum(misses) - misses / 2) / misses.sum()
         beating = 1 - (np.cumsum(hits) - hits / 2) / hits.sum()
         auc = min(1.0, float((hits * beaten).sum() / hits.sum()))
-        influence += weights * np.where(positive, ((beaten - auc) / hits.sum())[level], ((beating - auc) / misses.sum())[level])
+        influence += weights * np.where(
+            positive, ((beaten - auc) / hits.sum())[level], ((beating - auc) / misses.sum())[level]
+        )
         total += auc
     return total / len(labels), influence / len(labels)
 

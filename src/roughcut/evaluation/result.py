@@ -34,7 +34,9 @@ class OperatingPoint:
     precision: float
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {name: getattr(self, name) for name in ("threshold", "accuracy", "sensitivity", "specificity", "precision")}
+        figures = {
+            name: getattr(self, name) for name in ("threshold", "accuracy", "sensitivity", "specificity", "precision")
+        }
         return figures | {"confusion": self.confusion.to_numpy().tolist()}
 
 
@@ -162,6 +164,11 @@ class Evaluation:
         if self.positive is None:
             raise RoughcutError("A threshold needs a positive class. Give evaluate one with positive=.")
         return choose(self.probabilities, list(range(len(self.classes))), self.classes.index(self.positive), threshold)
+
+    def headline(self) -> dict[str, float]:
+        """The figures that a model file keeps."""
+        low, high = self.auc_interval
+        return {"auc": self.auc, "auc_low": low, "auc_high": high, "accuracy": self.accuracy}
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain values."""

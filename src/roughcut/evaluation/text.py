@@ -1,11 +1,19 @@
-"""An evaluation for reading."""
+"""Evaluations and comparisons for reading."""
 
 import math
+from typing import TYPE_CHECKING
 
-from roughcut._core.text import aligned, amount, exact, percent
+import pandas as pd
+
+from roughcut._core.text import aligned, amount, exact, percent, printable
 from roughcut.evaluation.result import Evaluation, OperatingPoint
+from roughcut.evaluation.significance import Friedman
 from roughcut.rules.condition import category_text
 
+if TYPE_CHECKING:
+    from roughcut.evaluation.comparison import Comparison
+
+FEW_TABLES = "The tests take each table as one observation, since its folds overlap. Wilcoxon's needs six to reach 5%."
 _MOST_CLASSES_SHOWN = 12
 
 
@@ -23,10 +31,14 @@ def evaluation_text(result: Evaluation) -> str:
         meanings = ["mean over the classes"] * 3
     else:
         label = category_text(result.positive)
-        meanings = [f"of the rows of class {label} are found", "of the other rows are cleared", f"of the predictions of {label} are right"]
+        meanings = [
+            f"of the rows of class {label} are found",
+            "of the other rows are cleared",
+            f"of the predictions of {label} are right",
+        ]
     for name, meaning in zip(("sensitivity", "specificity", "precision"), meanings, strict=True):
         figures.append([name, percent(getattr(point, name)), meaning])
-    if result.coverage is not None and result.coverage < 1:
+    if result.coverage is not None:
         figures.append(["coverage", percent(result.coverage), "of the rows meet a rule; the rest get the fallback"])
     lines = [f"{result.design}:", *aligned(figures, (0, 2), "  ")]
     if len(result.classes) <= _MOST_CLASSES_SHOWN:
@@ -44,5 +56,71 @@ def evaluation_text(result: Evaluation) -> str:
 def _confusion_lines(point: OperatingPoint) -> list[str]:
     labels = [category_text(label) for label in point.confusion.index]
     corner = "predicted:" if point.threshold is None else f"predicted at threshold {point.threshold:.4g}:"
-    rows = [[f"actually {label}", *map(amount, row)] for label, row in zip(labels, point.confusion.to_numpy(), strict=True)]
+    rows = [
+        [f"actually {label}", *map(amount, row)] for label, row in zip(labels, point.confusion.to_numpy(), strict=True)
+    ]
     return aligned([[corner, *labels], *rows], indent="  ")
+
+
+def comparison_rows(frame: pd.DataFrame) -> list[list[str]]:
+    """A heading and a row of texts for each method, from one table's part of `Comparison.to_frame`."""
+    formats = {
+        "auc": ".3f",
+        "auc_se": ".3f",
+        "accuracy": ".1%",
+        "coverage": ".1%",
+        "rules": ",.1f",
+        "conditions": ",.1f",
+        "seconds": ".3f",
+    }
+    rows = [["method", "AUC", "std. error", "accuracy", "coverage", "rules", "conditions", "seconds"]]
+    for row in frame.to_dict("records"):
+        rows.append(
+            [
+                printable(row["method"]),
+                *("-" if pd.isna(row[name]) else format(row[name], own) for name, own in formats.items()),
+            ]
+        )
+    return rows
+
+
+def wilcoxon_rows(pairs: pd.DataFrame) -> list[list[str]]:
+    rows = [["first", "second", "wins", "losses", "mean AUC lead", "p", "p (Holm)"]]
+    for row in pairs[pairs["tables"] > 0].to_dict("records"):
+        names = [printable(row["first"]), printable(row["second"]), str(row["wins"]), str(row["losses"])]
+        rows.append([*names, f"{row['difference']:+.3f}", f"{row['p']:.3g}", f"{row['p_holm']:.3g}"])
+    return rows
+
+
+def friedman_sentences(test: Friedman) -> list[str]:
+    ranks = ", ".join(f"{printable(str(name))} {rank:.2f}" for name, rank in test.mean_ranks.items())
+    pairs = (
+        "; ".join(f"{printable(better)} beats {printable(worse)}" for better, worse in test.different)
+        or "no pair differs"
+    )
+    return [
+        f"Friedman's test over {test.n_tables} tables: p = {test.p:.3g}. Mean ranks: {ranks}.",
+        f"Multiple comparisons (Nemenyi, 5%; ranks must differ by {test.critical_difference:.2f}): {pairs}.",
+    ]
+
+
+def comparison_text(comparison: "Comparison") -> str:
+    frame, parts = comparison.to_frame(), []
+    for table in comparison.tables:
+        lines = aligned(comparison_rows(frame[frame["table"] == table]), indent="  ")
+        failures = [
+            f"  {printable(f'{method} failed: {error}')}"
+            for (own, method), error in comparison.errors.items()
+            if own == table
+        ]
+        parts.append([printable(table), *lines, *failures])
+    wilcoxon, friedman = comparison.tests()
+    if wilcoxon is not None:
+        parts.append(
+            ["Wilcoxon's signed-rank test, with one AUC per table:", *aligned(wilcoxon_rows(wilcoxon), (0, 1), "  ")]
+        )
+    if friedman:
+        parts.append(friedman_sentences(friedman))
+    if len(comparison.tables) < 6 and len(comparison.methods) > 1:
+        parts.append([FEW_TABLES])
+    return "\n\n".join("\n".join(part) for part in parts)

@@ -30,23 +30,32 @@ def read_arff(source: Source, options: ReadOptions) -> RawTable:
             columns.append((name, declared))
             allowed |= {} if values is None else {name: values}
         elif re.fullmatch(r"@(in|out)puts?", keyword.lower()):
-            roles[keyword.lower()[1]] = [find_column(unquoted(own), (n for n, _ in columns)) for own in split_at_commas(rest) or () if own]
+            roles[keyword.lower()[1]] = [
+                find_column(unquoted(own), (n for n, _ in columns)) for own in split_at_commas(rest) or () if own
+            ]
         elif keyword.lower() != "@relation":
             raise fault(source.name, number, f"expected @attribute or @data, but found {keyword[:40]!r}.")
     else:
         raise RoughcutError(f"{source.name} has no @data line.")
     rows = Rows(source.name, columns, allowed, ("?", "<null>", ""))
     # In a sparse row, an omitted value is 0, or the first declared one.
-    omitted = [_requoted(allowed[name][0]) if allowed.get(name) else "0" if own.kind == "number" else "?" for name, own in columns]
+    omitted = [
+        _requoted(allowed[name][0]) if allowed.get(name) else "0" if own.kind == "number" else "?"
+        for name, own in columns
+    ]
     for number, line in lines:
         if re.search(r",\s*\{[^{}]*\}$", line):
-            raise fault(source.name, number, "this row has a weight in braces. Make the weights a column, and use --weight.")
+            raise fault(
+                source.name, number, "this row has a weight in braces. Make the weights a column, and use --weight."
+            )
         if line.startswith("{"):
             if len(rows) * len(columns) > MAX_SPARSE_CELLS:
                 raise fault(source.name, number, f"sparse rows are limited to {MAX_SPARSE_CELLS:,} cells in all.")
             rows.add(number, _sparse(source.name, number, line, omitted))
         else:
-            rows.add(number, split_at_commas(line if "," in line or "'" in line or '"' in line else line.replace("\t", ",")))
+            rows.add(
+                number, split_at_commas(line if "," in line or "'" in line or '"' in line else line.replace("\t", ","))
+            )
     last = None if columns[-1][1].kind == "date" else columns[-1][0]
     target = (roles.get("o") or [last])[-1]
     ignored = [name for name, _ in columns if name not in roles.get("i", [name]) and name != target]

@@ -36,7 +36,11 @@ def read_c45(source: Source, options: ReadOptions) -> RawTable:
             raise RoughcutError(f"{names.name} must list the classes, and then each attribute.")
         classes, taken = _split(entries[0][1], ","), [name for name, _ in columns]
         # C5.0 may name an attribute as the target, where C4.5 lists the classes of an unnamed last column.
-        target = classes[0] if classes[0] in taken and len(classes) == 1 else next(n for n in ("class", "class_", "class__") if n not in taken)
+        target = (
+            classes[0]
+            if classes[0] in taken and len(classes) == 1
+            else next(n for n in ("class", "class_", "class__") if n not in taken)
+        )
         if target not in taken:
             columns.append((target, Declared("text")))
             allowed[target] = classes

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -34,6 +35,10 @@ def lines_of(cells: Sequence[pa.Array], separator: str) -> bytes:
     lines = joined(joined(*cells, separator=separator), "\n")
     ends = np.frombuffer(lines.buffers()[1], dtype=np.int64)
     return bytes(lines.buffers()[2][int(ends[lines.offset]) : int(ends[lines.offset + len(lines)])])
+
+
+def frame_csv(frame: pd.DataFrame) -> bytes:
+    return csv_header(list(frame.columns)) + csv_lines([column for _, column in frame.items()])
 
 
 def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False) -> bytes:

@@ -156,7 +156,11 @@ def _separator_of(head: str) -> str:
     if stated := re.match(r'"?sep=(.)"?\s', head):
         return stated[1]
     lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), _HEAD_ROWS))
-    sample = "".join(lines if sum(map(len, lines)) < _SNIFF_CHARACTERS else lines[: max(8, _SNIFF_CHARACTERS // max(map(len, lines)))])
+    sample = "".join(
+        lines
+        if sum(map(len, lines)) < _SNIFF_CHARACTERS
+        else lines[: max(8, _SNIFF_CHARACTERS // max(map(len, lines)))]
+    )
     present = [separator for separator in _SEPARATORS if separator in sample]
     if len(present) < 2:
         return (present or [","])[0]

@@ -56,7 +56,13 @@ def split_at_any(line: str) -> list[str]:
 class Rows:
     """Collects the rows of a file whose header declares its columns. `allowed` lists a column's only values."""
 
-    def __init__(self, source: str, columns: Sequence[tuple[str, Declared]], allowed: Mapping[str, Sequence[str]], missing: Sequence[str]) -> None:
+    def __init__(
+        self,
+        source: str,
+        columns: Sequence[tuple[str, Declared]],
+        allowed: Mapping[str, Sequence[str]],
+        missing: Sequence[str],
+    ) -> None:
         check_names(source, [name for name, _ in columns])
         if not columns:
             raise RoughcutError(f"{source} declares no attribute.")
@@ -71,13 +77,17 @@ class Rows:
         if tokens is None:
             raise fault(self._source, line, "a quote is opened and not closed.")
         if len(tokens) != len(self._declared):
-            raise fault(self._source, line, f"found {len(tokens)} values where {len(self._declared)} attributes are declared.")
+            raise fault(
+                self._source, line, f"found {len(tokens)} values where {len(self._declared)} attributes are declared."
+            )
         self._rows.append(tokens)
         self._lines.append(line)
 
     def table(self, **facts: Any) -> RawTable:
         columns = {}
-        for name, tokens in zip(self._declared, list(zip(*self._rows, strict=True)) or [()] * len(self._declared), strict=True):
+        for name, tokens in zip(
+            self._declared, list(zip(*self._rows, strict=True)) or [()] * len(self._declared), strict=True
+        ):
             values = {token: None if token in self._missing else unquoted(token) for token in dict.fromkeys(tokens)}
             allowed = {None, *self._allowed[name]} if name in self._allowed else None
             for token, value in values.items() if allowed else ():

@@ -15,7 +15,9 @@ def read_isf(source: Source, options: ReadOptions) -> RawTable:
             section = line[2:].upper()
         else:
             sections.setdefault(section, []).append((number, line))
-    preferences = dict(re.findall(r"(?m)^(.+?)\s*:\s*(gain|cost)$", "\n".join(line for _, line in sections.get("PREFERENCES", ()))))
+    preferences = dict(
+        re.findall(r"(?m)^(.+?)\s*:\s*(gain|cost)$", "\n".join(line for _, line in sections.get("PREFERENCES", ())))
+    )
     columns, allowed, ignored, target = [], {}, [], None
     for number, line in sections.get("ATTRIBUTES", ()):
         parts = re.fullmatch(r"([+-]?)\s*(.+?)\s*:\s*(?:\[(.*)\]|\((.*)\)|(\S+)).*", line)
@@ -27,9 +29,18 @@ def read_isf(source: Source, options: ReadOptions) -> RawTable:
         elif parts[3] is not None:
             # Values that are preferred in their order are ordered categories.
             allowed[name] = [unquoted(value) for value in split_at_any(parts[3])]
-            columns.append((name, Declared("ordered", tuple(dict.fromkeys(allowed[name]))) if name in preferences else Declared("text")))
+            columns.append(
+                (
+                    name,
+                    Declared("ordered", tuple(dict.fromkeys(allowed[name])))
+                    if name in preferences
+                    else Declared("text"),
+                )
+            )
         else:
-            columns.append((name, Declared("number" if parts[4].strip().lower() in ("continuous", "integer") else "text")))
+            columns.append(
+                (name, Declared("number" if parts[4].strip().lower() in ("continuous", "integer") else "text"))
+            )
         ignored += [name] if parts[1] == "-" else []
     rows = Rows(source.name, columns, allowed, ("?",))
     for number, line in sections.get("EXAMPLES", ()):

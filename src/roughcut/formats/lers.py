@@ -20,10 +20,14 @@ def read_lers(source: Source, options: ReadOptions) -> RawTable:
     text = re.sub(r"![^\n]*", "", source.text(options.encoding))
     header = re.match(r"\s*<([^>]*)>\s*\[(.*?)\](?=\s|$)", text, re.DOTALL)
     if not header:
-        raise RoughcutError(f"{source.name} must begin with the columns' roles and names, as in < a a d > [ x y class ].")
+        raise RoughcutError(
+            f"{source.name} must begin with the columns' roles and names, as in < a a d > [ x y class ]."
+        )
     roles, names = header[1].lower().split(), header[2].split()
     if len(roles) != len(names) or roles.count("d") != 1 or not set(roles) <= set("adx"):
-        raise RoughcutError(f"{source.name} has {len(names)} names, so it needs as many of a, d and x between < and >, with one d.")
+        raise RoughcutError(
+            f"{source.name} has {len(names)} names, so it needs as many of a, d and x between < and >, with one d."
+        )
     check_names(source.name, names)
     tokens, lines = list[str](), list[int]()
     for number, line in numbered_lines("\n" * header[0].count("\n") + text[header.end() :]):
@@ -33,7 +37,9 @@ def read_lers(source: Source, options: ReadOptions) -> RawTable:
         raise fault(source.name, lines[-1], f"the last case has {len(tokens) % len(names)} of {len(names)} values.")
     columns = {name: tokens[at :: len(names)] for at, name in enumerate(names)}
     target = names[roles.index("d")]
-    numeric = {name: name != target and all(map(_NUMBER.fullmatch, set(own) - set(MARKS))) for name, own in columns.items()}
+    numeric = {
+        name: name != target and all(map(_NUMBER.fullmatch, set(own) - set(MARKS))) for name, own in columns.items()
+    }
     return in_memory(
         source.name,
         pa.table({name: pa.array(own, pa.large_string()) for name, own in columns.items()}),

@@ -28,7 +28,9 @@ def read_parquet(source: Source, options: ReadOptions) -> RawTable:
     fields = [field for field in schema if not field.name.startswith("__index_level_")]
     for field in fields:
         if pa.types.is_nested(field.type):
-            raise RoughcutError(f"{source.name}: column {field.name!r} holds {field.type}. Each cell must be one value.")
+            raise RoughcutError(
+                f"{source.name}: column {field.name!r} holds {field.type}. Each cell must be one value."
+            )
     names = [field.name for field in fields]
 
     def stream() -> Iterator[pa.Table]:

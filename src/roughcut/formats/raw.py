@@ -85,4 +85,6 @@ def text_columns(cells: pa.Table) -> Iterable[tuple[str, pa.ChunkedArray]]:
 def check_cell_lengths(source: str, cells: pa.Table) -> None:
     for name, column in text_columns(cells):
         if column.nbytes > MAX_CELL_LENGTH and (pc.max(pc.binary_length(column)).as_py() or 0) > MAX_CELL_LENGTH:
-            raise RoughcutError(f"{source}: column {name!r} has a cell longer than the limit of {MAX_CELL_LENGTH:,} bytes.")
+            raise RoughcutError(
+                f"{source}: column {name!r} has a cell longer than the limit of {MAX_CELL_LENGTH:,} bytes."
+            )

@@ -19,7 +19,6 @@ from roughcut.formats.typist import Typist
 from roughcut.table import label_text
 
 
-
 def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read a file into a typed frame. `frame.attrs["target"]` names the target where the format does.
 
@@ -66,7 +65,9 @@ class TableFile:
         for name, levels in options.ordered.items():
             texts = tuple(label_text(level).strip() for level in levels)
             if len(set(texts)) < max(len(texts), 2):
-                raise RoughcutError(f"Column {name!r} needs two or more different levels in order, not {listing(texts)}.")
+                raise RoughcutError(
+                    f"Column {name!r} needs two or more different levels in order, not {listing(texts)}."
+                )
             self._stated[find_column(name, raw.names)] = Declared("ordered", texts)
 
     def expect(self, types: Mapping[str, Declared]) -> dict[str, str]:
@@ -113,7 +114,11 @@ class TableFile:
     def _without_total(self, cells: pa.Table) -> pa.Table:
         first = cells.column(0)
         label = first[-1].as_py() if is_text(first) else None
-        if label and re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", label) and pc.sum(pc.equal(first, label)).as_py() == 1:
+        if (
+            label
+            and re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", label)
+            and pc.sum(pc.equal(first, label)).as_py() == 1
+        ):
             note(f"Left out the last row of {self.raw.source}, which holds totals.")
             return cells.slice(0, len(cells) - 1)
         return cells

@@ -91,7 +91,10 @@ class Source:
             return self.path
         copy = self.scratch()
         try:
-            with self.path.open(encoding=encoding, newline="") as text, copy.open("w", encoding="utf-8", newline="") as out:
+            with (
+                self.path.open(encoding=encoding, newline="") as text,
+                copy.open("w", encoding="utf-8", newline="") as out,
+            ):
                 shutil.copyfileobj(text, out, _BLOCK)
         except (UnicodeError, LookupError) as error:
             raise self.undecodable(error) from None

@@ -45,7 +45,9 @@ class Typist:
     A `faithful` one merges no spellings, and keeps as text a column that it could not type without a loss.
     """
 
-    def __init__(self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared], faithful: bool = False) -> None:
+    def __init__(
+        self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared], faithful: bool = False
+    ) -> None:
         self._raw, self._options, self._declared = raw, options, declared
         self._faithful = faithful
         self._marks = [*options.na, *(map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING)]
@@ -184,7 +186,9 @@ class Typist:
             self._refuse(texts, positions[~fits], f"is not {expected}. {remedy}")
         if share >= 0.5:
             stray = texts.distinct[int(positions[~fits][0])].as_py()
-            self._note(f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}.")
+            self._note(
+                f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}."
+            )
         return False
 
     def _words(self, texts: _Texts, declared: Declared) -> Any:
@@ -210,7 +214,9 @@ class Typist:
         changes = [f"{old!r} as {new!r}" for old, new in zip(words, spelled, strict=True) if old != new]
         if changes:
             more = f" and {len(changes) - 3} more" if len(changes) > 3 else ""
-            self._note(f"In column {texts.name!r}, read {', '.join(changes[:3])}{more}. The type text keeps them apart.")
+            self._note(
+                f"In column {texts.name!r}, read {', '.join(changes[:3])}{more}. The type text keeps them apart."
+            )
         return pa.array(spelled, pa.large_string())
 
     def _with_kinds(self, texts: _Texts, values: Any, missing: Array) -> Any:
@@ -233,7 +239,10 @@ class Typist:
                 sample = pc.utf8_trim_whitespace(column[:_SAMPLE].combine_chunks()).drop_null()
                 fits = {point: numerals.are_numerals(sample, point) for point in ".,"}
                 for point, other in (".,", ",."):
-                    if fits[point].sum() > max(fits[other].sum(), len(sample) / 2) and not (fits[other] > fits[point]).any():
+                    if (
+                        fits[point].sum() > max(fits[other].sum(), len(sample) / 2)
+                        and not (fits[other] > fits[point]).any()
+                    ):
                         self._point = point
 
     def _note(self, message: str) -> None:

@@ -32,7 +32,9 @@ def read_workbook(source: Source, options: ReadOptions) -> RawTable:
     kept = [at for at in range(n_above, len(rows)) if used_width(rows[at])]
     names = complete_names(names + [""] * (max((used_width(rows[at]) for at in kept), default=0) - len(names)))
     check_names(source.name, names)
-    cells = pa.table({name: pa.array([rows[row][at] for row in kept], pa.large_string()) for at, name in enumerate(names)})
+    cells = pa.table(
+        {name: pa.array([rows[row][at] for row in kept], pa.large_string()) for at, name in enumerate(names)}
+    )
     first_line = (sheet.start or (0, 0))[0] + 1
     return in_memory(source.name, cells, [first_line + at for at in kept])
 
@@ -45,9 +47,15 @@ def _check_size(source: Source) -> None:
         for name in archive.namelist():
             with archive.open(name) as part:
                 corner = re.search(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"', part.read(4096))
-            if corner and sum(26**at * (letter - 64) for at, letter in enumerate(corner[1][::-1])) * int(corner[2]) > MAX_SHEET_CELLS:
+            if (
+                corner
+                and sum(26**at * (letter - 64) for at, letter in enumerate(corner[1][::-1])) * int(corner[2])
+                > MAX_SHEET_CELLS
+            ):
                 cell = (corner[1] + corner[2]).decode()
-                raise RoughcutError(f"{source.name}: a sheet reaches to {cell}, past the limit of {MAX_SHEET_CELLS:,} cells. Clear the stray cells.")
+                raise RoughcutError(
+                    f"{source.name}: a sheet reaches to {cell}, past the limit of {MAX_SHEET_CELLS:,} cells. Clear the stray cells."
+                )
 
 
 def _sheet_name(source: Source, book: Any, wanted: str | int | None) -> str:

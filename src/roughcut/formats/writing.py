@@ -51,7 +51,12 @@ class _Column:
 
 
 def write_table(
-    frame: pd.DataFrame, path: str | os.PathLike[str], *, format: str | None = None, target: str | None = None, formulas: str | None = None
+    frame: pd.DataFrame,
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    target: str | None = None,
+    formulas: str | None = None,
 ) -> None:
     """Write a frame whole or not at all. The format is told from the extension unless it is given.
 
@@ -65,7 +70,10 @@ def write_table(
     target = target and find_column(target, (column.name for column in columns))
     for column in columns:
         if format in ("parquet", "arff"):
-            column.refuse(column.marks > Missing.LOST.code, f"a kind of missing value that {format.upper()} lacks. Write LERS or CSV.")
+            column.refuse(
+                column.marks > Missing.LOST.code,
+                f"a kind of missing value that {format.upper()} lacks. Write LERS or CSV.",
+            )
         if column.kind == "ordered" and format != "parquet":
             note(f"The file will not say that column {column.name!r} is ordered. Give --ordered when reading it.")
     with atomic_file(path) as file:
@@ -75,7 +83,9 @@ def write_table(
 def output_format(path: str | os.PathLike[str], format: str | None) -> str:
     format = format or _SUFFIXES.get(Path(path).suffix.lower())
     if format is None:
-        raise RoughcutError(f"Cannot tell a format from the name {path}. End it in .csv, .parquet, .arff or .lers, or give --to.")
+        raise RoughcutError(
+            f"Cannot tell a format from the name {path}. End it in .csv, .parquet, .arff or .lers, or give --to."
+        )
     check_choice("The format to write", format, _WRITERS)
     return format
 
@@ -95,14 +105,21 @@ def _batches(texts: list[pa.Array]) -> Iterator[list[pa.Array]]:
 
 
 def _write_csv(columns: list[_Column], target: str | None, formulas: str | None, file: BinaryIO) -> None:
-    names = _Column("names", "category", pa.array([own.name for own in columns], pa.large_string()), np.zeros(len(columns), np.uint8))
+    names = _Column(
+        "names",
+        "category",
+        pa.array([own.name for own in columns], pa.large_string()),
+        np.zeros(len(columns), np.uint8),
+    )
     for column in [names, *(own for own in columns if own.wordy)]:
         texts = as_text(column.cells)
         if column is not names:
             lost = pc.is_in(pc.utf8_trim_whitespace(texts), pa.array(ALWAYS_MISSING, texts.type))
             column.refuse(lost, "which CSV cannot tell from a missing value. Write Parquet or ARFF.")
         if formulas is None:
-            column.refuse(are_formulas(texts), "which a spreadsheet would run. Give --formulas quote, or --formulas keep.")
+            column.refuse(
+                are_formulas(texts), "which a spreadsheet would run. Give --formulas quote, or --formulas keep."
+            )
     texts = [column.texts("") for column in columns]
     # A row of empty cells would be skipped as an empty row.
     empty = np.logical_and.reduce([np.asarray(pc.equal(own, "")) for own in texts])
@@ -131,10 +148,16 @@ def _write_arff(columns: list[_Column], target: str | None, formulas: str | None
         own, kind = as_text(column.cells), "numeric"
         if column.kind == "date":
             moments = column.cells.cast(pa.timestamp("us"), safe=False)
-            column.refuse(pc.not_equal(moments, pc.floor_temporal(moments, unit="millisecond")), "finer than ARFF's milliseconds.")
+            column.refuse(
+                pc.not_equal(moments, pc.floor_temporal(moments, unit="millisecond")), "finer than ARFF's milliseconds."
+            )
             own, kind = moments.cast(pa.timestamp("ms")).cast(pa.large_string()), "date 'yyyy-MM-dd HH:mm:ss.SSS'"
         elif column.kind != "number":
-            levels = as_text(column.cells.dictionary) if pa.types.is_dictionary(column.cells.type) else pc.unique(own).drop_null().sort()
+            levels = (
+                as_text(column.cells.dictionary)
+                if pa.types.is_dictionary(column.cells.type)
+                else pc.unique(own).drop_null().sort()
+            )
             kind = f"{{{','.join(_arff_quoted(levels).to_pylist())}}}" if len(levels) else "string"
         header.append(f"@attribute {name} {kind}")
         texts.append(_arff_quoted(own).fill_null("?"))
@@ -149,13 +172,21 @@ def _write_lers(columns: list[_Column], target: str | None, formulas: str | None
     texts = []
     for column in columns:
         if not re.fullmatch(r"[^\s!]*[^\s!\]]", column.name):
-            raise RoughcutError(f"LERS cannot hold the name {column.name!r}: it allows no space or !, nor a last ]. Rename it.")
+            raise RoughcutError(
+                f"LERS cannot hold the name {column.name!r}: it allows no space or !, nor a last ]. Rename it."
+            )
         own = column.texts("?")
         if column.wordy:
             unfit = pc.match_substring_regex(as_text(column.cells), r"[\s\pZ\pC!]|^[?*-]?$")
-            column.refuse(unfit, "but LERS allows no space or ! in a value, and takes ?, * and - as missing. Write another format.")
+            column.refuse(
+                unfit,
+                "but LERS allows no space or ! in a value, and takes ?, * and - as missing. Write another format.",
+            )
             specified = pc.unique(as_text(column.cells)).drop_null()
-            if column.name != target and pc.all(pc.match_substring_regex(specified, r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$")).as_py():
+            if (
+                column.name != target
+                and pc.all(pc.match_substring_regex(specified, r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$")).as_py()
+            ):
                 changed = pc.not_equal(as_text(column.cells), as_text(pc.cast(as_text(column.cells), pa.float64())))
                 column.refuse(changed, "which LERS would read back as a different number. Write another format.")
         texts.append(pc.replace_substring(own, " ", "T"))

@@ -91,7 +91,9 @@ class Discretizer(TableTransformer):
 
     def transform(self, X: Any) -> Array | pd.DataFrame:
         table = self._read(X)
-        coded = [(partition, partition.codes(column)) for partition, column in zip(self.partitions_, table, strict=True)]
+        coded = [
+            (partition, partition.codes(column)) for partition, column in zip(self.partitions_, table, strict=True)
+        ]
         if self.encode == "labels":
             return frame_like(X, {partition.attribute.name: _labelled(partition, codes) for partition, codes in coded})
         numbers = np.empty((table.n_rows, len(coded)), order="F")
@@ -108,6 +110,10 @@ def _undivided(column: Column) -> Partition:
 
 
 def _labelled(partition: Partition, codes: Array) -> pd.Categorical:
-    names = [str(Condition.from_parts(partition, [part])) for part in range(partition.n_parts)] if partition.n_parts > 1 else ["any"]
+    names = (
+        [str(Condition.from_parts(partition, [part])) for part in range(partition.n_parts)]
+        if partition.n_parts > 1
+        else ["any"]
+    )
     known = np.where(codes == partition.n_parts, -1, codes.astype(np.intp))
     return pd.Categorical.from_codes(known, pd.Index(names), ordered=partition.attribute.on_scale)

@@ -35,7 +35,7 @@ def make_learner(method: str, settings: Mapping[str, Any], where_taken: Mapping[
         if not takers:
             raise unknown_name("setting", name, own)
         raise RoughcutError(
-            f"The setting {name.replace('_', '-')} does not apply to the method {method}. "
+            f"The setting {name.removeprefix('n_').replace('_', '-')} does not apply to the method {method}. "
             f"Leave it out, or use --method {' or '.join(takers)}."
         )
     return learner.set_params(**{name: value for name, value in where_taken.items() if name in own} | dict(settings))

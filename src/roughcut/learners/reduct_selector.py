@@ -72,7 +72,9 @@ class ReductSelector(TableTransformer):
         self._remember_columns(cases.table)
         table = cases.table if self.cuts is None else cut_table(cases, Cutting(method=self.cuts), rng, ONE_THREAD)[0]
         settings = {name: getattr(self, name) for name in ("measure", "preserve", "beta", "tolerance")}
-        self.reduct_ = DecisionTable(table, cases.y, missing=self.missing).reduct(self.method, random_state=rng, **settings)
+        self.reduct_ = DecisionTable(table, cases.y, missing=self.missing).reduct(
+            self.method, random_state=rng, **settings
+        )
         return self
 
     def get_support(self, indices: bool = False) -> Array:
@@ -88,16 +90,22 @@ class ReductSelector(TableTransformer):
         self._read(X)
         X = pd.DataFrame(X) if isinstance(X, dict) else X
         if not hasattr(X, "columns"):
-            return np.asarray(X, dtype=object if isinstance(X, list) and any(a.kind != "number" for a in self.attributes_) else None)[:, self.get_support()]
+            return np.asarray(
+                X, dtype=object if isinstance(X, list) and any(a.kind != "number" for a in self.attributes_) else None
+            )[:, self.get_support()]
         names = [str(name) for name in getattr(X, "column_names", X.columns)]
-        positions = [names.index(name) for name in self.reduct_] if set(self.reduct_) <= set(names) else self.get_support(True)
+        positions = (
+            [names.index(name) for name in self.reduct_] if set(self.reduct_) <= set(names) else self.get_support(True)
+        )
         return X.iloc[:, positions] if isinstance(X, pd.DataFrame) else X.select([names[at] for at in positions])
 
     def inverse_transform(self, X: Any) -> Array:
         """The columns back in their places, with zeros for those that were dropped."""
         kept, values = self.get_support(), np.asarray(X)
         if values.ndim != 2 or values.shape[1] != kept.sum():
-            raise RoughcutError(f"X must have the {kept.sum()} columns that were kept, but its shape is {values.shape}.")
+            raise RoughcutError(
+                f"X must have the {kept.sum()} columns that were kept, but its shape is {values.shape}."
+            )
         restored = np.zeros((len(values), len(kept)), dtype=values.dtype)
         restored[:, kept] = values
         return restored

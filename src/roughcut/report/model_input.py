@@ -27,4 +27,6 @@ def expect_attributes(model: RuleSet, file: TableFile) -> dict[str, str]:
 def _declared(attribute: Attribute, mentioned: set[Label]) -> Declared:
     if attribute.cased:
         return Declared("text")
-    return Declared(attribute.kind, tuple(map(label_text, attribute.levels)) or tuple(sorted(map(label_text, mentioned))))
+    return Declared(
+        attribute.kind, tuple(map(label_text, attribute.levels)) or tuple(sorted(map(label_text, mentioned)))
+    )

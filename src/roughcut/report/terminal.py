@@ -1,10 +1,12 @@
 """What the commands print."""
 
 import shutil
+import textwrap
+from typing import Any
 
 import pandas as pd
 
-from roughcut._core.text import aligned, amount, counted, printable
+from roughcut._core.text import aligned, amount, counted, percent, printable
 from roughcut.evaluation import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.condition import category_text
@@ -21,7 +23,9 @@ def summary(source: str, model: RuleSet) -> str:
     n_attributes = sum(attribute.kind != "ignored" for attribute in model.attributes)
     sizes = sorted(zip(model.classes, model.class_counts, strict=True), key=lambda pair: -pair[1])
     total = sum(model.class_counts)
-    shown = [f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]]
+    shown = [
+        f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]
+    ]
     more = f" and {len(sizes) - _CLASSES_SHOWN} more" if len(sizes) > _CLASSES_SHOWN else ""
     return (
         f"{printable(source)}: {counted(total, 'row')}, {counted(n_attributes, 'attribute')}\n"
@@ -33,8 +37,73 @@ def rules_text(model: RuleSet, words: bool, max_rules: int | None = RULES_SHOWN)
     return model.to_text(words=words, max_rules=max_rules, width=line_width())
 
 
-def fit_text(source: str, model: RuleSet, results: list[Evaluation], words: bool = False) -> str:
-    return "\n\n".join([summary(source, model), rules_text(model, words), *map(repr, results)])
+def importance_text(model: RuleSet) -> str:
+    shares = model.importances()
+    listed = [f"{printable(str(name))} {share:.0%}" for name, share in shares[shares >= 0.005].iloc[:8].items()]
+    return textwrap.fill(f"What matters most: {', '.join(listed)}.", line_width()) if listed else ""
+
+
+def fit_text(
+    source: str, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
+) -> str:
+    parts = [summary(source, model), rules_text(model, words), importance_text(model), *map(repr, results.values())]
+    if by_size is not None:
+        rows = [
+            [str(row.max_rules), f"{row.rules:.1f}", f"{row.auc:.3f}", f"{row.auc_se:.3f}", f"{row.accuracy:.1%}"]
+            for row in by_size.itertuples()
+        ]
+        parts.append(
+            "\n".join(
+                [
+                    "The cross-validated score by size:",
+                    *aligned([["--max-rules", "rules", "AUC", "std. error", "accuracy"], *rows], (), "  "),
+                ]
+            )
+        )
+    return "\n\n".join(filter(None, parts))
+
+
+def fit_figures(
+    model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
+) -> dict[str, Any]:
+    """What `fit --json` prints. The score at the top is the cross-validated one or, without that, the test's."""
+    figures: dict[str, Any] = {name: result.to_dict() for name, result in results.items()}
+    headline = figures.pop("cross_validation", None) or figures.get("test") or {"auc": None, "accuracy": None}
+    sizes = {"n_rows": round(sum(model.class_counts)), "n_rules": len(model), "n_conditions": model.n_conditions}
+    own = {
+        "threshold": model.threshold,
+        "importances": model.importances().to_dict(),
+        "rules": model.to_frame(words=words).to_dict("records"),
+    }
+    return (
+        {"method": model.method, "target": model.target}
+        | sizes
+        | headline
+        | figures
+        | own
+        | ({} if by_size is None else {"sizes": by_size.to_dict("records")})
+    )
+
+
+def demo_text(source: str, fitted: list[tuple[RuleSet, Evaluation]]) -> str:
+    titles = {"rough-set": "A rough-set table over optimised cuts", "weighted": "Weighted rules, the default method"}
+    parts = [
+        summary(source, fitted[0][0]),
+        *(f"== {titles[model.method]} ==\n{rules_text(model, False)}" for model, _ in fitted),
+    ]
+    rows = [["method", "AUC", "95% interval", "accuracy", "sensitivity", "specificity"]]
+    for model, result in fitted:
+        shares = (result.accuracy, result.sensitivity, result.specificity)
+        rows.append(
+            [model.method, f"{result.auc:.3f}", "{:.3f} to {:.3f}".format(*result.auc_interval), *map(percent, shares)]
+        )
+    parts.append("\n".join([f"== How well they predict ==\n{fitted[0][1].design}:", *aligned(rows, indent="  ")]))
+    return "\n\n".join(
+        [
+            *parts,
+            "Both were held to six rules. On your own table: roughcut fit DATA.csv --target COLUMN --report page.html",
+        ]
+    )
 
 
 def rule_check_text(rules: pd.DataFrame) -> str:
@@ -43,5 +112,7 @@ def rule_check_text(rules: pd.DataFrame) -> str:
     for rule in rules.to_dict("records"):
         figures = [amount(rule["support"]), f"{rule['plausibility']:.2f}", amount(rule["new_support"])]
         new = f"{rule['new_plausibility']:.2f}" if rule["new_support"] else "-"
-        lines.append([str(rule["rule"]), *figures, new, f"IF {rule['conditions']} THEN {category_text(rule['decision'])}"])
+        lines.append(
+            [str(rule["rule"]), *figures, new, f"IF {rule['conditions']} THEN {category_text(rule['decision'])}"]
+        )
     return "\n".join(["Each rule in training, and on these rows:", *aligned(lines, (5,), "  ")])

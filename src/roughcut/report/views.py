@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from roughcut._core.errors import check_choice
-from roughcut.formats.csv_output import csv_header, csv_lines
+from roughcut._core.errors import RoughcutError, check_choice
+from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
 from roughcut.table import label_text
@@ -18,13 +18,25 @@ def _text(model: RuleSet, words: bool) -> str:
 
 
 def _csv(model: RuleSet, words: bool) -> str:
-    frame = model.to_frame(words=words).assign(decision=[label_text(rule.decision) for rule in model])
-    return (csv_header(list(frame.columns)) + csv_lines([column for _, column in frame.items()])).decode()
+    return frame_csv(
+        model.to_frame(words=words).assign(decision=[label_text(rule.decision) for rule in model])
+    ).decode()
 
 
-_VIEWS: dict[str, Callable[[RuleSet, bool], str]] = {"text": _text, "csv": _csv}
-
-
-def view(model: RuleSet, name: str, words: bool) -> str:
-    check_choice("--format", name, _VIEWS)
-    return _VIEWS[name](model, words)
+def view(model: RuleSet, name: str, words: bool, table: str | None, dialect: str | None) -> str:
+    readable: dict[str, Callable[[], str]] = {
+        "text": lambda: _text(model, words),
+        "markdown": lambda: model.to_markdown(words=words),
+        "csv": lambda: _csv(model, words),
+    }
+    exact = {
+        "sql": lambda: model.to_sql(table or "data", dialect or "sqlite") + "\n",
+        "python": model.to_python,
+        "lers": model.to_lers,
+    }
+    check_choice("--format", name, readable | exact)
+    if words and name in exact:
+        raise RoughcutError("--words applies only to the formats text, markdown and csv.")
+    if (table or dialect) and name != "sql":
+        raise RoughcutError("--table and --dialect apply only to --format sql.")
+    return (readable | exact)[name]()

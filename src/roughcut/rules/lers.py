@@ -18,7 +18,9 @@ from roughcut.table import Attribute, Label, label_text
 _NUMBER = r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
 _INTERVAL = re.compile(rf"({_NUMBER})\.\.({_NUMBER})")
 _PAIR = r"\(\s*([^\s]+?)\s*,\s*([^\s]+?)\s*\)"
-_RULE = re.compile(rf"\s*({_NUMBER})\s*,\s*({_NUMBER})\s*,\s*({_NUMBER})\s*(\([^\n>]*(?:(?:\n|(?<!\s-)>)[^\n>]*)*?\))\s*->\s*{_PAIR}(?=\s|$)")
+_RULE = re.compile(
+    rf"\s*({_NUMBER})\s*,\s*({_NUMBER})\s*,\s*({_NUMBER})\s*(\([^\n>]*(?:(?:\n|(?<!\s-)>)[^\n>]*)*?\))\s*->\s*{_PAIR}(?=\s|$)"
+)
 
 
 def is_rule_file(text: str) -> bool:
@@ -31,11 +33,20 @@ def to_lers(model: RuleSet) -> str:
     lines = []
     for attribute in model.attributes:
         if attribute.kind in ("date", "ordered"):
-            raise RoughcutError(f"A LERS rule file cannot hold the {attribute.kind} column {attribute.name!r}. Use another format.")
+            raise RoughcutError(
+                f"A LERS rule file cannot hold the {attribute.kind} column {attribute.name!r}. Use another format."
+            )
         if attribute.kind != "ignored":
             span = model.spans.get(attribute.name)
-            lines.append(f"! numeric {_token(attribute.name)} {_range(*span)}" if span else f"! symbolic {_token(attribute.name)}")
-    lines += [f"! concept {_token(label)} {exact(count)}" for label, count in zip(model.classes, model.class_counts, strict=True)]
+            lines.append(
+                f"! numeric {_token(attribute.name)} {_range(*span)}"
+                if span
+                else f"! symbolic {_token(attribute.name)}"
+            )
+    lines += [
+        f"! concept {_token(label)} {exact(count)}"
+        for label, count in zip(model.classes, model.class_counts, strict=True)
+    ]
     if any(condition.missing for rule in model for condition in rule.conditions):
         lines.append("! empty cells match")
     for rule in model:
@@ -59,17 +70,23 @@ def _range(low: float, high: float) -> str:
 def _value(condition: Condition, span: tuple[float, float]) -> str:
     if condition.values:
         return _token(condition.values[0])
-    return _range(span[0] if condition.low is None else condition.low, span[1] if condition.high is None else condition.high)
+    return _range(
+        span[0] if condition.low is None else condition.low, span[1] if condition.high is None else condition.high
+    )
 
 
 def from_lers(text: str, source: str = "The rule file") -> RuleSet:
     """Without our comments, every `x..y` is a closed interval, and a class is as large as its rules are strong."""
     declared = re.findall(r"(?m)^\s*! (numeric|symbolic) (\S+) ?(\S*)\s*$", text)
-    spans = {name: (float(ends[1]), float(ends[2])) for _, name, span in declared if (ends := _INTERVAL.fullmatch(span))}
+    spans = {
+        name: (float(ends[1]), float(ends[2])) for _, name, span in declared if (ends := _INTERVAL.fullmatch(span))
+    }
     sizes = {label: float(count) for label, count in re.findall(rf"(?m)^\s*! concept (\S+) ({_NUMBER})\s*$", text)}
     found = _read_rules(re.sub(r"![^\n]*", "", text), source)
     pairs = [pair for *_, own, _, _ in found for pair in own]
-    symbolic = {name for name, value in pairs if not _INTERVAL.fullmatch(value)} | {name for kind, name, _ in declared if kind == "symbolic"}
+    symbolic = {name for name, value in pairs if not _INTERVAL.fullmatch(value)} | {
+        name for kind, name, _ in declared if kind == "symbolic"
+    }
     names = dict.fromkeys([*(name for _, name, _ in declared), *(name for name, _ in pairs)])
     attributes = {name: Attribute(name, "category" if name in symbolic else "number") for name in names}
     strengths = Counter[str]()
@@ -108,8 +125,12 @@ def _read_rules(text: str, source: str) -> list[tuple[float, float, float, list[
         numbers = [float(rule[group]) for group in (1, 2, 3)] if rule else [math.nan] * 3
         if not rule or None in pairs or not (0 <= numbers[0] < 1e9 and 0 <= numbers[1] <= numbers[2] < 1e99):
             line = text.count("\n", 0, len(text) - len(text[at:].lstrip())) + 1
-            raise RoughcutError(f"{source}, line {line}: expected three numbers and a rule such as (a, 1..2) -> (d, yes).")
-        found.append((numbers[0], numbers[1], numbers[2], [(pair[1], pair[2]) for pair in pairs if pair], rule[5], rule[6]))
+            raise RoughcutError(
+                f"{source}, line {line}: expected three numbers and a rule such as (a, 1..2) -> (d, yes)."
+            )
+        found.append(
+            (numbers[0], numbers[1], numbers[2], [(pair[1], pair[2]) for pair in pairs if pair], rule[5], rule[6])
+        )
         at = rule.end()
     return found
 
@@ -121,4 +142,6 @@ def _condition(attribute: Attribute, value: str, span: tuple[float, float] | Non
     low, high = sorted((float(ends[1]), float(ends[2])))
     if span is None:
         return Condition(attribute, low, high, True, True, missing=missing)
-    return Condition(attribute, None if low <= span[0] else low, None if high >= span[1] else high, True, False, missing=missing)
+    return Condition(
+        attribute, None if low <= span[0] else low, None if high >= span[1] else high, True, False, missing=missing
+    )

@@ -68,7 +68,9 @@ class Matcher:
         return counts
 
 
-def class_counts(rules: Sequence[Rule], cases: Cases, missing_kinds: bool = False, threads: Threads = ONE_THREAD) -> Array:
+def class_counts(
+    rules: Sequence[Rule], cases: Cases, missing_kinds: bool = False, threads: Threads = ONE_THREAD
+) -> Array:
     """The weight of each class (second axis) among the rows that each rule covers."""
     matcher, n_classes = Matcher(rules, cases.table, missing_kinds), len(cases.classes)
 
@@ -78,6 +80,12 @@ def class_counts(rules: Sequence[Rule], cases: Cases, missing_kinds: bool = Fals
         order, ends = np.argsort(y, kind="stable"), np.cumsum(np.bincount(y, minlength=n_classes))
         covered = (met >= matcher.needed).take(order, axis=1)
         masses = covered if (weights == 1).all() else covered * weights[order]
-        return np.stack([run.sum(axis=1, dtype=np.uint32 if masses is covered else None) for run in np.split(masses, ends[:-1], axis=1)], axis=1)
+        return np.stack(
+            [
+                run.sum(axis=1, dtype=np.uint32 if masses is covered else None)
+                for run in np.split(masses, ends[:-1], axis=1)
+            ],
+            axis=1,
+        )
 
     return np.asarray(sum(matcher.map(count, threads), np.zeros((len(rules), n_classes))))

@@ -151,7 +151,9 @@ def _restore(stored: _Model) -> RuleSet:
     listed = {position for step in stored.steps for ballot in step.ballots for position in ballot}
     _require(len(listed) == len(rules), "a rule is in no step")
     steps = tuple(Step(**_fields(step, _Step)) for step in stored.steps)
-    return RuleSet(**_fields(stored, _Model, format=..., attributes=tuple(attributes.values()), rules=rules, steps=steps))
+    return RuleSet(
+        **_fields(stored, _Model, format=..., attributes=tuple(attributes.values()), rules=rules, steps=steps)
+    )
 
 
 def _check_probabilities(values: tuple[float, ...], n_classes: int) -> None:

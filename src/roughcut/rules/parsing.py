@@ -39,7 +39,9 @@ def _condition(text: str, table: Table) -> Condition:
             return _both(_test(column, lower[2].replace("<", ">"), lower[1]), condition) if lower else condition
     if parts := re.match(r"(.+?)(?:\s*[<>=!]|\s+(?:is|in|not)\s)", text):
         table.position(parts[1].strip())
-    raise RoughcutError(f"Cannot read the condition {text!r}. Write it like age > 60, sex = male or region in {{a, b}}.")
+    raise RoughcutError(
+        f"Cannot read the condition {text!r}. Write it like age > 60, sex = male or region in {{a, b}}."
+    )
 
 
 def _test(column: Column, operator: str, operand: str) -> Condition:
@@ -48,7 +50,11 @@ def _test(column: Column, operator: str, operand: str) -> Condition:
         if negated and attribute.on_scale:
             return Condition(attribute)
         return Condition(attribute, values=(), negated=negated, missing=not negated)
-    texts = _values(operand.strip("{}")) if operator.endswith("in") else [operand.strip('"') if "," in operand else _values(operand)[0]]
+    texts = (
+        _values(operand.strip("{}"))
+        if operator.endswith("in")
+        else [operand.strip('"') if "," in operand else _values(operand)[0]]
+    )
     if not attribute.on_scale:
         if operator[0] in "<>":
             raise RoughcutError(f"Column {attribute.name!r} has no order, so it cannot be compared with {operator}.")
@@ -62,9 +68,13 @@ def _test(column: Column, operator: str, operand: str) -> Condition:
     except RoughcutError:
         point = np.nan
     if negated or len(texts) > 1 or not np.isfinite(point):
-        raise RoughcutError(f"Column {attribute.name!r} takes <, <=, >, >= or = with one of its values, not {operator} {operand}.")
+        raise RoughcutError(
+            f"Column {attribute.name!r} takes <, <=, >, >= or = with one of its values, not {operator} {operand}."
+        )
     low = None if operator[0] == "<" else point
-    condition = Condition(attribute, low, None if operator[0] == ">" else point, low is not None and operator != ">", operator != "<")
+    condition = Condition(
+        attribute, low, None if operator[0] == ">" else point, low is not None and operator != ">", operator != "<"
+    )
     if attribute.kind == "ordered" and not condition.as_set().values:
         raise RoughcutError(f"No level of {attribute.name!r} is {operator} {operand}.")
     return condition
@@ -72,7 +82,11 @@ def _test(column: Column, operator: str, operand: str) -> Condition:
 
 def _both(first: Condition, second: Condition) -> Condition:
     lower, upper = (first, second) if second.low is None else (second, first)
-    if None in (lower.low, upper.high) or (lower.high, upper.low) != (None, None) or (lower.low or 0) > (upper.high or 0):
+    if (
+        None in (lower.low, upper.high)
+        or (lower.high, upper.low) != (None, None)
+        or (lower.low or 0) > (upper.high or 0)
+    ):
         raise RoughcutError(f"'{first}' and '{second}' do not make one interval. Give each column one condition.")
     return replace(lower, high=upper.high, high_closed=upper.high_closed, missing=lower.missing and upper.missing)
 

@@ -76,9 +76,16 @@ def to_python(model: RuleSet) -> str:
     if model.abstain_label is not None:
         abstention = f"\n    if _apply_rules(row) is None:\n        return {model.abstain_label!r}"
     if model.threshold is not None:
-        threshold = f"\n    if chances[{model.positive!r}] >= {model.threshold!r} - {TIE}:\n        return {model.positive!r}"
+        threshold = (
+            f"\n    if chances[{model.positive!r}] >= {model.threshold!r} - {TIE}:\n        return {model.positive!r}"
+        )
         order = [index for index in order if index != model.positive_index] or order
-    constants = {"CLASSES": list(model.classes), "PREFERENCE": [model.classes[index] for index in order], "FALLBACK": list(model.fallback), "COLUMNS": used}
+    constants = {
+        "CLASSES": list(model.classes),
+        "PREFERENCE": [model.classes[index] for index in order],
+        "FALLBACK": list(model.fallback),
+        "COLUMNS": used,
+    }
     body = ["x = _read(row)", *(["wild = _wild(row, x)"] if model.missing_kinds else [])]
     voting = any(step.kind.endswith("vote") for step in model.steps)
     if voting:
@@ -86,11 +93,14 @@ def to_python(model: RuleSet) -> str:
         for rule, receiver in zip(model, model.receivers(), strict=True):
             body.append(f"    ({receiver}, {rule.weight!r}, {rule.needed}, [{', '.join(_tests(model, rule))}]),")
         body.append("]")
-    body += [line for step in model.steps for line in _step(model, step)] + ([] if model.kind == "log-odds" else ["return None"])
+    body += [line for step in model.steps for line in _step(model, step)] + (
+        [] if model.kind == "log-odds" else ["return None"]
+    )
     blank_matches = any(condition.missing for rule in model for condition in rule.conditions)
     parts = [
         _OPENING + "\n" + "".join(f"{name} = {value!r}\n" for name, value in constants.items()),
-        '\ndef _apply_rules(row):\n    """The probabilities in the order of CLASSES, or None if no rule applies."""\n' + "".join(f"    {line}\n" for line in body),
+        '\ndef _apply_rules(row):\n    """The probabilities in the order of CLASSES, or None if no rule applies."""\n'
+        + "".join(f"    {line}\n" for line in body),
         _CLOSING.format(abstention=abstention, threshold=threshold, tie=TIE),
         _READING.format(date=_DATE * ("date" in used.values()), boolean=_BOOLEAN * ("boolean" in used.values())),
         _WILD.format(wild=["*", "-", *[""] * blank_matches]) * model.missing_kinds,
@@ -101,32 +111,55 @@ def to_python(model: RuleSet) -> str:
 
 def _step(model: RuleSet, step: Step) -> list[str]:
     if step.kind == "first":
-        return [line for at in step.ballots[0] for line in (_if(model, model[at]), f"    return {list(model[at].probabilities or ())!r}")]
+        return [
+            line
+            for at in step.ballots[0]
+            for line in (_if(model, model[at]), f"    return {list(model[at].probabilities or ())!r}")
+        ]
     if step.kind == "log-odds":
         lines, receivers = [f"totals = {dict(zip(model.classes, step.base or (), strict=True))!r}"], model.receivers()
         for at in step.ballots[0]:
             lines += [_if(model, model[at]), f"    totals[{model.classes[receivers[at]]!r}] += {model[at].weight!r}"]
-        return [*lines, "odds = [math.exp(total - max(totals.values())) for total in totals.values()]", "return [own / sum(odds) for own in odds]"]
-    ballots = [repr(range(b[0], b[-1] + 1) if b and list(b) == list(range(b[0], b[-1] + 1)) else b) for b in step.ballots]
-    return [f"if shares := _vote(rules, [{', '.join(ballots)}], partly={step.kind == 'partial-vote'}):", "    return shares"]
+        return [
+            *lines,
+            "odds = [math.exp(total - max(totals.values())) for total in totals.values()]",
+            "return [own / sum(odds) for own in odds]",
+        ]
+    ballots = [
+        repr(range(b[0], b[-1] + 1) if b and list(b) == list(range(b[0], b[-1] + 1)) else b) for b in step.ballots
+    ]
+    return [
+        f"if shares := _vote(rules, [{', '.join(ballots)}], partly={step.kind == 'partial-vote'}):",
+        "    return shares",
+    ]
 
 
 def _if(model: RuleSet, rule: Rule) -> str:
     tests = _tests(model, rule)
-    return f"if sum([{', '.join(tests)}]) >= {rule.needed}:" if rule.needed < len(tests) else f"if {' and '.join(tests) or True}:"
+    return (
+        f"if sum([{', '.join(tests)}]) >= {rule.needed}:"
+        if rule.needed < len(tests)
+        else f"if {' and '.join(tests) or True}:"
+    )
 
 
 def _tests(model: RuleSet, rule: Rule) -> list[str]:
     if model.missing_kinds:
         return [f"({_test(condition.as_set())} or {condition.name!r} in wild)" for condition in rule.conditions]
     return [
-        (_is_missing(own) if own.values == () and not own.negated else f"({_test(own.as_set())} or {_is_missing(own)})") if own.missing else _test(own.as_set())
+        (_is_missing(own) if own.values == () and not own.negated else f"({_test(own.as_set())} or {_is_missing(own)})")
+        if own.missing
+        else _test(own.as_set())
         for own in rule.conditions
     ]
 
 
 def _is_missing(condition: Condition) -> str:
-    return f"math.isnan(x[{condition.name!r}])" if condition.attribute.kind == "number" else f"x[{condition.name!r}] is None"
+    return (
+        f"math.isnan(x[{condition.name!r}])"
+        if condition.attribute.kind == "number"
+        else f"x[{condition.name!r}] is None"
+    )
 
 
 def _test(condition: Condition) -> str:

@@ -69,7 +69,11 @@ class _Query:
         probabilities = {}
         for index, label in enumerate(model.classes):
             cases = "".join(f"WHEN {answered} THEN {own[index]} " for answered, own in answers)
-            chosen = answers[0][1][index] if model.kind == "log-odds" else f"CASE {cases}ELSE {_float(model.fallback[index])} END"
+            chosen = (
+                answers[0][1][index]
+                if model.kind == "log-odds"
+                else f"CASE {cases}ELSE {_float(model.fallback[index])} END"
+            )
             probabilities[f"probability_{label_text(label)}"] = chosen
         names = self._add(probabilities)
         self._add({"prediction": self._prediction(names, " OR ".join(answered for answered, _ in answers))})
@@ -96,7 +100,10 @@ class _Query:
         if step.kind == "first":
             cases = "".join(f"\n    WHEN {self._fires(model[at])} THEN {at + 1}" for at in step.ballots[0])
             (rule,) = self._add({"roughcut_rule": f"CASE{cases}\n    ELSE 0 END" if cases else "0"})
-            by_rule = [[f"WHEN {at + 1} THEN {_float((model[at].probabilities or ())[k])}" for at in step.ballots[0]] for k in labels]
+            by_rule = [
+                [f"WHEN {at + 1} THEN {_float((model[at].probabilities or ())[k])}" for at in step.ballots[0]]
+                for k in labels
+            ]
             return f"{rule} > 0", [f"CASE {rule} {' '.join(own)} END" if own else "0" for own in by_rule]
         if step.kind == "log-odds":
             return "TRUE", self._softmax(self._totals(step, step.ballots[0]))
@@ -124,7 +131,13 @@ class _Query:
         model = self._model
         if len(totals) == 2:
             index = model.positive_index or 0
-            (score,) = self._add({"roughcut_log_odds": f"{totals[index]}\n    - {totals[1 - index]}" if (model.steps[0].base or (0, 0))[1 - index] else totals[index]})
+            (score,) = self._add(
+                {
+                    "roughcut_log_odds": f"{totals[index]}\n    - {totals[1 - index]}"
+                    if (model.steps[0].base or (0, 0))[1 - index]
+                    else totals[index]
+                }
+            )
             # Bounded, as PostgreSQL takes an overflow for an error.
             bounded = self._extreme("LEAST", [self._extreme("GREATEST", [score, "-700"]), "700"])
             return [f"1 / (1 + EXP({'-' if k == index else ''}{bounded}))" for k in range(2)]
@@ -140,11 +153,16 @@ class _Query:
         if model.abstain_label is not None:
             cases.append(f"WHEN NOT ({answered}) THEN {_literal(model.abstain_label, as_text)}")
         if model.threshold is not None and model.positive is not None:
-            cases.append(f"WHEN {probabilities[model.positive_index or 0]} >= {_float(model.threshold)} - {TIE} THEN {_literal(model.positive, as_text)}")
+            cases.append(
+                f"WHEN {probabilities[model.positive_index or 0]} >= {_float(model.threshold)} - {TIE} THEN {_literal(model.positive, as_text)}"
+            )
             order = [index for index in order if index != model.positive_index] or order
         best = self._extreme("GREATEST", [probabilities[index] for index in order])
         best = self._add({"roughcut_best": best})[0] if len(order) > 2 else best
-        cases += [f"WHEN {probabilities[index]} >= {best} - {TIE} THEN {_literal(model.classes[index], as_text)}" for index in order[:-1]]
+        cases += [
+            f"WHEN {probabilities[index]} >= {best} - {TIE} THEN {_literal(model.classes[index], as_text)}"
+            for index in order[:-1]
+        ]
         last = _literal(model.classes[order[-1]], as_text)
         return "CASE" + "".join(f"\n    {case}" for case in cases) + f"\n    ELSE {last} END" if cases else last
 
@@ -162,7 +180,10 @@ class _Query:
         return _joined([self._holds(condition) for condition in rule.conditions], " AND ") or "TRUE"
 
     def _n_met(self, rule: Rule) -> str:
-        return _joined([f"CASE WHEN {self._holds(condition)} THEN 1 ELSE 0 END" for condition in rule.conditions], " + ") or "0"
+        return (
+            _joined([f"CASE WHEN {self._holds(condition)} THEN 1 ELSE 0 END" for condition in rule.conditions], " + ")
+            or "0"
+        )
 
     def _holds(self, condition: Condition) -> str:
         """True, or false or null, which CASE takes alike."""
@@ -171,13 +192,19 @@ class _Query:
         if condition.values:
             as_text = _are_texts(condition.attribute.levels or condition.values)
             listed = ", ".join(_literal(value, as_text) for value in condition.values)
-            tests.append(f"{f'CAST({cell} AS TEXT)' if as_text else cell} {'NOT IN' if condition.negated else 'IN'} ({listed})")
+            tests.append(
+                f"{f'CAST({cell} AS TEXT)' if as_text else cell} {'NOT IN' if condition.negated else 'IN'} ({listed})"
+            )
         elif condition.values is not None and not condition.negated:
             return f"{cell} IS NULL" if condition.missing else "FALSE"
         if condition.low is not None:
-            tests.append(f"{cell} {'>=' if condition.low_closed else '>'} {self._point(condition.attribute, condition.low)}")
+            tests.append(
+                f"{cell} {'>=' if condition.low_closed else '>'} {self._point(condition.attribute, condition.low)}"
+            )
         if condition.high is not None:
-            tests.append(f"{cell} {'<=' if condition.high_closed else '<'} {self._point(condition.attribute, condition.high)}")
+            tests.append(
+                f"{cell} {'<=' if condition.high_closed else '<'} {self._point(condition.attribute, condition.high)}"
+            )
         test = " AND ".join(tests) or f"{cell} IS NOT NULL"
         return f"({test} OR {cell} IS NULL)" if condition.missing else test
 
@@ -186,10 +213,18 @@ class _Query:
         cell = f"t.{_name(attribute.name)}"
         if attribute.kind == "number":
             # These databases rank NaN above every number. SQLite has no NaN, but ranks text above every number.
-            return f"CAST(NULLIF({cell}, '') AS REAL)" if self._dialect == "sqlite" else f"NULLIF(CAST({cell} AS DOUBLE PRECISION), 'NaN')"
+            return (
+                f"CAST(NULLIF({cell}, '') AS REAL)"
+                if self._dialect == "sqlite"
+                else f"NULLIF(CAST({cell} AS DOUBLE PRECISION), 'NaN')"
+            )
         return f"JULIANDAY({cell})" if attribute.kind == "date" and self._dialect == "sqlite" else cell
 
     def _point(self, attribute: Attribute, point: float) -> str:
         if attribute.kind != "date":
             return _float(point)
-        return f"JULIANDAY('{attribute.value_at(point)}')" if self._dialect == "sqlite" else f"TIMESTAMP '{attribute.value_at(point)}'"
+        return (
+            f"JULIANDAY('{attribute.value_at(point)}')"
+            if self._dialect == "sqlite"
+            else f"TIMESTAMP '{attribute.value_at(point)}'"
+        )

@@ -12,8 +12,16 @@ def _cells(model: RuleSet, words: bool) -> list[list[str]]:
     heading, weights = text.weight_column(model, model.rules)
     rows = [["#", "IF", "THEN", heading, "support", "plausibility", "95% interval", "share of class"]]
     frame = model.to_frame(words=words)
-    for number, (rule, premise, weight, share) in enumerate(zip(model, frame["conditions"], weights, frame["coverage"], strict=True), 1):
-        figures = [weight, amount(rule.support), text.plausibility(rule), "{:.2f} to {:.2f}".format(*rule.interval), f"{share:.0%}"]
+    for number, (rule, premise, weight, share) in enumerate(
+        zip(model, frame["conditions"], weights, frame["coverage"], strict=True), 1
+    ):
+        figures = [
+            weight,
+            amount(rule.support),
+            text.plausibility(rule),
+            "{:.2f} to {:.2f}".format(*rule.interval),
+            f"{share:.0%}",
+        ]
         rows.append([str(number), premise, text.conclusion(model, rule, spell_out=True), *figures])
     return rows
 
@@ -32,7 +40,11 @@ def to_markdown(model: RuleSet, words: bool) -> str:
 def to_html(model: RuleSet, max_rules: int) -> str:
     def row(cells: list[str], tag: str) -> str:
         styles = ["", *[' style="text-align:left"'] * 2, *[""] * 5]
-        return "<tr>" + "".join(f"<{tag}{style}>{html.escape(cell)}</{tag}>" for cell, style in zip(cells, styles, strict=True)) + "</tr>"
+        return (
+            "<tr>"
+            + "".join(f"<{tag}{style}>{html.escape(cell)}</{tag}>" for cell, style in zip(cells, styles, strict=True))
+            + "</tr>"
+        )
 
     header, *rows = _cells(model, False)
     hidden = f"<p>... and {len(rows) - max_rules:,} more, not shown.</p>" if len(rows) > max_rules else ""

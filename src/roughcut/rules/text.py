@@ -29,8 +29,9 @@ def outcome(model: RuleSet, label: Label) -> str:
     return text if telling else f"{printable(model.target or 'class')} = {text}"
 
 
-def premises(model: RuleSet, words: Words | None = None) -> list[list[str]]:
+def premises(model: RuleSet, in_words: bool = False) -> list[list[str]]:
     """The IF part of each rule, in pieces."""
+    words = _words(model, in_words)
     texts = {
         condition: condition.text(words and words.test_text(condition), say_missing=not model.missing_kinds)
         for condition in {condition for rule in model for condition in rule.conditions}
@@ -50,7 +51,7 @@ def rule_frame(model: RuleSet, words: bool) -> pd.DataFrame:
     totals = dict(zip(model.classes, model.class_counts, strict=True))
     columns: dict[str, list[object]] = {
         "rule": list(range(1, len(model) + 1)),
-        "conditions": [" ".join(pieces) for pieces in premises(model, _words(model, words))],
+        "conditions": [" ".join(pieces) for pieces in premises(model, words)],
         "decision": [rule.decision for rule in model],
         "weight": [rule.weight for rule in model],
         "support": [rule.support for rule in model],
@@ -63,20 +64,21 @@ def rule_frame(model: RuleSet, words: bool) -> pd.DataFrame:
     }
     if model.kind == "first":
         for index, label in enumerate(model.classes):
-            columns[f"probability_{label_text(label)}"] = [(rule.probabilities or model.fallback)[index] for rule in model]
+            columns[f"probability_{label_text(label)}"] = [
+                (rule.probabilities or model.fallback)[index] for rule in model
+            ]
     return pd.DataFrame(columns)
 
 
 def model_text(model: RuleSet, words: bool, max_rules: int | None, width: int) -> str:
-    names = _words(model, words)
     n_shown = len(model) if max_rules is None else min(max(max_rules, 0), len(model))
     lines = textwrap.wrap(how_to_apply(model), width)
-    lines += ["", *_rule_lines(model, names, n_shown, width)] if n_shown else []
+    lines += ["", *_rule_lines(model, words, n_shown, width)] if n_shown else []
     if n_shown < len(model):
         lines.append(f"... and {counted(len(model) - n_shown, 'more rule')}, not shown.")
     lines += ["", *textwrap.wrap(how_to_decide(model), width)]
-    if names and names.legend():
-        lines += ["", *names.legend()]
+    if meanings := legend(model, words):
+        lines += ["", *meanings]
     return "\n".join(lines)
 
 
@@ -89,7 +91,7 @@ def how_to_apply(model: RuleSet) -> str:
         if len(model.classes) == 2 and model.positive is not None:
             return (
                 f"{size}. Start from {exact(base[model.positive_index or 0])} and add the weight of each rule that "
-                f"matches. The probability of {outcome(model, model.positive)} is 1 / (1 + exp(-total))."
+                f"matches. The probability of {outcome(model, model.positive)} is 1/(1+exp(-total))."
             )
         return (
             f"{size}. Each class starts from its base ({_by_class(model, base)}) and adds the weight of each of its "
@@ -118,7 +120,9 @@ def how_to_decide(model: RuleSet) -> str:
         sentences.append("Predict the likeliest class.")
     if model.missing_kinds:
         blank = "every" if any(c.missing for rule in model for c in rule.conditions) else "no"
-        sentences.append(f"A ? meets no condition, a * or - meets every one, and an empty cell meets {blank} condition.")
+        sentences.append(
+            f"A ? meets no condition, a * or - meets every one, and an empty cell meets {blank} condition."
+        )
     elif len(model):
         sentences.append("A missing value meets only the conditions that say so.")
     return " ".join(sentences)
@@ -155,7 +159,7 @@ def legend(model: RuleSet, words: bool) -> list[str]:
     return names.legend() if names else []
 
 
-def _rule_lines(model: RuleSet, words: Words | None, n_shown: int, width: int) -> list[str]:
+def _rule_lines(model: RuleSet, words: bool, n_shown: int, width: int) -> list[str]:
     rules = model.rules[:n_shown]
     heading, weights = weight_column(model, rules)
     columns = [

@@ -31,7 +31,9 @@ class Genetic(Search):
     def _check(self) -> None:
         check_count("population", self.population, 2)
         check_count("generations", self.generations)
-        check_count("elitism", int(self.elitism) if isinstance(self.elitism, bool) else self.elitism, 0, self.population - 1)
+        check_count(
+            "elitism", int(self.elitism) if isinstance(self.elitism, bool) else self.elitism, 0, self.population - 1
+        )
         check_choice("selection", self.selection, SELECTIONS)
         check_choice("crossover", self.crossover, CROSSOVERS)
         check_choice("mutation", self.mutation, MUTATIONS)

@@ -54,7 +54,9 @@ def _by_size(criterion: Criterion, deadline: float) -> Iterator[int]:
         for subset in combinations(range(criterion.n_attributes), size):
             _check_clock(deadline)
             mask = sum(1 << attribute for attribute in subset)
-            if all(mask & reduct != reduct for reduct in found) and criterion.holds(criterion.add(criterion.empty, subset)):
+            if all(mask & reduct != reduct for reduct in found) and criterion.holds(
+                criterion.add(criterion.empty, subset)
+            ):
                 found.append(mask)
                 yield mask
 
@@ -117,5 +119,7 @@ def _transversals(entries: list[int], n_attributes: int, deadline: float) -> Ite
             missed = ~meets[attribute]
             remaining = [own & missed for own in own_entries]
             if all(remaining):
-                pending.append((chosen | 1 << attribute, [*remaining, unmet & meets[attribute]], allowed, unmet & missed))
+                pending.append(
+                    (chosen | 1 << attribute, [*remaining, unmet & meets[attribute]], allowed, unmet & missed)
+                )
             allowed |= 1 << attribute

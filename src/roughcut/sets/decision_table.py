@@ -67,7 +67,11 @@ class DecisionTable:
         marked = any(column.marks is not None for column in self._table)
         self.incomplete = marked or (missing is not None and any(column.missing.any() for column in self._table))
         self._equivalence = Relation(self._table, self._y, len(self.classes))
-        self._relation = Similarity(self._table, self._y, len(self.classes), missing or "lost") if self.incomplete else self._equivalence
+        self._relation = (
+            Similarity(self._table, self._y, len(self.classes), missing or "lost")
+            if self.incomplete
+            else self._equivalence
+        )
 
     def __len__(self) -> int:
         return self._table.n_rows
@@ -90,7 +94,9 @@ class DecisionTable:
         if not self.incomplete:
             return self.approximate_rows(inside, attributes, beta=beta)
         group, counts = self._relation.class_counts(self._positions(attributes))
-        return Approximation.of(group, counts[:, class_position(self.classes, decision)], counts.sum(axis=1), _checked(beta))
+        return Approximation.of(
+            group, counts[:, class_position(self.classes, decision)], counts.sum(axis=1), _checked(beta)
+        )
 
     def approximate_rows(self, rows: Any, attributes: Attributes = None, *, beta: float = 1.0) -> Approximation:
         """Approximate any set of rows of a complete table, given as positions or as a mask."""
@@ -100,7 +106,9 @@ class DecisionTable:
         inside = np.zeros(len(self), dtype=bool)
         inside[chosen if len(chosen) else []] = True
         granules, count = self._equivalence.granules(self._positions(attributes))
-        return Approximation.of(granules, np.bincount(granules[inside], minlength=count), np.bincount(granules), _checked(beta))
+        return Approximation.of(
+            granules, np.bincount(granules[inside], minlength=count), np.bincount(granules), _checked(beta)
+        )
 
     def positive_region(self, attributes: Attributes = None, *, beta: float = 1.0) -> Array:
         """The union of the lower approximations of all decisions."""
@@ -151,7 +159,9 @@ class DecisionTable:
         criterion = self._criterion(preserve, beta, tolerance)
         if method == "greedy":
             return self._names(reducts.greedy_reduct(criterion, measure))
-        return self._names(reducts.searched_reduct(criterion, None if isinstance(method, str) else method, random_state))
+        return self._names(
+            reducts.searched_reduct(criterion, None if isinstance(method, str) else method, random_state)
+        )
 
     def reducts(
         self,

@@ -139,14 +139,19 @@ class IncompleteTable:
         for at, codes in enumerate(self.codes):
             n_values = len(self.domains[at])
             edges = -(-np.arange(min(n_values, _BUCKETS) + 1) * n_values // max(1, min(n_values, _BUCKETS)))
-            numbers = np.array([add(self.block(at, low, stop - 1)) for low, stop in zip(edges, edges[1:], strict=False)], dtype=np.int32)
+            numbers = np.array(
+                [add(self.block(at, low, stop - 1)) for low, stop in zip(edges, edges[1:], strict=False)],
+                dtype=np.int32,
+            )
             chosen[codes >= 0, at] = numbers[np.searchsorted(edges, codes[codes >= 0], side="right") - 1]
             for label in range(self.n_classes):
                 own = values[starts[at * self.n_classes + label] : starts[at * self.n_classes + label + 1]]
                 if len(own):
                     inside = np.isin(codes, own, kind="table")
                     classes = np.bincount(self.y[inside], minlength=self.n_classes) > 0
-                    chosen[codes == CONCEPT - label, at] = add(inside | (codes == DO_NOT_CARE) | ((codes <= CONCEPT) & classes[self.y]))
+                    chosen[codes == CONCEPT - label, at] = add(
+                        inside | (codes == DO_NOT_CARE) | ((codes <= CONCEPT) & classes[self.y])
+                    )
         add(np.ones(n_rows, dtype=bool))
         return np.array(sets), chosen
 
@@ -156,21 +161,32 @@ class IncompleteTable:
         sets, set_of = self._bitsets
         shared = np.flatnonzero([len(domain) > _BUCKETS for domain in self.domains])
         table = self.codes, self.y.astype(np.int32), np.array(self.weights, dtype=np.float64), self.n_classes
-        results = np.zeros((0, 0)) if masses is None else masses, np.zeros((0, 0), dtype=bool) if united is None else united
+        results = (
+            np.zeros((0, 0)) if masses is None else masses,
+            np.zeros((0, 0), dtype=bool) if united is None else united,
+        )
         size = max(1, _WORDS_PER_BATCH // (sets.shape[1] * (len(self.codes) + 16)))
         with Progress("characteristic sets") as progress:
             for at in range(0, len(rows), size):
                 progress.update(f"{at:,} of {len(rows):,} rows")
-                visit_characteristic_sets(rows[at : at + size], sets, set_of, shared, *table, *self.concept_values, chosen, *results)
+                visit_characteristic_sets(
+                    rows[at : at + size], sets, set_of, shared, *table, *self.concept_values, chosen, *results
+                )
 
 
 def _encode(column: Column, y: Array, unstated: Missing) -> tuple[Array, Array]:
     absent = column.missing
     if not absent.any():
-        return pd.factorize(column.floats() if column.attribute.on_scale else column.values, sort=column.attribute.on_scale)
+        return pd.factorize(
+            column.floats() if column.attribute.on_scale else column.values, sort=column.attribute.on_scale
+        )
     codes = np.empty(len(y), dtype=np.int32)
-    codes[~absent], domain = _encode(column.take(np.flatnonzero(~absent)), y[~absent], unstated) if not absent.all() else (0, np.zeros(0))
-    marks = np.full(len(y), unstated.code) if column.marks is None else np.where(column.marks, column.marks, unstated.code)
+    codes[~absent], domain = (
+        _encode(column.take(np.flatnonzero(~absent)), y[~absent], unstated) if not absent.all() else (0, np.zeros(0))
+    )
+    marks = (
+        np.full(len(y), unstated.code) if column.marks is None else np.where(column.marks, column.marks, unstated.code)
+    )
     codes[absent] = np.choose(marks[absent] - 1, (LOST, DO_NOT_CARE, CONCEPT - y[absent]))
     return codes, domain
 
@@ -190,7 +206,10 @@ def blocks(X: Any, y: Any, *, missing: str | Missing = "lost") -> dict[tuple[str
     """
     cases, table = _table(X, y, missing)
     return {
-        (column.name, column.attribute.value_at(value) if column.attribute.on_scale else column.levels[value]): np.flatnonzero(table.block(at, position, position))
+        (
+            column.name,
+            column.attribute.value_at(value) if column.attribute.on_scale else column.levels[value],
+        ): np.flatnonzero(table.block(at, position, position))
         for at, column in enumerate(cases.table)
         for position, value in enumerate(table.domains[at])
     }

@@ -13,7 +13,9 @@ DEPENDENCY, DISCERNIBILITY, ENTROPY = 0, 1, 2
 
 
 @kernel
-def refine(codes: Array, sizes: Array, attributes: Array, labels: Array, counted: Array, conflicts: Array) -> tuple[int, int]:
+def refine(
+    codes: Array, sizes: Array, attributes: Array, labels: Array, counted: Array, conflicts: Array
+) -> tuple[int, int]:
     """Split the conflict list by these attributes, in place. Returns its new length, and its `counted` rows."""
     rows, granules, length = conflicts[0], conflicts[1], conflicts.shape[1]
     spare, values = np.empty((3, length), np.int32), np.empty(length, np.uint32)
@@ -46,7 +48,15 @@ def refine(codes: Array, sizes: Array, attributes: Array, labels: Array, counted
 
 @kernel
 def conflict_after(
-    codes: Array, sizes: Array, attributes: Array, labels: Array, counted: Array, conflicts: Array, measure: int, entropies: Array, out: Array
+    codes: Array,
+    sizes: Array,
+    attributes: Array,
+    labels: Array,
+    counted: Array,
+    conflicts: Array,
+    measure: int,
+    entropies: Array,
+    out: Array,
 ) -> None:
     """Fill `out` with the conflict that each attribute would leave: counted rows, pairs of rows, or entropy.
 

@@ -10,7 +10,9 @@ from roughcut.table.missing import Missing, missing_kind
 from roughcut.table.table import Table
 
 
-def blank_values(X: Any, rate: float = 0.35, *, missing: str | Missing | None = None, random_state: Any = 0) -> pd.DataFrame:
+def blank_values(
+    X: Any, rate: float = 0.35, *, missing: str | Missing | None = None, random_state: Any = 0
+) -> pd.DataFrame:
     """A copy of the attributes `X` with a share of their specified values blanked, as Clark and Grzymala-Busse do.
 
     No row loses all its values. The same seed blanks the same cells whatever `missing` is: NaN by default, or a kind.
@@ -29,7 +31,9 @@ def blank_values(X: Any, rate: float = 0.35, *, missing: str | Missing | None = 
     np.maximum.at(last, rows[order], np.arange(len(order)))
     order = np.delete(order, last[last >= 0])
     if wanted > len(order):
-        raise RoughcutError(f"Cannot blank {rate:.0%} of the values and leave each row one. The most is {len(order) / len(rows):.1%}.")
+        raise RoughcutError(
+            f"Cannot blank {rate:.0%} of the values and leave each row one. The most is {len(order) / len(rows):.1%}."
+        )
     blank = np.zeros(frame.shape, dtype=bool)
     blank[rows[order[:wanted]], columns[order[:wanted]]] = True
     result = frame.copy()
@@ -40,6 +44,10 @@ def blank_values(X: Any, rate: float = 0.35, *, missing: str | Missing | None = 
             kind = missing_kind(missing)
             column = column.cat.add_categories([] if kind in column.cat.categories else [kind]).mask(blank[:, at], kind)  # type: ignore[call-overload]
         else:
-            column = pd.Series(np.where(blank[:, at], np.array(missing_kind(missing)), column.astype(object)), frame.index, dtype=object)
+            column = pd.Series(
+                np.where(blank[:, at], np.array(missing_kind(missing)), column.astype(object)),
+                frame.index,
+                dtype=object,
+            )
         result.isetitem(at, column)  # type: ignore[arg-type]
     return result

@@ -35,7 +35,15 @@ class Cases:
     rows: Array | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, class_weight: Any = None, check_target: bool = True) -> Self:
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        class_weight: Any = None,
+        check_target: bool = True,
+    ) -> Self:
         """Check the input, and leave out rows with no class or no weight."""
         table = Table.of(X)
         codes, classes = read_labels(y, table.n_rows)

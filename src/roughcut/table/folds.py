@@ -70,7 +70,9 @@ def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
     if not splits:
         raise RoughcutError("cv gives no split with both training and test rows.")
     if cases.groups is not None and any(np.isin(cases.groups[a], cases.groups[b]).any() for a, b in splits):
-        raise RoughcutError("cv splits a group between training and test rows. Use a number of folds, or a group splitter.")
+        raise RoughcutError(
+            "cv splits a group between training and test rows. Use a number of folds, or a group splitter."
+        )
     return splits
 
 

@@ -9,8 +9,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut.table.attribute import Label, label_text
-from roughcut.table.column import factorize_labels, positions_in
-from roughcut.table.missing import Missing
+from roughcut.table.column import factorize_labels, positions_in, without_marks
 
 MAX_CLASSES = 1000
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
@@ -26,8 +25,8 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, tuple[Label, ...]]:
     if cells.ndim != 1:
         raise RoughcutError(f"y should be a 1d array with one class per row, but its shape is {cells.shape}.")
     _check_length("y", len(cells), n_rows)
-    if cells.dtype == object:
-        cells = pd.Series(cells).mask(pd.Series(cells).isin(list(Missing)))
+    if cells.dtype.kind == "O":
+        cells = without_marks(cells)[0]
     if cells.dtype.kind == "c" or (cells.dtype.kind == "f" and np.isinf(cells).any()):
         raise RoughcutError("The target holds infinite or complex numbers, which cannot be classes.")
     return factorize_labels(cells)

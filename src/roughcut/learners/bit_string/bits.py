@@ -39,7 +39,9 @@ class Bits:
             of_row.append(np.where(codes == partition.n_parts, usual, codes).astype(np.int32) + self.length)
             self.length += partition.n_parts
         if self.length > MAX_BITS:
-            raise RoughcutError(f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. Drop columns of many categories.")
+            raise RoughcutError(
+                f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. Drop columns of many categories."
+            )
         self.of_row = np.array(of_row, dtype=np.int32).reshape(len(of_row), len(cases))
 
     def conditions(self, bits: Array, unseen_count: bool) -> tuple[tuple[Condition, ...], int]:
@@ -74,8 +76,16 @@ def _partition(column: Column, n_bins: int) -> Partition:
     gaps = np.flatnonzero(values[1:] > values[:-1])
     if len(gaps) < n_bins:
         zero_one = column.attribute.kind == "number" and len(gaps) == 1 and (values[0], values[-1]) == (0, 1)
-        return Partition(column.attribute, on_grid(column.attribute, halfway(values[gaps], values[gaps + 1])), zero_one=bool(zero_one))
-    cuts = np.quantile(values[np.isfinite(values)], np.arange(1, n_bins) / n_bins) if np.isfinite(values).any() else np.zeros(0)
+        return Partition(
+            column.attribute,
+            on_grid(column.attribute, halfway(values[gaps], values[gaps + 1])),
+            zero_one=bool(zero_one),
+        )
+    cuts = (
+        np.quantile(values[np.isfinite(values)], np.arange(1, n_bins) / n_bins)
+        if np.isfinite(values).any()
+        else np.zeros(0)
+    )
     cuts = on_grid(column.attribute, np.array([float(f"{cut:.15g}") if cut not in values else cut for cut in cuts]))
     # A bin that holds no row has no bit.
     below, first = np.unique(np.searchsorted(values, cuts, side="right"), return_index=True)

@@ -102,9 +102,14 @@ class BitStringClassifier(RuleClassifier):
             ballots = self._evolve(operators, bits, cases, threads if len(cases) >= _ROWS_FOR_THREADS else ONE_THREAD)
         voters = [rule for ballot in ballots for rule in ballot]
         counts = class_counts(voters, cases, threads=threads).tolist()
-        rules = tuple(replace(rule, counts=dict(zip(cases.classes, own, strict=True))) for rule, own in zip(voters, counts, strict=True))
+        rules = tuple(
+            replace(rule, counts=dict(zip(cases.classes, own, strict=True)))
+            for rule, own in zip(voters, counts, strict=True)
+        )
         step = Step("vote", tuple(tuple(range(*span)) for span in pairwise(accumulate(map(len, ballots), initial=0))))
-        abstain_label = None if self.abstain_label is None or len(cases.classes) == 1 else plain_label(self.abstain_label)
+        abstain_label = (
+            None if self.abstain_label is None or len(cases.classes) == 1 else plain_label(self.abstain_label)
+        )
         return self._rule_set(cases, rules, (step,), abstain_label=abstain_label)
 
     def _evolve(self, operators: list[str], bits: Bits, cases: Cases, threads: Threads) -> list[list[Rule]]:
@@ -116,7 +121,9 @@ class BitStringClassifier(RuleClassifier):
 
         def score(camp: int) -> None:
             members = camps[camp]
-            figures[:, members] = scorer(population.masks[members], population.labels[members], needed[camp], operators[camp] == "xor")
+            figures[:, members] = scorer(
+                population.masks[members], population.labels[members], needed[camp], operators[camp] == "xor"
+            )
 
         fitness, quality, tokens = figures
         with Progress("evolving") as progress:
@@ -127,7 +134,9 @@ class BitStringClassifier(RuleClassifier):
                     running = [camp for camp in running if fitness[camps[camp]].max() < self.fitness_threshold]
                 if not running or generation == self.n_generations:
                     break
-                bred = population.bred(tokens + quality / 2, tokens, self.mutation_rate * (1 - generation / self.n_generations))
+                bred = population.bred(
+                    tokens + quality / 2, tokens, self.mutation_rate * (1 - generation / self.n_generations)
+                )
                 for camp in running:
                     population.masks[camps[camp]] = bred[camps[camp]]
 
@@ -137,10 +146,15 @@ class BitStringClassifier(RuleClassifier):
             at_least = int(needed[camp][mask.sum()]) - n_certain
             conditions = conditions if at_least > 0 else ()
             decision, weight = cases.classes[population.labels[member]], float(f"{quality[member] ** 4:.6g}")
-            return Rule(conditions, decision, weight=weight, at_least=at_least if 0 < at_least < len(conditions) else None)
+            return Rule(
+                conditions, decision, weight=weight, at_least=at_least if 0 < at_least < len(conditions) else None
+            )
 
         ranked = np.argsort(-quality, kind="stable")
-        return [[voter(camp, m) for m in ranked if own.start <= m < own.stop and tokens[m] > 0] for camp, own in enumerate(camps)]
+        return [
+            [voter(camp, m) for m in ranked if own.start <= m < own.stop and tokens[m] > 0]
+            for camp, own in enumerate(camps)
+        ]
 
     def _checked_operators(self) -> list[str]:
         check_count("population_size", self.population_size, 2, 100_000)

@@ -17,7 +17,9 @@ _AND_BITS = 3
 class Population:
     """`masks[member, bit]`, camp by camp and within one class by class. `camps` are the slices of the camps."""
 
-    def __init__(self, size: int, operators: list[str], carry_over: float, bits: Bits, cases: Cases, rng: Generator) -> None:
+    def __init__(
+        self, size: int, operators: list[str], carry_over: float, bits: Bits, cases: Cases, rng: Generator
+    ) -> None:
         present = np.flatnonzero(cases.counts)
         if size < 2 * len(operators) * len(present):
             raise RoughcutError(
@@ -45,13 +47,19 @@ class Population:
             members = np.flatnonzero(self.labels == label)
             # In the order of their bits, so that the order of the rows does not matter.
             rows = np.flatnonzero(cases.y == label)
-            rows = rows[np.argsort(rng.integers(1 << 40, size=bits.length)[bits.of_row[:, rows]].sum(axis=0), kind="stable")]
+            rows = rows[
+                np.argsort(rng.integers(1 << 40, size=bits.length)[bits.of_row[:, rows]].sum(axis=0), kind="stable")
+            ]
             reach = np.cumsum(cases.weights[rows])
             drawn = rows[np.searchsorted(reach, rng.random(len(members)) * reach[-1], side="right")]
             masks[members[:, None], bits.of_row[:, drawn].T] = True
         for operator, camp in zip(operators, self.camps, strict=True):
             chance = rng.random(masks[camp].shape)
-            starts = {"and": masks[camp] & (chance < _AND_BITS / len(bits.of_row)), "or": masks[camp] | (chance < 0.5), "xor": ~masks[camp]}
+            starts = {
+                "and": masks[camp] & (chance < _AND_BITS / len(bits.of_row)),
+                "or": masks[camp] | (chance < 0.5),
+                "xor": ~masks[camp],
+            }
             masks[camp] = starts[operator]
         return masks
 
@@ -64,7 +72,9 @@ class Population:
         bred = masks[sources]
         first, second, alike = bred[places], np.empty((len(places), masks.shape[1]), dtype=bool), np.arange(len(places))
         for _ in range(1 + _SECOND_TRIES):
-            second[alike] = masks[tournament(rng, scores, len(alike), self._start[places[alike]], self._stop[places[alike]])]
+            second[alike] = masks[
+                tournament(rng, scores, len(alike), self._start[places[alike]], self._stop[places[alike]])
+            ]
             alike = alike[(first[alike] == second[alike]).all(axis=1)]
             if not len(alike):
                 break

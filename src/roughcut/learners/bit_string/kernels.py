@@ -46,7 +46,10 @@ def _at_least(columns: Array, chosen: Array, n_chosen: int, needed: int, counter
         for word in range(n_words):
             ones[word] = 0
         for at in range(0, n_chosen, 2):
-            first, second = columns[chosen[at], start : start + _STRIDE], columns[chosen[at + 1], start : start + _STRIDE]
+            first, second = (
+                columns[chosen[at], start : start + _STRIDE],
+                columns[chosen[at + 1], start : start + _STRIDE],
+            )
             for word in range(n_words):
                 a, b, c = ones[word], first[word], second[word]
                 ones[word], carry[word] = a ^ b ^ c, (a & b) | (c & (a ^ b))
@@ -63,7 +66,9 @@ def _at_least(columns: Array, chosen: Array, n_chosen: int, needed: int, counter
         for plane in range(n_planes if needed > 0 else 0):
             required = (needed >> plane) & 1
             for word in range(n_words):
-                reached[word] = (reached[word] & counters[plane, word]) if required else (reached[word] | counters[plane, word])
+                reached[word] = (
+                    (reached[word] & counters[plane, word]) if required else (reached[word] | counters[plane, word])
+                )
         if needed >> n_planes > 0:
             for word in range(n_words):
                 reached[word] = 0

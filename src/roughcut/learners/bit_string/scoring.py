@@ -38,10 +38,20 @@ class PackedScorer:
         self._columns = np.zeros((bits.length + 1, -(-n_rows // 64)), dtype=np.uint64)
         words, places = np.divmod(np.arange(n_rows), 64)
         for own in bits.of_row:
-            np.add.at(self._columns.reshape(-1), own.astype(np.intp) * self._columns.shape[1] + words, np.uint64(1) << places.astype(np.uint64))
-        self._classes = _packed([*(cases.y == label for label in range(len(cases.classes))), np.ones(n_rows, dtype=bool)])
+            np.add.at(
+                self._columns.reshape(-1),
+                own.astype(np.intp) * self._columns.shape[1] + words,
+                np.uint64(1) << places.astype(np.uint64),
+            )
+        self._classes = _packed(
+            [*(cases.y == label for label in range(len(cases.classes))), np.ones(n_rows, dtype=bool)]
+        )
         costs = np.array(cases.costs)
-        self._unit = 1.0 if (costs % 1 == 0).all() and costs.max() < 2**_WEIGHT_BITS else float(costs.max()) / (2**_WEIGHT_BITS - 1)
+        self._unit = (
+            1.0
+            if (costs % 1 == 0).all() and costs.max() < 2**_WEIGHT_BITS
+            else float(costs.max()) / (2**_WEIGHT_BITS - 1)
+        )
         whole = np.ceil(costs / self._unit - 1e-6).astype(np.int64)
         self._planes = _packed([(whole >> plane) & 1 for plane in range(int(whole.max()).bit_length())])
 

@@ -36,7 +36,9 @@ class Network:
         return np.concatenate([self._outputs(_strengths(self.memberships(block)), _affine(block)) for block in blocks])
 
     def _outputs(self, strengths: Array, inputs: Array) -> Array:
-        mixed = (strengths @ self.consequents.reshape(len(self.consequents), -1)).reshape(len(inputs), *self.consequents.shape[1:])
+        mixed = (strengths @ self.consequents.reshape(len(self.consequents), -1)).reshape(
+            len(inputs), *self.consequents.shape[1:]
+        )
         return np.asarray(self.base + np.einsum("ni,nik->nk", inputs, mixed))
 
 
@@ -47,7 +49,9 @@ def train(X: Array, targets: Array, weights: Array, n_sets: int, epochs: int, st
     # Neighbouring sets cross at a membership of one half.
     widths = np.full_like(centres, 0.5 / (n_sets - 1) / np.sqrt(2 * np.log(2)))
     network = Network(centres, widths, np.zeros(0), np.average(targets, axis=0, weights=weights))
-    grid = np.eye(n_sets)[np.array(list(product(range(n_sets), repeat=n_inputs)), dtype=np.intp)].reshape(n_sets**n_inputs, -1)
+    grid = np.eye(n_sets)[np.array(list(product(range(n_sets), repeat=n_inputs)), dtype=np.intp)].reshape(
+        n_sets**n_inputs, -1
+    )
     inputs, least = _affine(X), np.inf
     with Progress("training") as progress:
         for epoch in range(epochs):
@@ -61,12 +65,20 @@ def train(X: Array, targets: Array, weights: Array, n_sets: int, epochs: int, st
                 break
             step, least = (step if loss < least else step / 2), min(loss, least)
             # How the loss moves with the logarithm of each rule's strength, and so of each membership.
-            pulls = (inputs[:, :, None] * errors[:, None, :]).reshape(len(X), -1) @ network.consequents.reshape(len(grid), -1).T
+            pulls = (inputs[:, :, None] * errors[:, None, :]).reshape(len(X), -1) @ network.consequents.reshape(
+                len(grid), -1
+            ).T
             pulls = strengths * (pulls - (errors * (outputs - network.base)).sum(axis=1, keepdims=True))
-            by_set, z = (pulls @ grid).reshape(len(X), n_inputs, n_sets), (X[:, :, None] - network.centres) / network.widths
+            by_set, z = (
+                (pulls @ grid).reshape(len(X), n_inputs, n_sets),
+                (X[:, :, None] - network.centres) / network.widths,
+            )
             slopes = np.array([(by_set * z).sum(axis=0), (by_set * z * z).sum(axis=0)]) / network.widths
             move = step * slopes / (np.linalg.norm(slopes) + 1e-12)
-            network.centres, network.widths = network.centres - move[0], np.maximum(network.widths - move[1], _NARROWEST)
+            network.centres, network.widths = (
+                network.centres - move[0],
+                np.maximum(network.widths - move[1], _NARROWEST),
+            )
     return network
 
 
@@ -88,7 +100,9 @@ def _least_squares(strengths: Array, inputs: Array, targets: Array, weights: Arr
     if len(inputs) < shape[0] * shape[1]:
         similarity = (strengths @ strengths.T) * (inputs @ inputs.T) + ridge * np.eye(len(inputs))
         duals = solve(similarity, targets, assume_a="pos", check_finite=False)
-        return np.asarray(strengths.T @ (inputs[:, :, None] * duals[:, None, :]).reshape(len(inputs), -1)).reshape(shape)
+        return np.asarray(strengths.T @ (inputs[:, :, None] * duals[:, None, :]).reshape(len(inputs), -1)).reshape(
+            shape
+        )
     design = (strengths[:, :, None] * inputs[:, None, :]).reshape(len(inputs), -1)
     normal = design.T @ design + ridge * np.eye(design.shape[1])
     return np.asarray(solve(normal, design.T @ targets, assume_a="pos", check_finite=False)).reshape(shape)

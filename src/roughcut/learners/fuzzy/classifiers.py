@@ -45,7 +45,9 @@ class AnfisClassifier(TableClassifier):
     ['same', 'differ', 'differ', 'same']
     """
 
-    def __init__(self, *, n_mfs: int = 2, epochs: int = 20, step: float = 0.02, ridge: float = 0.01, class_weight: Any = None) -> None:
+    def __init__(
+        self, *, n_mfs: int = 2, epochs: int = 20, step: float = 0.02, ridge: float = 0.01, class_weight: Any = None
+    ) -> None:
         self.n_mfs = n_mfs
         self.epochs = epochs
         self.step = step
@@ -70,7 +72,9 @@ class AnfisClassifier(TableClassifier):
         inputs, labels, costs = self._training_rows(self._inputs(cases.table), cases)
         if len(inputs) * self.n_rules_ * (n_inputs + 1) > MAX_CELLS:
             most = MAX_CELLS // (self.n_rules_ * (n_inputs + 1))
-            raise RoughcutError(f"A grid of {self.n_rules_:,} rules takes at most {most:,} rows, not {len(inputs):,}. {_REMEDY}")
+            raise RoughcutError(
+                f"A grid of {self.n_rules_:,} rules takes at most {most:,} rows, not {len(inputs):,}. {_REMEDY}"
+            )
         self.low_, self.high_ = inputs.min(axis=0), inputs.max(axis=0)
         targets = np.eye(len(cases.classes))[labels]
         self.network_ = train(self._scaled(inputs), targets, costs, self.n_mfs, self.epochs, self.step, self.ridge)
@@ -127,7 +131,11 @@ class MegaFuzzificationClassifier(AnfisClassifier):
         for label in np.unique(labels):
             for at, values in enumerate(inputs[cases.y == label].T):
                 virtual[labels == label, at] = mega_trend_diffusion(values).draw(rng, self.n_virtual)
-        return np.vstack([inputs, virtual]), np.append(cases.y, labels), np.append(cases.costs, cases.class_weights[labels])
+        return (
+            np.vstack([inputs, virtual]),
+            np.append(cases.y, labels),
+            np.append(cases.costs, cases.class_weights[labels]),
+        )
 
 
 class _Scale:

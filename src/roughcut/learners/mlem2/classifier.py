@@ -17,8 +17,8 @@ from roughcut.learners.mlem2.pruning import Pruner, Pruning, prunings
 from roughcut.rules import Condition, Rule, RuleSet, Step
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.table import Cases, Column, Missing
-from roughcut.table.missing import missing_kind
 from roughcut.table.folds import deal
+from roughcut.table.missing import missing_kind
 
 _FOLDS = 5
 # The accuracy that one more rule must add, times the square root of the rows.
@@ -108,11 +108,16 @@ class MLEM2Classifier(RuleClassifier):
         folds = deal(cases, _FOLDS, [column.codes()[0] for column in cases.table], self._generator())
         scores = np.zeros(len(options))
         for fold in np.unique(folds) if np.ptp(folds) else ():
-            cover, test = _Cover(self, cases.take(np.flatnonzero(folds != fold)), progress), cases.take(np.flatnonzero(folds == fold))
+            cover, test = (
+                _Cover(self, cases.take(np.flatnonzero(folds != fold)), progress),
+                cases.take(np.flatnonzero(folds == fold)),
+            )
             for at, pruning in enumerate(options):
                 model = cover.pruned(pruning)
                 right = model.decide(model.predict_proba(test.table)) == test.y
-                scores[at] += (right @ test.costs) / cases.costs.sum() - _RULE_PRICE * len(model) / _FOLDS / np.sqrt(len(cases))
+                scores[at] += (right @ test.costs) / cases.costs.sum() - _RULE_PRICE * len(model) / _FOLDS / np.sqrt(
+                    len(cases)
+                )
         return options[int(scores.round(12).argmax())]
 
 
@@ -122,7 +127,9 @@ class _Cover:
     def __init__(self, settings: MLEM2Classifier, cases: Cases, progress: Progress) -> None:
         self._settings, self._cases = settings, cases
         n_classes = len(cases.classes)
-        self._table, of_row = IncompleteTable.of(cases.table, cases.y, n_classes, cases.weights, settings.missing).merged()
+        self._table, of_row = IncompleteTable.of(
+            cases.table, cases.y, n_classes, cases.weights, settings.missing
+        ).merged()
         approximations = self._table.approximations(settings.approximation, settings.alpha)
         induction = Induction(self._table, np.array([column.attribute.on_scale for column in cases.table]))
         covers = [induction.cover(approximations[:, label], label, progress) for label in range(n_classes)]
@@ -158,11 +165,15 @@ class _Cover:
         for part in found.conditions:
             if part not in self._conditions:
                 at, low, high = part
-                self._conditions[part] = _condition(cases.table.columns[at], self._table.domains[at], low, high, matches_blank)
+                self._conditions[part] = _condition(
+                    cases.table.columns[at], self._table.domains[at], low, high, matches_blank
+                )
         specificity = len(found.conditions) if self._settings.use_specificity else 1
         vote = float(found.counts[found.label] * specificity * cases.class_weights[found.label])
         counts = dict(zip(cases.classes, found.counts.tolist(), strict=True))
-        return Rule(tuple(self._conditions[part] for part in found.conditions), cases.classes[found.label], counts, vote)
+        return Rule(
+            tuple(self._conditions[part] for part in found.conditions), cases.classes[found.label], counts, vote
+        )
 
 
 def _condition(column: Column, domain: Array, low: int, high: int, missing: bool) -> Condition:

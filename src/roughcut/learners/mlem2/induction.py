@@ -80,14 +80,21 @@ def _index(table: IncompleteTable, ranged: Array) -> Index:
     n_values = np.array([len(domain) for domain in table.domains], dtype=np.int64)
     offsets, ranged = np.append(0, np.cumsum(n_values)), ranged & (n_values > 1)
     starts, values = table.concept_values
-    sizes, sorted_rows, n_rows = np.zeros((2, offsets[-1]), dtype=np.int64), [np.zeros(0, dtype=np.intp)], np.zeros(offsets[-1], dtype=np.int64)
+    sizes, sorted_rows, n_rows = (
+        np.zeros((2, offsets[-1]), dtype=np.int64),
+        [np.zeros(0, dtype=np.intp)],
+        np.zeros(offsets[-1], dtype=np.int64),
+    )
     lift = table.n_classes - CONCEPT
     for at, codes in enumerate(table.codes):
         span = slice(offsets[at], offsets[at + 1])
         masses = np.bincount(codes + lift, weights, lift + n_values[at]).astype(np.int64)
         sizes[:, span] = masses[lift:]
         for label in range(table.n_classes):
-            own, mass = values[starts[at * table.n_classes + label] : starts[at * table.n_classes + label + 1]], masses[lift + CONCEPT - label]
+            own, mass = (
+                values[starts[at * table.n_classes + label] : starts[at * table.n_classes + label + 1]],
+                masses[lift + CONCEPT - label],
+            )
             if len(own):
                 # In a running total, such rows count from the first of their values that an interval reaches.
                 sizes[0, span][own[0] if ranged[at] else own] += mass
@@ -103,4 +110,16 @@ def _index(table: IncompleteTable, ranged: Array) -> Index:
         empty = (np.diff(starts) == 0).reshape(len(codes), table.n_classes)
         codes = np.where((codes <= CONCEPT) & empty[:, table.y], np.int32(-1), codes)
     row_starts, by_row = np.append(0, np.cumsum(n_rows)), np.ascontiguousarray(codes.T)
-    return Index(np.ascontiguousarray(codes), by_row, weights, table.n_classes, ranged, offsets, starts, values, sizes, np.concatenate(sorted_rows), row_starts)
+    return Index(
+        np.ascontiguousarray(codes),
+        by_row,
+        weights,
+        table.n_classes,
+        ranged,
+        offsets,
+        starts,
+        values,
+        sizes,
+        np.concatenate(sorted_rows),
+        row_starts,
+    )

@@ -54,7 +54,9 @@ def _count_failures(index: Index, attribute: int, low: int, high: int, step: int
     codes, first, last, change = index.codes[attribute], np.int32(low), np.int32(high), np.int32(step)
     for row in range(len(codes)):
         code = codes[row]
-        failures[row] += np.int32(0) if ((code >= first) & (code <= last)) | (code == np.int32(_DO_NOT_CARE)) else change
+        failures[row] += (
+            np.int32(0) if ((code >= first) & (code <= last)) | (code == np.int32(_DO_NOT_CARE)) else change
+        )
     if index.starts[attribute * index.n_classes] < index.starts[(attribute + 1) * index.n_classes]:
         _fits(index, attribute, low, high, fits)
         fits[0] = fits[-_DO_NOT_CARE] = False
@@ -74,7 +76,9 @@ def mark_block(index: Index, low: Array, high: Array, added: Array, failures: Ar
 
 
 @kernel
-def drop_conditions(index: Index, outside: Array, order: Array, low: Array, high: Array, added: Array, failures: Array) -> None:
+def drop_conditions(
+    index: Index, outside: Array, order: Array, low: Array, high: Array, added: Array, failures: Array
+) -> None:
     """Visit the conditions in `order` (as 2 * attribute + side), and drop each that keeps out no row of `outside`.
 
     `outside` is 1 for the rows beyond the approximation. `failures` is as `mark_block` leaves it, before and after.
@@ -111,7 +115,9 @@ def _tally(by_row: Array, offsets: Array, row: int, weight: int, counts: Array, 
 
 
 @kernel
-def grow_rule(index: Index, goal: Array, outside_rows: Array, counts: Array, low: Array, high: Array, added: Array, alive: Array) -> bool:
+def grow_rule(
+    index: Index, goal: Array, outside_rows: Array, counts: Array, low: Array, high: Array, added: Array, alive: Array
+) -> bool:
     """Add the best pair again and again until the block holds none of `outside_rows`. False at a dead end.
 
     Leaves `alive` true for the rows of `goal` that are still in the block. `counts`, by value, is scratch that is
@@ -122,7 +128,10 @@ def grow_rule(index: Index, goal: Array, outside_rows: Array, counts: Array, low
     """
     by_row, offsets, weights, starts, values = index.by_row, index.offsets, index.weights, index.starts, index.values
     n_attributes, n_classes, sizes = len(low), index.n_classes, index.block_sizes
-    blanks, fits = np.zeros((n_attributes, n_classes - _CONCEPT), np.int64), np.zeros((n_attributes, n_classes - _CONCEPT), np.uint8)
+    blanks, fits = (
+        np.zeros((n_attributes, n_classes - _CONCEPT), np.int64),
+        np.zeros((n_attributes, n_classes - _CONCEPT), np.uint8),
+    )
     inner, ends = np.empty((n_attributes, 2), np.int64), np.empty((n_attributes * n_classes, 2), np.int64)
     rows, used, n_rows, n_used, total = np.empty(len(goal), np.int64), np.empty(n_attributes, np.int64), len(goal), 0, 0
     for attribute in range(n_attributes):
@@ -147,12 +156,20 @@ def grow_rule(index: Index, goal: Array, outside_rows: Array, counts: Array, low
                     continue
                 for way in range(1, -2 if conceptual else 0, -2):
                     for label in range(n_classes if conceptual else 0):
-                        for at in range(starts[attribute * n_classes + label], starts[attribute * n_classes + label + 1]):
+                        for at in range(
+                            starts[attribute * n_classes + label], starts[attribute * n_classes + label + 1]
+                        ):
                             counts[offset + values[at]] += way * blanks[attribute, label - _CONCEPT]
                     for value in range(last + 1 if way > 0 else 0):
                         count = counts[offset + value] + blanks[attribute, -_DO_NOT_CARE]
                         if count > most or (count == most and sizes[0, offset + value] < least):
-                            most, least, best, best_side, best_value = count, sizes[0, offset + value], attribute, 0, value
+                            most, least, best, best_side, best_value = (
+                                count,
+                                sizes[0, offset + value],
+                                attribute,
+                                0,
+                                value,
+                            )
                 continue
             if first == last or total - blanks[attribute, 1] < most:
                 continue
@@ -181,11 +198,20 @@ def grow_rule(index: Index, goal: Array, outside_rows: Array, counts: Array, low
                 side = 0 if (turn == 0) == upper_first else 1
                 count, value = (under, top) if side == 0 else (over, bottom)
                 if count > most or (count == most and sizes[side, offset + value] < least):
-                    most, least, best, best_side, best_value = count, sizes[side, offset + value], attribute, side, value
+                    most, least, best, best_side, best_value = (
+                        count,
+                        sizes[side, offset + value],
+                        attribute,
+                        side,
+                        value,
+                    )
         if most == 0:
             break
         step += 1
-        new, given_up = added[best, 0] == 0 and added[best, 1] == 0, offsets[best] + (low[best] if best_side else high[best])
+        new, given_up = (
+            added[best, 0] == 0 and added[best, 1] == 0,
+            offsets[best] + (low[best] if best_side else high[best]),
+        )
         added[best, best_side] = step
         if best_side == 0:
             high[best] = best_value

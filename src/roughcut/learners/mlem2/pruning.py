@@ -42,7 +42,9 @@ class Pruner:
     def prune(self, pruning: Pruning) -> list[Complex]:
         if pruning.shrinkage not in self._shortened:
             found = [self._shorten(rule, pruning.shrinkage) for rule in self._rules]
-            found.sort(key=lambda pair: (pair[0].label, -self._quality(pair[0].counts, pair[0].label, pruning.shrinkage or 1)))
+            found.sort(
+                key=lambda pair: (pair[0].label, -self._quality(pair[0].counts, pair[0].label, pruning.shrinkage or 1))
+            )
             self._shortened[pruning.shrinkage] = found
         left, kept = self._table.weights.copy(), []
         for rule, right in self._shortened[pruning.shrinkage]:
@@ -69,4 +71,6 @@ class Pruner:
                 break
             del conditions[best]
             fails, counts = np.delete(fails, best, axis=0), wider[best]
-        return Complex(tuple(conditions), rule.label, counts), np.flatnonzero(~fails.any(axis=0) & (table.y == rule.label))
+        return Complex(tuple(conditions), rule.label, counts), np.flatnonzero(
+            ~fails.any(axis=0) & (table.y == rule.label)
+        )

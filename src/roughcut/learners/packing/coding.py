@@ -33,9 +33,16 @@ class Coding:
         absent, attribute = column.missing, column.attribute
         kinds = tuple(kind for kind in Missing if kind.code in _marks(column, absent))
         found = np.sort(pd.unique(column.values[~absent]))
-        if attribute.kind == "number" and (found >= 0).all() and (found < 2**63).all() and (found == np.floor(found)).all():
+        if (
+            attribute.kind == "number"
+            and (found >= 0).all()
+            and (found < 2**63).all()
+            and (found == np.floor(found)).all()
+        ):
             if column.values.dtype.kind == "f" and found.max(initial=0) >= _LARGEST_EXACT:
-                raise RoughcutError(f"Column {column.name!r} holds numbers too large to be exact. List it in passthrough.")
+                raise RoughcutError(
+                    f"Column {column.name!r} holds numbers too large to be exact. List it in passthrough."
+                )
             return cls(column.name, int(found.max(initial=0)), None, kinds, reserved)
         values = found.tolist() if attribute.on_scale else [column.levels[code] for code in found]
         return cls(column.name, len(values), tuple(values), kinds, reserved)
@@ -59,12 +66,20 @@ class Coding:
         else:
             codes = positions_in(self.values, column.levels)[cells].astype(np.int64)
             codes += codes >= 0
-        by_mark = np.array([-1, *(self.top + 1 + self.kinds.index(kind) if kind in self.kinds else -1 for kind in Missing)])
+        by_mark = np.array(
+            [-1, *(self.top + 1 + self.kinds.index(kind) if kind in self.kinds else -1 for kind in Missing)]
+        )
         codes[absent] = by_mark[_marks(column, absent)]
         unseen = codes < 0
         if unseen.any() and not self.reserved:
             row = int(unseen.argmax())
-            found = "a missing value" if absent[row] else repr(column.attribute.value_at(cells[row]) if column.attribute.on_scale else column.levels[cells[row]])
+            found = (
+                "a missing value"
+                if absent[row]
+                else repr(
+                    column.attribute.value_at(cells[row]) if column.attribute.on_scale else column.levels[cells[row]]
+                )
+            )
             raise RoughcutError(
                 f"Column {self.name!r} holds {found.removesuffix('.0')} in row {row + 1}, which it did not in fit, so it has no code. "
                 "Declare it in domains, or set handle_unknown='reserve'."
@@ -77,7 +92,9 @@ class Coding:
         unassigned = (codes >= self.n_codes) | ((codes == 0) & (self.values is not None))
         if unassigned.any():
             row = int(unassigned.argmax())
-            raise RoughcutError(f"Row {row + 1} gives column {self.name!r} the code {codes[row]}, which stands for no value.")
+            raise RoughcutError(
+                f"Row {row + 1} gives column {self.name!r} the code {codes[row]}, which stands for no value."
+            )
         marks = np.array([0, *(kind.code for kind in self.kinds), Missing.LOST.code])[np.maximum(codes - self.top, 0)]
         return np.where(marks > 0, -1, codes - (self.values is not None)), marks
 

@@ -78,29 +78,50 @@ class BooleanConverter(TableTransformer):
         if not table.n_rows:
             raise RoughcutError("The table has no rows (0 samples), so its values are not known.")
         self._remember_columns(table)
-        self.dtypes_ = list(X.dtypes) if isinstance(X, pd.DataFrame) else [X.dtype] * X.shape[1] if isinstance(X, np.ndarray) else None
+        self.dtypes_ = (
+            list(X.dtypes)
+            if isinstance(X, pd.DataFrame)
+            else [X.dtype] * X.shape[1]
+            if isinstance(X, np.ndarray)
+            else None
+        )
         self.labels_ = X.columns if isinstance(X, pd.DataFrame) else pd.Index(table.names) if table.named else None
         passed = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough
-        self.passed_ = sorted({table.position(name) for name in (() if passed is None else passed)})
+        passed = {table.position(name) for name in (() if passed is None else passed)}
         domains = {table.position(name): list(own) for name, own in (self.domains or {}).items()}
-        largest, self.codings_ = self._largest(X, table), {}
+        largest, self.codings_ = _largest(X, table, [at for at in range(len(table.columns)) if at not in passed]), {}
         for at, column in enumerate(table):
             if at in domains:
                 column = _with_domain(column, domains[at])
-            if at not in self.passed_:
+            if at not in passed:
                 plain = at not in domains and largest[at] < 2**53
-                self.codings_[at] = Coding(column.name, int(largest[at]), reserved=reserved) if plain else Coding.of(column, reserved)
-        self.stated_ = [column.marks is not None and bool((column.marks == Missing.LOST.code).any()) for column in table]
+                self.codings_[at] = (
+                    Coding(column.name, int(largest[at]), reserved=reserved) if plain else Coding.of(column, reserved)
+                )
+        self.stated_ = [
+            column.marks is not None and bool((column.marks == Missing.LOST.code).any()) for column in table
+        ]
         self.positions_ = self._given_groups(table) if self.groups is not None else self._neighbour_groups()
-        self.groups_ = [[table.names[at] for at in group] for group in self.positions_]
-        self.widths_ = {coding.name: coding.width for coding in self.codings_.values()}
+        widths = self.widths_
         for names in self.groups_:
-            if (width := sum(self.widths_[name] for name in names)) > self.max_bits:
+            if (width := sum(widths[name] for name in names)) > self.max_bits:
                 raise RoughcutError(
                     f"Packing {listing(names)} takes {width} bits, and max_bits is {self.max_bits}. "
                     "Raise it, make the group smaller, cut the column into ranges, or list it in passthrough."
                 )
         return self
+
+    @property
+    def groups_(self) -> list[list[str]]:
+        return [[self.attributes_[at].name for at in group] for group in self.positions_]
+
+    @property
+    def widths_(self) -> dict[str, int]:
+        return {coding.name: coding.width for coding in self.codings_.values()}
+
+    @property
+    def _passed(self) -> list[int]:
+        return [at for at in range(len(self.attributes_)) if at not in self.codings_]
 
     def transform(self, X: Any) -> Array | pd.DataFrame:
         table = self._read(X)
@@ -116,10 +137,10 @@ class BooleanConverter(TableTransformer):
                 packed[list(spoilt)], pending = 0, [at for at in places if at in pending or places[at][0] in spoilt]
         for at in pending:
             packed[places[at][0]] |= self.codings_[at].encode(table.columns[at]) << places[at][1]
-        if not self.passed_:
+        if not self._passed:
             return packed.T
         frame = pd.DataFrame(X.to_pandas() if hasattr(X, "to_pandas") else X).rename(columns=str)
-        kept = [frame[name] if (name := table.names[at]) in frame else frame.iloc[:, at] for at in self.passed_]
+        kept = [frame[name] if (name := table.names[at]) in frame else frame.iloc[:, at] for at in self._passed]
         return frame_like(X, dict(zip(self.get_feature_names_out(), [*packed, *kept], strict=True)))
 
     def inverse_transform(self, X: Any) -> Array | pd.DataFrame:
@@ -130,32 +151,29 @@ class BooleanConverter(TableTransformer):
             frame = frame[names]
         if frame.shape[1] != len(names):
             raise RoughcutError(f"Expected the {len(names)} columns {listing(names)}, but there are {frame.shape[1]}.")
-        restored = {at: frame.iloc[:, len(self.positions_) + number] for number, at in enumerate(self.passed_)}
-        packed = [_whole_numbers(frame.iloc[:, at], names[at], sum(map(self.widths_.__getitem__, own))) for at, own in enumerate(self.groups_)]
+        restored = {at: frame.iloc[:, len(self.positions_) + number] for number, at in enumerate(self._passed)}
+        packed = [
+            _whole_numbers(frame.iloc[:, at], names[at], sum(self.codings_[own].width for own in group))
+            for at, group in enumerate(self.positions_)
+        ]
         for at, (group, shift) in self._places().items():
             coding = self.codings_[at]
-            restored[at] = self._cells(at, *coding.decode((packed[group] >> shift) & ((1 << coding.width) - 1))).set_axis(frame.index)
+            restored[at] = self._cells(
+                at, *coding.decode((packed[group] >> shift) & ((1 << coding.width) - 1))
+            ).set_axis(frame.index)
         result = pd.concat([restored[at] for at in sorted(restored)], axis=1)
         return result.to_numpy() if self.labels_ is None else result.set_axis(self.labels_, axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         names = self._input_names(input_features)
-        taken, found = {names[at] for at in self.passed_}, []
+        taken, found = {names[at] for at in self._passed}, []
         for group in self.positions_:
             name = "+".join(names[group])
             while name in taken:
                 name += "+"
             taken.add(name)
             found.append(name)
-        return np.array([*found, *names[self.passed_]], dtype=object)
-
-    def _largest(self, X: Any, table: Table) -> Array:
-        largest = np.full(len(table.columns), 2**63, dtype=np.uint64)
-        for positions, matrix in _number_blocks(X, table, [at for at in range(len(largest)) if at not in self.passed_]):
-            found = np.zeros(len(positions), dtype=np.uint64)
-            largest_codes(matrix, found)
-            largest[positions] = found
-        return largest
+        return np.array([*found, *names[self._passed]], dtype=object)
 
     def _places(self) -> dict[int, tuple[int, int]]:
         """Each packed column's group and shift."""
@@ -170,18 +188,26 @@ class BooleanConverter(TableTransformer):
         groups: list[list[int]] = []
         for at in self.codings_:
             joined = [*groups[-1], at] if groups else []
-            if joined and len(joined) <= self.group_size and sum(self.codings_[own].width for own in joined) <= self.max_bits:
+            if (
+                joined
+                and len(joined) <= self.group_size
+                and sum(self.codings_[own].width for own in joined) <= self.max_bits
+            ):
                 groups[-1] = joined
             else:
                 groups.append([at])
         return groups
 
     def _given_groups(self, table: Table) -> list[list[int]]:
-        groups = [[table.position(name) for name in ([own] if isinstance(own, str) else own)] for own in self.groups or ()]
+        groups = [
+            [table.position(name) for name in ([own] if isinstance(own, str) else own)] for own in self.groups or ()
+        ]
         named = Counter(at for group in groups for at in group)
         wrong = [name for at, name in enumerate(table.names) if named[at] != (at in self.codings_)]
         if wrong or not all(groups):
-            raise RoughcutError(f"groups must name each packed column exactly once, and none be empty. Check {listing(wrong)}.")
+            raise RoughcutError(
+                f"groups must name each packed column exactly once, and none be empty. Check {listing(wrong)}."
+            )
         return groups
 
     def _cells(self, at: int, found: Array, marks: Array) -> pd.Series:
@@ -190,13 +216,23 @@ class BooleanConverter(TableTransformer):
         if coding.values is None:
             cells = pd.Series(found, dtype="Int64").mask(marks > 0) if marks.any() else pd.Series(found)
         else:
-            values = [attribute.value_at(value) if attribute.kind in ("date", "ordered") else value for value in coding.values]
-            cells = pd.Series(pd.api.extensions.take(pd.Series(values, dtype=None if attribute.on_scale else object).array, found, allow_fill=True))
+            values = [
+                attribute.value_at(value) if attribute.kind in ("date", "ordered") else value for value in coding.values
+            ]
+            cells = pd.Series(
+                pd.api.extensions.take(
+                    pd.Series(values, dtype=None if attribute.on_scale else object).array, found, allow_fill=True
+                )
+            )
         stated = marks > (0 if self.stated_[at] else Missing.LOST.code)
         if stated.any() or dtype == np.dtype(object):
             kinds = np.array([None, *Missing])
-            cells = pd.Series(np.where(stated, kinds[marks], np.where(marks > 0, kinds[0], cells.astype(object))), dtype=object)
+            cells = pd.Series(
+                np.where(stated, kinds[marks], np.where(marks > 0, kinds[0], cells.astype(object))), dtype=object
+            )
             return cells.astype(dtype) if isinstance(dtype, pd.CategoricalDtype) else cells
+        if dtype is None and attribute.kind == "ordered":
+            dtype = pd.CategoricalDtype(list(attribute.levels), ordered=True)
         if isinstance(dtype, pd.DatetimeTZDtype):
             cells = cells.dt.tz_localize("UTC")
         elif dtype is not None and dtype.kind == "m":
@@ -209,16 +245,31 @@ class BooleanConverter(TableTransformer):
 
 def _number_blocks(X: Any, table: Table, positions: list[int]) -> list[tuple[list[int], Array]]:
     """The plain numeric columns among these, as matrices: an array whole, so that it is read once, else one by one."""
-    positions = sorted(at for at in positions if table.columns[at].attribute.kind == "number" and table.columns[at].values.dtype.char in "bBhHiIlqfd")
+    positions = sorted(
+        at
+        for at in positions
+        if table.columns[at].attribute.kind == "number" and table.columns[at].values.dtype.char in "bBhHiIlqfd"
+    )
     if type(X) is np.ndarray and X.dtype.kind in "fiu" and len(positions) == X.shape[1]:
         return [(positions, X)]
     return [([at], table.columns[at].values[:, None]) for at in positions]
 
 
+def _largest(X: Any, table: Table, positions: list[int]) -> Array:
+    largest = np.full(len(table.columns), 2**63, dtype=np.uint64)
+    for block, matrix in _number_blocks(X, table, positions):
+        found = np.zeros(len(block), dtype=np.uint64)
+        largest_codes(matrix, found)
+        largest[block] = found
+    return largest
+
+
 def _with_domain(column: Column, domain: list[Any]) -> Column:
     """A column that holds every value of this one and of the declared domain."""
     extra = conform_column(column.attribute, pd.Series(domain, dtype=object))
-    marks = np.concatenate([np.zeros(len(own.values), np.uint8) if own.marks is None else own.marks for own in (column, extra)])
+    marks = np.concatenate(
+        [np.zeros(len(own.values), np.uint8) if own.marks is None else own.marks for own in (column, extra)]
+    )
     if column.attribute.on_scale:
         return replace(column, values=np.append(column.values, extra.values), marks=marks)
     labels = [np.array([*own.levels, None], dtype=object)[own.values] for own in (column, extra)]
@@ -231,5 +282,7 @@ def _whole_numbers(cells: pd.Series, name: str, width: int) -> Array:
     valid = ((numbers >= 0) & (numbers <= 2**exact - 1) & (numbers % 1 == 0)).fillna(False).to_numpy(dtype=bool)
     if not valid.all():
         row = int(valid.argmin())
-        raise RoughcutError(f"Column {name!r} must hold whole numbers from 0 to {2**exact - 1:,}, but row {row + 1} holds {cells.iloc[row]}.")
+        raise RoughcutError(
+            f"Column {name!r} must hold whole numbers from 0 to {2**exact - 1:,}, but row {row + 1} holds {cells.iloc[row]}."
+        )
     return numbers.to_numpy(dtype=np.int64)

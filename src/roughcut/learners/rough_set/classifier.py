@@ -36,6 +36,7 @@ class RoughSetClassifier(RuleClassifier):
     fixed_cuts : cuts to use as they are, by column, such as `{"age": [18, 65]}`.
     objective : "auc" or "accuracy", which the search maximises on the inner folds.
     cv : the inner folds: their number, 1 for one 70/30 split, a scikit-learn splitter, or (train, test) pairs.
+    n_restarts : run this many searches from different seeds, and keep the fittest.
     shorten : merge granules and drop conditions where the plausibility does not differ.
     max_rules : the most rules left after shortening; by default 32 per class.
     smoothing : how many imagined rows pull a granule towards an additive model of the same cuts. "auto" chooses
@@ -66,6 +67,7 @@ class RoughSetClassifier(RuleClassifier):
         fixed_cuts: Mapping[Any, Any] | None = None,
         objective: str = "auc",
         cv: Any = 5,
+        n_restarts: int = 1,
         shorten: bool = True,
         max_rules: int | None = None,
         smoothing: float | Literal["auto"] = "auto",
@@ -80,6 +82,7 @@ class RoughSetClassifier(RuleClassifier):
         self.fixed_cuts = fixed_cuts
         self.objective = objective
         self.cv = cv
+        self.n_restarts = n_restarts
         self.shorten = shorten
         self.max_rules = max_rules
         self.smoothing = smoothing
@@ -101,6 +104,7 @@ class RoughSetClassifier(RuleClassifier):
             fixed_cuts=self.fixed_cuts,
             objective=self.objective,
             cv=self.cv,
+            n_restarts=self.n_restarts,
             smoothing=Cutting.smoothing if self.smoothing == "auto" else self.smoothing,
         )
         partitions, self.search_ = cutting.run(cases, rng, threads)

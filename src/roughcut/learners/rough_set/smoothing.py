@@ -61,6 +61,8 @@ def _best_strength(grid: Grid, cases: Cases, expected: Array, rng: np.random.Gen
         tested = class_table(grid.granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
         trained = np.maximum(costs - tested, 0)
         granule, label = np.nonzero(tested)
-        shares = (trained[granule, label] + strengths * expected[granule, label]) / (trained.sum(1)[granule] + strengths)
+        shares = (trained[granule, label] + strengths * expected[granule, label]) / (
+            trained.sum(1)[granule] + strengths
+        )
         losses -= (np.log(shares) * tested[granule, label]).sum(axis=1)
     return _STRENGTHS[int(losses.round(6).argmin())]

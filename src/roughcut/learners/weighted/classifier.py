@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, check_count, check_number
 from roughcut._core.progress import Progress
 from roughcut._core.threads import ONE_THREAD, Threads
@@ -92,16 +94,11 @@ class WeightedRuleClassifier(RuleClassifier):
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         plan, rng = self._plan(cases), self._generator()
-        with Progress("fitting") as progress:
-            if self.n_bags == 1:
-                terms = plan.terms(cases.sample(SEARCH_ROWS, rng, threads), rng, threads, progress, member=False)
-            else:
-
-                def member(job: tuple[int, np.random.Generator]) -> list[Term]:
-                    progress.update(f"bag {job[0] + 1} of {self.n_bags}")
-                    return plan.terms(_bag(cases, job[1]), job[1], ONE_THREAD, None, member=True)
-
-                terms = average(threads.map(member, enumerate(rng.spawn(self.n_bags))))
+        if self.n_bags == 1:
+            terms = plan.terms(cases.sample(SEARCH_ROWS, rng, threads), rng, threads, member=False)
+        else:
+            pools = [(cases.sample(SEARCH_ROWS * 4 // 3, seed), seed) for seed in rng.spawn(self.n_bags)]
+            terms = average(run_all([partial(plan.bag_terms, *pool) for pool in pools], self.n_jobs, "fitting, bags"))
         rules, base = to_rules(terms, cases, plan.min_support, 2 if self.n_bags == 1 else 3, threads)
         return self._rule_set(cases, rules, (Step.over("log-odds", len(rules), base),))
 
@@ -136,23 +133,25 @@ class _Plan:
     kept: list[Kept]
     positive: int | None
 
-    def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, progress: Progress | None, member: bool) -> list[Term]:
+    def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, member: bool) -> list[Term]:
         bins = Bins.of(cases, self.fixed, self.directions, threads)
         labels = [self.positive or 0] if len(cases.classes) <= 2 else list(range(len(cases.classes)))
         # A few heavy rows are a table of counts, where leaving out a row leaves out a whole kind of case.
         too_few = len(cases) < 3 * _FOLDS or (len(cases) <= 200 and cases.weights.mean() >= 10)
         folds = None if too_few else deal(cases, _FOLDS, bins.codes, rng)
-        independent = cases.groups is None and cases.weights.max() <= 1
         inner, outer = (threads, ONE_THREAD) if len(labels) == 1 else (ONE_THREAD, threads)
 
         def learn(job: tuple[int, np.random.Generator]) -> Selection:
             label, seed = job
-            if progress:
-                progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
+            progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
             task = self._task(cases, bins, label)
-            return learn_class(task, folds, independent, member, seed, inner)
+            return learn_class(task, folds, cases.groups is not None, member, seed, inner)
 
-        return terms_of(labels, outer.map(learn, zip(labels, rng.spawn(len(labels)), strict=True)), cases)
+        with Progress("fitting") as progress:
+            return terms_of(labels, outer.map(learn, zip(labels, rng.spawn(len(labels)), strict=True)), cases)
+
+    def bag_terms(self, cases: Cases, rng: np.random.Generator) -> list[Term]:
+        return self.terms(_bag(cases, rng), rng, ONE_THREAD, member=True)
 
     def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
         way = 1 if label == self.positive else -1
@@ -168,16 +167,19 @@ class _Plan:
             targets=targets,
             costs=cases.costs / (noise or 1.0),
             support=cases.weights * (self.class_counts / np.maximum(cases.counts, 1e-300))[cases.y],
-            kept=tuple(Candidate(cover, required_sign(own, directions), conditions=own) for own, cover in zip(premises, covers, strict=True)),
+            kept=tuple(
+                Candidate(cover, required_sign(own, directions), conditions=own)
+                for own, cover in zip(premises, covers, strict=True)
+            ),
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
+            weighted=bool(cases.weights.max() > 1),
         )
 
 
 def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
     """Three quarters of the rows, or of the groups, with the classes' shares of the whole."""
-    cases = cases.sample(SEARCH_ROWS * 4 // 3, rng)
     part = cases.take(np.flatnonzero(deal(cases, 4, [rng.permutation(len(cases))], rng) != rng.integers(4)))
     if not (part.counts[cases.counts > 0] > 0).all():
         return cases

@@ -34,14 +34,20 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
     kept: list[Kept] = []
     for given in [keep_rules] if isinstance(keep_rules, str | Rule) else keep_rules or ():
         if not isinstance(given, str | Rule):
-            raise RoughcutError(f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}.")
-        conditions, decision = parse_rule(given, cases.table) if isinstance(given, str) else (given.conditions, given.decision)
+            raise RoughcutError(
+                f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}."
+            )
+        conditions, decision = (
+            parse_rule(given, cases.table) if isinstance(given, str) else (given.conditions, given.decision)
+        )
         for condition in conditions:
             own = cases.table.columns[cases.table.position(condition.name)].attribute
             if (own.kind, own.levels) != (condition.attribute.kind, condition.attribute.levels):
                 raise RoughcutError(f"The rule '{given}' does not fit column {own.name!r}, whose kind is {own.kind}.")
         if not 0 < len(conditions) <= max_conditions or (isinstance(given, Rule) and given.needed < len(conditions)):
-            raise RoughcutError(f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions.")
+            raise RoughcutError(
+                f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
+            )
         label = None if decision is None or len(cases.classes) == 2 else class_position(cases.classes, decision)
         if (set(conditions), label) not in [(set(other), own_label) for other, own_label in kept]:
             kept.append((conditions, label))
@@ -57,5 +63,7 @@ def required_sign(conditions: tuple[Condition, ...], directions: Mapping[str, in
         signs |= {-direction} if condition.high is not None else set()
     signs.discard(0)
     if len(signs) > 1:
-        raise RoughcutError(f"The rule to keep '{' AND '.join(map(str, conditions))}' goes against a fixed direction whatever its weight.")
+        raise RoughcutError(
+            f"The rule to keep '{' AND '.join(map(str, conditions))}' goes against a fixed direction whatever its weight."
+        )
     return signs.pop() if signs else 0

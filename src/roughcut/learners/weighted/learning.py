@@ -33,14 +33,15 @@ _FINAL_RIDGE = 0.3
 
 
 def learn_class(
-    task: Task, folds: Array | None, independent: bool, member: bool, rng: np.random.Generator, threads: Threads
+    task: Task, folds: Array | None, grouped: bool, member: bool, rng: np.random.Generator, threads: Threads
 ) -> Selection:
     """`folds` gives each row's inner fold, or is None if there are too few rows to validate on.
 
-    Unless the rows are `independent`, prices alone cannot tell a rule from noise, and validation always decides. A
-    `member` of a bag is polished less, as its faults average out.
+    Where rows are `grouped` or weighted, prices alone cannot tell a rule from noise, and validation always decides.
+    An exact cut would then often just single out a group. A `member` of a bag is polished less.
     """
-    pilot = _pilot(task, rng, threads)
+    independent = not grouped and not task.weighted
+    pilot = _pilot(task, not grouped, rng, threads)
     task = replace(task, bins=pilot.task.bins)
     rich = len(pilot.rules) - len(task.kept) >= _RICH
     ample = min(task.targets.sum(), (1 - task.targets).sum()) >= _AMPLE_ROWS
@@ -83,7 +84,7 @@ def _plain_deviance(task: Task) -> float:
     return -2 * float(xlogy(shares, shares / shares.sum()).sum())
 
 
-def _pilot(task: Task, rng: np.random.Generator, threads: Threads) -> Selection:
+def _pilot(task: Task, sharpen: bool, rng: np.random.Generator, threads: Threads) -> Selection:
     n_attributes, n_rows = task.bins.codes.shape
     # A little more than the best of all conditions gains on pure noise.
     price = 1.5 * np.log(max(n_attributes, 2)) + 0.6 * np.log(n_rows)
@@ -92,6 +93,6 @@ def _pilot(task: Task, rng: np.random.Generator, threads: Threads) -> Selection:
     prices = Prices(ridge=0.02, first=min(price + 7, 0.2 * whole + 0.5), later=min(price, 0.1 * whole + 0.5))
     task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _RICH))
     pilot = Selection(task, prices, rng, threads).grow()
-    if cuts := sharper_cuts(pilot, threads):
+    if sharpen and (cuts := sharper_cuts(pilot, threads)):
         return Selection(replace(task, bins=task.bins.with_cuts(cuts)), prices, rng, threads).grow()
     return pilot

@@ -36,7 +36,9 @@ class Patterns:
             design, weights, signs = design[kept], weights[kept], signs[kept]
             weights[0] += start[without + 1] * float(self.design[without + 1] @ self.sizes / self.sizes.sum())
         chances = np.empty(len(self.sizes))
-        loss = fit_weights(design, np.zeros(len(chances)), self.hits, self.sizes, signs, ridge, _MOST_STEPS, weights, chances)
+        loss = fit_weights(
+            design, np.zeros(len(chances)), self.hits, self.sizes, signs, ridge, _MOST_STEPS, weights, chances
+        )
         return Fit(self, weights, chances, loss)
 
 

@@ -128,7 +128,9 @@ def _best_set(sums: Array, fact: Array, terms: Array, chosen: Array, allowed: Ar
 
 
 @kernel
-def _add_rows(codes: Array, signals: Array, attributes: Array, rows: Array, way: int, values: Array, sums: Array) -> None:
+def _add_rows(
+    codes: Array, signals: Array, attributes: Array, rows: Array, way: int, values: Array, sums: Array
+) -> None:
     count = len(rows)
     for channel in range(len(signals)):
         for at in range(count):
@@ -199,9 +201,16 @@ def improve_rule(
     Only `attributes` are tried. Returns that net gain, updates the rule, and leaves 0 in `failed` for its rows.
     """
     n_rows, n_slots, width, last = len(failed), len(slots), allowed.shape[1], len(signals) - 1
-    inside, wider = np.zeros((len(codes), len(signals), width), np.int64), np.empty((len(codes), len(signals), width), np.int64)
+    inside, wider = (
+        np.zeros((len(codes), len(signals), width), np.int64),
+        np.empty((len(codes), len(signals), width), np.int64),
+    )
     flat_inside, flat_wider = inside.reshape(-1), wider.reshape(-1)
-    rows, values, reach = np.empty(n_rows + 1, np.uint32), np.empty(n_rows, np.int64), np.empty((2, width + 1), np.int64)
+    rows, values, reach = (
+        np.empty(n_rows + 1, np.uint32),
+        np.empty(n_rows, np.int64),
+        np.empty((2, width + 1), np.int64),
+    )
     trial, chosen, winner = np.zeros(width, np.uint8), np.zeros(width, np.uint8), np.zeros(width, np.uint8)
     for row in range(n_rows):
         failed[row] = 0

@@ -66,6 +66,7 @@ class Task:
     max_rules: int
     max_conditions: int
     min_support: float
+    weighted: bool
 
 
 # A sign for the weight, and where the search begins: at a rule, at half of an attribute, or with no condition.

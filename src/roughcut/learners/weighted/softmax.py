@@ -27,6 +27,16 @@ def joint_weights(selections: list[Selection], costs: Array) -> list[Array]:
         for selection, own in zip(selections, weights, strict=True):
             others = np.maximum(everyone - odds(selection, own), 1e-12 * everyone)
             hits, sizes = costs * selection.task.targets, costs * total
-            fit_weights(design(selection), -np.log(others), hits, sizes, bounds(selection.rules), selection.prices.ridge, 1, own, chances)
+            fit_weights(
+                design(selection),
+                -np.log(others),
+                hits,
+                sizes,
+                bounds(selection.rules),
+                selection.prices.ridge,
+                1,
+                own,
+                chances,
+            )
             everyone = others + odds(selection, own)
     return weights

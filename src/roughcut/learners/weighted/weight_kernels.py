@@ -44,7 +44,15 @@ def merge_rows(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
 
 @kernel
 def fit_weights(
-    design: Array, offsets: Array, hits: Array, sizes: Array, signs: Array, ridge: float, n_steps: int, weights: Array, chances: Array
+    design: Array,
+    offsets: Array,
+    hits: Array,
+    sizes: Array,
+    signs: Array,
+    ridge: float,
+    n_steps: int,
+    weights: Array,
+    chances: Array,
 ) -> float:
     """Damped Newton steps on the ridge-penalised logistic loss. Returns the deviance, and fills `chances`.
 
@@ -125,7 +133,9 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @kernel
-def gather(covers: Array, first_rows: Array, pattern_of_row: Array, targets: Array, costs: Array, design: Array, masses: Array) -> None:
+def gather(
+    covers: Array, first_rows: Array, pattern_of_row: Array, targets: Array, costs: Array, design: Array, masses: Array
+) -> None:
     """Fill the patterns' `design`, and add to `masses` their weighted targets and their weights."""
     for at in range(len(first_rows)):
         design[0, at] = 1

@@ -1,0 +1,179 @@
+"""The commands that work on tables alone: analyze, compare and convert."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roughcut._core.errors import RoughcutError, check_choice
+from roughcut.cli import options
+from roughcut.cli.options import Reading, Roles, Types
+from roughcut.cli.output import check_outputs, json_text, tell, write
+
+_COMPARED = ("weighted", "rough-set", "tree", "logistic", "boosting")
+
+
+def analyze(
+    *,
+    data: options.Data,
+    target: options.Target = None,
+    types: Types,
+    cuts: Annotated[
+        str, typer.Option(metavar="NAME", help=f"How to cut numbers: none, {options.CUTS}.")
+    ] = "equal-frequency",
+    partitions: Annotated[int | None, typer.Option(metavar="N", help="Parts per numeric column.")] = None,
+    beta: Annotated[
+        float, typer.Option(metavar="SHARE", help="Variable precision: the share that decides a granule.")
+    ] = 1.0,
+    missing: Annotated[str, typer.Option(metavar="KIND", help=options.MISSING)] = "lost",
+    max_reducts: Annotated[int, typer.Option(metavar="N", help="Stop listing reducts after this many.")] = 1000,
+    as_json: options.Json = False,
+    seed: options.Seed = 0,
+    reading: Reading,
+) -> None:
+    """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
+    from roughcut.cli.inputs import read_training
+    from roughcut.evaluation import analysis
+    from roughcut.report.analysis import analysis_text
+
+    rows = read_training(data, reading, Roles(target), types, missing_kinds=True)
+    cutting = {"cuts": None if cuts == "none" else cuts, "n_partitions": partitions, "random_state": seed}
+    found = analysis.analyze(rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, **cutting)  # type: ignore[arg-type]
+    print(json_text(found) if as_json else analysis_text(rows.source, found))
+
+
+def compare(
+    *,
+    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="One or more tables.")],
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The column of classes. Repeat it if the tables' names for it differ."),
+    ] = None,
+    group: options.Group = None,
+    types: Types,
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, mega-fuzzification, naive-bayes, "
+            f"nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default {', '.join(_COMPARED)}.",
+        ),
+    ] = None,
+    folds: Annotated[int, typer.Option(min=2, metavar="N", help="Folds of cross-validation.")] = 5,
+    format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="text, csv or json. By default, as the output's name ends.")
+    ] = None,
+    as_json: options.Json = False,
+    output: options.Output = None,
+    report: options.Report = None,
+    checkpoint: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", help="Keep finished folds here for good, not in the cache until the end."),
+    ] = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
+    reading: Reading,
+) -> None:
+    """Run several methods on the same folds, and test whether they differ.
+
+    If it is interrupted, the same command resumes it.
+    """
+    from roughcut import evaluation
+    from roughcut.cli.inputs import read_training
+    from roughcut.report.comparison import comparison_csv, write_comparison
+
+    ending = output.suffix[1:].lower() if output else ""
+    format = "json" if as_json else format or (ending if ending in ("csv", "json") else "text")
+    check_choice("--format", format, ("text", "csv", "json"))
+    check_outputs([output, report], data)
+    methods = list(dict.fromkeys(name.strip() for names in method or _COMPARED for name in names.split(",")))
+    names = [Path(path).name for path in data]
+    tables = {}
+    for name, path in zip(names if len(set(names)) == len(names) else data, data, strict=True):
+        rows = read_training(path, reading, Roles(None, group), types, missing_kinds=True, targets=target or ())
+        tables[name] = rows.X, rows.y, rows.groups
+    kept = {"checkpoint": checkpoint or _cache_folder(), "keep_checkpoint": checkpoint is not None}
+    result = evaluation.compare(methods, tables, cv=folds, random_state=seed, n_jobs=jobs, scheduler=scheduler, **kept)  # type: ignore[arg-type]
+    write(
+        [
+            comparison_csv(result)
+            if format == "csv"
+            else f"{json_text(result.to_dict()) if format == 'json' else result}\n".encode()
+        ],
+        output,
+    )
+    if report:
+        write_comparison(report, result)
+        tell(f"Wrote the report to {report}.")
+    if format != "text" or output:
+        for (table, name), error in result.errors.items():
+            tell(f"Note: {name} failed on {table}: {error}")
+    if not result.results:
+        sys.exit(1)
+
+
+def _cache_folder() -> Path | None:
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "roughcut" / "comparisons"
+    if os.access(next(parent for parent in (folder, *folder.parents) if parent.exists()), os.W_OK):
+        return folder
+    tell("Note: The cache folder cannot be written, so an interrupted run will start again. Give --checkpoint.")
+    return None
+
+
+def convert(
+    *,
+    source: Annotated[str, typer.Argument(metavar="IN", help="A table, or - for standard input.")],
+    destination: Annotated[Path, typer.Argument(metavar="OUT", help="Ends in .csv, .parquet, .arff or .lers.")],
+    to: Annotated[
+        str | None, typer.Option(metavar="NAME", help="csv, parquet, arff or lers, whatever OUT is called.")
+    ] = None,
+    target: options.Target = None,
+    types: Types,
+    formulas: Annotated[
+        str | None, typer.Option(metavar="HOW", help="For CSV text that a spreadsheet would run: quote or keep.")
+    ] = None,
+    pack: Annotated[
+        bool, typer.Option("--pack", help="Boolean Conversion: pack the columns but the target into fewer.")
+    ] = False,
+    unpack: Annotated[bool, typer.Option("--unpack", help="Undo --pack.")] = False,
+    key: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The packing's key. By default the packed file's name plus .key.json."),
+    ] = None,
+    group_size: Annotated[
+        int | None, typer.Option(metavar="N", help="With --pack: columns per packed one; by default 3.")
+    ] = None,
+    max_bits: Annotated[
+        int | None, typer.Option(metavar="N", help="With --pack: bits per packed column; by default 24.")
+    ] = None,
+    passthrough: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="With --pack: leave this column as it is.")
+    ] = None,
+    reading: Reading,
+) -> None:
+    """Write a table in another format. A value that would be lost is refused."""
+    from roughcut.cli.inputs import read_whole
+    from roughcut.cli.packing import pack_file, unpacked
+    from roughcut.formats.writing import output_format, write_table
+
+    packing = {name: value for name, value in (("group_size", group_size), ("max_bits", max_bits)) if value is not None}
+    if (pack and unpack) or ((packing or passthrough) and not pack) or (key and not (pack or unpack)):
+        raise RoughcutError(
+            "Give one of --pack and --unpack. --key needs either; --group-size, --max-bits and --passthrough need --pack."
+        )
+    key = key or Path(f"{destination if pack else source}.key.json")
+    check_outputs([destination, key if pack else None], [source, key if unpack else None])
+    writing = {"format": output_format(destination, to), "formulas": formulas}
+    frame = read_whole(source, reading, types, target)
+    if pack:
+        frame = pack_file(frame, destination, key, passthrough or [], packing, writing)
+    else:
+        frame = unpacked(frame, key) if unpack else frame
+        write_table(frame, destination, **writing)
+    tell(
+        f"Wrote {len(frame):,} rows of {frame.shape[1]:,} columns to {destination}."
+        + (f" Keep {key} to undo the packing." * pack)
+    )

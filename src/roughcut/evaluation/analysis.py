@@ -1,0 +1,109 @@
+"""The rough-set view of a whole table: how far its attributes determine its decision, and which are needed."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughcut._core.threads import ONE_THREAD
+from roughcut.cuts.methods import Cutting, cut_table
+from roughcut.rules import Condition
+from roughcut.sets import DecisionTable
+from roughcut.table import Cases, Column, Missing, Table
+from roughcut.table.partition import Partition
+
+_CONFLICTS = 5
+
+
+def analyze(
+    X: Any,
+    y: Any,
+    *,
+    cuts: str | None = "equal-frequency",
+    n_partitions: int | None = None,
+    beta: float = 1.0,
+    missing: str | Missing = "lost",
+    max_reducts: int = 1000,
+    max_seconds: float = 10.0,
+    random_state: int = 0,
+) -> dict[str, Any]:
+    """Approximations, dependency, conflicts, significance, core and reducts, as plain values.
+
+    Numeric columns of more than ten values are first cut by `cuts`, a `Discretizer` method; None leaves them as they
+    are. The figures describe these rows, and predict nothing. Rows are numbered from 1.
+    """
+    cases = Cases.of(X, y)
+    kept = [column for column in cases.table.without_identifiers() if column.attribute.kind != "ignored"]
+    cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
+    cut, partitions = cases.table, dict[int, Partition]()
+    if cuts is not None:
+        cut, partitions = cut_table(
+            cases, Cutting(method=cuts, n_partitions=n_partitions), np.random.default_rng(random_state), ONE_THREAD
+        )
+    table = DecisionTable(cut, cases.y, missing=missing)
+    reducts, conflicts = table.reducts(beta=beta, limit=max_reducts, max_seconds=max_seconds), table.conflicts()
+    if beta == 1:
+        core: list[str] | None = table.core()
+    else:
+        core = [name for name in table.attributes if all(name in own for own in reducts)] if reducts.complete else None
+    numbers = 1 + (np.arange(len(cases)) if cases.rows is None else cases.rows)
+    return {
+        "target": cases.target,
+        "n_rows": len(cases),
+        "attributes": table.attributes,
+        "cut_method": cuts if partitions else None,
+        "cuts": {
+            own.attribute.name: [cut if isinstance(cut, float) else str(cut) for cut in own.describe()]
+            for own in partitions.values()
+        },
+        "missing": str(missing) if table.incomplete else None,
+        "beta": beta,
+        "n_granules": len(table.granules()),
+        "classes": [_class_figures(table, cases, label, beta) for label in table.classes],
+        "dependency": table.dependency(beta=beta),
+        "n_conflicts": len(conflicts),
+        "conflicts": [_conflict(rows, numbers, cases, cut, partitions) for rows in conflicts[:_CONFLICTS]],
+        "significance": table.significance(beta=beta).sort_values(ascending=False, kind="stable").to_dict(),
+        "core": core,
+        "reducts": list(reducts) or ([table.reduct()] if beta == 1 else []),
+        "reducts_complete": reducts.complete,
+    }
+
+
+def _class_figures(table: DecisionTable, cases: Cases, label: Any, beta: float) -> dict[str, Any]:
+    found = table.approximate(label, beta=beta)
+    sizes = {name: len(getattr(found, name)) for name in ("lower", "upper", "boundary", "outside")}
+    return {
+        "class": cases.classes[label],
+        "rows": int(cases.counts[label]),
+        **sizes,
+        "accuracy": found.accuracy,
+        "category": found.category,
+    }
+
+
+def _conflict(rows: Any, numbers: Any, cases: Cases, cut: Table, partitions: dict[int, Partition]) -> dict[str, Any]:
+    counts = np.bincount(cases.y[rows])
+    return {
+        "size": len(rows),
+        "first_rows": numbers[rows[:5]].tolist(),
+        "classes": [[cases.classes[label], int(counts[label])] for label in np.flatnonzero(counts)],
+        "values": [
+            str(_cell(column, rows[0], partitions.get(at)))
+            for at, column in enumerate(cut)
+            if at not in partitions or len(partitions[at].cuts)
+        ],
+    }
+
+
+def _cell(column: Column, row: int, partition: Partition | None) -> Condition:
+    attribute, value = column.attribute, column.values[row]
+    if column.take(slice(row, row + 1)).missing[0]:
+        return Condition(attribute, values=(), missing=True)
+    if partition is not None:
+        return Condition.from_parts(partition, [int(value)])
+    return (
+        Condition(attribute, float(value), float(value), True)
+        if attribute.on_scale
+        else Condition(attribute, values=(column.levels[value],))
+    )

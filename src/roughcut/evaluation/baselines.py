@@ -1,0 +1,90 @@
+"""Models by name for a comparison: our methods, and the usual others from scikit-learn."""
+
+import importlib
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import unknown_name
+from roughcut.cuts.methods import METHODS as CUTS
+from roughcut.learners.methods import METHODS, make_learner
+from roughcut.learners.transformer import TableTransformer
+from roughcut.table import Column, Table
+from roughcut.table.partition import Partition
+
+BASELINES: dict[str, tuple[str, dict[str, Any]]] = {
+    "naive-bayes": ("sklearn.naive_bayes.GaussianNB", {"var_smoothing": 1e-3}),
+    "nearest-neighbours": ("sklearn.neighbors.KNeighborsClassifier", {}),
+    "tree": ("sklearn.tree.DecisionTreeClassifier", {"max_leaf_nodes": 16}),
+    "logistic": ("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
+    "svm": ("sklearn.svm.SVC", {}),
+    "neural-network": ("sklearn.neural_network.MLPClassifier", {"hidden_layer_sizes": (32,), "max_iter": 300}),
+    "boosting": ("sklearn.ensemble.HistGradientBoostingClassifier", {}),
+}
+_FUZZY = {"anfis": "AnfisClassifier", "mega-fuzzification": "MegaFuzzificationClassifier"}
+NAMES = (*METHODS, *(f"rough-set:{cuts}" for cuts in CUTS), *_FUZZY, *BASELINES)
+
+_MOST_CATEGORIES = 100
+
+
+def named_model(name: str, random_state: int | None) -> Any:
+    """One of NAMES. The name of a way to cut stands for the rough-set method with those cuts."""
+    name = name.replace("neighbors", "neighbours")
+    method, _, cuts = (f"rough-set:{name}" if name in CUTS else name).partition(":")
+    if name not in (*NAMES, *CUTS):
+        raise unknown_name("method", name, NAMES)
+    if method in METHODS:
+        return make_learner(method, {"cuts": cuts} if cuts else {}, {"random_state": random_state})
+    path, settings = BASELINES.get(name) or (f"roughcut.learners.fuzzy.{_FUZZY[name]}", {})
+    module, _, kind = path.rpartition(".")
+    model = getattr(importlib.import_module(module), kind)(**settings)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=random_state)
+    return (
+        model
+        if name in _FUZZY
+        else make_pipeline(NumericEncoder(keep_gaps=name == "boosting"), StandardScaler(), model)
+    )
+
+
+class NumericEncoder(TableTransformer):
+    """Any table as floats: a column for each of the commonest categories, and the median for a missing number."""
+
+    def __init__(self, *, keep_gaps: bool = False) -> None:
+        self.keep_gaps = keep_gaps
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        table = Table.of(X).without_identifiers()
+        self._remember_columns(table)
+        self.encodings_ = [self._encoding(column) for column in table]
+        return self
+
+    def transform(self, X: Any) -> Array:
+        table = self._read(X)
+        blocks = [np.zeros((table.n_rows, 0))]
+        for column, encoding in zip(table, self.encodings_, strict=True):
+            if isinstance(encoding, Partition):
+                blocks.append(encoding.codes(column)[:, None] == np.arange(len(encoding.groups)))
+            else:
+                low, median, high = encoding
+                blocks.append(
+                    np.nan_to_num(column.floats(), nan=np.nan if self.keep_gaps else median, posinf=high, neginf=low)[
+                        :, None
+                    ]
+                )
+        return np.hstack(blocks)
+
+    @staticmethod
+    def _encoding(column: Column) -> Partition | Array:
+        if column.attribute.on_scale:
+            finite = column.floats()[np.isfinite(column.floats())]
+            return np.quantile(finite, (0, 0.5, 1)) if len(finite) else Partition(column.attribute)
+        partition = Partition.by_category(column)
+        sizes = np.bincount(partition.codes(column), minlength=partition.n_parts)[: len(partition.groups)]
+        return replace(
+            partition, groups=tuple(partition.groups[at] for at in np.argsort(-sizes, kind="stable")[:_MOST_CATEGORIES])
+        )

@@ -1,0 +1,211 @@
+"""Several methods on several tables, on the same folds."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+
+from roughcut import __version__
+from roughcut._core.arrays import Array
+from roughcut._core.distribution import as_finished, on_scheduler
+from roughcut._core.errors import RoughcutError, check_choice, check_count, note
+from roughcut._core.text import counted
+from roughcut.evaluation.checkpoint import Checkpoint
+from roughcut.evaluation.cross_validation import FoldResult, Trial
+from roughcut.evaluation.folds import outer_splits
+from roughcut.evaluation.result import Evaluation
+from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
+from roughcut.table import Cases
+
+_FIGURES = {"auc": "auc", "auc_se": "auc_se", "accuracy": "accuracy", "coverage": "coverage"}
+_FIGURES |= {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
+
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """By (table, method): the `results`, and the `errors` of the pairs that failed."""
+
+    tables: list[str]
+    methods: list[str]
+    results: dict[Pair, Evaluation]
+    errors: dict[Pair, str]
+
+    def __repr__(self) -> str:
+        from roughcut.evaluation.text import comparison_text
+
+        return comparison_text(self)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each table and method. `seconds` is the mean time of one fit."""
+        pairs = [(table, method) for table in self.tables for method in self.methods]
+        figures = {
+            name: [getattr(self.results.get(pair), source, None) for pair in pairs] for name, source in _FIGURES.items()
+        }
+        names = pd.DataFrame(pairs, columns=["table", "method"])
+        return names.join(pd.DataFrame(figures, dtype=float)).assign(error=[self.errors.get(pair) for pair in pairs])
+
+    def scores(self, figure: str = "auc") -> pd.DataFrame:
+        """One figure, with a row per table and a column per method."""
+        check_choice("figure", figure, _FIGURES)
+        return self.to_frame().pivot(index="table", columns="method", values=figure).loc[self.tables, self.methods]
+
+    def wilcoxon(self, figure: str = "auc") -> pd.DataFrame:
+        """Wilcoxon's signed-rank test for each pair of methods, over the tables. It takes six to reach 5%."""
+        return pairwise_wilcoxon(self.scores(figure))
+
+    def friedman(self, figure: str = "auc") -> Friedman:
+        """Friedman's test with multiple comparisons, over the tables. Methods that failed on all are left out."""
+        return friedman_test(self.scores(figure).dropna(axis=1, how="all"))
+
+    def tests(self) -> tuple[pd.DataFrame | None, Friedman | None]:
+        """Both tests of the AUCs, each as None where there are too few tables or methods for it."""
+        friedman = None
+        with suppress(RoughcutError):
+            friedman = self.friedman()
+        return self.wilcoxon() if len(self.tables) > 1 and len(self.methods) > 1 else None, friedman
+
+    def to_dict(self) -> dict[str, Any]:
+        wilcoxon, friedman = self.tests()
+        return {
+            "results": self.to_frame().to_dict("records"),
+            "wilcoxon": None if wilcoxon is None else wilcoxon.to_dict("records"),
+            "friedman": friedman and vars(friedman) | {"mean_ranks": friedman.mean_ranks.to_dict()},
+        }
+
+
+def compare(
+    models: Mapping[str, Any] | Iterable[Any],
+    tables: Mapping[str, Any] | Iterable[Any],
+    *,
+    cv: Any = 5,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    keep_checkpoint: bool = True,
+) -> Comparison:
+    """Cross-validate each model on each table. A pair that fails is reported in the result, and the rest go on.
+
+    Parameters
+    ----------
+    models : estimators or names (see `roughcut.evaluation.baselines.NAMES`), as a list or by a name of your own.
+    tables : each is (X, y), (X, y, groups), or a frame with `attrs["target"]`; as a list or by name.
+    n_jobs, scheduler : local processes, or the address of a Dask scheduler. The results are the same.
+    checkpoint : a folder for each finished fold. The same call then resumes where it was interrupted.
+    keep_checkpoint : if false, those files go once the comparison is complete.
+    """
+    named_models, named_tables = _named_models(models, random_state), _named(tables, lambda at, table: f"table {at}")
+    if isinstance(cv, int):
+        check_count("The number of folds", cv, 2)
+    store = None if checkpoint is None else Checkpoint(checkpoint)
+    plans, errors = dict[Pair, tuple[Trial, list[tuple[Array, Array]]]](), dict[Pair, str]()
+    for name, table in named_tables.items():
+        X, y, groups = _unpacked(name, table)
+        try:
+            cases = Cases.of(X, y, None, groups)
+            splits = outer_splits(cases, cv, random_state)
+            plans |= {(name, method): (Trial.of(model, X, cases), splits) for method, model in named_models.items()}
+        except RoughcutError as error:
+            errors |= {(name, method): str(error) for method in named_models}
+    jobs = {
+        (pair, at): partial(_attempt, trial, *split)
+        for pair, (trial, splits) in plans.items()
+        for at, split in enumerate(splits)
+    }
+    keys = _keys(plans) if store else {}
+    done: dict[tuple[Pair, int], FoldResult | str] = {
+        job: fold for job, key in keys.items() if store and (fold := store.get(key))
+    }
+    if done:
+        note(f"Resumed with {counted(len(done), 'fold')} of {len(jobs):,} already finished.")
+    waiting = [job for job in jobs if job not in done]
+    with on_scheduler(scheduler):
+        for at, outcome in as_finished(
+            [jobs[job] for job in waiting], -1 if scheduler else n_jobs, "comparing, folds", "processes"
+        ):
+            done[waiting[at]] = outcome
+            if store and isinstance(outcome, FoldResult):
+                store.put(keys[waiting[at]], outcome)
+    results = {}
+    for pair, (trial, splits) in plans.items():
+        outcomes = [done[pair, at] for at in range(len(splits))]
+        if failure := next((outcome for outcome in outcomes if isinstance(outcome, str)), None):
+            errors[pair] = failure
+        else:
+            results[pair] = trial.pool(
+                [test for _, test in splits], [own for own in outcomes if isinstance(own, FoldResult)]
+            )
+    if store and not keep_checkpoint:
+        for key in keys.values():
+            store.remove(key)
+    return Comparison(list(named_tables), list(named_models), results, errors)
+
+
+def _attempt(trial: Trial, train: Array, test: Array) -> FoldResult | str:
+    try:
+        # One thread each, so that times are comparable and do not depend on how the folds are spread.
+        with warnings.catch_warnings(action="ignore"), _native_pools().limit(limits=1):
+            return trial.run(train, test)
+    except Exception as error:
+        return " ".join(
+            (str(error) if isinstance(error, RoughcutError) else f"{type(error).__name__}: {error}").split()
+        )
+
+
+@cache
+def _native_pools() -> Any:
+    import sklearn.ensemble  # noqa: F401  Loads the OpenMP library, which the controller must find.
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _keys(plans: Mapping[Pair, tuple[Trial, list[tuple[Array, Array]]]]) -> dict[tuple[Pair, int], str]:
+    import joblib
+
+    keys = {}
+    for pair, (trial, splits) in plans.items():
+        cases = trial.cases
+        columns = [(repr(column.attribute), column.values, repr(column.levels), column.marks) for column in cases.table]
+        whole = joblib.hash(
+            (__version__, joblib.hash(trial.model), columns, cases.y, repr(cases.classes), cases.groups)
+        )
+        keys |= {(pair, at): str(joblib.hash((whole, split))) for at, split in enumerate(splits)}
+    return keys
+
+
+def _named(items: Any, name_of: Any) -> dict[str, Any]:
+    if isinstance(items, Mapping):
+        named = {str(name): item for name, item in items.items()}
+    else:
+        named = {}
+        for at, item in enumerate([items] if isinstance(items, str | pd.DataFrame) else items, 1):
+            name = name_of(at, item)
+            named[f"{name} {at}" if name in named else name] = item
+    if not named:
+        raise RoughcutError("A comparison needs at least one model and one table.")
+    return named
+
+
+def _named_models(models: Any, random_state: int) -> dict[str, Any]:
+    from roughcut.evaluation.baselines import named_model
+
+    named = _named(models, lambda at, model: model if isinstance(model, str) else type(model).__name__)
+    return {
+        name: named_model(model, random_state) if isinstance(model, str) else model for name, model in named.items()
+    }
+
+
+def _unpacked(name: str, table: Any) -> tuple[Any, Any, Any]:
+    if isinstance(table, pd.DataFrame) and "target" in table.attrs:
+        return table.drop(columns=table.attrs["target"]), table[table.attrs["target"]], None
+    if isinstance(table, tuple | list) and len(table) in (2, 3):
+        return table[0], table[1], table[2] if len(table) == 3 else None
+    raise RoughcutError(f"Give {name} as (X, y), as (X, y, groups), or as a frame with attrs['target'].")

@@ -1,0 +1,77 @@
+"""Tests for whether methods differ, after Demsar. Each observation is one table: folds overlap, so they are not units."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError
+
+LEVEL = 0.05
+
+
+def wilcoxon_test(first: Any, second: Any) -> float:
+    """The two-sided p-value of Wilcoxon's signed-rank test. Zero differences are dropped; with no other, it is 1."""
+    from scipy.stats import wilcoxon
+
+    differences = np.round(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), 12)
+    differences = differences[np.abs(differences) > 0]
+    return float(wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0
+
+
+def pairwise_wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
+    """Each pair of columns, on the rows where both have a score. `p_holm` allows for the number of pairs."""
+    rows = []
+    for first, second in combinations(scores.columns, 2):
+        both = scores[[first, second]].dropna()
+        lead = both[first] - both[second]
+        counts = {"tables": len(both), "wins": int((lead > 0).sum()), "losses": int((lead < 0).sum())}
+        rows.append(
+            {
+                "first": first,
+                "second": second,
+                **counts,
+                "difference": lead.mean(),
+                "p": wilcoxon_test(both[first], both[second]),
+            }
+        )
+    pairs = pd.DataFrame(rows, columns=["first", "second", "tables", "wins", "losses", "difference", "p"])
+    ranked = pairs["p"].sort_values(kind="stable")
+    return pairs.assign(p_holm=(ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Friedman:
+    """Friedman's test, and Nemenyi's multiple comparisons. Rank 1 is the highest score.
+
+    `different` lists the pairs (better, worse) whose mean ranks lie at least `critical_difference` apart, if the
+    test rejects at 5%.
+    """
+
+    statistic: float
+    p: float
+    n_tables: int
+    mean_ranks: pd.Series
+    critical_difference: float
+    different: list[tuple[str, str]]
+
+
+def friedman_test(scores: pd.DataFrame) -> Friedman:
+    """On a row per table and a column per method. Rows with a gap are left out."""
+    from scipy.stats import friedmanchisquare, studentized_range
+
+    ranks = scores.dropna().round(12).rank(axis=1, ascending=False)
+    n_tables, n_methods = ranks.shape
+    if n_methods < 3 or n_tables < 2:
+        raise RoughcutError(
+            "Friedman's test needs three or more methods, each with a score on the same two or more tables."
+        )
+    statistic, p = (0.0, 1.0) if (ranks.nunique(axis=1) == 1).all() else friedmanchisquare(*ranks.to_numpy().T)
+    critical = float(
+        studentized_range.ppf(1 - LEVEL, n_methods, np.inf) * np.sqrt(n_methods * (n_methods + 1) / (12 * n_tables))
+    )
+    means = ranks.mean().sort_values(kind="stable")
+    different = [(a, b) for a, b in combinations(means.index, 2) if p < LEVEL and means[b] - means[a] >= critical]
+    return Friedman(float(statistic), float(p), n_tables, means, critical, different)

@@ -1,0 +1,29 @@
+"""How the score grows with the number of rules."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError
+from roughcut.evaluation.cross_validation import evaluate
+
+SIZES = (1, 2, 4, 8, 12, 16, 24, 32)
+
+
+def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, **settings: Any) -> pd.DataFrame:
+    """Cross-validate the model at each `max_rules`, on the same folds. `settings` are those of `evaluate`.
+
+    `rules` is the mean number that the models really have. Picking a size by this table tunes on it, so the figure
+    of the size that you pick is slightly flattering.
+    """
+    from sklearn.base import clone
+
+    if "max_rules" not in model.get_params():
+        raise RoughcutError("Only the weighted and rough-set methods have a limit on their rules to vary.")
+    rows = []
+    for size in sizes:
+        result = evaluate(clone(model).set_params(max_rules=size), X, y, **settings)
+        figures = {name: getattr(result, name) for name in ("auc", "auc_se", "accuracy", "log_loss")}
+        rows.append({"max_rules": size, "rules": result.n_rules, "conditions": result.n_conditions} | figures)
+    return pd.DataFrame(rows)

@@ -1,0 +1,91 @@
+"""What `roughcut analyze` prints."""
+
+import textwrap
+from typing import Any
+
+from roughcut._core.text import aligned, counted, exact, percent, printable
+from roughcut.report.terminal import line_width
+from roughcut.rules.condition import category_text
+
+_SHOWN = 12
+
+
+def analysis_text(source: str, found: dict[str, Any]) -> str:
+    size = f"{counted(found['n_rows'], 'row')} in {counted(found['n_granules'], 'granule')}, {counted(len(found['attributes']), 'attribute')}"
+    parts = [[printable(f"{source}: {size}. Target {found['target']}.")], _cut_lines(found)]
+    headings = ("rows", "lower", "upper", "boundary", "outside")
+    rows = [
+        [
+            category_text(own["class"]),
+            *(f"{own[name]:,}" for name in headings),
+            f"{own['accuracy']:.3f}",
+            own["category"],
+        ]
+        for own in found["classes"]
+    ]
+    title = "Approximations" + ("" if found["beta"] == 1 else f" at beta {found['beta']}")
+    parts.append([f"{title}:", *aligned([["class", *headings, "accuracy", "category"], *rows], (0, 7), "  ")])
+    parts.append(
+        [
+            f"Dependency: {found['dependency']:.3f}. The attributes determine the class of {percent(found['dependency'])} of the rows."
+        ]
+    )
+    parts.append(_conflict_lines(found))
+    rows = [[printable(name), f"{value:.3f}"] for name, value in found["significance"].items()]
+    parts.append(
+        ["Significance, the fall in dependency without each attribute:", *_shortened(aligned(rows, indent="  "))]
+    )
+    parts.append(
+        [f"Core: {'not known, as the reducts are not all listed' if found['core'] is None else _names(found['core'])}"]
+    )
+    count = f"{'' if found['reducts_complete'] else 'at least '}{len(found['reducts']):,}"
+    parts.append(
+        [f"Reducts ({count}), the shortest first:", *_shortened([f"  {_names(own)}" for own in found["reducts"]])]
+    )
+    lines = "\n\n".join("\n".join(part) for part in parts if part).split("\n")
+    return "\n".join(
+        textwrap.fill(line, line_width(), subsequent_indent="      ", break_on_hyphens=False) for line in lines
+    )
+
+
+def _names(names: list[str]) -> str:
+    return printable(", ".join(names)) or "(empty)"
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    return lines[:_SHOWN] + (
+        [f"  ... and {len(lines) - _SHOWN:,} more; --json gives all."] if len(lines) > _SHOWN else []
+    )
+
+
+def _cut_lines(found: dict[str, Any]) -> list[str]:
+    lines = ["No column was cut: every value is taken as it is."]
+    if found["cuts"]:
+        cuts = {
+            name: ", ".join(exact(cut) if isinstance(cut, float) else cut for cut in own)
+            for name, own in found["cuts"].items()
+        }
+        lines = [
+            f"Numeric columns of more than ten values were cut by {found['cut_method']}; a value on a cut goes below:"
+        ]
+        lines += _shortened([printable(f"  {name}: {own or 'no cut'}") for name, own in cuts.items()])
+    if found["missing"]:
+        lines.append(
+            f"Some values are missing, so characteristic sets stand in for granules. An empty cell is read as {found['missing']}."
+        )
+    return lines
+
+
+def _conflict_lines(found: dict[str, Any]) -> list[str]:
+    if not found["conflicts"]:
+        return ["No rows conflict: rows with the same values have the same class."]
+    lines = [
+        f"{counted(found['n_conflicts'], 'group')} of rows with the same values but different classes. The largest:"
+    ]
+    for own in found["conflicts"]:
+        classes = ", ".join(f"{count:,} of class {category_text(label)}" for label, count in own["classes"])
+        lines += [
+            f"  {own['size']:,} rows from row {own['first_rows'][0]:,}: {classes}",
+            f"    {'; '.join(own['values'])}",
+        ]
+    return lines

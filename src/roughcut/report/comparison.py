@@ -1,0 +1,43 @@
+"""A comparison as CSV and as a page."""
+
+import os
+from functools import partial
+
+from roughcut.evaluation import Comparison, text
+from roughcut.formats.csv_output import frame_csv
+
+
+def comparison_csv(comparison: Comparison) -> bytes:
+    return frame_csv(comparison.to_frame())
+
+
+def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> None:
+    """Write one self-contained page, with each table's figures and overlaid ROC curves, and the tests."""
+    from roughcut.report.html import image, render, save_page
+    from roughcut.report.plots import plot_roc
+
+    frame, tables = comparison.to_frame(), []
+    for table in comparison.tables:
+        results = {method: result for (own, method), result in comparison.results.items() if own == table}
+        errors = {method: error for (own, method), error in comparison.errors.items() if own == table}
+        roc = results and image(partial(plot_roc, results), (4.4, 3.8))
+        design = next((result.design for result in results.values()), "")
+        tables.append(
+            {
+                "name": table,
+                "rows": text.comparison_rows(frame[frame["table"] == table]),
+                "roc": roc,
+                "errors": errors,
+                "design": design,
+            }
+        )
+    wilcoxon, friedman = comparison.tests()
+    page = render(
+        "comparison.html",
+        comparison=comparison,
+        tables=tables,
+        wilcoxon=wilcoxon is not None and text.wilcoxon_rows(wilcoxon),
+        friedman=text.friedman_sentences(friedman) if friedman else [],
+        few_tables=text.FEW_TABLES,
+    )
+    save_page(page, path)

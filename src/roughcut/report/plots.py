@@ -1,0 +1,297 @@
+"""Matplotlib plots. Each draws on `ax`, or on a new figure's, and returns it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from roughcut._core.errors import RoughcutError
+from roughcut._core.text import amount, printable
+from roughcut.evaluation import Evaluation
+from roughcut.evaluation.held_out import cases_for
+from roughcut.report import profile
+from roughcut.rules import RuleSet
+from roughcut.table import Cases, Label, label_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from roughcut.search import SearchResult
+
+__all__ = [
+    "plot_calibration",
+    "plot_confusion",
+    "plot_convergence",
+    "plot_cuts",
+    "plot_importances",
+    "plot_regions",
+    "plot_roc",
+    "plot_rules",
+    "plot_sizes",
+]
+
+# Safe for colour-blind readers. With two classes, the positive one is orange.
+COLOURS = ("#2563a8", "#d2600f", "#0b8a6b", "#b0559b", "#5aa9dd", "#b58b00", "#555555", "#8a5a2b")
+_GREY = "#98a2ad"
+_CURVE_POINTS = 400
+
+
+def _text(label: Any, limit: int = 28) -> str:
+    """Users' text, kept from being read as a formula or, in a legend, hidden."""
+    text = printable(label_text(label))
+    text = text if len(text) <= limit else text[: limit - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    return ("\N{HAIR SPACE}" if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def _axes(ax: Axes | None, **labels: Any) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        ax = plt.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set(**labels)
+    return ax
+
+
+def _shown_classes(classes: tuple[Label, ...], positive: Label | None, sizes: Any) -> list[tuple[int, str]]:
+    order = sorted(
+        np.argsort(-np.asarray(sizes), kind="stable")[: len(COLOURS)], key=lambda at: (classes[at] == positive, at)
+    )
+    return list(zip(order, COLOURS, strict=False))
+
+
+def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
+    """The ROC curve of one evaluation, or those of several by name. Several classes give a curve each, or their mean."""
+    ax = _axes(ax, xlabel="False alarms (1 - specificity)", ylabel="Found (sensitivity)", xlim=(0, 1), ylim=(0, 1.005))
+    ax.plot((0, 1), (0, 1), color=_GREY, linestyle=":", linewidth=1)
+
+    def curve(result: Evaluation, label: Label) -> tuple[Any, Any]:
+        roc = result.roc_of(label)
+        roc = roc.iloc[np.unique(np.linspace(0, len(roc) - 1, _CURVE_POINTS).astype(int))]
+        return 1 - roc["specificity"].to_numpy(), roc["sensitivity"].to_numpy()
+
+    if isinstance(results, Evaluation) and results.positive is None:
+        for at, colour in _shown_classes(results.classes, None, np.bincount(results.y, minlength=len(results.classes))):
+            ax.plot(*curve(results, results.classes[at]), color=colour, label=_text(results.classes[at]))
+    else:
+        for number, (name, result) in enumerate(
+            ({"AUC": results} if isinstance(results, Evaluation) else results).items()
+        ):
+            if result.positive is None:
+                grid = np.linspace(0, 1, 101)
+                points = (
+                    grid,
+                    np.mean(
+                        [np.interp(grid, *curve(result, result.classes[at])) for at in np.unique(result.y)], axis=0
+                    ),
+                )
+            else:
+                points = curve(result, result.positive)
+            style = {"color": COLOURS[number % len(COLOURS)], "linestyle": ("-", "--", ":")[number // len(COLOURS) % 3]}
+            ax.plot(*points, label=f"{_text(name)} {result.auc:.3f}", **style)
+    ax.legend(loc="lower right", frameon=False)
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    return ax
+
+
+def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 10) -> Axes:
+    """Predicted probability against how often it came true, in bins of about equal size, with 95% intervals."""
+    from roughcut._core.statistics import wilson_interval
+
+    column = result.probabilities.argmax(axis=1) if result.positive is None else result.classes.index(result.positive)
+    chances, hits = result.probabilities[np.arange(len(result.y)), column], result.y == column
+    bins = np.unique(
+        np.searchsorted(np.quantile(chances, np.arange(1, n_bins) / n_bins), chances), return_inverse=True
+    )[1]
+    predicted, observed = (
+        np.bincount(bins, result.weights * own) / np.bincount(bins, result.weights) for own in (chances, hits)
+    )
+    low, high = np.array([wilson_interval(*pair) for pair in zip(observed, np.bincount(bins), strict=True)]).T
+    top = min(1.0, 1.1 * max(predicted.max(), high.max()))
+    what = "the likeliest class" if result.positive is None else _text(result.positive)
+    ax = _axes(
+        ax,
+        xlabel=f"Predicted probability of {what}",
+        ylabel="Observed share",
+        xlim=(-0.01 * top, 1.01 * top),
+        ylim=(-0.01 * top, 1.01 * top),
+    )
+    ax.plot((0, 1), (0, 1), color=_GREY, linestyle=":", linewidth=1)
+    ax.errorbar(
+        predicted,
+        observed,
+        (observed - low, high - observed),
+        color=COLOURS[0],
+        marker="o",
+        markersize=4,
+        elinewidth=0.8,
+    )
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0 if top > 0.2 else None))
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0 if top > 0.2 else None))
+    return ax
+
+
+def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float | None = None) -> Axes:
+    """The confusion matrix at the model's threshold or another, shaded by each true class's shares."""
+    counts = (result.point if threshold is None else result.at(threshold)).confusion.to_numpy()
+    ax, labels = _axes(ax, xlabel="Predicted", ylabel="Actual"), [_text(label, 14) for label in result.classes]
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    ax.set_xticks(range(len(labels)), labels, rotation=0 if len(labels) < 4 else 60)
+    ax.set_yticks(range(len(labels)), labels)
+    for (row, column), count in np.ndenumerate(counts) if len(labels) <= 12 else ():
+        ax.text(
+            column,
+            row,
+            amount(count),
+            ha="center",
+            va="center",
+            color="white" if shares[row, column] > 0.6 else "black",
+        )
+    return ax
+
+
+def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None) -> Axes:
+    """One attribute's distribution within each class, with the cuts that the model's rules make on it."""
+    rules = _rules_of(model)
+    return draw_cuts(rules, cases_for(rules, X, y), attribute, ax)
+
+
+def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> Axes:
+    column = cases.table.columns[cases.table.position(attribute)]
+    cuts = profile.cuts_of(profile.conditions_by_attribute(model).get(column.name, []))
+    found, shown = (
+        profile.distribution(column, cases, cuts),
+        _shown_classes(cases.classes, model.positive, cases.counts),
+    )
+    ax, scale = (
+        _axes(ax, xlabel=_text(column.name, 45), ylabel="Share of the class"),
+        86400 if column.attribute.kind == "date" else 1,
+    )
+    for number, (at, colour) in enumerate(shown):
+        name, width = _text(cases.classes[at], 16), 0.8 / len(shown)
+        if found.edges is None:
+            ax.bar(
+                np.arange(len(found.labels)) - 0.4 + (number + 0.5) * width,
+                found.shares[:, at],
+                width,
+                color=colour,
+                label=name,
+            )
+        else:
+            ax.stairs(found.shares[:, at], found.edges / scale, fill=True, color=colour, alpha=0.22)
+            ax.stairs(found.shares[:, at], found.edges / scale, color=colour, label=name)
+    if found.edges is None:
+        slanted = sum(map(len, found.labels)) > 30
+        ax.set_xticks(
+            range(len(found.labels)),
+            [_text(own, 12) for own in found.labels],
+            rotation=40 * slanted,
+            ha="right" if slanted else "center",
+        )
+    elif scale > 1:
+        ax.xaxis_date()
+        ax.tick_params(axis="x", rotation=30)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=len(found.edges) < 8))
+    ax.vlines(
+        np.array(cuts) / scale,
+        0,
+        1,
+        "#1c2733",
+        "dashed",
+        transform=ax.get_xaxis_transform(),
+        linewidth=0.9,
+        alpha=min(1, 12 / max(len(cuts), 1) + 0.05),
+    )
+    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.legend(
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=min(len(shown), 3),
+        fontsize="small",
+        borderaxespad=0,
+    )
+    return ax
+
+
+def plot_regions(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
+    """Each class's lower approximation, boundary and outside, in the granules that the model's conditions make."""
+    rules = _rules_of(model)
+    return draw_regions(profile.regions(rules, cases_for(rules, X, y)), ax)
+
+
+def draw_regions(regions: pd.DataFrame, ax: Axes | None) -> Axes:
+    ax, regions, start = _axes(ax, xlabel="Share of all rows", xlim=(0, 1)), regions.iloc[:20][::-1], np.zeros(1)
+    for name, title, colour in (
+        ("lower", "surely", COLOURS[0]),
+        ("boundary", "possibly", "#a9c7e6"),
+        ("outside", "surely not", "#e3e7ec"),
+    ):
+        ax.barh(range(len(regions)), regions[name], 0.6, start, color=colour, label=title)
+        start = start + regions[name].to_numpy()
+    ax.set_yticks(range(len(regions)), [_text(label, 16) for label in regions.index])
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.legend(
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        fontsize="small",
+        borderaxespad=0,
+        columnspacing=1,
+    )
+    return ax
+
+
+def plot_convergence(search: Any, ax: Axes | None = None) -> Axes:
+    """The best fitness so far, from a `SearchResult` or a model that has one as `search_`."""
+    result: SearchResult | None = getattr(search, "search_", search)
+    if not hasattr(result, "history") or result is None:
+        raise RoughcutError("This model's cuts came from no search, so there is no convergence to plot.")
+    ax = _axes(ax, xlabel="Choices of cuts tried", ylabel="Best fitness so far")
+    ax.step(*result.history.T, where="post", color=COLOURS[0])
+    return ax
+
+
+def plot_importances(model: Any, ax: Axes | None = None, most: int = 10) -> Axes:
+    """The attributes with the largest shares of the rules' influence."""
+    shares = _rules_of(model).importances()
+    shares, ax = shares[shares > 0].iloc[:most][::-1], _axes(ax, xlabel="Share of the rules' influence")
+    ax.barh(range(len(shares)), shares, 0.6, color=COLOURS[0])
+    ax.set_yticks(range(len(shares)), [_text(name, 22) for name in shares.index])
+    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    return ax
+
+
+def plot_rules(model: Any, ax: Axes | None = None, figure: str = "weight", most: int = 30) -> Axes:
+    """A bar for each rule, by its number: any numeric column of `RuleSet.to_frame`."""
+    frame, ax = _rules_of(model).to_frame().iloc[:most], _axes(ax, xlabel=figure, ylabel="Rule")
+    ax.barh(frame["rule"], frame[figure], 0.6, color=[COLOURS[int(value > 0)] for value in frame[figure]])
+    ax.set_yticks(frame["rule"])
+    ax.invert_yaxis()
+    return ax
+
+
+def plot_sizes(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """The table of `score_by_size`, with one standard error to each side."""
+    ax = _axes(ax, xlabel="Rules", ylabel="Cross-validated AUC")
+    ax.errorbar(
+        scores["rules"], scores["auc"], scores["auc_se"], color=COLOURS[0], marker="o", markersize=4, elinewidth=0.8
+    )
+    return ax
+
+
+def _rules_of(model: Any) -> RuleSet:
+    rules = getattr(model, "rules_", model)
+    if not isinstance(rules, RuleSet):
+        raise RoughcutError("This plot needs a RuleSet, or a fitted learner of rules.")
+    return rules

@@ -1,0 +1,172 @@
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import patients
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import minimize
+from scipy.special import expit
+
+import roughcut as rc
+from roughcut.learners.weighted import rule_kernels as kernels
+from roughcut.learners.weighted.logistic import Patterns
+from roughcut.rules.matching import Matcher
+
+
+def fitted(X, y, **settings):
+    return rc.WeightedRuleClassifier(random_state=0, **settings).fit(X, y)
+
+
+def uniform(n_rows, n_columns=8, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.random((n_rows, n_columns))).add_prefix("a"), rng
+
+
+@pytest.mark.kernel
+@given(st.integers(0, 10**6), st.sampled_from([1, -1]))
+def test_a_rules_gain_is_as_defined_and_no_one_sided_change_improves_it(seed, sign):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(0, 5, (6, 80)).astype(np.uint8)
+    facts = np.array([[4, 1, 0, 0]] * 3 + [[5, 0, 0, 0]] * 2 + [[4, 1, 4, 0]])
+    gradients, curvatures = rng.normal(size=80) + (codes[0] > 1) * (codes[5] == 2), rng.uniform(0.1, 0.25, 80)
+    terms, signals = kernels.new_terms(1.0, 1.0), np.empty((1, 80), dtype=np.int64)
+    kernels.pack(gradients, curvatures, 2.0, signals[0], terms)
+    terms[kernels.SIGN] = sign
+    slots, allowed, prices, failed = np.full(3, -1), np.zeros((3, 6), np.uint8), np.ones(3), np.empty(80, np.uint16)
+    net = kernels.improve_rule(codes, facts, signals, np.arange(6), terms, True, slots, allowed, prices, failed)
+
+    def gain(cover):
+        g, h = sign * gradients[cover].sum(), curvatures[cover].sum()
+        return max(g, 0) ** 2 / (h * (1 - h / curvatures.sum()) + 2)
+
+    used = np.flatnonzero(slots >= 0)
+    meets = {slot: allowed[slot][codes[slots[slot]]] > 0 for slot in used}
+    assert np.array_equal(failed == 0, np.all(list(meets.values()), axis=0))
+    assert net == pytest.approx(gain(failed == 0) - prices[used].sum(), rel=1e-4)
+    for slot in range(3):
+        others = [own for own in used if own != slot]
+        rest = np.all([np.ones(80, dtype=bool), *(meets[own] for own in others)], axis=0)
+        for at in {3, 4} - set(slots[others]):
+            for side in [codes[at] <= cut for cut in range(4)] + [codes[at] > cut for cut in range(4)]:
+                assert gain(rest & side) - prices[others].sum() - 1 <= net + 1e-3
+
+
+@pytest.mark.kernel
+@given(st.integers(0, 10**6), st.sampled_from([0, 3, 11]))
+def test_weights_minimise_the_penalised_loss_within_their_signs(seed, n_rules):
+    rng = np.random.default_rng(seed)
+    covers, targets, costs = (rng.random((n_rules, 90)) < 0.4).astype(np.uint8), rng.random(90), rng.uniform(0.5, 2, 90)
+    signs = np.append(0, rng.choice([-1.0, 0, 1], n_rules))
+    patterns = Patterns.of(covers, targets, costs)
+    fit = patterns.fit(np.zeros(n_rules + 1), signs, 1.5)
+
+    def loss(weights):
+        totals = weights[0] + weights[1:] @ covers
+        return costs @ (np.logaddexp(0, totals) - targets * totals) + 0.75 * (weights[1:] ** 2).sum()
+
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+    assert len(patterns.sizes) == len({tuple(own) for own in covers.T})
+    assert fit.weights == pytest.approx(minimize(loss, np.zeros(n_rules + 1), bounds=bounds, tol=1e-12).x, abs=3e-3)
+    chances = expit(fit.weights[0] + fit.weights[1:] @ covers)
+    assert fit.derivatives(targets, costs) == pytest.approx(costs * np.array([targets - chances, chances * (1 - chances)]))
+
+
+@pytest.mark.kernel
+def test_one_boosting_step_is_a_damped_newton_step_on_the_best_split():
+    codes, targets = np.array([[0, 0, 1, 1, 2, 2]], dtype=np.uint8), np.array([0.0, 0, 0, 0, 1, 1])
+    odds, subsets = np.full(6, 0.5), np.zeros((1, 1), dtype=np.int64)
+    kernels.boost(codes, np.array([[3, 0, 0, 0]]), targets, np.ones(6), subsets, np.array([1]), 4, 2.0, 0.5, kernels.new_terms(0, 1), odds)
+    step = 0.5 * (4 / 3) / (8 / 9 * (1 - 2 / 3) + 2)
+    assert np.log(odds / 0.5) == pytest.approx([-step / 3] * 4 + [2 * step / 3] * 2)
+
+
+@pytest.mark.parametrize(("n_classes", "max_rules", "max_conditions"), [(2, None, 4), (2, 3, 2), (3, 5, 1)])
+def test_limits_hold_with_no_duplicate_or_dead_rule(n_classes, max_rules, max_conditions):
+    X, y = patients(700, n_classes=n_classes)
+    rules = fitted(X, y, max_rules=max_rules, max_conditions=max_conditions, min_support=40).rules_
+    covers = Matcher(rules.rules, rules.read(X)).covers()
+    assert np.bincount(rules.receivers()).max() <= (max_rules or 16)
+    assert all(len(rule.conditions) <= max_conditions and rule.weight and 40 <= rule.support < 700 for rule in rules)
+    for a, b in combinations(range(len(rules)), 2):
+        assert rules.receivers()[a] != rules.receivers()[b] or len(set(covers[a] == covers[b])) == 2
+
+
+@pytest.mark.parametrize("n_rows", [300, 3000])
+def test_few_rules_where_few_do(n_rows):
+    X, rng = uniform(n_rows)
+    flips = rng.random(n_rows) < 0.08
+    assert len(fitted(X, (X.a0 > 0.4) & (X.a1 < 0.7)).rules_) == 1
+    assert len(fitted(X, ((X.a0 > 0.4) & (X.a1 < 0.7)) ^ flips).rules_) <= 2
+    assert np.mean([len(fitted(X, rng.random(n_rows) < 0.5).rules_) for _ in range(6)]) < 1
+
+
+def test_xor_an_exact_interval_and_missingness():
+    X, rng = uniform(4000)
+    xor = (X.a2 > 0.5) ^ (X.a5 > 0.5)
+    assert fitted(X[:2000], xor[:2000]).score(X[2000:], xor[2000:]) > 0.98
+    assert fitted(X, X.a0.between(0.3712, 0.5531)).score(X, X.a0.between(0.3712, 0.5531)) == 1
+    gaps = rng.random(4000) < 0.2
+    assert str(fitted(X.assign(a3=X.a3.mask(gaps)), gaps).rules_[0]) in ("IF a3 is missing THEN True", "IF a3 is not missing THEN False")
+
+
+def test_a_few_of_hundreds_of_categories():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"shop": rng.integers(0, 600, 20_000).astype(str)})
+    risky = ["17", "230", "404", "599"]
+    rules = fitted(X, rng.random(20_000) < np.where(X.shop.isin(risky), 0.9, 0.1)).rules_
+    assert [sorted(rule.conditions[0].values) for rule in rules] == [risky]
+
+
+@pytest.mark.parametrize("n_rows", [1500, 120_000])
+def test_probabilities_are_calibrated(n_rows):
+    X, rng = uniform(n_rows + 20_000)
+    y = rng.random(len(X)) < expit(4 * X.a0 - 3 * X.a1 + 2 * (X.a2 > 0.6) - 3)
+    chances = pd.Series(fitted(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])[:, 1])
+    bins = pd.qcut(chances, 5, duplicates="drop")
+    assert (chances - y[n_rows:].to_numpy()).groupby(bins).mean().abs().max() < 0.05
+
+
+def test_guidance():
+    X, y = patients(600)
+    keep = ["dose > 7 AND region in {north, east}", "IF 30 < age <= 40.5 THEN ill", "(stage >= II or missing)", "seen is missing"]
+    model = fitted(X, y, keep_rules=keep, fixed_cuts={"age": [30, 40.5, 65]}, max_rules=9)
+    texts = set(model.rules_.to_frame().conditions)
+    assert {"dose > 7 AND region in {east, north}", "30 < age <= 40.5", *keep[2:]} <= texts
+    assert len(model.rules_) <= 9
+    ends = {end for rule in model.rules_ for c in rule.conditions if c.name == "age" for end in (c.low, c.high)}
+    assert ends <= {None, 30, 40.5, 65}
+    assert set(fitted(X, y, keep_rules=list(model.rules_)).rules_.to_frame().conditions) >= texts
+    for wrong, cause in [("agee > 3", "Did you mean 'age'"), ("region = nort", "Did you mean 'north'"), ("age is old", "takes <")]:
+        with pytest.raises(rc.RoughcutError, match=cause):
+            fitted(X, y, keep_rules=[wrong])
+
+
+@pytest.mark.parametrize(("n_classes", "n_bags"), [(2, 1), (2, 3), (3, 1)])
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_direction_holds_even_against_the_data(n_classes, n_bags, positive):
+    X, rng = uniform(1200, 3)
+    y = (np.sin(9 * X.a0) + X.a0 + X.a1 + rng.normal(0, 0.3, 1200) > 1).astype(int) + (n_classes == 3) * (X.a2 > 0.7)
+    model = fitted(X, y, monotone={"a0": "up", "a1": "down"}, positive=positive, n_bags=n_bags)
+    for name, way in (("a0", 1), ("a1", -1)):
+        chances = np.array([model.predict_proba(X[:200].assign(**{name: value}))[:, positive] for value in np.linspace(0, 1, 30)])
+        assert (way * np.diff(chances, axis=0) >= -1e-12).all()
+
+
+def test_bags_importances_and_sizes():
+    X, y = patients(500)
+    X = X.assign(noise=np.random.default_rng(1).random(500))
+    one, bagged = fitted(X, y), fitted(X, y, n_bags=4)
+    assert len(bagged.rules_) > 16 >= len(fitted(X, y, n_bags=4, max_rules=4).rules_)
+    assert bagged.rules_ == fitted(X, y, n_bags=4, n_jobs=2).rules_
+    assert one.feature_importances_.sum() == pytest.approx(1)
+    assert one.feature_importances_[0] > 3 * one.feature_importances_[-1]
+    sizes = rc.score_by_size(one, X, y, sizes=[1, 8])
+    assert sizes.auc[1] > sizes.auc[0] + 0.1
+
+
+def test_two_threads_give_the_same_model_of_a_large_table():
+    X, rng = uniform(80_000)
+    y = rng.random(80_000) < expit(8 * (X.a0 - 0.5) * (X.a1 - 0.3) + 4 * X.a2 - 2)
+    assert fitted(X, y).rules_ == fitted(X, y, n_jobs=2).rules_
