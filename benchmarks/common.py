@@ -1,26 +1,29 @@
 """The tables, folds and clocks that the benchmarks share."""
 
-import os
+import importlib.util
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-    os.environ.setdefault(variable, "1")
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from threadpoolctl import threadpool_limits
 
-import importlib.util  # noqa: E402
-import time  # noqa: E402
-from collections.abc import Callable  # noqa: E402
-from pathlib import Path  # noqa: E402
-from typing import Any  # noqa: E402
-
-import numpy as np  # noqa: E402
-import pandas as pd  # noqa: E402
-from sklearn.base import clone  # noqa: E402
-from sklearn.metrics import log_loss, roc_auc_score  # noqa: E402
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold  # noqa: E402
+# One thread for ours and for the peers alike.
+threadpool_limits(1)
 
 BINARY = [
     *("australian", "banana", "german", "heart", "ionosphere", "magic"),
     *("phoneme", "pima", "spambase", "tic-tac-toe", "wdbc"),
 ]
+BOOSTING = HistGradientBoostingClassifier(random_state=0)
 MULTICLASS = ["contraceptive", "segment", "vehicle", "wine"]
 
 
@@ -92,3 +95,26 @@ def binned(X: pd.DataFrame) -> pd.DataFrame:
     wide = [name for name in X if X[name].dtype.kind in "if" and X[name].nunique() > 16]
     bins = {name: np.searchsorted(np.unique(np.quantile(X[name], [0.2, 0.4, 0.6, 0.8])), X[name]) for name in wide}
     return X.assign(**bins).astype("category")
+
+
+def process(*command: object) -> tuple[float, float]:
+    """A whole process's seconds on the clock, and its peak memory in MB."""
+    # A small parent, as on Linux a child's peak starts from that of the process it was forked from.
+    watcher = (
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
+        "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    done = subprocess.run([sys.executable, "-c", watcher, *map(str, command)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2000:])
+    elapsed, peak = map(float, done.stdout.split())
+    return elapsed, peak
+
+
+def python(code: str) -> tuple[float, float]:
+    return process(sys.executable, "-c", code)
+
+
+def roughcut(*arguments: object) -> tuple[float, float]:
+    return process(sys.executable, "-m", "roughcut", *arguments)

@@ -36,10 +36,18 @@ def test_several_processes_start_on_an_empty_cache_and_only_they_compile(tmp_pat
 
 def test_an_install_where_no_cache_can_be_written(tmp_path):
     # A file where each folder should be stops even the superuser, whom permissions do not.
-    package = shutil.copytree(Path(roughcut.__file__).parent, tmp_path / "roughcut", ignore=shutil.ignore_patterns("__pycache__"))
+    package = shutil.copytree(
+        Path(roughcut.__file__).parent, tmp_path / "roughcut", ignore=shutil.ignore_patterns("__pycache__")
+    )
     for module in list(package.rglob("__init__.py")):
         (module.parent / "__pycache__").touch()
     blocked = str(package / "py.typed" / "cache")
-    out, _ = python(f"{PACK}; print(roughcut.__file__)", PYTHONPATH=str(tmp_path), NUMBA_CACHE_DIR=blocked, XDG_CACHE_HOME=blocked, HOME=blocked)
+    out, _ = python(
+        f"{PACK}; print(roughcut.__file__)",
+        PYTHONPATH=str(tmp_path),
+        NUMBA_CACHE_DIR=blocked,
+        XDG_CACHE_HOME=blocked,
+        HOME=blocked,
+    )
     assert out.split() == ["[[78]]", str(package / "__init__.py")]
     assert not list(tmp_path.rglob("*.nbi"))

@@ -6,6 +6,8 @@ Names are imported on first use, so that the command line and a saved model star
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from roughcut._core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from roughcut import search as search
     from roughcut import sets as sets
@@ -41,8 +43,6 @@ if TYPE_CHECKING:
     from roughcut.sets import DecisionTable as DecisionTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
-
-__version__ = "0.1.0"
 
 _MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {

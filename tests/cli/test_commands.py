@@ -46,9 +46,21 @@ def test_from_file_to_predictions(run, method):
     options = "--target outcome --ordered stage=I,II,III --positive ill --threshold 0.3 --folds 2 -o model.json --json"
     figures = json.loads(run(f"fit data.csv --method {method} {options} --test data.csv --report page.html")[0])
     model, frame = rc.RuleSet.load("model.json"), rc.read_table("data.csv")
-    assert (figures["n_rules"], figures["n_conditions"], model.threshold, model.positive) == (len(model), model.n_conditions, 0.3, "ill")
-    assert 0.7 < figures["auc"] < figures["test"]["auc"] == json.loads(run("evaluate model.json data.csv --json")[0])["auc"]
-    predicted = pd.read_csv(io.StringIO(run("predict model.json data.csv --explain")[0]), dtype=str, keep_default_na=False)
+    assert (figures["n_rules"], figures["n_conditions"], model.threshold, model.positive) == (
+        len(model),
+        model.n_conditions,
+        0.3,
+        "ill",
+    )
+    assert (
+        0.7
+        < figures["auc"]
+        < figures["test"]["auc"]
+        == json.loads(run("evaluate model.json data.csv --json")[0])["auc"]
+    )
+    predicted = pd.read_csv(
+        io.StringIO(run("predict model.json data.csv --explain")[0]), dtype=str, keep_default_na=False
+    )
     assert predicted.iloc[:, :7].equals(pd.read_csv("data.csv", dtype=str, keep_default_na=False))
     assert predicted.prediction.tolist() == model.predict(frame).tolist()
     assert predicted.probability_ill.astype(float).tolist() == model.predict_proba(frame)[:, 0].tolist()
@@ -65,9 +77,18 @@ def test_column_roles_and_learning_options(run):
     frame = pd.read_csv("data.csv").assign(site=np.arange(240) % 12, wing=np.arange(240) % 24 // 12, w=2)
     frame.loc[0, "outcome"] = None
     frame.to_csv("data.csv")
-    options = "--group site --group wing --weight w --ignore dose --balance --max-rules 4 --monotone age=up --cut age=40,60.5 --sizes"
+    options = (
+        "--group site --group wing --weight w --ignore dose --balance --positive ill --max-rules 4 "
+        "--monotone age=up --cut age=40,60.5 --sizes"
+    )
     out, err = run(f"fit data.csv --target OUTCOME {options} -o model.json --keep", "smoker = true")
-    assert [own.name for own in rc.RuleSet.load("model.json").attributes] == ["age", "region", "stage", "smoker", "seen"]
+    assert [own.name for own in rc.RuleSet.load("model.json").attributes] == [
+        "age",
+        "region",
+        "stage",
+        "smoker",
+        "seen",
+    ]
     assert all(part in out for part in ("24 groups", "478 rows", "IF smoker = True", "age > 60.5", "score by size"))
     assert all(part in err for part in ("only numbers the rows", "1 row without"))
 
@@ -79,27 +100,45 @@ def test_a_rare_class_gets_a_threshold_that_is_saved(run):
 
 
 def test_predict_reads_by_the_models_types_and_copies_cells_through(run):
-    rows = [f"{code},{note},{size},{label}" for code, note, size, label in [("007", "=a", "1.50", "+"), ("7", "b", "-99", "-")] * 20]
+    rows = [
+        f"{code},{note},{size},{label}"
+        for code, note, size, label in [("007", "=a", "1.50", "+"), ("7", "b", "-99", "-")] * 20
+    ]
     Path("train.csv").write_text("\n".join(["code,note,size,class", *rows]))
     run("fit train.csv --target class --ignore note --na -99 --method mlem2 --folds 0 -o model.json")
     Path("new.csv").write_text("SIZE;prediction;code\n;=cmd();7\n-99;-1,5;007\n")
     out, _ = run("predict model.json new.csv")
-    assert out.splitlines() == ["SIZE,prediction_input,code,prediction,probability_+,probability_-", ",'=cmd(),7,-,0,1", '-99,"-1,5",007,+,1,0']
+    assert out.splitlines() == [
+        "SIZE,prediction_input,code,prediction,probability_+,probability_-",
+        ",'=cmd(),7,-,0,1",
+        '-99,"-1,5",007,+,1,0',
+    ]
 
 
 @pytest.mark.parametrize("name", ["bank-35", "echo-35", "image-35", "m-global"])
 def test_lers_files_as_they_are(run, name):
-    run("fit --method mlem2 --missing lost --approximation subset --alpha 0.5 -o model.json", reference("data", "formats", "lers", f"{name}.txt"))
+    run(
+        "fit --method mlem2 --missing lost --approximation subset --alpha 0.5 -o model.json",
+        reference("data", "formats", "lers", f"{name}.txt"),
+    )
     assert run("show model.json --format lers")[0].count("->") == len(rc.RuleSet.load("model.json"))
 
 
 def test_analyze(run):
-    Path("flu.csv").write_text("headache,pain,fever,flu\nno,yes,high,yes\nyes,no,high,yes\nyes,yes,very,yes\nno,yes,none,no\nyes,no,high,no\nno,yes,very,yes\n")
+    Path("flu.csv").write_text(
+        "headache,pain,fever,flu\nno,yes,high,yes\nyes,no,high,yes\nyes,yes,very,yes\nno,yes,none,no\nyes,no,high,no\nno,yes,very,yes\n"
+    )
     found = json.loads(run("analyze flu.csv --target flu --json")[0])
-    assert (found["core"], found["reducts"], found["dependency"]) == (["fever"], [["headache", "fever"], ["pain", "fever"]], 4 / 6)
+    assert (found["core"], found["reducts"], found["dependency"]) == (
+        ["fever"],
+        [["headache", "fever"], ["pain", "fever"]],
+        4 / 6,
+    )
     assert (found["conflicts"][0]["first_rows"], found["classes"][1]["accuracy"]) == ([2, 5], 0.6)
     out, _ = run("analyze data.csv --target outcome --cuts mdlp")
-    assert all(part in out for part in ("cut by mdlp", "characteristic sets", "Dependency", "Significance", "Core", "Reducts"))
+    assert all(
+        part in out for part in ("cut by mdlp", "characteristic sets", "Dependency", "Significance", "Core", "Reducts")
+    )
 
 
 def test_compare(run):
@@ -107,7 +146,9 @@ def test_compare(run):
     command = "compare data.csv other.csv --target outcome --target y --method weighted,tree --method mdlp --folds 2"
     assert all(part in run(command)[0] for part in ("Wilcoxon", "Friedman", "conditions"))
     run(f"{command} -o out.csv --report page.html")
-    assert pd.read_csv("out.csv").auc.tolist() == pytest.approx([row["auc"] for row in json.loads(run(f"{command} --json")[0])["results"]])
+    assert pd.read_csv("out.csv").auc.tolist() == pytest.approx(
+        [row["auc"] for row in json.loads(run(f"{command} --json")[0])["results"]]
+    )
     assert Path("page.html").read_text().count("<img") == 2
 
 
@@ -174,7 +215,9 @@ def test_ctrl_c_ends_a_long_run_and_leaves_files_whole(run):
     run("fit data.csv --target outcome --method bit-string --folds 0 -o model.json")
     before = Path("model.json").read_bytes()
     options = "fit data.csv --target outcome --method bit-string --set n_generations=100000000 -o model.json --jobs 2"
-    with subprocess.Popen([sys.executable, "-m", "roughcut", *options.split()], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "roughcut", *options.split()], stderr=subprocess.PIPE, text=True
+    ) as process:
         assert "evolving" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]

@@ -72,7 +72,9 @@ def test_significance():
 
 
 def test_processes_give_the_same_results():
-    assert figures(rc.compare(["rough-set", "tree"], TABLES, n_jobs=2)).equals(figures(rc.compare(["rough-set", "tree"], TABLES)))
+    assert figures(rc.compare(["rough-set", "tree"], TABLES, n_jobs=2)).equals(
+        figures(rc.compare(["rough-set", "tree"], TABLES))
+    )
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
@@ -82,14 +84,24 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_dies(tmp_path):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    address, local = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
     methods, (X, y) = ["weighted", "rough-set", "boosting"], TABLES["t0"]
-    learners = [rc.WeightedRuleClassifier(n_bags=3, random_state=0), rc.RoughSetClassifier(n_restarts=2, random_state=0)]
+    learners = [
+        rc.WeightedRuleClassifier(n_bags=3, random_state=0),
+        rc.RoughSetClassifier(n_restarts=2, random_state=0),
+    ]
     expected = figures(rc.compare(methods, TABLES)), [own.fit(X, y).rules_ for own in learners]
     with ExitStack() as stack:
 
         def start(*arguments):
-            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *arguments, *local], stderr=subprocess.DEVNULL, cwd=tmp_path))
+            process = stack.enter_context(
+                subprocess.Popen(
+                    [sys.executable, "-m", "dask", *arguments, *local], stderr=subprocess.DEVNULL, cwd=tmp_path
+                )
+            )
             stack.callback(process.kill)
             return process
 

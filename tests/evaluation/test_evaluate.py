@@ -29,9 +29,14 @@ def test_figures_agree_with_scikit_learn(n_classes):
     assert result.confusion.to_numpy().tolist() == metrics.confusion_matrix(result.y, result.predicted).tolist()
     assert result.log_loss == pytest.approx(metrics.log_loss(result.y, result.probabilities))
     recalls = metrics.recall_score(result.y, result.predicted, average=None)
-    assert result.sensitivity == pytest.approx(recalls.mean() if n_classes > 2 else recalls[result.classes.index(result.positive)])
+    assert result.sensitivity == pytest.approx(
+        recalls.mean() if n_classes > 2 else recalls[result.classes.index(result.positive)]
+    )
     false_alarms, found, _ = metrics.roc_curve(result.y == 0, result.probabilities[:, 0], drop_intermediate=False)
-    assert result.roc_of(result.classes[0])[["specificity", "sensitivity"]].to_numpy().T == pytest.approx(np.array([1 - false_alarms, found]))
+    assert (
+        pytest.approx(np.array([1 - false_alarms, found]))
+        == result.roc_of(result.classes[0])[["specificity", "sensitivity"]].to_numpy().T
+    )
     assert result.fold_aucs == rc.evaluate(model, X, y, n_jobs=2).fold_aucs
 
 
@@ -88,4 +93,6 @@ def test_other_estimators_and_small_tables():
 @pytest.mark.parametrize(("method", "floor"), [("rough-set", 0.76), ("weighted", 0.78)])
 def test_the_disputes_by_pair(method, floor):
     frame = rc.read_table(reference("data", "mid", "dyads-1885-1991.csv")).query("year >= 1946")
-    assert rc.evaluate(RULE_LEARNERS[method](), frame.iloc[:, 3:-1], frame.dispute, groups=frame.iloc[:, :2]).auc >= floor
+    assert (
+        rc.evaluate(RULE_LEARNERS[method](), frame.iloc[:, 3:-1], frame.dispute, groups=frame.iloc[:, :2]).auc >= floor
+    )

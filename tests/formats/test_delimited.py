@@ -60,7 +60,10 @@ VARIANTS = {
     "totals": CLEAN + "Total,1251.5,,,\n",
     "spellings": CLEAN.replace("25,Zürich", "25,ZÜRICH").replace("04,Zürich,no", "04,Zürich,no "),
     **{f"missing as {mark}": CLEAN.replace("?", mark) for mark in ("", "NA", "n/a", "-", "#DIV/0!", "NULL")},
-    **{f"dates as {own}": with_dates(own) for own in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d", "%m/%d/%y")},
+    **{
+        f"dates as {own}": with_dates(own)
+        for own in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d", "%m/%d/%y")
+    },
 }
 
 

@@ -38,10 +38,16 @@ REAL_FILES = {
     "keel/tae.dat": (151, 6, "Class", 0),
 }
 SAMPLES = {
-    "t.arff": "% c\n@relation r\n@attribute 'a b' real\n@attribute w {x,'y z'}\n@attribute d date 'dd.MM.yyyy'\n@attribute c {p,q}\n@data\n1.5,x,01.02.2020,p % c\n{1 'y z',2 ?,3 q}\n",
+    "t.arff": (
+        "% c\n@relation r\n@attribute 'a b' real\n@attribute w {x,'y z'}\n@attribute d date 'dd.MM.yyyy'\n"
+        "@attribute c {p,q}\n@data\n1.5,x,01.02.2020,p % c\n{1 'y z',2 ?,3 q}\n"
+    ),
     "t.txt": "! c\n< a a x d >\n[ a w skip c ]\n1.5 x i p ! c\n0\ny i q\n",
     "t.tab": 'TABLE "t"\nATTRIBUTES 3\na numeric 1\nw symbolic\nc symbolic\nOBJECTS 2\n1.5 x p\n0,"y z",q\n',
-    "t.isf": "**ATTRIBUTES\n+ a: (continuous)\n- w: (nominal)\n+ c: [p, q]\ndecision: c\n**PREFERENCES\nc: gain\n**EXAMPLES\n1.5 x p\n0,\ty,\tq\n**END\n",
+    "t.isf": (
+        "**ATTRIBUTES\n+ a: (continuous)\n- w: (nominal)\n+ c: [p, q]\ndecision: c\n**PREFERENCES\nc: gain\n"
+        "**EXAMPLES\n1.5 x p\n0,\ty,\tq\n**END\n"
+    ),
     "t.data": "1.5, x, p.\n0, y\\, z, q | c\n",
 }
 
@@ -54,7 +60,13 @@ def write(folder, name, text):
 
 def values(frame):
     def plain(cell):
-        return None if cell is rc.Missing.LOST or pd.isna(cell) else str(cell).removesuffix(".0")
+        return (
+            None
+            if cell is rc.Missing.LOST or pd.isna(cell)
+            else str(
+                float(cell) + 0.0 if isinstance(cell, int | float) and not isinstance(cell, bool) else cell
+            ).removesuffix(".0")
+        )
 
     return {name: list(map(plain, column)) for name, column in frame.items()}
 
@@ -75,11 +87,18 @@ def test_samples(name, tmp_path):
     assert (frame.iloc[:, 0].tolist(), frame[frame.attrs["target"]].tolist()) == ([1.5, 0], ["p", "q"])
 
 
-@given(st.sampled_from(list(SAMPLES)), st.integers(0, 200), st.integers(0, 4), st.text("{}[]<>,:'\"\\%!|?*@. \n01a", max_size=3))
+@given(
+    st.sampled_from(list(SAMPLES)),
+    st.integers(0, 200),
+    st.integers(0, 4),
+    st.text("{}[]<>,:'\"\\%!|?*@. \n01a", max_size=3),
+)
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, name, at, n_removed, inserted):
     text, at = SAMPLES[name], at % len(SAMPLES[name])
     try:
-        outcome = len(rc.read_table(write(tmp_path_factory.mktemp("t"), name, text[:at] + inserted + text[at + n_removed :])))
+        outcome = len(
+            rc.read_table(write(tmp_path_factory.mktemp("t"), name, text[:at] + inserted + text[at + n_removed :]))
+        )
     except rc.RoughcutError as error:
         outcome = len(str(error))
     assert outcome > 0
@@ -98,21 +117,29 @@ def test_arff_quoting_and_dates(tmp_path):
     st.lists(
         st.tuples(
             st.one_of(st.none(), st.floats(allow_nan=False), st.sampled_from(list(rc.Missing))),
-            st.one_of(st.none(), st.text("ab?*-,;'\"\\%{}=!é \t\n", min_size=1, max_size=4).filter(lambda own: own == own.strip())),
+            st.one_of(
+                st.none(),
+                st.text("ab?*-,;'\"\\%{}=!é \t\n", min_size=1, max_size=4).filter(lambda own: own == own.strip()),
+            ),
         ),
         min_size=1,
         max_size=4,
     )
 )
 def test_a_table_is_written_without_loss_or_not_at_all(tmp_path_factory, suffix, rows):
-    frame, path = pd.DataFrame(rows, columns=["n", "t"], dtype=object).assign(c="x"), tmp_path_factory.mktemp("t") / f"t.{suffix}"
+    frame, path = (
+        pd.DataFrame(rows, columns=["n", "t"], dtype=object).assign(c="x"),
+        tmp_path_factory.mktemp("t") / f"t.{suffix}",
+    )
     try:
         rc.write_table(frame, path)
     except rc.RoughcutError:
         assert not list(path.parent.iterdir())
         return
-    back = rc.read_table(path, missing_kinds=True, **({"types": {"n": "number", "t": "text"}} if suffix == "csv" else {}))
-    assert values(back.assign(n=[own if isinstance(own, rc.Missing) else own + 0.0 for own in back.n])) == values(frame.assign(n=[own + 0.0 if isinstance(own, float) else own for own in frame.n]))
+    back = rc.read_table(
+        path, missing_kinds=True, **({"types": {"n": "number", "t": "text"}} if suffix == "csv" else {})
+    )
+    assert values(back) == values(frame)
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "arff"])
@@ -129,10 +156,24 @@ def test_workbooks(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["only a remark"])
     sheet = book.create_sheet("Data")
-    for row in [["Title"], [], ["n", "code", "when", "ok"], [1.5, "007", datetime.date(2020, 1, 2), True], [], ["n/a", "12", None, False]]:
+    for row in [
+        ["Title"],
+        [],
+        ["n", "code", "when", "ok"],
+        [1.5, "007", datetime.date(2020, 1, 2), True],
+        [],
+        ["n/a", "12", None, False],
+    ]:
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    expected = pd.DataFrame({"n": [1.5, np.nan], "code": ["007", "12"], "when": pd.to_datetime(["2020-01-02", None]).as_unit("us"), "ok": [True, False]})
+    expected = pd.DataFrame(
+        {
+            "n": [1.5, np.nan],
+            "code": ["007", "12"],
+            "when": pd.to_datetime(["2020-01-02", None]).as_unit("us"),
+            "ok": [True, False],
+        }
+    )
     for name in ("data", 2):
         pd.testing.assert_frame_equal(rc.read_table(tmp_path / "t.xlsx", sheet=name), expected)
     with pytest.raises(rc.RoughcutError, match="no sheet 'Dat'"):

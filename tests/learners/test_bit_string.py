@@ -62,7 +62,10 @@ def test_more_rows_than_one_pass_holds():
     assert score(Cases.of(X, y), "and", [[0, 1] * 3], [1], 0.6)[0, 0] == (2 * y[fired] - 1).sum()
 
 
-@pytest.mark.parametrize(("name", "floor"), [("breast_cancer", 0.92), ("tic-tac-toe", 0.80), ("australian", 0.81), ("iris", 0.87), ("wine", 0.92)])
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [("breast_cancer", 0.92), ("tic-tac-toe", 0.80), ("australian", 0.81), ("iris", 0.87), ("wine", 0.92)],
+)
 def test_acceptance_floors(name, floor):
     if hasattr(datasets, f"load_{name}"):
         X, y = getattr(datasets, f"load_{name}")(return_X_y=True)

@@ -26,20 +26,18 @@ TRANSFORMERS = [
 ]
 ESTIMATORS = [*(make() for make in CLASSIFIERS.values()), *TRANSFORMERS]
 
-NOT_COPIES = {
-    rc.RoughSetClassifier: "its inner folds keep a row whole, where its copies would be spread over them",
-    rc.WeightedRuleClassifier: "its inner folds keep a row whole, where its copies would be spread over them",
-    rc.MegaFuzzificationClassifier: "diffusion is defined on the distinct rows that were observed",
-}
-
 
 def waived(estimator):
-    reason = NOT_COPIES.get(type(estimator))
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if reason else {}
+    reason = "the check's table has 30 inputs, and a grid of 2^30 fuzzy rules is refused"
+    return (
+        {"check_sample_weight_equivalence_on_dense_data": reason} if isinstance(estimator, rc.AnfisClassifier) else {}
+    )
 
 
 def test_no_public_estimator_is_left_out():
-    public = {own for name in rc.__all__ if isinstance(own := getattr(rc, name), type) and issubclass(own, BaseEstimator)}
+    public = {
+        own for name in rc.__all__ if isinstance(own := getattr(rc, name), type) and issubclass(own, BaseEstimator)
+    }
     assert public == set(map(type, ESTIMATORS))
 
 
@@ -68,7 +66,9 @@ def test_frames_of_every_library_agree_and_survive_pickle(estimator):
 def test_pipeline_and_grid_search(make):
     X, y = patients(200)
     steps = make_pipeline(rc.ReductSelector(), rc.Discretizer().set_output(transform="pandas"), make())
-    search = GridSearchCV(steps, {"discretizer__n_partitions": [2, 3]}, cv=2, scoring="roc_auc", error_score="raise").fit(X, y)
+    search = GridSearchCV(
+        steps, {"discretizer__n_partitions": [2, 3]}, cv=2, scoring="roc_auc", error_score="raise"
+    ).fit(X, y)
     assert search.best_score_ > 0.6
     assert set(search.best_estimator_[-1].feature_names_in_) <= set(X.columns)
 
@@ -102,7 +102,9 @@ def test_odd_columns_and_a_row_alone(make):
     model = make().fit(X, y)
     assert not {c.name for rule in getattr(model, "rules_", ()) for c in rule.conditions} & {"nothing", "no_text"}
     new = X[:30].assign(age=np.nan, region="unheard of")
-    assert np.vstack([model.predict_proba(new[at : at + 1]) for at in range(30)]) == pytest.approx(model.predict_proba(new), abs=1e-12)
+    assert np.vstack([model.predict_proba(new[at : at + 1]) for at in range(30)]) == pytest.approx(
+        model.predict_proba(new), abs=1e-12
+    )
 
 
 @each_rule_learner
@@ -134,14 +136,22 @@ def test_columns_are_matched_by_name(make):
 @each_classifier
 @pytest.mark.parametrize(
     "y",
-    [["yes", "no"], [True, False], [1, -1], np.array([7, 3], dtype=np.int8), pd.Categorical(["z", "a"], ["z", "unused", "a"])],
+    [
+        ["yes", "no"],
+        [True, False],
+        [1, -1],
+        np.array([7, 3], dtype=np.int8),
+        pd.Categorical(["z", "a"], ["z", "unused", "a"]),
+    ],
     ids=str,
 )
 def test_labels_stay_as_they_are(make, y):
     X, labels = np.arange(60.0).reshape(-1, 1), pd.Series(y).repeat(30)
     model = make().fit(X, labels)
     assert model.classes_.tolist() == sorted(y)
-    assert [(type(own), own) for own in model.predict(X[[0, -1]]).tolist()] == [(type(own), own) for own in pd.Series(y).tolist()]
+    assert [(type(own), own) for own in model.predict(X[[0, -1]]).tolist()] == [
+        (type(own), own) for own in pd.Series(y).tolist()
+    ]
     assert np.array_equal(model.classes_[model.predict_proba(X).argmax(axis=1)], model.predict(X))
     assert model.predict_proba(X).sum(axis=1) == pytest.approx(1)
 
@@ -154,7 +164,10 @@ def test_weights(make):
     assert make().fit(X, y, np.full(200, 1000)).score(X, y) > 0.75
     more = pd.concat([X, X.assign(age=500.0, region="elsewhere")])
     assert make().fit(more, pd.concat([y, y[::-1]]), np.repeat([1, 0], 200)).predict_proba(X) == pytest.approx(plain)
-    assert make(class_weight={"ill": 20}).fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean() > make().fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean()
+    assert (
+        make(class_weight={"ill": 20}).fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean()
+        > make().fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean()
+    )
 
 
 @each_rule_learner
@@ -177,7 +190,9 @@ def test_dates_print_as_dates(make):
 def test_what_is_left_out_gets_a_note(make):
     X, y = patients(60)
     with pytest.warns(rc.RoughcutWarning) as notes:
-        make().fit(X.assign(name=[f"n{at}" for at in range(60)], patient_id=np.argsort(y.to_numpy())), y.mask(y.index < 2))
+        make().fit(
+            X.assign(name=[f"n{at}" for at in range(60)], patient_id=np.argsort(y.to_numpy())), y.mask(y.index < 2)
+        )
     assert all(any(word in str(own.message) for own in notes) for word in ("2 rows", "'name'", "'patient_id'"))
 
 
@@ -193,7 +208,8 @@ import pathlib, sys, pandas as pd, roughcut as rc
 folder = pathlib.Path({str(tmp_path)!r})
 for path in folder.glob("*.json"):
     loaded, (rules, chances) = rc.RuleSet.load(path), pd.read_pickle(path.with_suffix(".pickle"))
-    print(loaded == rules, str(loaded) == str(rules), (loaded.predict_proba(pd.read_pickle(folder / "X")) == chances).all())
+    found = loaded.predict_proba(pd.read_pickle(folder / "X"))
+    print(loaded == rules, str(loaded) == str(rules), (found == chances).all())
 print(not {{"numba", "sklearn"}} & set(sys.modules))
 """)
     assert printed.split() == ["True"] * 13

@@ -32,7 +32,9 @@ def table_of(example):
 
 def printed_rules(model, label):
     lines = [line for line in model.rules_.to_lers().splitlines() if not line.startswith("!")]
-    found = [(rule, [int(n) for n in numbers.split(",")]) for numbers, rule in zip(lines[::2], lines[1::2], strict=True)]
+    found = [
+        (rule, [int(n) for n in numbers.split(",")]) for numbers, rule in zip(lines[::2], lines[1::2], strict=True)
+    ]
     return [own for own in found if label is None or own[0].endswith(f", {label})")]
 
 
@@ -50,13 +52,17 @@ def test_worked_examples(name):
             low, high = map(float, value.split(".."))
             value = (low, None if high == max(cell for cell in X[attribute] if isinstance(cell, float)) else high)
         assert (rc.sets.block(X, y, attribute, value) + 1).tolist() == cases
-    assert [(own + 1).tolist() for own in rc.sets.characteristic_sets(X, y)] == list(example["characteristic_sets"].values())
+    assert [(own + 1).tolist() for own in rc.sets.characteristic_sets(X, y)] == list(
+        example["characteristic_sets"].values()
+    )
     for label, shares in example["probabilities"].items():
         assert rc.DecisionTable(X, y).membership(label).tolist() == [float(Fraction(share)) for share in shares]
     for result in example["results"]:
         for alpha in result["alphas"]:
             label, kind = result["concept"], result["kind"]
-            assert (rc.sets.probabilistic_approximation(X, y, label, kind=kind, alpha=alpha) + 1).tolist() == result["approximation"]
+            assert (rc.sets.probabilistic_approximation(X, y, label, kind=kind, alpha=alpha) + 1).tolist() == result[
+                "approximation"
+            ]
             model = rc.MLEM2Classifier(approximation=kind, alpha=alpha).fit(X, y)
             assert printed_rules(model, label) == expected_rules(result["rules"])
             assert (model.uncovered_[label] + 1).tolist() == result["uncovered"]
@@ -85,7 +91,9 @@ def test_bankruptcy():
 
 @pytest.mark.kernel
 @given(
-    st.one_of(small_tables(cells=(1, 2, 3, 5, 8, "?", "*", "-"), max_rows=14), small_tables(cells=(1, 2, 3, 5), max_rows=20)),
+    st.one_of(
+        small_tables(cells=(1, 2, 3, 5, 8, "?", "*", "-"), max_rows=14), small_tables(cells=(1, 2, 3, 5), max_rows=20)
+    ),
     st.lists(st.booleans(), min_size=4, max_size=4),
     st.sampled_from(["singleton", "subset", "concept"]),
     st.sampled_from([0.001, 0.5, 0.6, 1.0]),
@@ -101,7 +109,9 @@ def test_rules_are_exactly_those_of_the_plain_twin(drawn, numeric, kind, alpha):
     expected = [
         (label, conditions, len(block), sum(decisions[case] == label for case in block))
         for label in sorted(set(decisions))
-        for conditions, block in plain.rules(rows, decisions, numeric, plain.approximation(rows, decisions, label, kind, alpha))
+        for conditions, block in plain.rules(
+            rows, decisions, numeric, plain.approximation(rows, decisions, label, kind, alpha)
+        )
     ]
     assert [(r.decision, list(map(pair, r.conditions)), r.support, r.strength) for r in model.rules_] == expected
 
@@ -110,7 +120,10 @@ def test_rules_are_exactly_those_of_the_plain_twin(drawn, numeric, kind, alpha):
 @pytest.mark.parametrize("seed", range(3))
 def test_characteristic_sets_where_values_share_a_bitset(seed):
     rng = np.random.default_rng(seed)
-    rows = [[rng.choice(["?", "*", "-"]) if rng.random() < 0.3 else int(rng.integers(130)) for _ in range(2)] for _ in range(200)]
+    rows = [
+        [rng.choice(["?", "*", "-"]) if rng.random() < 0.3 else int(rng.integers(130)) for _ in range(2)]
+        for _ in range(200)
+    ]
     decisions = rng.choice(list("ABC"), 200).tolist()
     found = rc.sets.characteristic_sets(incomplete_frame(rows, [True, False]), decisions)
     assert [set(own.tolist()) for own in found] == plain.characteristic_sets(rows, decisions)
@@ -123,7 +136,9 @@ def test_nan_is_read_as_the_setting_says(kind):
     by_setting = rc.MLEM2Classifier(missing=kind.name.lower().replace("_", "-")).fit(rc.blank_values(X, 0.2), y)
     by_cell = rc.MLEM2Classifier().fit(rc.blank_values(X, 0.2, missing=kind), y)
     assert by_setting.rules_.to_frame().equals(by_cell.rules_.to_frame())
-    assert np.array_equal(by_setting.predict_proba(rc.blank_values(X)), by_cell.predict_proba(rc.blank_values(X, missing=kind)))
+    assert np.array_equal(
+        by_setting.predict_proba(rc.blank_values(X)), by_cell.predict_proba(rc.blank_values(X, missing=kind))
+    )
 
 
 def test_a_test_rows_class_never_reaches_its_prediction():
@@ -171,7 +186,9 @@ def test_rule_files_read_back(name, tmp_path):
 
 
 def test_a_rule_file_without_our_comments_has_closed_intervals(tmp_path):
-    (tmp_path / "rules").write_text("! from LERS\n1, 2, 2\n(Wind, 4..6) -> (Trip, yes)\n2, 3, 3\n(Wind,7..30) &\n(Sky,dark) -> (Trip,no)\n")
+    (tmp_path / "rules").write_text(
+        "! from LERS\n1, 2, 2\n(Wind, 4..6) -> (Trip, yes)\n2, 3, 3\n(Wind,7..30) &\n(Sky,dark) -> (Trip,no)\n"
+    )
     model = rc.RuleSet.load(tmp_path / "rules")
     assert model.predict({"Wind": [6, 30], "Sky": ["dark", "dark"]}).tolist() == ["yes", "no"]
     (tmp_path / "rules").write_text("1, 2, 2\n(Wind, 4..6) -> (Trip, yes)\n1, 2\n(Wind")

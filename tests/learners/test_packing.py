@@ -21,7 +21,11 @@ def test_worked_example():
 
 
 @pytest.mark.kernel
-@given(small_tables(cells=(0, 1, 2, 7, 300), max_attributes=7), st.sampled_from([np.int64, np.float64, np.uint16]), st.booleans())
+@given(
+    small_tables(cells=(0, 1, 2, 7, 300), max_attributes=7),
+    st.sampled_from([np.int64, np.float64, np.uint16]),
+    st.booleans(),
+)
 def test_numbers_pack_by_the_formula_and_sort_like_their_tuples(drawn, dtype, as_frame):
     X = pd.DataFrame(np.array(drawn[0], dtype=dtype)) if as_frame else np.array(drawn[0], dtype=dtype)
     converter = rc.BooleanConverter(group_size=7, max_bits=63)
@@ -42,7 +46,11 @@ def test_nothing_is_lost(drawn, numeric):
 
 
 def test_types_order_and_index_come_back():
-    X = patients(50)[0].set_axis(range(100, 150)).assign(n=pd.array([1, None] * 25, dtype="Int8"), c=pd.Categorical([3, 5] * 25))
+    X = (
+        patients(50)[0]
+        .set_axis(range(100, 150))
+        .assign(n=pd.array([1, None] * 25, dtype="Int8"), c=pd.Categorical([3, 5] * 25))
+    )
     converter = rc.BooleanConverter(passthrough=["dose"])
     packed = converter.fit_transform(X)
     assert list(packed.columns) == ["age+region+stage", "smoker+seen+n", "c", "dose"]

@@ -19,7 +19,9 @@ def test_the_published_form_has_a_rule_per_granule_whose_probability_is_its_plau
     assert len(model.cuts_["age"]) == 3
     granules = y[X.index].groupby([np.searchsorted(model.cuts_["age"], X.age), X.smoker, X.region])
     assert len(model.rules_) == granules.ngroups
-    assert model.predict_proba(X)[:, 0] == pytest.approx(granules.transform(lambda own: (own == "ill").mean()).astype(float))
+    assert model.predict_proba(X)[:, 0] == pytest.approx(
+        granules.transform(lambda own: (own == "ill").mean()).astype(float)
+    )
     assert sum(rule.certain for rule in model.rules_) == (granules.nunique() == 1).sum()
 
 

@@ -8,7 +8,9 @@ def fires(operator, mask, case, n_attributes, setting):
 
 
 def score_camp(operator, masks, labels, cases, y, weights, n_attributes, setting, penalty):
-    fired = [[row for row, case in enumerate(cases) if fires(operator, mask, case, n_attributes, setting)] for mask in masks]
+    fired = [
+        [row for row, case in enumerate(cases) if fires(operator, mask, case, n_attributes, setting)] for mask in masks
+    ]
     right = [sum(weights[row] for row in rows if y[row] == label) for rows, label in zip(fired, labels, strict=True)]
     wrong = [sum(weights[row] for row in rows if y[row] != label) for rows, label in zip(fired, labels, strict=True)]
     fitness = [p - penalty * e for p, e in zip(right, wrong, strict=True)]

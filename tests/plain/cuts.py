@@ -30,7 +30,9 @@ def fitness(keys, y, weights, folds, n_folds, n_classes, smoothing, objective):
             continue
         for label in range(n_classes == 2, n_classes):
             prior = mass(train, label) / mass(train)
-            scores = [(mass(own, label) + smoothing * prior) / (mass(own) + smoothing) if own else prior for own in peers]
+            scores = [
+                (mass(own, label) + smoothing * prior) / (mass(own) + smoothing) if own else prior for own in peers
+            ]
             terms.append(auc(scores, [y[row] == label for row in test], [weights[row] for row in test]))
     terms = [term for term in terms if term is not None]
     return sum(terms) / len(terms) if terms else 0.5
@@ -40,7 +42,9 @@ def split_gain(parts, y, prior, ridge):
     total = 0
     for part in set(parts):
         labels = [label for own, label in zip(parts, y, strict=True) if own == part]
-        total += sum((labels.count(k) - len(labels) * share) ** 2 for k, share in enumerate(prior)) / (len(labels) + ridge)
+        total += sum((labels.count(k) - len(labels) * share) ** 2 for k, share in enumerate(prior)) / (
+            len(labels) + ridge
+        )
     return total
 
 
@@ -68,8 +72,14 @@ def mdlp(pairs):
 def chi_merge(pairs, limit):
     def chi_square(first, second):
         both = first + second
-        cells = ((own, label, len(own) * n / len(both)) for own in (first, second) for label, n in Counter(k for _, k in both).items())
-        return round(sum((sum(k == label for _, k in own) - expected) ** 2 / expected for own, label, expected in cells), 6)
+        cells = (
+            (own, label, len(own) * n / len(both))
+            for own in (first, second)
+            for label, n in Counter(k for _, k in both).items()
+        )
+        return round(
+            sum((sum(k == label for _, k in own) - expected) ** 2 / expected for own, label, expected in cells), 6
+        )
 
     parts = [[pair for pair in pairs if pair[0] == value] for value in sorted({value for value, _ in pairs})]
     while len(parts) > 1:

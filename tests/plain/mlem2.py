@@ -15,7 +15,11 @@ def characteristic_sets(rows, decisions):
     cases, width = range(len(rows)), len(rows[0])
     values = [[possible(rows, decisions, case, at) for at in range(width)] for case in cases]
     return [
-        {y for y in cases if all(not own or rows[x][at] == "*" or own & values[y][at] for at, own in enumerate(values[x]))}
+        {
+            y
+            for y in cases
+            if all(not own or rows[x][at] == "*" or own & values[y][at] for at, own in enumerate(values[x]))
+        }
         for x in cases
     ]
 

@@ -61,7 +61,11 @@ def open_report(browser, tmp_path):
 @pytest.mark.parametrize("method", RULE_LEARNERS)
 def test_what_if_gives_predict_proba_and_text_stays_text(open_report, method, n_classes):
     X, y = patients(260, n_classes=n_classes)
-    X = X.rename(columns={"age": SCRIPT}).replace({"north": "</script>$x^$"}).assign(name=[f"person {at}" for at in range(260)])
+    X = (
+        X.rename(columns={"age": SCRIPT})
+        .replace({"north": "</script>$x^$"})
+        .assign(name=[f"person {at}" for at in range(260)])
+    )
     model = RULE_LEARNERS[method](positive="ill", threshold=0.3).fit(X[:200], y[:200])
     page = open_report(model, X[:200], y[:200], rc.evaluate(model.rules_, X[200:], y[200:]))
     assert SCRIPT in page.inner_text("#rule-table")
@@ -69,8 +73,15 @@ def test_what_if_gives_predict_proba_and_text_stays_text(open_report, method, n_
     new = X[120:].copy()
     for at, cut in enumerate({c.high for rule in model.rules_ for c in rule.conditions if c.name == SCRIPT} - {None}):
         new.iloc[at, 0] = cut
-    typed = new.assign(seen=new.seen.dt.strftime("%Y-%m-%dT%H:%M")).astype(object).map(lambda own: None if pd.isna(own) else str(own))
-    shown = [page.evaluate(SET_FIELDS, {k: None if pd.isna(v) else v for k, v in row.items()}) for row in typed.to_dict("records")]
+    typed = (
+        new.assign(seen=new.seen.dt.strftime("%Y-%m-%dT%H:%M"))
+        .astype(object)
+        .map(lambda own: None if pd.isna(own) else str(own))
+    )
+    shown = [
+        page.evaluate(SET_FIELDS, {k: None if pd.isna(v) else v for k, v in row.items()})
+        for row in typed.to_dict("records")
+    ]
     assert [label for label, _ in shown] == model.predict(new).tolist()
     assert np.array([chances for _, chances in shown]) == pytest.approx(model.predict_proba(new), abs=1e-12)
 
@@ -82,12 +93,19 @@ def test_the_slider_and_the_rule_table(open_report):
     page = open_report(model, X, y, result)
     for step in (20, 73):
         page.fill("#threshold", str(step))
-        assert list(map(int, page.locator("#confusion tbody td").all_inner_texts())) == result.at(step / 100).confusion.to_numpy().ravel().tolist()
+        assert (
+            list(map(int, page.locator("#confusion tbody td").all_inner_texts()))
+            == result.at(step / 100).confusion.to_numpy().ravel().tolist()
+        )
     page.click("text=Support >> nth=0")
     supports = [float(cell.get_attribute("data-sort")) for cell in page.locator("td[data-label=support]").all()]
     assert supports == sorted((rule.support for rule in model.rules_), reverse=True)
-    page.fill("#rule-filter", "SMOKER")
-    assert page.locator("#rule-table tbody tr:visible").count() == model.rules_.to_frame().conditions.str.contains("smoker").sum() > 0
+    page.fill("#rule-filter", "STAGE")
+    assert (
+        page.locator("#rule-table tbody tr:visible").count()
+        == model.rules_.to_frame().conditions.str.contains("stage").sum()
+        > 0
+    )
 
 
 def test_a_model_without_rules_or_a_score(open_report):
@@ -101,7 +119,11 @@ def test_each_plot_draws_on_the_axes_that_it_is_given():
     result = rc.evaluate(model, X, y, cv=2)
     arguments = dict.fromkeys(["plot_roc", "plot_calibration", "plot_confusion"], (result,))
     arguments |= dict.fromkeys(["plot_convergence", "plot_importances", "plot_rules"], (model,))
-    arguments |= {"plot_cuts": (model, X, y, "seen"), "plot_regions": (model, X, y), "plot_sizes": (rc.score_by_size(model, X, y, sizes=[2], cv=2),)}
+    arguments |= {
+        "plot_cuts": (model, X, y, "seen"),
+        "plot_regions": (model, X, y),
+        "plot_sizes": (rc.score_by_size(model, X, y, sizes=[2], cv=2),),
+    }
     assert set(arguments) == set(rc.plots.__all__)
     figure, axes = plt.subplots(len(arguments))
     for ax, (name, own) in zip(axes, arguments.items(), strict=True):

@@ -23,19 +23,35 @@ from roughcut.rules.parsing import parse_rule
 
 pytestmark = quietly
 
-AWKWARD = ["it's", 'say "x"', "a<=b", "x; DROP TABLE t; --", "'''\nimport os", "\\", "=1+1", "é %s {0}", "select", "row"]
+AWKWARD = [
+    "it's",
+    'say "x"',
+    "a<=b",
+    "x; DROP TABLE t; --",
+    "'''\nimport os",
+    "\\",
+    "=1+1",
+    "é %s {0}",
+    "select",
+    "row",
+]
 
 
 def awkward_case(seed, method, n_classes, threshold):
     """A fitted model with awkward names, and rows on its cuts, with gaps and with unseen categories."""
     rng = np.random.default_rng(seed)
     X, y = patients(160, seed, n_classes)
-    X["region"] = X.region.map(dict(zip(["north", "south", "east", "NA"], rng.permutation(AWKWARD).tolist(), strict=False)))
+    X["region"] = X.region.map(
+        dict(zip(["north", "south", "east", "NA"], rng.permutation(AWKWARD).tolist(), strict=False))
+    )
     X["ward"] = pd.Categorical(rng.integers(1, 4, 160))
     X.columns = rng.permutation(AWKWARD)[:7].tolist()
     labels = [rng.permutation(AWKWARD).tolist(), [7, -1, 0], [False, True, True]][seed % 3]
     y = y.map(dict(zip(["well", "ill", "grave"], labels, strict=False)))
-    extra = {"mlem2": {"missing": ["lost", "*"][seed % 2]}, "bit-string": {"n_generations": 2, "population_size": 30, "abstain_label": [None, "none"][seed % 2]}}
+    extra = {
+        "mlem2": {"missing": ["lost", "*"][seed % 2]},
+        "bit-string": {"n_generations": 2, "population_size": 30, "abstain_label": [None, "none"][seed % 2]},
+    }
     model = RULE_LEARNERS[method](threshold=threshold, positive=y[0], **extra.get(method, {})).fit(X, y).rules_
     new = X.sample(80, random_state=seed).reset_index(drop=True)
     new.iloc[:8, 2] = "unseen"
@@ -89,7 +105,9 @@ def test_sql(method, run, seed, n_classes, threshold):
     found, expected = run(model, new), model.predict(new).tolist()
     as_text = model.abstain_label is not None
     assert found["prediction"].tolist() == (list(map(str, expected)) if as_text else expected)
-    assert found.filter(regex="^probability_").to_numpy(dtype=float) == pytest.approx(model.predict_proba(new), abs=1e-12)
+    assert found.filter(regex="^probability_").to_numpy(dtype=float) == pytest.approx(
+        model.predict_proba(new), abs=1e-12
+    )
 
 
 @pytest.mark.parametrize("method", RULE_LEARNERS)
@@ -104,7 +122,9 @@ def test_python_and_the_model_file(method, tmp_path_factory, seed, n_classes, th
     for frame in (new, marked):
         rows = frame.to_dict("records")
         assert [namespace["predict"](row) for row in rows] == model.predict(frame).tolist()
-        assert np.array([list(namespace["predict_proba"](row).values()) for row in rows]) == pytest.approx(model.predict_proba(frame), abs=1e-12)
+        assert np.array([list(namespace["predict_proba"](row).values()) for row in rows]) == pytest.approx(
+            model.predict_proba(frame), abs=1e-12
+        )
     path = tmp_path_factory.mktemp("model") / "model.json"
     model.save(path)
     assert rc.RuleSet.load(path) == model

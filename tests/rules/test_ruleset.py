@@ -21,7 +21,13 @@ MODELS = ROOT / "tests" / "models"
 
 
 def model(rules, *steps, **settings):
-    usual = {"attributes": (X, KIND), "classes": ("a", "b"), "class_counts": (6, 4), "fallback": (0.6, 0.4), "positive": "b"}
+    usual = {
+        "attributes": (X, KIND),
+        "classes": ("a", "b"),
+        "class_counts": (6, 4),
+        "fallback": (0.6, 0.4),
+        "positive": "b",
+    }
     return rc.RuleSet(rules=tuple(rules), steps=steps, **usual | settings)
 
 
@@ -38,7 +44,9 @@ def test_the_first_rule_that_matches():
 
 
 def test_a_sum_of_log_odds():
-    summed = model([rc.Rule((HIGH,), "b", weight=2), rc.Rule((RED,), "a", weight=-0.5)], Step.over("log-odds", 2, (0, -1)))
+    summed = model(
+        [rc.Rule((HIGH,), "b", weight=2), rc.Rule((RED,), "a", weight=-0.5)], Step.over("log-odds", 2, (0, -1))
+    )
     totals = np.array([0.5, 1, -1, -1.5])
     assert chances(summed) == pytest.approx(1 / (1 + np.exp(-totals)))
     assert summed.explain(ROWS).groupby("row").contribution.sum().tolist() == totals.tolist()
@@ -79,7 +87,10 @@ def test_models_of_any_size_print_and_predict(size, kind):
 
 @pytest.mark.parametrize("method", RULE_LEARNERS)
 def test_models_saved_in_format_1_still_open(method):
-    saved, expected = rc.RuleSet.load(MODELS / f"format-1-{method}.json"), rc.read_table(MODELS / "format-1-predictions.csv")
+    saved, expected = (
+        rc.RuleSet.load(MODELS / f"format-1-{method}.json"),
+        rc.read_table(MODELS / "format-1-predictions.csv"),
+    )
     assert saved.predict_proba(expected)[:, 0] == pytest.approx(expected[f"{method} probability"], abs=1e-12)
     assert saved.predict(expected).tolist() == expected[f"{method} prediction"].tolist()
 
@@ -94,7 +105,11 @@ def test_a_model_file_is_strict_json_without_rows(make, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
 
 
-@pytest.mark.parametrize("content", [b"", b"{", b"[1]", b'{"format": 1}', b"\x80\x04pickle", b'{"a":' * 100_000], ids=lambda own: repr(own[:12]))
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"{", b"[1]", b'{"format": 1}', b"\x80\x04pickle", b'{"a":' * 100_000],
+    ids=lambda own: repr(own[:12]),
+)
 def test_what_is_no_model_is_refused(content, tmp_path):
     (tmp_path / "model.json").write_bytes(content)
     with pytest.raises(rc.RoughcutError, match="damaged or is not a roughcut model"):
@@ -107,7 +122,11 @@ def test_a_later_format_is_named(tmp_path):
         rc.RuleSet.load(tmp_path / "model.json")
 
 
-@given(st.sampled_from(list(RULE_LEARNERS)), st.randoms(use_true_random=False), st.sampled_from([None, -1, 0, 1e308, "x", [], {}, [0], True]))
+@given(
+    st.sampled_from(list(RULE_LEARNERS)),
+    st.randoms(use_true_random=False),
+    st.sampled_from([None, -1, 0, 1e308, "x", [], {}, [0], True]),
+)
 def test_a_damaged_model_is_refused_or_works(tmp_path_factory, method, random, value):
     content = place = json.loads((MODELS / f"format-1-{method}.json").read_text())
     while True:

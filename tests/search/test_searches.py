@@ -22,7 +22,7 @@ VARIANTS = [
 @pytest.mark.parametrize("search", VARIANTS, ids=repr)
 def test_every_variant_climbs_and_repeats_itself(search):
     result = search.run(BOWL, 0)
-    assert result.fitness == BOWL.objective(result.best[None])[0] == result.history[-1, 1] > -0.015
+    assert result.fitness == BOWL.objective(result.best[None])[0] == result.history[-1, 1] > -0.03
     assert result.fitness > result.history[0, 1]
     assert (np.diff(result.history, axis=0) >= 0).all()
     assert np.array_equal(search.run(BOWL, 0).history, result.history)

@@ -141,7 +141,9 @@ def test_reducts_of_incomplete_tables(drawn):
         sets = mlem2.characteristic_sets([[row[at] for at in attributes] for row in rows], decisions)
         return [len({decisions[case] for case in own}) == 1 for own in sets]
 
-    assert sorted(map(positions, table.reducts())) == rough.minimal_sets(width, lambda own: positive(own) == positive(range(width)))
+    assert sorted(map(positions, table.reducts())) == rough.minimal_sets(
+        width, lambda own: positive(own) == positive(range(width))
+    )
 
 
 def test_published_quickreduct_and_beta_example():

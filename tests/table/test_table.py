@@ -42,7 +42,8 @@ def test_arrays_are_not_copied_and_float32_is_compared_exactly():
 
 
 @pytest.mark.parametrize(
-    ("below", "above", "cut"), [(1.9, 3.0, 2), (3, 4, 3.5), (0.02, 0.0208, 0.0204), (-0.3, 0.9, 0), (812, 1490, 1000), (5.4, np.inf, 10)]
+    ("below", "above", "cut"),
+    [(1.9, 3.0, 2), (3, 4, 3.5), (0.02, 0.0208, 0.0204), (-0.3, 0.9, 0), (812, 1490, 1000), (5.4, np.inf, 10)],
 )
 def test_cuts_are_short(below, above, cut):
     assert short_decimals(np.array([below]), np.array([above]))[0] == cut
@@ -57,7 +58,9 @@ def test_a_cut_always_separates_its_two_values(pair):
 
 
 def test_dates_are_round():
-    below, above, cut = pd.to_datetime(["2020-11-17", "2021-02-03", "2021-01-01"]).as_unit("s").astype("int64").to_numpy(float)[:, None]
+    below, above, cut = (
+        pd.to_datetime(["2020-11-17", "2021-02-03", "2021-01-01"]).as_unit("s").astype("int64").to_numpy(float)[:, None]
+    )
     assert round_dates(below, above) == cut
 
 

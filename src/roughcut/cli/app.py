@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-from roughcut import __version__
 from roughcut._core.errors import RoughcutError, RoughcutWarning
+from roughcut._core.version import __version__
 from roughcut.cli import apply, explore, fit
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell

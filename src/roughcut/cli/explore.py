@@ -57,7 +57,8 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, mega-fuzzification, naive-bayes, "
+            help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, "
+            "mega-fuzzification, naive-bayes, "
             f"nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default {', '.join(_COMPARED)}.",
         ),
     ] = None,
@@ -162,7 +163,8 @@ def convert(
     packing = {name: value for name, value in (("group_size", group_size), ("max_bits", max_bits)) if value is not None}
     if (pack and unpack) or ((packing or passthrough) and not pack) or (key and not (pack or unpack)):
         raise RoughcutError(
-            "Give one of --pack and --unpack. --key needs either; --group-size, --max-bits and --passthrough need --pack."
+            "Give one of --pack and --unpack. --key needs either; --group-size, --max-bits and "
+            "--passthrough need --pack."
         )
     key = key or Path(f"{destination if pack else source}.key.json")
     check_outputs([destination, key if pack else None], [source, key if unpack else None])

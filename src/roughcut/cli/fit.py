@@ -65,6 +65,7 @@ def fit(
         learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
         learner.rules_ = model = replace(learner.rules_, missing_marks=tuple(reading.na or ()))
         new = None if test is None else read_testing(test, reading, Roles(), model)
+        learner.set_params(threshold=model.threshold)
         if "n_jobs" in learner.get_params():
             learner.set_params(n_jobs=1)  # The folds take the cores from here on.
         if sizes:

@@ -86,7 +86,8 @@ def _resolved(roles: Roles, file: TableFile) -> Roles:
     names, target = file.raw.names, roles.target or file.raw.target
     if target is None:
         raise RoughcutError(
-            f"{file.raw.source} does not say which column to predict. Name it with --target. The columns are {listing(names, 12)}."
+            f"{file.raw.source} does not say which column to predict. Name it with --target. The columns "
+            f"are {listing(names, 12)}."
         )
     group = list(dict.fromkeys(find_column(name, names) for name in roles.group or ()))
     found = Roles(find_column(target, names), group, roles.weight and find_column(roles.weight, names))

@@ -170,7 +170,7 @@ def _value(text: str) -> Any:
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass argument as options, and hand the command the dataclass."""
-    parameters, groups = [], {}
+    parameters, groups = list[inspect.Parameter](), {}
     for parameter in inspect.signature(command).parameters.values():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation

@@ -43,6 +43,7 @@ def unpacked(frame: pd.DataFrame, key: Path) -> pd.DataFrame:
 
 def _assumed_target(frame: pd.DataFrame) -> str:
     note(
-        f"Took the last column, {frame.columns[-1]!r}, as the target, which is never packed. Choose another with --target."
+        f"Took the last column, {frame.columns[-1]!r}, as the target, which is never packed. Choose "
+        "another with --target."
     )
     return str(frame.columns[-1])

@@ -57,6 +57,8 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
         rank_of = np.zeros(len(column.levels), dtype=np.intp)
         rank_of[present[np.argsort(rates[present], kind="stable")]] = np.arange(len(present))
         ranks[known] = rank_of[column.values[known]]
+    elif not _differ(column, cases):
+        return Axis(position, Partition(column.attribute), ranks)
     else:
         edges = np.quantile(
             rates[column.values[known]], np.arange(1, _FEW_CATEGORIES) / _FEW_CATEGORIES, method="lower"
@@ -71,6 +73,15 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
     members = [present[rank_of[present] == rank] for rank in range(rank_of[present].max(initial=-1) + 1)]
     groups = tuple(tuple(column.levels[code] for code in codes) for codes in members)
     return Axis(position, Partition(column.attribute, groups=groups), ranks)
+
+
+def _differ(column: Column, cases: Cases) -> bool:
+    """Whether the categories' class shares differ by clearly more than chance, by Pearson's chi-square."""
+    counts = class_table(column.values.astype(np.intp) + 1, len(column.levels) + 1, cases.y, len(cases.classes))
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(cases)
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return bool(((counts - expected) ** 2 / expected).sum() > freedom + 2.5 * np.sqrt(2 * freedom))
 
 
 def main_contrast(counts: Array, prior: Array) -> Array:

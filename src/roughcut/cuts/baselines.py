@@ -14,8 +14,8 @@ def equal_width(values: Array, weights: Array, n_parts: int) -> Array:
         return np.empty(0)
     low, high = finite.min(), finite.max()
     cuts = 2 * (low / 2 + np.arange(1, n_parts) * ((high / 2 - low / 2) / n_parts))
-    tidy = _tidy(cuts)
-    return np.unique(np.where(np.abs(tidy - cuts) < (high / 2 - low / 2) * 1e-9, tidy, cuts)[cuts < high])
+    short = tidy(cuts)
+    return np.unique(np.where(np.abs(short - cuts) < (high / 2 - low / 2) * 1e-9, short, cuts)[cuts < high])
 
 
 def equal_frequency(values: Array, weights: Array, n_parts: int) -> Array:
@@ -36,8 +36,8 @@ def equal_frequency(values: Array, weights: Array, n_parts: int) -> Array:
 def halfway(below: Array, above: Array) -> Array:
     """Midpoints, as a person would write them: 0.15 between 0.1 and 0.2, not 0.15000000000000002."""
     middle = midpoints(below, above)
-    tidy = _tidy(middle)
-    return np.where((below < tidy) & (tidy < above), tidy, middle)
+    short = tidy(middle)
+    return np.where((below < short) & (short < above), short, middle)
 
 
 def on_grid(attribute: Attribute, cuts: Array) -> Array:
@@ -47,5 +47,6 @@ def on_grid(attribute: Attribute, cuts: Array) -> Array:
     return np.unique(np.floor(cuts * 1e6) / 1e6) if attribute.kind == "date" else cuts
 
 
-def _tidy(numbers: Array) -> Array:
+def tidy(numbers: Array) -> Array:
+    """Without the noise that arithmetic leaves in the last digits."""
     return np.array([float(f"{number:.15g}") for number in numbers])

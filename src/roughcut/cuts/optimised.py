@@ -56,7 +56,11 @@ class CutSearch:
             columns = cases.table.columns
         axes = threads.map(lambda at: scale_axis(at, cases), sorted(set(open_columns) - set(categories)))
         kept_codes = [(partition.codes(columns[at]), partition.n_parts + 1) for at, partition in kept.items()]
-        codes = [axis.ranks for axis in axes] + [columns[at].values for at in categories] + [c for c, _ in kept_codes]
+        codes = (
+            [axis.ranks for axis in axes]
+            + [Partition.by_category(columns[at]).codes(columns[at]) for at in categories]
+            + [c for c, _ in kept_codes]
+        )
         folds = inner_folds(cases, self.cv, codes, rng)
         axes += [category_axis(at, cases, folds[0].of_row) for at in categories if at not in kept]
         axes = [axis for axis in axes if np.ptp(axis.ranks)]

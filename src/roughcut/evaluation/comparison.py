@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from roughcut import __version__
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import as_finished, on_scheduler
 from roughcut._core.errors import RoughcutError, check_choice, check_count, note
 from roughcut._core.text import counted
+from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
 from roughcut.evaluation.cross_validation import FoldResult, Trial
 from roughcut.evaluation.folds import outer_splits
@@ -49,7 +49,9 @@ class Comparison:
             name: [getattr(self.results.get(pair), source, None) for pair in pairs] for name, source in _FIGURES.items()
         }
         names = pd.DataFrame(pairs, columns=["table", "method"])
-        return names.join(pd.DataFrame(figures, dtype=float)).assign(error=[self.errors.get(pair) for pair in pairs])
+        return names.join(pd.DataFrame(figures, dtype=float)).assign(
+            error=pd.Series([self.errors.get(pair) for pair in pairs])
+        )
 
     def scores(self, figure: str = "auc") -> pd.DataFrame:
         """One figure, with a row per table and a column per method."""
@@ -170,7 +172,7 @@ def _native_pools() -> Any:
 def _keys(plans: Mapping[Pair, tuple[Trial, list[tuple[Array, Array]]]]) -> dict[tuple[Pair, int], str]:
     import joblib
 
-    keys = {}
+    keys: dict[tuple[Pair, int], str] = {}
     for pair, (trial, splits) in plans.items():
         cases = trial.cases
         columns = [(repr(column.attribute), column.values, repr(column.levels), column.marks) for column in cases.table]

@@ -179,7 +179,7 @@ class Evaluation:
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
         counts = class_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
         right, actual, named, total = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-        shown = np.flatnonzero(actual) if self.positive is None else [self.classes.index(self.positive)]
+        shown = np.flatnonzero(actual).tolist() if self.positive is None else [self.classes.index(self.positive)]
 
         def share(part: Array, whole: Array) -> float:
             defined = [index for index in shown if whole[index] > 0]

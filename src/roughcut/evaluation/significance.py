@@ -1,4 +1,7 @@
-"""Tests for whether methods differ, after Demsar. Each observation is one table: folds overlap, so they are not units."""
+"""Tests for whether methods differ, after Demsar.
+
+Each observation is one table: folds overlap, so they are not units.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations

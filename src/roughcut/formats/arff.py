@@ -20,7 +20,7 @@ _SPARSE_ITEM = re.compile(rf"\s*(\d+)\s+({QUOTED}|[^,]+?)\s*(?:,|$)")
 
 def read_arff(source: Source, options: ReadOptions) -> RawTable:
     lines = ((number, _without_comment(line)) for number, line in numbered_lines(source.text(options.encoding), "%"))
-    columns, allowed, roles = [], {}, {}
+    columns, allowed, roles = [], dict[str, list[str]](), {}
     for number, line in lines:
         keyword, rest = re.match(r"(\S+)\s*(.*)", line, re.DOTALL).groups()  # type: ignore[union-attr]
         if keyword.lower() == "@data":
@@ -57,7 +57,7 @@ def read_arff(source: Source, options: ReadOptions) -> RawTable:
                 number, split_at_commas(line if "," in line or "'" in line or '"' in line else line.replace("\t", ","))
             )
     last = None if columns[-1][1].kind == "date" else columns[-1][0]
-    target = (roles.get("o") or [last])[-1]
+    target = roles["o"][-1] if roles.get("o") else last
     ignored = [name for name, _ in columns if name not in roles.get("i", [name]) and name != target]
     return rows.table(target=target, ignored=ignored)
 

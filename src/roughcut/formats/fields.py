@@ -92,7 +92,10 @@ class Rows:
             allowed = {None, *self._allowed[name]} if name in self._allowed else None
             for token, value in values.items() if allowed else ():
                 if allowed and value not in allowed:
-                    message = f"column {name!r} holds {value!r}, which is not among its declared values: {listing(self._allowed[name])}."
+                    message = (
+                        f"column {name!r} holds {value!r}, which is not among its declared values: "
+                        f"{listing(self._allowed[name])}."
+                    )
                     raise fault(self._source, self._lines[tokens.index(token)], message)
             columns[name] = pa.array([values[token] for token in tokens], pa.large_string())
         return in_memory(self._source, pa.table(columns), self._lines, declared=self._declared, exact=True, **facts)

@@ -28,7 +28,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     Parameters
     ----------
     path : a file, which may be compressed, or "-" for standard input.
-    format : "csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf" or "c45"; by default, told from the extension and the first bytes.
+    format : "csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf" or "c45"; by default, told from the
+        extension and the first bytes.
     header : False if the first row is data; the columns are then column_1, column_2 and so on.
     sheet : a workbook's sheet, by name or by number from 1.
     separator, encoding : by default, detected.

@@ -23,7 +23,7 @@ def read_workbook(source: Source, options: ReadOptions) -> RawTable:
     try:
         _check_size(source)
         with source.path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)  # type: ignore[call-arg]
         sheet = book.get_sheet_by_name(_sheet_name(source, book, options.sheet))
         rows = [list(map(_text, row)) for row in sheet.to_python()]
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -54,7 +54,8 @@ def _check_size(source: Source) -> None:
             ):
                 cell = (corner[1] + corner[2]).decode()
                 raise RoughcutError(
-                    f"{source.name}: a sheet reaches to {cell}, past the limit of {MAX_SHEET_CELLS:,} cells. Clear the stray cells."
+                    f"{source.name}: a sheet reaches to {cell}, past the limit of {MAX_SHEET_CELLS:,} "
+                    "cells. Clear the stray cells."
                 )
 
 

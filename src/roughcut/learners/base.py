@@ -111,7 +111,7 @@ class RuleClassifier(TableClassifier):
 
     def _rule_set(self, cases: Cases, rules: tuple[Rule, ...], steps: tuple[Step, ...], **settings: Any) -> RuleSet:
         positive = self._positive(cases)
-        usual = {
+        usual: dict[str, Any] = {
             "attributes": cases.table.attributes,
             "classes": cases.classes,
             "class_counts": tuple(cases.counts.tolist()),

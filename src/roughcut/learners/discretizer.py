@@ -109,7 +109,7 @@ def _undivided(column: Column) -> Partition:
     return Partition(column.attribute, groups=() if column.attribute.on_scale else (column.levels,))
 
 
-def _labelled(partition: Partition, codes: Array) -> pd.Categorical:
+def _labelled(partition: Partition, codes: Array) -> Any:
     names = (
         [str(Condition.from_parts(partition, [part])) for part in range(partition.n_parts)]
         if partition.n_parts > 1

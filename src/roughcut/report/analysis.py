@@ -11,7 +11,10 @@ _SHOWN = 12
 
 
 def analysis_text(source: str, found: dict[str, Any]) -> str:
-    size = f"{counted(found['n_rows'], 'row')} in {counted(found['n_granules'], 'granule')}, {counted(len(found['attributes']), 'attribute')}"
+    size = (
+        f"{counted(found['n_rows'], 'row')} in {counted(found['n_granules'], 'granule')}, "
+        f"{counted(len(found['attributes']), 'attribute')}"
+    )
     parts = [[printable(f"{source}: {size}. Target {found['target']}.")], _cut_lines(found)]
     headings = ("rows", "lower", "upper", "boundary", "outside")
     rows = [
@@ -27,7 +30,8 @@ def analysis_text(source: str, found: dict[str, Any]) -> str:
     parts.append([f"{title}:", *aligned([["class", *headings, "accuracy", "category"], *rows], (0, 7), "  ")])
     parts.append(
         [
-            f"Dependency: {found['dependency']:.3f}. The attributes determine the class of {percent(found['dependency'])} of the rows."
+            f"Dependency: {found['dependency']:.3f}. The attributes determine the class of "
+            f"{percent(found['dependency'])} of the rows."
         ]
     )
     parts.append(_conflict_lines(found))
@@ -71,7 +75,8 @@ def _cut_lines(found: dict[str, Any]) -> list[str]:
         lines += _shortened([printable(f"  {name}: {own or 'no cut'}") for name, own in cuts.items()])
     if found["missing"]:
         lines.append(
-            f"Some values are missing, so characteristic sets stand in for granules. An empty cell is read as {found['missing']}."
+            "Some values are missing, so characteristic sets stand in for granules. An empty cell is "
+            f"read as {found['missing']}."
         )
     return lines
 

@@ -11,9 +11,9 @@ import jinja2
 import matplotlib
 from matplotlib.figure import Figure
 
-from roughcut import __version__
 from roughcut._core.files import atomic_file
 from roughcut._core.text import amount, percent, printable
+from roughcut._core.version import __version__
 
 _STYLE: Any = {
     "svg.fonttype": "none",

@@ -21,6 +21,7 @@ from roughcut.table import Cases, Label, label_text
 MOST_RULES = 500
 MOST_ATTRIBUTES = 24
 _MOST_CLASSES = 30
+_SMALL = (3.5, 2.5)
 _ROC_BOX = (0.16, 0.15, 0.79, 0.81)
 
 
@@ -58,10 +59,10 @@ def report_page(
     result = None if result is None or math.isnan(result.auc) else result
     figures = {
         "importances": tested and image(partial(plots.plot_importances, model)),
-        "regions": tested and image(partial(plots.draw_regions, profile.regions(model, cases))),
-        "convergence": search and image(partial(plots.plot_convergence, search)),
+        "regions": tested and image(partial(plots.draw_regions, profile.regions(model, cases)), _SMALL),
+        "convergence": search and image(partial(plots.plot_convergence, search), _SMALL),
         "roc": result and image(partial(plots.plot_roc, result), (4.2, 3.4), _ROC_BOX),
-        "calibration": result and image(partial(plots.plot_calibration, result), (4.2, 3.4), _ROC_BOX),
+        "calibration": result and image(partial(plots.plot_calibration, result)),
         "confusion": result
         and 2 < len(result.classes) <= _MOST_CLASSES
         and image(partial(plots.plot_confusion, result), (4.2, 3.8)),
@@ -82,7 +83,7 @@ def report_page(
         rules=_rule_rows(model, words),
         figures=figures,
         attributes=[
-            (name, image(partial(plots.draw_cuts, model, cases, name), (3.5, 2.5)), _cut_text(tested[name]))
+            (name, image(partial(plots.draw_cuts, model, cases, name), _SMALL), _cut_text(tested[name]))
             for name in shown
         ],
         n_tested=len(tested),
@@ -100,7 +101,10 @@ def _summary(model: RuleSet, result: Evaluation | None, attributes: list[str]) -
     opening = f"From {counted(total, 'row')}, roughcut learned {counted(len(model), 'rule')}"
     if model.positive is not None:
         count = model.class_counts[model.positive_index or 0]
-        opening += f" for spotting {text.outcome(model, model.positive)}, which {amount(count)} of those rows have ({count / total:.1%})."
+        opening += (
+            f" for spotting {text.outcome(model, model.positive)}, which {amount(count)} of those rows have "
+            f"({count / total:.1%})."
+        )
     else:
         opening += f" for telling {len(model.classes)} classes apart."
     if attributes:
@@ -110,8 +114,10 @@ def _summary(model: RuleSet, result: Evaluation | None, attributes: list[str]) -
         return [opening, "These rules have not been tested on new rows, so nothing here says how well they predict."]
     low, high = result.auc_interval
     ranking = (
-        f"Shown one new case that has the outcome and one that does not, the rules rank them correctly {result.auc:.0%} of the time, "
-        f"where a coin would manage 50%. Allowing for chance, the true figure probably lies between {low:.0%} and {high:.0%}."
+        "Shown one new case that has the outcome and one that does not, the rules rank them correctly "
+        f"{result.auc:.0%} of the time, "
+        "where a coin would manage 50%. Allowing for chance, the true figure probably lies between "
+        f"{low:.0%} and {high:.0%}."
     )
     return [
         opening,
@@ -131,6 +137,7 @@ def _rule_rows(model: RuleSet, words: bool) -> list[dict[str, Any]]:
             "rule": rule,
             "premise": premise,
             "conclusion": text.conclusion(model, rule, spell_out=True),
+            "verb": "leans to" if model.kind == "log-odds" and (len(model.classes) == 2 or rule.weight > 0) else "",
             "raises": rule.decision == model.positive,
             "weight": weight,
             "weight_text": label,
@@ -145,11 +152,8 @@ def _rule_rows(model: RuleSet, words: bool) -> list[dict[str, Any]]:
 def _cut_text(conditions: list[Condition]) -> str:
     cuts = profile.cuts_of(conditions)
     shown = ", ".join(point_text(conditions[0].attribute, cut) for cut in cuts[:8])
-    return (
-        ""
-        if not cuts or conditions[0].attribute.kind == "ordered"
-        else f"Cut at {shown}{f' and {len(cuts) - 8:,} more places' * (len(cuts) > 8)}."
-    )
+    more = f" and {len(cuts) - 8:,} more" if len(cuts) > 8 else ""
+    return f"Cut at {shown}{more}." if cuts and conditions[0].attribute.kind != "ordered" else ""
 
 
 def _model_data(model: RuleSet, words: bool) -> dict[str, Any]:
@@ -203,8 +207,8 @@ def _field(cases: Cases, name: str, conditions: list[Condition]) -> dict[str, An
 def _threshold_data(model: RuleSet, result: Evaluation) -> dict[str, Any]:
     """For each class of interest, the weights of its own and of the other rows at or above each threshold."""
     own = 0.5 if model.threshold is None else model.threshold
-    fine = np.arange(1, 100) / 1000 if own < 0.2 else 1 - np.arange(1, 100) / 1000 if own > 0.8 else []
-    grid = np.unique(np.round([*np.arange(101) / 100, *fine], 3).tolist() + [own])
+    fine: Any = np.arange(1, 100) / 1000 if own < 0.2 else 1 - np.arange(1, 100) / 1000 if own > 0.8 else []
+    grid = np.union1d(np.round([*np.arange(101) / 100, *fine], 3), own)
 
     def counts(label: Label) -> dict[str, Any]:
         at = result.classes.index(label)

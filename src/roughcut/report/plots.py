@@ -14,6 +14,7 @@ from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import profile
 from roughcut.rules import RuleSet
+from roughcut.rules.text import outcome
 from roughcut.table import Cases, Label, label_text
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ __all__ = [
 COLOURS = ("#2563a8", "#d2600f", "#0b8a6b", "#b0559b", "#5aa9dd", "#b58b00", "#555555", "#8a5a2b")
 _GREY = "#98a2ad"
 _CURVE_POINTS = 400
+_FEW_BARS = 8
 
 
 def _text(label: Any, limit: int = 28) -> str:
@@ -65,7 +67,10 @@ def _shown_classes(classes: tuple[Label, ...], positive: Label | None, sizes: An
 
 
 def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
-    """The ROC curve of one evaluation, or those of several by name. Several classes give a curve each, or their mean."""
+    """The ROC curve of one evaluation, or those of several by name.
+
+    Several classes give a curve each, or their mean.
+    """
     ax = _axes(ax, xlabel="False alarms (1 - specificity)", ylabel="Found (sensitivity)", xlim=(0, 1), ylim=(0, 1.005))
     ax.plot((0, 1), (0, 1), color=_GREY, linestyle=":", linewidth=1)
 
@@ -91,7 +96,10 @@ def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = N
                 )
             else:
                 points = curve(result, result.positive)
-            style = {"color": COLOURS[number % len(COLOURS)], "linestyle": ("-", "--", ":")[number // len(COLOURS) % 3]}
+            style: Any = {
+                "color": COLOURS[number % len(COLOURS)],
+                "linestyle": ("-", "--", ":")[number // len(COLOURS) % 3],
+            }
             ax.plot(*points, label=f"{_text(name)} {result.auc:.3f}", **style)
     ax.legend(loc="lower right", frameon=False)
     ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
@@ -113,7 +121,7 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
     )
     low, high = np.array([wilson_interval(*pair) for pair in zip(observed, np.bincount(bins), strict=True)]).T
     top = min(1.0, 1.1 * max(predicted.max(), high.max()))
-    what = "the likeliest class" if result.positive is None else _text(result.positive)
+    what = "the likeliest class" if result.positive is None else f"class {_text(result.positive)}"
     ax = _axes(
         ax,
         xlabel=f"Predicted probability of {what}",
@@ -131,8 +139,9 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
         markersize=4,
         elinewidth=0.8,
     )
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0 if top > 0.2 else None))
-    ax.yaxis.set_major_formatter(PercentFormatter(1, 0 if top > 0.2 else None))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(PercentFormatter(1, 0 if top > 0.05 else None))
     return ax
 
 
@@ -174,15 +183,10 @@ def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> 
         86400 if column.attribute.kind == "date" else 1,
     )
     for number, (at, colour) in enumerate(shown):
-        name, width = _text(cases.classes[at], 16), 0.8 / len(shown)
-        if found.edges is None:
-            ax.bar(
-                np.arange(len(found.labels)) - 0.4 + (number + 0.5) * width,
-                found.shares[:, at],
-                width,
-                color=colour,
-                label=name,
-            )
+        name, width = _text(outcome(model, cases.classes[at]), 20), 0.8 / len(shown)
+        if found.edges is None or len(found.edges) <= _FEW_BARS:
+            places = np.arange(len(found.labels)) if found.edges is None else found.edges[1:] - 0.5
+            ax.bar(places - 0.4 + (number + 0.5) * width, found.shares[:, at], width, color=colour, label=name)
         else:
             ax.stairs(found.shares[:, at], found.edges / scale, fill=True, color=colour, alpha=0.22)
             ax.stairs(found.shares[:, at], found.edges / scale, color=colour, label=name)
@@ -198,7 +202,7 @@ def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> 
         ax.xaxis_date()
         ax.tick_params(axis="x", rotation=30)
     else:
-        ax.xaxis.set_major_locator(MaxNLocator(5, integer=len(found.edges) < 8))
+        ax.xaxis.set_major_locator(MaxNLocator(5, integer=len(found.edges) <= _FEW_BARS))
     ax.vlines(
         np.array(cuts) / scale,
         0,

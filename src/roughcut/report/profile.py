@@ -49,7 +49,7 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
         # A few far values would squeeze the rest into one bar, so they join the bars at the ends.
         ends = [*(np.quantile(finite, (0.005, 0.995), method="nearest") if len(finite) else (0.0,)), *cuts]
         low, high = min(ends), max(ends)
-        if high - low <= _BINS and not (finite % 1).any():
+        if attribute.kind == "number" and high - low <= _BINS and not (finite % 1).any():
             edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
         else:
             edges = np.linspace(low, high if high > low else low + 1, _BINS + 1)
@@ -86,7 +86,8 @@ def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
     sizes, present = counts.sum(axis=1) / counts.sum(), counts > 0
     lower, upper = sizes @ (present & (present.sum(axis=1, keepdims=True) == 1)), sizes @ present
     return pd.DataFrame(
-        {"lower": lower, "boundary": upper - lower, "outside": 1 - upper}, pd.Index(cases.classes)
+        {"lower": lower, "boundary": upper - lower, "outside": 1 - upper},
+        pd.Index([outcome(model, label) for label in cases.classes]),
     ).clip(0, 1)
 
 

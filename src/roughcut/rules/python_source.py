@@ -6,7 +6,7 @@ from roughcut.rules.ruleset import RuleSet
 from roughcut.rules.scoring import TIE
 from roughcut.table import label_text
 
-_OPENING = '''"""Rules learned by roughcut. Call predict(row) or predict_proba(row) with a dict of values by column name."""
+_OPENING = '''"""Rules learned by roughcut. predict(row) and predict_proba(row) take a dict by column name."""
 
 import math
 from datetime import datetime, timezone

@@ -101,7 +101,7 @@ class Scorer:
             if step.kind == "partial-vote":
                 totals[self._receivers[position]] += met[position] * (rule.weight / max(rule.needed, 1))
             else:
-                totals[self._receivers[position]] += (met[position] >= rule.needed).view(np.uint8) * rule.weight
+                totals[self._receivers[position]] += (met[position] >= rule.needed).view(np.uint8) * float(rule.weight)
         return totals
 
 

@@ -154,7 +154,8 @@ class _Query:
             cases.append(f"WHEN NOT ({answered}) THEN {_literal(model.abstain_label, as_text)}")
         if model.threshold is not None and model.positive is not None:
             cases.append(
-                f"WHEN {probabilities[model.positive_index or 0]} >= {_float(model.threshold)} - {TIE} THEN {_literal(model.positive, as_text)}"
+                f"WHEN {probabilities[model.positive_index or 0]} >= {_float(model.threshold)} - {TIE} "
+                f"THEN {_literal(model.positive, as_text)}"
             )
             order = [index for index in order if index != model.positive_index] or order
         best = self._extreme("GREATEST", [probabilities[index] for index in order])

@@ -33,7 +33,7 @@ def premises(model: RuleSet, in_words: bool = False) -> list[list[str]]:
     """The IF part of each rule, in pieces."""
     words = _words(model, in_words)
     texts = {
-        condition: condition.text(words and words.test_text(condition), say_missing=not model.missing_kinds)
+        condition: condition.text(words.test_text(condition) if words else None, say_missing=not model.missing_kinds)
         for condition in {condition for rule in model for condition in rule.conditions}
     }
     return [rule.premise([texts[condition] for condition in rule.conditions]) for rule in model]

@@ -20,7 +20,7 @@ class _OutOfTime(Exception):
 
 def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[list[list[int]], str | None]:
     """Reducts, the shortest first, and which limit stopped the search, if one did."""
-    found, stopped = [], None
+    found, stopped = list[int](), None
     with Progress("listing reducts") as progress:
         deadline = time.monotonic() + max_seconds
         try:

@@ -151,7 +151,7 @@ class DecisionTable:
         """One reduct, from which no attribute can be dropped.
 
         The "greedy" method adds attributes by a `measure`: "dependency" (QuickReduct, by Shen and Chouchoulas),
-        "discernibility" (Johnson's heuristic) or "entropy". "genetic", or any configured search, looks for the shortest.
+        "discernibility" (Johnson's heuristic) or "entropy". "genetic", or a configured search, looks for the shortest.
         """
         check_choice("measure", measure, MEASURES)
         if isinstance(method, str):

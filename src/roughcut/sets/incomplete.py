@@ -7,6 +7,7 @@ values of the attribute, and an attribute-concept value for those that the row's
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -101,7 +102,7 @@ class IncompleteTable:
         """For each column of `chosen[row, column]`, the union of the chosen rows' characteristic sets."""
         united = np.zeros(chosen.shape, dtype=bool)
         if self.complete:
-            granules, count = self._granules(with_class=False)
+            granules = self._granules(with_class=False)[0]
             rows, columns = np.nonzero(chosen)
             united[granules[rows], columns] = True
             return united[granules]
@@ -140,7 +141,7 @@ class IncompleteTable:
             n_values = len(self.domains[at])
             edges = -(-np.arange(min(n_values, _BUCKETS) + 1) * n_values // max(1, min(n_values, _BUCKETS)))
             numbers = np.array(
-                [add(self.block(at, low, stop - 1)) for low, stop in zip(edges, edges[1:], strict=False)],
+                [add(self.block(at, low, stop - 1)) for low, stop in pairwise(edges.tolist())],
                 dtype=np.int32,
             )
             chosen[codes >= 0, at] = numbers[np.searchsorted(edges, codes[codes >= 0], side="right") - 1]
@@ -187,7 +188,9 @@ def _encode(column: Column, y: Array, unstated: Missing) -> tuple[Array, Array]:
     marks = (
         np.full(len(y), unstated.code) if column.marks is None else np.where(column.marks, column.marks, unstated.code)
     )
-    codes[absent] = np.choose(marks[absent] - 1, (LOST, DO_NOT_CARE, CONCEPT - y[absent]))
+    codes[absent] = np.where(
+        marks == Missing.ATTRIBUTE_CONCEPT.code, CONCEPT - y, np.where(marks == Missing.LOST.code, LOST, DO_NOT_CARE)
+    )[absent]
     return codes, domain
 
 
@@ -235,7 +238,7 @@ def characteristic_sets(X: Any, y: Any, *, missing: str | Missing = "lost") -> l
     >>> characteristic_sets({"wind": ["low", None, "high"]}, ["go", "go", "stay"])
     [array([0]), array([0, 1, 2]), array([2])]
     """
-    table, found = _table(X, y, missing)[1], []
+    table, found = _table(X, y, missing)[1], list[Array]()
     each = np.arange(len(table.y))
     for start in range(0, len(each), 256):
         found += map(np.flatnonzero, table.unions(each[:, None] == each[start : start + 256]).T)

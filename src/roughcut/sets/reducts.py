@@ -20,7 +20,7 @@ _MOST_SUBSETS = 1 << 15
 
 def greedy_reduct(criterion: Criterion, measure: str) -> list[int]:
     """Add the best attribute, the leftmost on ties, until the criterion holds; then drop those not needed."""
-    chosen, left, state = [], list(range(criterion.n_attributes)), criterion.empty
+    chosen, left, state = list[int](), list(range(criterion.n_attributes)), criterion.empty
     with Progress("finding a reduct") as progress:
         while not criterion.holds(state):
             progress.update(f"{len(chosen)} attributes so far")
@@ -65,7 +65,10 @@ def without_each(criterion: Criterion, attributes: list[int], state: Any = None)
 
 
 def searched_reduct(criterion: Criterion, search: "Search | None", random_state: Any) -> list[int]:
-    """The shortest reduct that a search over orders of the attributes finds (Wroblewski). It starts from the greedy one."""
+    """The shortest reduct that a search over orders of the attributes finds (Wroblewski).
+
+    It starts from the greedy one.
+    """
     from roughcut.search import Genetic, Problem
 
     def reduct_of(priorities: Array) -> list[int]:

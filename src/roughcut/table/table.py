@@ -136,10 +136,10 @@ def _split_other_frame(data: Any) -> tuple[list[str], list[Any]]:
     frame = nw.from_native(data, eager_only=True)
     columns = []
     for series in frame.iter_columns():
-        cells = series.to_numpy() if series.dtype.is_numeric() else series.to_pandas()
+        cells = series.to_numpy() if series.dtype.is_numeric() else series.to_native().to_pandas()
         # Polars calls a categorical ordered when it merely sorts by its text; only an Enum states an order.
         if series.dtype == nw.Enum:
-            cells = pd.Series(pd.Categorical(series.to_list(), series.dtype.categories, ordered=True))  # type: ignore[attr-defined]
+            cells = pd.Series(pd.Categorical(series.to_list(), series.dtype.categories, ordered=True))
         elif series.dtype == nw.Categorical and frame.implementation.is_polars():
             cells = pd.Series(cells).cat.as_unordered()
         columns.append(cells)

@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.cuts.baselines import halfway, on_grid
+from roughcut.cuts.baselines import halfway, on_grid, tidy
 from roughcut.rules import Condition
 from roughcut.table import Cases, Column
 from roughcut.table.partition import Partition
@@ -32,7 +32,7 @@ class Bits:
         for column in cases.table:
             if column.missing.all():
                 continue
-            partition = _partition(column, n_bins)
+            partition = _partition(column, cases.weights, n_bins)
             codes = partition.codes(column)
             usual = int(np.bincount(codes, cases.weights, partition.n_parts)[: partition.n_parts].argmax())
             self._fields.append(_Field(partition, self.length, usual))
@@ -40,7 +40,8 @@ class Bits:
             self.length += partition.n_parts
         if self.length > MAX_BITS:
             raise RoughcutError(
-                f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. Drop columns of many categories."
+                f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. "
+                "Drop columns of many categories."
             )
         self.of_row = np.array(of_row, dtype=np.int32).reshape(len(of_row), len(cases))
 
@@ -69,24 +70,32 @@ def _conditions(field: _Field, bits: Array, unseen_count: bool) -> Iterator[Cond
         yield Condition(partition.attribute, values=listed, negated=unseen_count, missing=bool(bits[field.usual]))
 
 
-def _partition(column: Column, n_bins: int) -> Partition:
+def _partition(column: Column, weights: Array, n_bins: int) -> Partition:
     if not column.attribute.on_scale:
         return Partition.by_category(column)
-    values = np.sort(column.floats()[~column.missing])
+    order = np.argsort(column.floats())[: int((~column.missing).sum())]
+    values, weights = column.floats()[order], weights[order]
     gaps = np.flatnonzero(values[1:] > values[:-1])
-    if len(gaps) < n_bins:
+    if len(gaps) < n_bins or not np.isfinite(values).any():
         zero_one = column.attribute.kind == "number" and len(gaps) == 1 and (values[0], values[-1]) == (0, 1)
         return Partition(
             column.attribute,
             on_grid(column.attribute, halfway(values[gaps], values[gaps + 1])),
             zero_one=bool(zero_one),
         )
-    cuts = (
-        np.quantile(values[np.isfinite(values)], np.arange(1, n_bins) / n_bins)
-        if np.isfinite(values).any()
-        else np.zeros(0)
-    )
-    cuts = on_grid(column.attribute, np.array([float(f"{cut:.15g}") if cut not in values else cut for cut in cuts]))
+    finite = np.isfinite(values)
+    cuts = on_grid(column.attribute, _quantiles(values[finite], weights[finite], n_bins))
     # A bin that holds no row has no bit.
     below, first = np.unique(np.searchsorted(values, cuts, side="right"), return_index=True)
     return Partition(column.attribute, cuts[first[(below > 0) & (below < len(values))]])
+
+
+def _quantiles(ranked: Array, weights: Array, n_bins: int) -> Array:
+    """By linear interpolation, as if each value were repeated by its weight."""
+    reached = np.cumsum(weights)
+    whole, fraction = np.divmod((reached[-1] - 1) * np.arange(1, n_bins) / n_bins, 1)
+    below, above = (
+        ranked[np.minimum(np.searchsorted(reached, own, "right"), len(ranked) - 1)] for own in (whole, whole + 1)
+    )
+    between = tidy(below * (1 - fraction) + above * fraction)
+    return np.where((below < between) & (between < above), between, below)

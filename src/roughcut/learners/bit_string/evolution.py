@@ -23,7 +23,8 @@ class Population:
         present = np.flatnonzero(cases.counts)
         if size < 2 * len(operators) * len(present):
             raise RoughcutError(
-                f"population_size must give each class two masks in each camp: at least {2 * len(operators) * len(present)} "
+                "population_size must give each class two masks in each camp: at least "
+                f"{2 * len(operators) * len(present)} "
                 f"for {len(present)} classes, not {size}."
             )
         camp_sizes = _shares(size, len(operators))

@@ -23,6 +23,8 @@ from roughcut.table.missing import missing_kind
 _FOLDS = 5
 # The accuracy that one more rule must add, times the square root of the rows.
 _RULE_PRICE = 0.02
+# Likewise for changing the rules, rather than only dropping some: about half a standard error.
+_DEPARTURE_PRICE = 0.2
 
 
 class MLEM2Classifier(RuleClassifier):
@@ -106,7 +108,7 @@ class MLEM2Classifier(RuleClassifier):
         """The pruning with the best accuracy on the inner folds, less a small price for each rule."""
         options = prunings(self.partial_matching)
         folds = deal(cases, _FOLDS, [column.codes()[0] for column in cases.table], self._generator())
-        scores = np.zeros(len(options))
+        scores = -np.array([_DEPARTURE_PRICE * bool(own.shrinkage) for own in options]) / np.sqrt(len(cases))
         for fold in np.unique(folds) if np.ptp(folds) else ():
             cover, test = (
                 _Cover(self, cases.take(np.flatnonzero(folds != fold)), progress),
@@ -131,7 +133,8 @@ class _Cover:
             cases.table, cases.y, n_classes, cases.weights, settings.missing
         ).merged()
         approximations = self._table.approximations(settings.approximation, settings.alpha)
-        induction = Induction(self._table, np.array([column.attribute.on_scale for column in cases.table]))
+        self._ranged = np.array([column.attribute.on_scale for column in cases.table])
+        induction = Induction(self._table, self._ranged)
         covers = [induction.cover(approximations[:, label], label, progress) for label in range(n_classes)]
         self._found = [rule for rules, _ in covers for rule in rules]
         self.uncovered = np.array([uncovered for _, uncovered in covers]).T[of_row]
@@ -145,7 +148,7 @@ class _Cover:
 
     @cached_property
     def _pruner(self) -> Pruner:
-        return Pruner(self._table, self._found)
+        return Pruner(self._table, self._ranged, self._found)
 
     def _model(self, found: list[Complex], partial_matching: bool) -> RuleSet:
         settings, cases = self._settings, self._cases
@@ -169,7 +172,7 @@ class _Cover:
                     cases.table.columns[at], self._table.domains[at], low, high, matches_blank
                 )
         specificity = len(found.conditions) if self._settings.use_specificity else 1
-        vote = float(found.counts[found.label] * specificity * cases.class_weights[found.label])
+        vote = round(float(found.counts[found.label] * specificity * cases.class_weights[found.label]), 4)
         counts = dict(zip(cases.classes, found.counts.tolist(), strict=True))
         return Rule(
             tuple(self._conditions[part] for part in found.conditions), cases.classes[found.label], counts, vote

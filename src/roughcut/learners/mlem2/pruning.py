@@ -7,15 +7,17 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.mlem2.induction import Complex
+from roughcut.sets.granules import class_table
 from roughcut.sets.incomplete import IncompleteTable
 
 # Only each class's strongest rules are worth generalising; the rest cover a few rows each.
-_STRONGEST = 60
+_STRONGEST = 30
 
 
 @dataclass(frozen=True)
 class Pruning:
-    """Conditions go while a rule's plausibility, shrunk to the base rate by `shrinkage` imagined rows, does not fall.
+    """Conditions go and intervals widen while a rule's plausibility does not fall, once it is shrunk to the base
+    rate by `shrinkage` imagined rows.
 
     A rule stays if it is right on `share` of its class's rows that no better rule covers.
     """
@@ -31,8 +33,8 @@ def prunings(partial_matching: bool) -> list[Pruning]:
 
 
 class Pruner:
-    def __init__(self, table: IncompleteTable, rules: list[Complex]) -> None:
-        self._table = table
+    def __init__(self, table: IncompleteTable, ranged: Array, rules: list[Complex]) -> None:
+        self._table, self._ranged = table, ranged
         self._totals = np.bincount(table.y, table.weights, table.n_classes)
         ranked = sorted(rules, key=lambda rule: -rule.counts[rule.label])
         by_class = [[rule for rule in ranked if rule.label == label][:_STRONGEST] for label in range(table.n_classes)]
@@ -58,7 +60,7 @@ class Pruner:
         return np.asarray((counts[..., label] + shrinkage * prior) / (counts.sum(axis=-1) + shrinkage))
 
     def _shorten(self, rule: Complex, shrinkage: float) -> tuple[Complex, Array]:
-        """The rule after dropping conditions, and the rows on which it is right."""
+        """The rule after dropping conditions and widening the rest, and the rows on which it is right."""
         table, conditions, counts = self._table, list(rule.conditions), rule.counts
         fails = ~np.array([table.block(*condition) for condition in conditions])
         while shrinkage and len(conditions) > 1:
@@ -71,6 +73,25 @@ class Pruner:
                 break
             del conditions[best]
             fails, counts = np.delete(fails, best, axis=0), wider[best]
-        return Complex(tuple(conditions), rule.label, counts), np.flatnonzero(
-            ~fails.any(axis=0) & (table.y == rule.label)
-        )
+        for at, (attribute, *ends) in enumerate(conditions if shrinkage else ()):
+            for side in (0, 1) if self._ranged[attribute] else ():
+                near = np.flatnonzero(fails[at] & (fails.sum(axis=0) == 1))
+                ends[side] = self._best_end(attribute, ends[side], side, near, counts, rule.label, shrinkage)
+                conditions[at] = attribute, ends[0], ends[1]
+                fails[at] = ~table.block(*conditions[at])
+                counts = np.bincount(table.y, table.weights * ~fails.any(axis=0), table.n_classes)
+        right = np.flatnonzero(~fails.any(axis=0) & (table.y == rule.label))
+        return Complex(tuple(conditions), rule.label, counts), right
+
+    def _best_end(
+        self, attribute: int, end: int, upper: int, near: Array, counts: Array, label: int, shrinkage: float
+    ) -> int:
+        """Where an interval's end does best if it moves outwards, taking in the `near` rows that it passes."""
+        table, codes = self._table, self._table.codes[attribute, near]
+        way, n_places = (1, len(table.domains[attribute]) - end) if upper else (-1, end + 1)
+        passed = (codes >= 0) & (way * (codes - end) > 0)
+        distances = way * (codes[passed].astype(np.intp) - end)
+        gained = class_table(distances, n_places, table.y[near[passed]], table.n_classes, table.weights[near[passed]])
+        qualities = self._quality(counts + np.cumsum(gained, axis=0), label, shrinkage)
+        ties = np.flatnonzero(qualities == qualities.max())
+        return end + way * int(ties[-1] if ties[-1] == n_places - 1 else ties[len(ties) // 2])

@@ -61,7 +61,7 @@ class Coding:
             codes = np.where((cells >= 0) & (cells <= self.top) & (cells == np.floor(cells)), cells, 0).astype(np.int64)
             codes[codes != cells] = -1
         elif column.attribute.on_scale:
-            codes = pd.Index(self.values).get_indexer(cells)  # type: ignore[arg-type]
+            codes = pd.Index(self.values).get_indexer(cells)
             codes += codes >= 0
         else:
             codes = positions_in(self.values, column.levels)[cells].astype(np.int64)
@@ -81,7 +81,8 @@ class Coding:
                 )
             )
             raise RoughcutError(
-                f"Column {self.name!r} holds {found.removesuffix('.0')} in row {row + 1}, which it did not in fit, so it has no code. "
+                f"Column {self.name!r} holds {found.removesuffix('.0')} in row {row + 1}, which it did "
+                "not in fit, so it has no code. "
                 "Declare it in domains, or set handle_unknown='reserve'."
             )
         codes[unseen] = self.n_codes - 1

@@ -86,8 +86,8 @@ class BooleanConverter(TableTransformer):
             else None
         )
         self.labels_ = X.columns if isinstance(X, pd.DataFrame) else pd.Index(table.names) if table.named else None
-        passed = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough
-        passed = {table.position(name) for name in (() if passed is None else passed)}
+        named = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough
+        passed = {table.position(name) for name in (() if named is None else named)}
         domains = {table.position(name): list(own) for name, own in (self.domains or {}).items()}
         largest, self.codings_ = _largest(X, table, [at for at in range(len(table.columns)) if at not in passed]), {}
         for at, column in enumerate(table):
@@ -213,6 +213,7 @@ class BooleanConverter(TableTransformer):
     def _cells(self, at: int, found: Array, marks: Array) -> pd.Series:
         coding, attribute = self.codings_[at], self.attributes_[at]
         dtype = self.dtypes_[at] if self.dtypes_ else None
+        cells: Any
         if coding.values is None:
             cells = pd.Series(found, dtype="Int64").mask(marks > 0) if marks.any() else pd.Series(found)
         else:
@@ -283,6 +284,7 @@ def _whole_numbers(cells: pd.Series, name: str, width: int) -> Array:
     if not valid.all():
         row = int(valid.argmin())
         raise RoughcutError(
-            f"Column {name!r} must hold whole numbers from 0 to {2**exact - 1:,}, but row {row + 1} holds {cells.iloc[row]}."
+            f"Column {name!r} must hold whole numbers from 0 to {2**exact - 1:,}, but row {row + 1} holds "
+            f"{cells.iloc[row]}."
         )
     return numbers.to_numpy(dtype=np.int64)

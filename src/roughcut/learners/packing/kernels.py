@@ -10,7 +10,9 @@ _BLOCK = 512
 
 @kernel
 def largest_codes(X: Array, largest: Array) -> None:
-    """Raise `largest[column]` (uint64) to the column's largest value; to 2**63 or more if one is not a whole number >= 0."""
+    """Raise `largest[column]` (uint64) to the column's largest value; to 2**63 or more if one is not a whole number >=
+    0.
+    """
     for start in range(0, len(X), _BLOCK):
         for column in range(X.shape[1]):
             most, values = largest[column], X[start : start + _BLOCK, column]
@@ -22,7 +24,10 @@ def largest_codes(X: Array, largest: Array) -> None:
 
 @kernel
 def pack_codes(X: Array, groups: Array, shifts: Array, limits: Array, out: Array) -> bool:
-    """Add each column's values, shifted, to its group's row of `out`. False if one is not a whole number below its limit."""
+    """Add each column's values, shifted, to its group's row of `out`.
+
+    False if one is not a whole number below its limit.
+    """
     fits = True
     for start in range(0, len(X), _BLOCK):
         for column in range(X.shape[1]):

@@ -18,7 +18,7 @@ class _Column(msgspec.Struct, omit_defaults=True):
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
-    top: Annotated[int, msgspec.Meta(ge=0, lt=2**63)] | None = None
+    top: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None = None
     values: tuple[Label, ...] | None = None
     missing: tuple[Missing, ...] = ()
     lost_stated: bool = False

@@ -108,7 +108,7 @@ class RoughSetClassifier(RuleClassifier):
             smoothing=Cutting.smoothing if self.smoothing == "auto" else self.smoothing,
         )
         partitions, self.search_ = cutting.run(cases, rng, threads)
-        self.cuts_ = {name: [] for name in cases.table.names} | {
+        self.cuts_ = {name: list[Any]() for name in cases.table.names} | {
             partition.attribute.name: partition.describe() for partition in partitions.values()
         }
         grid = Grid.of(cases, partitions)

@@ -97,7 +97,7 @@ def _leaves(grid: Grid, masses: Array, max_rules: int, price: float) -> list[Box
         for child, side in ((left[node], low), (right[node], ~low)):
             side[-1] &= grid.parts[attribute].max() == len(side) - 1
             pending.append((child, [own & side if at == attribute else own for at, own in enumerate(allowed)]))
-    return [leaves[node] for node in sorted(leaves, key=lambda node: (-round(worth[node], 6), node))]
+    return [leaves[node] for node in sorted(leaves, key=lambda node: (-worth[node].round(6), node))]
 
 
 def _pruned(left: list[int], right: list[int], worth: list[float], price: float, max_leaves: int) -> list[bool]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.selection import Selection
+from roughcut.learners.weighted.selection import Candidate, Selection, Task
 from roughcut.learners.weighted.softmax import joint_weights
 from roughcut.rules import Condition, Rule
 from roughcut.rules.matching import class_counts
@@ -27,11 +27,28 @@ def terms_of(labels: list[int], selections: list[Selection], cases: Cases) -> li
     weights = [selections[0].fit.weights] if len(selections) == 1 else joint_weights(selections, np.array(cases.costs))
     terms = []
     for label, selection, (base, *own) in zip(labels, selections, weights, strict=True):
-        terms.append(Term(label, (), float(base)))
         for rule, weight in zip(selection.rules, own, strict=True):
-            conditions = selection.task.bins.conditions(*rule.shape[:2]) if rule.shape else rule.conditions
-            terms.append(Term(label, conditions, float(weight), kept=rule.shape is None))
+            if rule.shape is None:
+                terms.append(Term(label, rule.conditions, float(weight), kept=True))
+                continue
+            slots, allowed, _ = rule.shape
+            if _says_less_than_its_opposite(rule, selection.task):
+                allowed, base, weight = 1 - allowed, base + weight, -weight
+            terms.append(Term(label, selection.task.bins.conditions(slots, allowed), float(weight)))
+        terms.append(Term(label, (), float(base)))
     return terms
+
+
+def _says_less_than_its_opposite(rule: Candidate, task: Task) -> bool:
+    """One condition that most rows meet is better said of the few that do not, so that the base is the usual case."""
+    slots, allowed, _ = rule.shape or (np.zeros(0), np.zeros(0), None)
+    used, outside = np.flatnonzero(slots >= 0), float(task.support[rule.cover == 0].sum())
+    if len(used) != 1 or not task.min_support <= outside < task.support.sum() / 2:
+        return False
+    partition, own = task.bins.partitions[slots[used[0]]], allowed[used[0]]
+    return bool(
+        not partition.attribute.on_scale or own[0] or own[partition.n_parts - 1] or not own[: partition.n_parts].any()
+    )
 
 
 def average(members: list[list[Term]]) -> list[Term]:

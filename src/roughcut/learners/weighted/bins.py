@@ -10,7 +10,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.rule_kernels import DIRECTION, MOST_CATEGORIES, N_BINS
+from roughcut.learners.weighted.rule_kernels import DIRECTION, GAPPY, MOST_CATEGORIES, N_BINS
 from roughcut.rules import Condition
 from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
@@ -89,7 +89,10 @@ class Bins:
 
     def _condition(self, attribute: int, allowed: Array) -> Condition:
         partition = self.partitions[attribute]
-        parts, missing = np.flatnonzero(allowed[: partition.n_parts]).tolist(), bool(allowed[partition.n_parts])
+        parts, missing = (
+            np.flatnonzero(allowed[: partition.n_parts]).tolist(),
+            bool(allowed[partition.n_parts] and self.facts[attribute, GAPPY]),
+        )
         if not self.pooled[attribute] or not parts:
             return Condition.from_parts(partition, parts, missing)
         negated = len(parts) > MOST_CATEGORIES

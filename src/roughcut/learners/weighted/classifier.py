@@ -9,7 +9,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
-from roughcut._core.errors import RoughcutError, check_count, check_number
+from roughcut._core.errors import RoughcutError, check_count, check_number, note
 from roughcut._core.progress import Progress
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.cuts.methods import given_partitions
@@ -58,7 +58,7 @@ class WeightedRuleClassifier(RuleClassifier):
     >>> X = {"age": list(range(20, 80)), "smoker": ["yes", "no"] * 30}
     >>> y = ["ill" if age >= 50 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
     >>> print(WeightedRuleClassifier(random_state=0).fit(X, y).rules_[0])
-    IF age > 48.5 AND smoker = yes THEN ill
+    IF age > 49.5 AND smoker = yes THEN ill
     """
 
     method = "weighted"
@@ -111,6 +111,8 @@ class WeightedRuleClassifier(RuleClassifier):
         positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
         if directions and positive is None and len(cases.classes) > 2:
             raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
+        if directions and self.positive is None and positive is not None:
+            note(f"The directions are those of the probability of {cases.classes[positive]!r}, the positive class.")
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
         if any(sum(own in (None, label) for _, own in kept) > max_rules for label in range(len(cases.classes))):
             raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")

@@ -64,6 +64,7 @@ def required_sign(conditions: tuple[Condition, ...], directions: Mapping[str, in
     signs.discard(0)
     if len(signs) > 1:
         raise RoughcutError(
-            f"The rule to keep '{' AND '.join(map(str, conditions))}' goes against a fixed direction whatever its weight."
+            f"The rule to keep '{' AND '.join(map(str, conditions))}' goes against a fixed direction "
+            "whatever its weight."
         )
     return signs.pop() if signs else 0

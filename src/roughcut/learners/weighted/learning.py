@@ -27,6 +27,8 @@ _MARGIN = 6.0
 _NOISE_MARGIN = 10.0
 # A pilot that leaves this share of the deviance, its prices included, has found a crisp concept.
 _CRISP = 0.12
+# The student gets a rule for each this much deviance that the teacher explains on the folds.
+_EARNS_A_RULE = 5.0
 _TANGLED = 4
 _TINY = 60
 _FINAL_RIDGE = 0.3
@@ -65,7 +67,9 @@ def learn_class(
             return Selection(task, pilot.prices, rng, threads).settle(_FINAL_RIDGE)
         rich = found and lesson.loss < pilot_loss - _MARGIN
         if rich and lesson.finished:
-            student = Selection(replace(task, targets=lesson.targets), _STUDENT, rng, threads)
+            earned = len(task.kept) + int((plain_loss - lesson.loss) / _EARNS_A_RULE)
+            lessons = replace(task, targets=lesson.targets, max_rules=min(task.max_rules, earned * (1 + 2 * member)))
+            student = Selection(lessons, _STUDENT, rng, threads)
             return student.grow(blindly=False).revise(1 if member else 2)
     pilot.task, strict = task, pilot.prices
     price = max(1.0 if member else 2.0, 2e-4 * pilot.fit.loss)

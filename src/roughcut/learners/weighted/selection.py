@@ -72,6 +72,8 @@ class Task:
 # A sign for the weight, and where the search begins: at a rule, at half of an attribute, or with no condition.
 Start = tuple[int, Candidate | int | None]
 
+_BOTH_SIGNS: list[Start] = [(1, None), (-1, None)]
+
 
 class Selection:
     """A list of `rules` and their `fit`, which `grow` and `revise` improve."""
@@ -115,7 +117,7 @@ class Selection:
             self._aim_at(self.fit)
             blind = self._blind_starts(_STALLED_STARTS * blindly)
             batches = [blind[at : at + _STARTS_PER_BATCH] for at in range(0, len(blind), _STARTS_PER_BATCH)]
-            if not any(self._try(self.rules, self.fit, starts) for starts in ([(1, None), (-1, None)], *batches)):
+            if not any(self._try(self.rules, self.fit, starts) for starts in (_BOTH_SIGNS, *batches)):
                 break
         return self
 

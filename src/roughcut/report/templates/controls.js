@@ -85,7 +85,7 @@ function setUpWhatIf(form) {
       }),
     );
     const summed = model.steps[0].kind === "log-odds";
-    const lines = result.fired.slice(0, 40).map(({ at, amount, partly }) => {
+    const lines = result.fired.slice(0, 16).map(({ at, amount, partly }) => {
       const effect = amount === undefined ? "" : `${summed && amount > 0 ? "+" : ""}${Number(amount.toPrecision(4))}${partly ? ", in part" : ""}`;
       return element("li", {}, element("strong", {}, `Rule ${at + 1}`), element("span", {}, model.rules[at].text), element("span", { className: "figure" }, effect));
     });

@@ -1,0 +1,107 @@
+"""Each feature through each interface, on tables of each shape at a usual size and at ten times that.
+
+Prints seconds and peak memory. Give names of shapes or features to run only those. A run is a process of its own;
+for Python, the time is that of the call alone.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import process, show
+
+PATIENCE = 60
+
+# Rows, columns, levels of a category, classes and the share of gaps; and which of them grows tenfold.
+SHAPES = {
+    "small": ((200, 10, 0, 2, 0), 0),
+    "long": ((100_000, 20, 0, 2, 0), 0),
+    "wide": ((500, 200, 0, 2, 0), 1),
+    "categorical": ((20_000, 8, 500, 2, 0), 2),
+    "many-class": ((5000, 10, 0, 10, 0), 3),
+    "gappy": ((2000, 12, 5, 2, 0.3), 0),
+}
+# A call in Python, and the command that does the same.
+FEATURES = {
+    "read": ("rc.read_table('t.csv')", "convert t.csv t.parquet"),
+    "weighted": ("rc.WeightedRuleClassifier(random_state=0).fit(X, y)", "fit t.csv --target y --folds 0 -o m.json"),
+    "rough-set": (
+        "rc.RoughSetClassifier(random_state=0).fit(X, y)",
+        "fit t.csv --target y --folds 0 --method rough-set",
+    ),
+    "mlem2": ("rc.MLEM2Classifier().fit(X, y)", "fit t.csv --target y --folds 0 --method mlem2"),
+    "bit-string": (
+        "rc.BitStringClassifier(population_size=600).fit(X, y)",
+        "fit t.csv --target y --folds 0 --method bit-string --set population_size=600",
+    ),
+    "predict": ("model.predict_proba(X)", "predict m.json t.csv"),
+    "explain": ("model.explain(X)", "predict m.json t.csv --explain"),
+    "evaluate": ("repr(rc.evaluate(model, X, y)), rc.rules_on(model, X, y)", "evaluate m.json t.csv"),
+    "export": ("model.to_sql(), model.to_python()", "show m.json --format sql"),
+    "report": (
+        "rc.write_report('t.html', model, X, y, evaluation=rc.evaluate(model, X, y))",
+        "fit t.csv --target y --report t.html",
+    ),
+    "analyze": ("rc.analyze(X, y, max_reducts=20)", "analyze t.csv --target y --max-reducts 20"),
+    "mdlp": ("rc.Discretizer(method='mdlp').fit_transform(X, y)", None),
+    "reduct": ("rc.ReductSelector().fit(X, y)", None),
+    "pack": ("rc.BooleanConverter().fit_transform(X)", "convert t.csv p.parquet --pack --target y"),
+    "compare": (
+        "rc.compare(['weighted', 'naive-bayes'], [(X, y)], cv=2)",
+        "compare t.csv --target y --method weighted,naive-bayes --folds 2",
+    ),
+}
+CALL = """
+import pathlib, time, warnings, pandas as pd, roughcut as rc
+warnings.simplefilter("ignore")
+X = rc.read_table("t.csv")
+y, model = X.pop("y"), rc.RuleSet.load("m.json")
+[getattr(rc, name) for name in rc.__all__ if name in {call!r}]
+started = time.perf_counter()
+{call}
+pathlib.Path("seconds").write_text(str(time.perf_counter() - started))
+"""
+
+
+def table(n_rows: int, n_columns: int, n_levels: int, n_classes: int, gaps: float) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(n_rows, n_columns)).round(3)).add_prefix("x")
+    score = X.x0 + X.x1 * X.x2 + (X.x3 > 0) + rng.normal(0, 0.5, n_rows)
+    for name in ("c0", "c1") if n_levels else ():
+        codes = rng.integers(n_levels, size=n_rows)
+        X[name], score = np.char.add("k", codes.astype(str)), score + rng.normal(0, 0.7, n_levels)[codes]
+    return X.mask(rng.random(X.shape) < gaps).assign(
+        y=np.char.add("class", pd.qcut(score, n_classes, labels=False).to_numpy(str))
+    )
+
+
+def measured(feature: str, interface: str) -> str:
+    call, command = FEATURES[feature]
+    if interface == "command" and command is None:
+        return ""
+    arguments = ["-c", CALL.format(call=call)] if interface == "Python" else ["-m", "roughcut", *command.split()]
+    try:
+        elapsed, peak = process("timeout", PATIENCE, sys.executable, *arguments)
+    except RuntimeError as error:
+        return f">{PATIENCE} s" if "exit status 124" in str(error) else "failed"
+    return f"{float(Path('seconds').read_text()) if interface == 'Python' else elapsed:.2f} s, {peak:.0f} MB"
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    features = [name for name in FEATURES if name in sys.argv] or list(FEATURES)
+    for shape in [name for name in SHAPES if name in sys.argv] or SHAPES:
+        (usual, growing), columns = SHAPES[shape], {}
+        for factor in (1, 10):
+            table(*(size * factor if at == growing else size for at, size in enumerate(usual))).to_csv(
+                "t.csv", index=False
+            )
+            process(sys.executable, "-m", "roughcut", *FEATURES["weighted"][1].split())
+            columns |= {
+                f"{interface} x{factor}": [measured(name, interface) for name in features]
+                for interface in ("Python", "command")
+            }
+        show(f"{shape}: {usual}", pd.DataFrame(columns, features))
