@@ -1,4 +1,4 @@
-from roughcut.cli import main
+from roughcut.cli import start
 
 if __name__ == "__main__":
-    main()
+    start()

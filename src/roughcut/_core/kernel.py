@@ -30,6 +30,8 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler()
 # The same, but sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning.
 summing_kernel = _compiler(fastmath={"reassoc"})
+# For kernels that only other kernels call. With no way in from Python, they compile faster.
+inner_kernel = _compiler(no_cpython_wrapper=True)
 
 
 class _CompileNotice(event.Listener):

@@ -32,7 +32,7 @@ def fit(
     words: options.Words = False,
     as_json: options.Json = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:

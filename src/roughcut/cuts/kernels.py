@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 # A column's values are ranks below MISSING_RANK. Cut c sets the ranks above c apart, so the last cut isolates missing.
 MISSING_RANK = 64
@@ -13,7 +13,7 @@ NO_CUT = 255
 _KEY_SPACE = 1 << 16
 
 
-@kernel
+@inner_kernel
 def _renumber(keys: Array, lookup: Array, seen: Array) -> int:
     """Replace keys by 0, 1, ... and return how many differ. `lookup` is all zero before and after."""
     count = 0
@@ -29,7 +29,7 @@ def _renumber(keys: Array, lookup: Array, seen: Array) -> int:
     return count
 
 
-@kernel
+@inner_kernel
 def _add_parts(ranks: Array, first: int, second: int, third: int, stride: int, keys: Array) -> None:
     # Narrow types let one instruction compare many rows.
     a, b, c, step = np.uint8(first), np.uint8(second), np.uint8(third), np.uint32(stride)
@@ -38,7 +38,7 @@ def _add_parts(ranks: Array, first: int, second: int, third: int, stride: int, k
         keys[row] += step * np.uint8(np.uint8(rank > a) + np.uint8(rank > b) + np.uint8(rank > c))
 
 
-@kernel
+@inner_kernel
 def _ranked_pairs(scores: Array, masses: Array, order: Array, count: int) -> float:
     """The weight of the (positive, negative) pairs in which the positive scores higher; a tie counts half."""
     for index in range(count):
@@ -62,7 +62,7 @@ def _ranked_pairs(scores: Array, masses: Array, order: Array, count: int) -> flo
     return pairs
 
 
-@kernel
+@inner_kernel
 def _mean_auc(counts: Array, totals: Array, by_fold: Array, n_folds: int, smoothing: float) -> float:
     """The AUC of the granules' plausibilities, over folds and over classes against the rest."""
     n_granules, n_classes = totals.shape[0], by_fold.shape[1] - 1
@@ -82,7 +82,7 @@ def _mean_auc(counts: Array, totals: Array, by_fold: Array, n_folds: int, smooth
             prior = (by_fold[-1, label] - positives) / (by_fold[-1, n_classes] - by_fold[fold, n_classes])
             for bucket in range(size):
                 buckets[bucket] = -1
-            count = 0
+            count = np.int64(0)
             # Many granules share a score. Merging them by hashing leaves few to sort.
             for granule in range(n_granules):
                 tested = counts[granule, fold, n_classes]
@@ -107,7 +107,7 @@ def _mean_auc(counts: Array, totals: Array, by_fold: Array, n_folds: int, smooth
     return total / n_terms if n_terms else 0.5
 
 
-@kernel
+@inner_kernel
 def _mean_accuracy(counts: Array, totals: Array, by_fold: Array, n_folds: int) -> float:
     """The accuracy of each granule's commonest class, over folds. Ties go to the class that is commoner overall."""
     n_classes = by_fold.shape[1] - 1

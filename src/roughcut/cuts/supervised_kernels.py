@@ -3,10 +3,10 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 
-@kernel
+@inner_kernel
 def _chi_square(first: Array, second: Array) -> float:
     one = other = total = 0.0
     for label in range(len(first)):
@@ -18,7 +18,7 @@ def _chi_square(first: Array, second: Array) -> float:
     return float(np.float32(total / (one * other))) if one * other > 0 else 0.0
 
 
-@kernel
+@inner_kernel
 def _set_score(gap: int, score: float, scores: Array, winners: Array) -> None:
     """`winners` is a tournament tree over the gaps, whose root, at 1, is the lowest score; the leftmost on ties."""
     scores[gap] = score

@@ -8,6 +8,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut.rules import Condition, RuleSet
+from roughcut.rules.text import outcome
 from roughcut.sets.granules import class_table, granulate
 from roughcut.table import Cases, Column, Label, label_text
 from roughcut.table.column import positions_in
@@ -70,7 +71,7 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
 
 
 def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
-    """For each class, the shares of all rows in its lower approximation, boundary and outside, under the model's cuts."""
+    """For each class, the share of rows in its lower approximation, boundary and outside, under the model's cuts."""
     columns = []
     for name, conditions in conditions_by_attribute(model).items():
         column = cases.table.columns[cases.table.position(name)]

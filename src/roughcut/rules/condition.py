@@ -32,6 +32,10 @@ class Condition:
     negated: bool = False
     missing: bool = False
 
+    def __hash__(self) -> int:
+        # Cheaper than hashing every field, and large models are full of repeated conditions.
+        return hash((self.attribute.name, self.low, self.high, self.values))
+
     @classmethod
     def from_parts(cls, partition: Partition, parts: Sequence[int], missing: bool = False) -> Self:
         """The condition that these rising parts meet. On a scale they must be neighbours."""

@@ -106,7 +106,7 @@ class Scorer:
 
 
 def choose(probabilities: Array, order: list[int], positive: int | None, threshold: float | None) -> Array:
-    """Each row's class: the positive one if it reaches the threshold, else the likeliest, the first in `order` on ties."""
+    """Each row's class: the positive one if it reaches the threshold, else the likeliest, first in `order` on ties."""
     if threshold is not None:
         order = [index for index in order if index != positive] or order
     ranked = probabilities.T[order]

@@ -48,5 +48,7 @@ def to_html(model: RuleSet, max_rules: int) -> str:
 
     header, *rows = _cells(model, False)
     hidden = f"<p>... and {len(rows) - max_rules:,} more, not shown.</p>" if len(rows) > max_rules else ""
-    table = f"<table><thead>{row(header, 'th')}</thead><tbody>{''.join(row(own, 'td') for own in rows[:max_rules])}</tbody></table>"
-    return f"<div><p>{html.escape(text.how_to_apply(model))}</p>{table}{hidden}<p>{html.escape(text.how_to_decide(model))}</p></div>"
+    body = "".join(row(own, "td") for own in rows[:max_rules])
+    before, after = html.escape(text.how_to_apply(model)), html.escape(text.how_to_decide(model))
+    table = f"<table><thead>{row(header, 'th')}</thead><tbody>{body}</tbody></table>"
+    return f"<div><p>{before}</p>{table}{hidden}<p>{after}</p></div>"

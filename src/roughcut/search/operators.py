@@ -31,7 +31,10 @@ def tournament(rng: Generator, fitness: Array, count: int, start: Array | int = 
     """The best of three drawn with replacement, the first drawn on ties. Each draw may have a range of its own."""
     span = (len(fitness) if stop is None else stop) - start
     drawn = (rng.random((TOURNAMENT_SIZE, count)) * span).astype(np.intp) + start
-    return np.asarray(drawn[fitness[drawn].argmax(axis=0), np.arange(count)])
+    winners = drawn[0]
+    for rivals in drawn[1:]:
+        winners = np.where(fitness[rivals] > fitness[winners], rivals, winners)
+    return np.asarray(winners)
 
 
 def ranking(rng: Generator, fitness: Array, count: int) -> Array:

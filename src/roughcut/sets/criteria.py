@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import xlogy
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.sets import reduct_kernels as kernels
 
-MEASURES = {"dependency": kernels.DEPENDENCY, "discernibility": kernels.DISCERNIBILITY, "entropy": kernels.ENTROPY}
+# In the order of the kernels' constants. They are imported late, as most users of this package need no Numba.
+MEASURES = ("dependency", "discernibility", "entropy")
 
 
 class Criterion(Protocol):
@@ -50,10 +49,12 @@ class Consistency:
         self._entropies = np.zeros(0)
 
     def add(self, state: tuple[Array, int], attributes: Sequence[int]) -> tuple[Array, int]:
+        from roughcut.sets.reduct_kernels import refine
+
         if not state[1] or not len(attributes):
             return state
         conflicts = state[0].copy()
-        length, n_left = kernels.refine(*self._table(attributes), conflicts)
+        length, n_left = refine(*self._table(attributes), conflicts)
         return np.ascontiguousarray(conflicts[:, :length]), n_left
 
     def kept(self, state: tuple[Array, int]) -> int:
@@ -63,10 +64,12 @@ class Consistency:
         return state[1] <= self._allowed
 
     def costs(self, state: tuple[Array, int], candidates: Sequence[int], measure: str) -> Array:
+        from roughcut.sets.reduct_kernels import conflict_after
+
         if measure == "entropy" and not len(self._entropies):
-            self._entropies = xlogy(*[np.arange(len(self._labels) + 1.0)] * 2)
+            self._entropies = np.arange(len(self._labels) + 1) * np.log(np.arange(len(self._labels) + 1).clip(1))
         out = np.empty(len(candidates))
-        kernels.conflict_after(*self._table(candidates), state[0], MEASURES[measure], self._entropies, out)
+        conflict_after(*self._table(candidates), state[0], MEASURES.index(measure), self._entropies, out)
         return out.round(6)
 
     def _table(self, attributes: Sequence[int]) -> tuple[Array, Array, Array, Array, Array]:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 _CONCEPT = -3
 
 
-@kernel
+@inner_kernel
 def _holds(values: Array, start: int, stop: int, wanted: int) -> bool:
     end = stop
     while start < stop:

@@ -9,7 +9,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.progress import Progress
-from roughcut.sets.criteria import Criterion
+from roughcut.sets.criteria import MEASURES, Consistency, Criterion
 
 if TYPE_CHECKING:
     from roughcut.search import Search
@@ -81,7 +81,7 @@ def searched_reduct(criterion: Criterion, search: "Search | None", random_state:
     def shortness(points: Array) -> Array:
         return np.array([-len(reduct_of(point)) for point in points])
 
-    measures = ("dependency", "discernibility", "entropy") if isinstance(criterion.empty, tuple) else ("dependency",)
+    measures = MEASURES if isinstance(criterion, Consistency) else MEASURES[:1]
     everything = np.arange(criterion.n_attributes)
     starts = np.array([0.25 + 0.5 * np.isin(everything, greedy_reduct(criterion, measure)) for measure in measures])
     search = search or Genetic(generations=25, selection="tournament", mutation="uniform", mutation_rate=0.9, elitism=1)

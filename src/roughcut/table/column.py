@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Number
 from typing import Any, Self
 
@@ -49,7 +50,11 @@ class Column:
         return replace(self, values=self.values[rows], marks=None if self.marks is None else self.marks[rows])
 
     def codes(self) -> tuple[Array, int]:
-        """A code per distinct value, and how many there are. Each kind of missing counts as a value."""
+        """A code per distinct value, and how many there can be. Each kind of missing counts as a value."""
+        if self.marks is None and self.values.dtype.kind == "i" and len(self.values):
+            low, high = int(self.values.min()), int(self.values.max())
+            if high - low < 16:  # Already small codes. A few unused ones cost less than hashing.
+                return self.values - low, high - low + 1
         codes, distinct = pd.factorize(self.values, use_na_sentinel=False)
         if self.marks is not None:
             codes, distinct = pd.factorize(codes * (len(Missing) + 1) + self.marks)
@@ -85,7 +90,15 @@ def ignored_column(name: str, n_rows: int) -> Column:
 
 def factorize_labels(cells: Any) -> tuple[Array, tuple[Label, ...]]:
     """Codes (-1 for missing) and sorted labels. Labels with the same text are one."""
-    codes, distinct = pd.factorize(cells)
+    array = getattr(cells, "array", cells)
+    if isinstance(array, pd.Categorical):
+        codes = array.codes.astype(np.intp)
+        used = np.bincount(codes + 1, minlength=len(array.categories) + 1)[1:] > 0
+        distinct = list(compress(array.categories.tolist(), used))
+        codes = codes if used.all() else np.append(np.cumsum(used) - 1, -1)[codes]
+    else:
+        codes, found = array.factorize() if hasattr(array, "factorize") else pd.factorize(array)
+        distinct = list(found) if found.dtype.kind in "mM" else found.tolist()
     by_text: dict[str, Label] = {}
     texts = [label_text(label) for label in map(plain_label, distinct)]
     for text, label in zip(texts, distinct, strict=True):
@@ -106,11 +119,12 @@ def _is_plain_numbers(cells: Any) -> bool:
 
 def without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
     series = cells if isinstance(cells, pd.Series) else pd.Series(cells)
-    if isinstance(series.dtype, pd.CategoricalDtype) and series.cat.categories.dtype == object:
-        stated = [kind for kind in Missing if kind in series.cat.categories]
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype == object:
+        stated = [kind for kind in Missing if kind in dtype.categories]
         if stated:
             return series.cat.remove_categories(stated), without_marks(series.astype(object))[1]
-    if series.dtype != object or not pd.api.types.infer_dtype(series).startswith("mixed"):
+    if not isinstance(dtype, np.dtype) or dtype.kind != "O" or not pd.api.types.infer_dtype(series).startswith("mixed"):
         return series, None
     objects = series.to_numpy()
     marked = np.fromiter((type(cell) is Missing for cell in objects), dtype=bool, count=len(objects))
@@ -123,7 +137,7 @@ def without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
 
 def _kind_of(name: str, series: pd.Series) -> Kind:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        return "ordered" if series.cat.ordered else "category"
+        return "ordered" if series.dtype.ordered else "category"
     found = pd.api.types.infer_dtype(series.dropna() if series.dtype == object else series)
     if found == "complex":
         raise RoughcutError(f"Complex data not supported: column {name!r} holds complex numbers.")

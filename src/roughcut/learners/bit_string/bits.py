@@ -1,7 +1,8 @@
 """A table as one bit per value or bin, and the way back from bits to conditions."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -17,10 +18,11 @@ MAX_BITS = 100_000
 
 @dataclass(frozen=True, eq=False)
 class _Field:
-    """One attribute's bits, which begin at `start`. A missing value counts as the part `usual`."""
+    """One attribute's bits, from `start` to `stop`. A missing value counts as the part `usual`."""
 
     partition: Partition
     start: int
+    stop: int
     usual: int
 
 
@@ -29,13 +31,14 @@ class Bits:
 
     def __init__(self, cases: Cases, n_bins: int) -> None:
         self._fields, of_row, self.length = [], [], 0
+        self._known: dict[tuple[int, bytes, bool], list[Condition] | None] = {}
         for column in cases.table:
             if column.missing.all():
                 continue
             partition = _partition(column, cases.weights, n_bins)
             codes = partition.codes(column)
             usual = int(np.bincount(codes, cases.weights, partition.n_parts)[: partition.n_parts].argmax())
-            self._fields.append(_Field(partition, self.length, usual))
+            self._fields.append(_Field(partition, self.length, self.length + partition.n_parts, usual))
             of_row.append(np.where(codes == partition.n_parts, usual, codes).astype(np.int32) + self.length)
             self.length += partition.n_parts
         if self.length > MAX_BITS:
@@ -50,24 +53,31 @@ class Bits:
 
         With `unseen_count`, an unseen category counts as one of the bits.
         """
-        conditions, n_certain = list[Condition](), 0
+        conditions, n_certain, packed = list[Condition](), 0, bits.tobytes()
         for field in self._fields:
-            own = bits[field.start : field.start + field.partition.n_parts]
-            if own.all() and (unseen_count or field.partition.attribute.on_scale):
-                n_certain += 1
-            elif own.any() or (unseen_count and not field.partition.attribute.on_scale):
-                conditions += _conditions(field, own, unseen_count)
+            key = field.start, packed[field.start : field.stop], unseen_count
+            if key not in self._known:
+                self._known[key] = _conditions(field, bits[field.start : field.stop], unseen_count)
+            own = self._known[key]
+            conditions += own or ()
+            n_certain += own is None
         return tuple(conditions), n_certain
 
 
-def _conditions(field: _Field, bits: Array, unseen_count: bool) -> Iterator[Condition]:
-    partition, parts = field.partition, np.flatnonzero(bits)
-    if partition.attribute.on_scale:
-        for run in np.split(parts, np.flatnonzero(np.diff(parts) > 1) + 1):
-            yield Condition.from_parts(partition, run.tolist(), missing=field.usual in run)
-    else:
-        listed = tuple(partition.groups[part][0] for part in np.flatnonzero(bits != unseen_count))
-        yield Condition(partition.attribute, values=listed, negated=unseen_count, missing=bool(bits[field.usual]))
+def _conditions(field: _Field, bits: Array, unseen_count: bool) -> list[Condition] | None:
+    """None where every row has one of the bits."""
+    partition, on_scale = field.partition, field.partition.attribute.on_scale
+    if bits.all() and (unseen_count or on_scale):
+        return None
+    if on_scale:
+        runs = ([part for part, _ in run] for held, run in groupby(enumerate(bits.tolist()), itemgetter(1)) if held)
+        return [Condition.from_parts(partition, run, missing=field.usual in run) for run in runs]
+    listed = tuple(partition.groups[part][0] for part in np.flatnonzero(bits != unseen_count))
+    return (
+        [Condition(partition.attribute, values=listed, negated=unseen_count, missing=bool(bits[field.usual]))]
+        if listed
+        else []
+    )
 
 
 def _partition(column: Column, weights: Array, n_bins: int) -> Partition:

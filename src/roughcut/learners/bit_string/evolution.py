@@ -1,12 +1,15 @@
 """Breeding. All camps and classes are bred in the same array operations, though each only within itself."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.learners.bit_string.bits import Bits
-from roughcut.search.operators import one_point, tournament
+from roughcut.learners.bit_string.kernels import cross_and_mutate
+from roughcut.search.operators import tournament
 from roughcut.table import Cases
 
 _SECOND_TRIES = 10
@@ -40,6 +43,9 @@ class Population:
         self._carried = child_number < 0
         self._firstborn = np.flatnonzero(~self._carried & (child_number % 2 == 0))
         self._has_twin = self._firstborn + 1 < self._stop[self._firstborn]
+        # A selection for every place, then for each pair its tries at a second parent.
+        draws = np.append(np.arange(size), np.repeat(self._firstborn, 1 + _SECOND_TRIES))
+        self._draws = self._start[draws], self._stop[draws]
         self.masks = self._first_masks(operators, bits, cases)
 
     def _first_masks(self, operators: list[str], bits: Bits, cases: Cases) -> Array:
@@ -66,36 +72,22 @@ class Population:
 
     def bred(self, scores: Array, tokens: Array, mutation_rate: float) -> Array:
         """The masks of the next generation."""
-        rng, masks, places = self._rng, self.masks, self._firstborn
+        rng, size, length = self._rng, *self.masks.shape
         ranked = np.lexsort((-scores, tokens <= 0, self._group))
         elite = self._carried & (tokens[ranked] > 0)
-        sources = np.where(elite, ranked, tournament(rng, scores, len(scores), self._start, self._stop))
-        bred = masks[sources]
-        first, second, alike = bred[places], np.empty((len(places), masks.shape[1]), dtype=bool), np.arange(len(places))
-        for _ in range(1 + _SECOND_TRIES):
-            second[alike] = masks[
-                tournament(rng, scores, len(alike), self._start[places[alike]], self._stop[places[alike]])
-            ]
-            alike = alike[(first[alike] == second[alike]).all(axis=1)]
-            if not len(alike):
-                break
-        bred[places], twins = one_point(rng, first, second)
-        bred[places[self._has_twin] + 1] = twins[self._has_twin]
-        self._mutate(bred, np.flatnonzero(~elite & (rng.random(len(bred)) < mutation_rate)), mutation_rate)
+        selected = tournament(rng, scores, len(self._draws[0]), *self._draws)
+        bred, mates = (
+            self.masks[np.where(elite, ranked, selected[:size])],
+            selected[size:].reshape(-1, 1 + _SECOND_TRIES),
+        )
+        most = max(1, math.ceil(_FLIPPED_SHARE * mutation_rate * length))
+        mutates, how_many, where = rng.random((3, size))
+        n_flips = (1 + (how_many * most).astype(np.intp)) * (~elite & (mutates < mutation_rate))
+        cuts = 1 + (where[: len(mates)] * (length - 1)).astype(np.intp)
+        cross_and_mutate(
+            self.masks, self._firstborn, self._has_twin, mates, cuts, n_flips, rng.random((size, most)), bred
+        )
         return bred
-
-    def _mutate(self, masks: Array, members: Array, rate: float) -> None:
-        length = masks.shape[1]
-        most = max(1, int(np.ceil(_FLIPPED_SHARE * rate * length)))
-        owners = np.repeat(members, self._rng.integers(1, most + 1, len(members))) * length
-        cells = owners + self._rng.integers(length, size=len(owners))
-        while True:
-            cells.sort()
-            repeats = np.flatnonzero(cells[1:] == cells[:-1])
-            if not len(repeats):
-                break
-            cells[repeats] = owners[repeats] + self._rng.integers(length, size=len(repeats))
-        masks.reshape(-1)[cells] ^= True
 
 
 def _shares(total: int, count: int) -> Array:

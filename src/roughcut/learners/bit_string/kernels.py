@@ -1,9 +1,9 @@
-"""Scoring a camp of masks on packed bits: each word holds one bit of 64 rows."""
+"""Scoring and breeding masks. Scoring works on packed bits: each word holds one bit of 64 rows."""
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 # Rows of the result.
 FITNESS, QUALITY, TOKENS = 0, 1, 2
@@ -13,7 +13,7 @@ _QUALITY_ROWS = 10.0
 _STRIDE = 256
 
 
-@kernel
+@inner_kernel
 def _popcount(word: np.uint64) -> np.uint64:
     # LLVM turns this into the processor's own instruction.
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
@@ -22,7 +22,7 @@ def _popcount(word: np.uint64) -> np.uint64:
     return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)
 
 
-@kernel
+@inner_kernel
 def _weigh(first: Array, second: Array, planes: Array) -> float:
     """The weight of the rows in both sets. `planes[j]` holds bit j of each row's weight."""
     total = 0.0
@@ -34,7 +34,7 @@ def _weigh(first: Array, second: Array, planes: Array) -> float:
     return total
 
 
-@kernel
+@inner_kernel
 def _at_least(columns: Array, chosen: Array, n_chosen: int, needed: int, counters: Array, out: Array) -> None:
     """Fill `out` with the rows that have at least `needed` of the chosen bits, by adding columns as a circuit would.
 
@@ -130,3 +130,44 @@ def score_camp(
             own[word] &= own_class[word] & ~taken[word]
             taken[word] |= own[word]
         out[TOKENS, order[at]] = unit * _weigh(own, everyone, planes)
+
+
+@kernel
+def cross_and_mutate(
+    masks: Array,
+    firstborn: Array,
+    has_twin: Array,
+    mates: Array,
+    cuts: Array,
+    n_flips: Array,
+    chances: Array,
+    bred: Array,
+) -> None:
+    """Finish `bred`, whose places already hold the selected masks.
+
+    At each `firstborn` place, that mask swaps tails from `cuts` on with the first of its `mates` that differs from
+    it. Then each member flips `n_flips` distinct bits, drawn from its uniform `chances` by Floyd's method.
+    """
+    length = masks.shape[1]
+    for pair in range(len(firstborn)):
+        first, mate = bred[firstborn[pair]], 0
+        for mate in mates[pair]:
+            n_different = 0
+            for bit in range(length):
+                n_different += first[bit] != masks[mate, bit]
+            if n_different:
+                break
+        second, cut = masks[mate], np.uint64(cuts[pair])
+        if has_twin[pair]:
+            twin = bred[firstborn[pair] + 1]
+            for bit in range(length):
+                twin[bit] = second[bit] if bit < cut else first[bit]
+        for bit in range(length):
+            first[bit] = first[bit] if bit < cut else second[bit]
+    flipped_by = np.zeros(length, np.int64)
+    for member in range(len(bred)):
+        for flip in range(n_flips[member]):
+            last = length - n_flips[member] + flip
+            bit = int(chances[member, flip] * (last + 1))
+            bit = last if flipped_by[bit] == member + 1 else bit
+            flipped_by[bit], bred[member, bit] = member + 1, not bred[member, bit]

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import check_choice, check_number, note
@@ -107,7 +108,9 @@ class MLEM2Classifier(RuleClassifier):
     def _validated_pruning(self, cases: Cases, progress: Progress) -> Pruning:
         """The pruning with the best accuracy on the inner folds, less a small price for each rule."""
         options = prunings(self.partial_matching)
-        folds = deal(cases, _FOLDS, [column.codes()[0] for column in cases.table], self._generator())
+        folds = deal(
+            cases, _FOLDS, [pd.factorize(column.values, sort=True)[0] for column in cases.table], self._generator()
+        )
         scores = -np.array([_DEPARTURE_PRICE * bool(own.shrinkage) for own in options]) / np.sqrt(len(cases))
         for fold in np.unique(folds) if np.ptp(folds) else ():
             cover, test = (

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 _DO_NOT_CARE, _CONCEPT = -2, -3
 
@@ -31,7 +31,7 @@ class Index(NamedTuple):
     row_starts: Array
 
 
-@kernel
+@inner_kernel
 def _fits(index: Index, attribute: int, low: int, high: int, fits: Array) -> None:
     """Fill `fits[-code]`: whether a missing cell with that code can lie from `low` to `high`."""
     fits[1], fits[-_DO_NOT_CARE] = False, True
@@ -48,7 +48,7 @@ def _fits(index: Index, attribute: int, low: int, high: int, fits: Array) -> Non
         fits[label - _CONCEPT] = start < end and index.values[start] <= high
 
 
-@kernel
+@inner_kernel
 def _count_failures(index: Index, attribute: int, low: int, high: int, step: int, fits: Array, failures: Array) -> None:
     """Add `step` to `failures` for each row outside the block."""
     codes, first, last, change = index.codes[attribute], np.int32(low), np.int32(high), np.int32(step)
@@ -104,7 +104,7 @@ def drop_conditions(
                 break
 
 
-@kernel
+@inner_kernel
 def _tally(by_row: Array, offsets: Array, row: int, weight: int, counts: Array, blanks: Array) -> None:
     for attribute in range(by_row.shape[1]):
         code = by_row[row, attribute]

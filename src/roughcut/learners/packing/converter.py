@@ -251,7 +251,7 @@ def _number_blocks(X: Any, table: Table, positions: list[int]) -> list[tuple[lis
         for at in positions
         if table.columns[at].attribute.kind == "number" and table.columns[at].values.dtype.char in "bBhHiIlqfd"
     )
-    if type(X) is np.ndarray and X.dtype.kind in "fiu" and len(positions) == X.shape[1]:
+    if type(X) is np.ndarray and X.flags.c_contiguous and X.dtype.kind in "fiu" and len(positions) == X.shape[1]:
         return [(positions, X)]
     return [([at], table.columns[at].values[:, None]) for at in positions]
 

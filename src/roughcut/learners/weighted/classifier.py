@@ -30,6 +30,7 @@ MEMBER_RULES = 48
 # More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
 _FOLDS = 4
+_CELLS_FOR_THREADS = 100_000
 
 
 class WeightedRuleClassifier(RuleClassifier):
@@ -141,7 +142,8 @@ class _Plan:
         # A few heavy rows are a table of counts, where leaving out a row leaves out a whole kind of case.
         too_few = len(cases) < 3 * _FOLDS or (len(cases) <= 200 and cases.weights.mean() >= 10)
         folds = None if too_few else deal(cases, _FOLDS, bins.codes, rng)
-        inner, outer = (threads, ONE_THREAD) if len(labels) == 1 else (ONE_THREAD, threads)
+        inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
+        outer = threads if len(labels) > 1 else ONE_THREAD
 
         def learn(job: tuple[int, np.random.Generator]) -> Selection:
             label, seed = job

@@ -29,6 +29,8 @@ _NOISE_MARGIN = 10.0
 _CRISP = 0.12
 # The student gets a rule for each this much deviance that the teacher explains on the folds.
 _EARNS_A_RULE = 5.0
+# A table this large is usually a sample of a larger one, whose user can wait for a wider search.
+_LARGE_CELLS = 500_000
 _TANGLED = 4
 _TINY = 60
 _FINAL_RIDGE = 0.3
@@ -76,7 +78,7 @@ def learn_class(
     loose = Prices(ridge=3.0 if member else 1.0, first=price, later=price)
     if rich:
         pilot.repriced(loose).grow(blindly=False)
-        return pilot.revise(1) if member else pilot.revise(4, n_blind=4)
+        return pilot.revise(1) if member else pilot.revise(3, n_blind=4 if task.bins.codes.size > _LARGE_CELLS else 1)
     if len(pilot.rules) > _TANGLED:
         # Early rules can hide a simpler list. More rules than will stay let it come out.
         pilot.repriced(loose).grow(blindly=False).revise(2, n_blind=2).repriced(strict)

@@ -10,7 +10,7 @@ per cell and its sums are exact. `signals[0]` holds those integers, and `signals
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel, summing_kernel
+from roughcut._core.kernel import inner_kernel, kernel, summing_kernel
 
 # Columns of `facts`: the number of bins, which is also the bin of a missing value; whether any value is missing;
 # the number of categories, or 0 on a scale; and the direction that the weights must keep.
@@ -27,7 +27,7 @@ def new_terms(first_price: float, price: float) -> Array:
     return np.array([1, 0, 0, 0, -np.inf, first_price, price], dtype=np.float64)
 
 
-@kernel
+@inner_kernel
 def _gain(packed: int, support: int, terms: Array) -> float:
     """How far the loss falls if these rows get a weight of their own and the base is fitted again."""
     gradient, curvature = terms[SIGN] * (packed >> 32), float(packed & _LOW_HALF)
@@ -36,7 +36,7 @@ def _gain(packed: int, support: int, terms: Array) -> float:
     return terms[SCALE] * gradient * gradient / (curvature * (1 - curvature * terms[CURVATURE]) + terms[RIDGE])
 
 
-@kernel
+@inner_kernel
 def _best_interval(sums: Array, fact: Array, terms: Array, reach: Array, allowed: Array) -> tuple[float, float]:
     """The gain, and the price in conditions, of the best range of bins. Fills `allowed`, using `reach` for sums."""
     n_bins, last = fact[N_BINS], len(sums) - 1
@@ -90,7 +90,7 @@ def _best_interval(sums: Array, fact: Array, terms: Array, reach: Array, allowed
     return best_gain, best_price
 
 
-@kernel
+@inner_kernel
 def _best_set(sums: Array, fact: Array, terms: Array, chosen: Array, allowed: Array) -> tuple[float, float]:
     """As `_best_interval`, for a few categories or all but a few. A last bin of pooled categories is never listed."""
     n_bins, last, unit = fact[N_BINS], len(sums) - 1, terms[PRICE]
@@ -127,7 +127,7 @@ def _best_set(sums: Array, fact: Array, terms: Array, chosen: Array, allowed: Ar
     return best_gain, best_price
 
 
-@kernel
+@inner_kernel
 def _add_rows(
     codes: Array, signals: Array, attributes: Array, rows: Array, way: int, values: Array, sums: Array
 ) -> None:
@@ -152,7 +152,7 @@ def _add_rows(
                 own_sums[own_codes[rows[at]]] += values[at]
 
 
-@kernel
+@inner_kernel
 def _rows_with(failed: Array, wanted: int, rows: Array) -> Array:
     count = np.uint32(0)
     for row in range(len(failed)):
@@ -161,7 +161,7 @@ def _rows_with(failed: Array, wanted: int, rows: Array) -> Array:
     return rows[:count]
 
 
-@kernel
+@inner_kernel
 def _mark(codes: Array, allowed: Array, n_bins: int, slot: int, failed: Array) -> None:
     """Set the slot's bit in `failed` for the rows whose bin is not allowed, and clear it for the rest."""
     bit, others = np.uint16(1 << slot), np.uint16(~(1 << slot) & 0xFFFF)

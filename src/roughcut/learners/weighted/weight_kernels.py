@@ -3,7 +3,7 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel, summing_kernel
+from roughcut._core.kernel import inner_kernel, kernel, summing_kernel
 
 _LARGEST_STEP = 2.0
 # After a Newton step this small, the error is about its square: below what is printed.
@@ -95,7 +95,7 @@ def fit_weights(
     return loss
 
 
-@kernel
+@inner_kernel
 def _solve(gram: Array, slopes: Array, signs: Array, weights: Array, steps: Array) -> float:
     """The Newton step within the signs' bounds, by coordinate descent with the base eliminated. Returns its size."""
     n_terms = len(slopes)
