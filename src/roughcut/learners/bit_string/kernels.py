@@ -35,10 +35,12 @@ def _weigh(first: Array, second: Array, planes: Array) -> float:
 
 
 @inner_kernel
-def _at_least(columns: Array, chosen: Array, n_chosen: int, needed: int, counters: Array, out: Array) -> None:
+def _at_least(
+    columns: Array, chosen: Array, n_chosen: int, needed: int, most: int, counters: Array, out: Array
+) -> None:
     """Fill `out` with the rows that have at least `needed` of the chosen bits, by adding columns as a circuit would.
 
-    `chosen` is padded with the last column, which is all zero.
+    `chosen` is padded with the last column, which is all zero. No row has more than `most` bits.
     """
     for start in range(0, len(out), _STRIDE):
         n_words, n_planes = min(_STRIDE, len(out) - start), 1
@@ -57,7 +59,7 @@ def _at_least(columns: Array, chosen: Array, n_chosen: int, needed: int, counter
                 for word in range(n_words):
                     a, b = counters[plane, word], carry[word]
                     counters[plane, word], carry[word] = a ^ b, a & b
-            if (at + 2) >> n_planes:
+            if min(at + 2, most) >> n_planes:
                 for word in range(n_words):
                     counters[n_planes, word] = carry[word]
                 n_planes += 1
@@ -110,7 +112,7 @@ def score_camp(
         chosen[n_chosen] = length
         direct, own = counted != inverted, fires[member]
         needed = needed_by_size[size] if direct else n_attributes - needed_by_size[size] + 1
-        _at_least(columns, chosen, n_chosen, needed, counters, own)
+        _at_least(columns, chosen, n_chosen, needed, n_attributes, counters, own)
         for word in range(0 if direct else len(own)):
             own[word] = ~own[word]
         right = unit * _weigh(own, classes[labels[member]], planes)

@@ -116,6 +116,7 @@ def _index(table: IncompleteTable, ranged: Array) -> Index:
         weights,
         table.n_classes,
         ranged,
+        np.argsort(~ranged, kind="stable"),
         offsets,
         starts,
         values,

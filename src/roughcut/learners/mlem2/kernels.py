@@ -23,6 +23,7 @@ class Index(NamedTuple):
     weights: Array
     n_classes: int
     ranged: Array  # Whether the attribute is cut into intervals.
+    visits: Array  # The attributes, those with intervals first.
     offsets: Array
     starts: Array
     values: Array
@@ -144,16 +145,21 @@ def grow_rule(
         rows[at], alive[goal[at]] = goal[at], True
         total += weights[goal[at]]
         _tally(by_row, offsets, goal[at], weights[goal[at]], counts, blanks)
+    bounds = np.empty(n_attributes, np.int64)
+    for attribute in range(n_attributes):
+        bounds[attribute] = total
     witness, step, closed = 0, 0, False
     while not closed:
         most, least, best, best_side, best_value = 0, 0, -1, 0, 0
-        for attribute in range(n_attributes):
+        for attribute in index.visits:
             offset, first, last = offsets[attribute], low[attribute], high[attribute]
             new = added[attribute, 0] == 0 and added[attribute, 1] == 0
             conceptual = starts[attribute * n_classes] < starts[(attribute + 1) * n_classes]
             if not index.ranged[attribute]:
-                if not new or total - blanks[attribute, 1] < most:
+                # Counts only fall, so the last best count bounds the next, and spares a scan of every symbol.
+                if not new or bounds[attribute] < most:
                     continue
+                bounds[attribute] = 0
                 for way in range(1, -2 if conceptual else 0, -2):
                     for label in range(n_classes if conceptual else 0):
                         for at in range(
@@ -162,7 +168,8 @@ def grow_rule(
                             counts[offset + values[at]] += way * blanks[attribute, label - _CONCEPT]
                     for value in range(last + 1 if way > 0 else 0):
                         count = counts[offset + value] + blanks[attribute, -_DO_NOT_CARE]
-                        if count > most or (count == most and sizes[0, offset + value] < least):
+                        bounds[attribute] = max(bounds[attribute], count)
+                        if count > most or (count == most and sizes[0, offset + value] < least + (attribute < best)):
                             most, least, best, best_side, best_value = (
                                 count,
                                 sizes[0, offset + value],
