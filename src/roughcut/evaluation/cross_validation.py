@@ -102,9 +102,10 @@ class Trial:
         seconds = time.perf_counter() - started
         known = positions_in(cases.classes, list(model.classes_))[:-1]
         probabilities = np.zeros((len(test), len(cases.classes)))
-        rules = getattr(model, "rules_", None)
+        rules = getattr(model[-1] if hasattr(model, "steps") else model, "rules_", None)
         if isinstance(rules, RuleSet):
-            probabilities[:, known], steps = Scorer(rules, self._rows(test)).score()
+            rows = model[:-1].transform(self._rows(test)) if len(getattr(model, "steps", ())) > 1 else self._rows(test)
+            probabilities[:, known], steps = Scorer(rules, rules.read(rows)).score()
             predicted = known[rules.decide(probabilities[:, known])]
             coverage = coverage_of(rules, steps, cases.weights[test])
             return FoldResult(
