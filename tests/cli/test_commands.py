@@ -89,7 +89,10 @@ def test_column_roles_and_learning_options(run):
         "smoker",
         "seen",
     ]
-    assert all(part in out for part in ("24 groups", "478 rows", "IF smoker = True", "age > 60.5", "score by size"))
+    assert all(
+        part in out
+        for part in ("24 groups", "239 rows that weigh 478", "IF smoker = True", "age > 60.5", "score by size")
+    )
     assert all(part in err for part in ("only numbers the rows", "1 row without"))
 
 
@@ -218,7 +221,7 @@ def test_ctrl_c_ends_a_long_run_and_leaves_files_whole(run):
     with subprocess.Popen(
         [sys.executable, "-m", "roughcut", *options.split()], stderr=subprocess.PIPE, text=True
     ) as process:
-        assert "evolving" in process.stderr.readline()
+        assert any("evolving" in line for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, Path("model.json").read_bytes()) == (130, before)

@@ -4,7 +4,7 @@ import pytest
 from helpers import RULE_LEARNERS, patients, quietly, reference
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 
 import roughcut as rc
@@ -96,3 +96,33 @@ def test_the_disputes_by_pair(method, floor):
     assert (
         rc.evaluate(RULE_LEARNERS[method](), frame.iloc[:, 3:-1], frame.dispute, groups=frame.iloc[:, :2]).auc >= floor
     )
+
+
+def test_repeated_folds_add_no_evidence():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((150, 4)), rng.integers(0, 2, 150)
+    once, often = (
+        rc.evaluate(LogisticRegression(), X, y, cv=RepeatedStratifiedKFold(n_repeats=n, random_state=0))
+        for n in (1, 10)
+    )
+    assert often.auc_se > 0.7 * once.auc_se
+    assert often.confusion.to_numpy().sum() == pytest.approx(150)
+
+
+def test_another_positive_class_scores_the_same_model():
+    X, y = patients(200)
+    model = rc.WeightedRuleClassifier(monotone={"age": "up"}, positive="ill", threshold=0.2501, random_state=0)
+    own, turned = rc.evaluate(model, X, y), rc.evaluate(model, X, y, positive="well")
+    assert (turned.auc, turned.accuracy, turned.sensitivity) == pytest.approx((own.auc, own.accuracy, own.specificity))
+
+
+def test_a_search_over_settings_keeps_groups_whole_and_a_fold_may_lack_a_class():
+    X, y = patients(120)
+    search = GridSearchCV(rc.MLEM2Classifier(), {"min_strength": [0, 3]}, cv=2)
+    # scikit-learn warns, which fails this test, where a splitter ignores the groups.
+    assert (
+        rc.evaluate(search, X[["age", "smoker"]].assign(n=np.arange(120.0) / 7), y, groups=X.index % 12, cv=2).auc > 0.5
+    )
+    assert rc.evaluate(
+        rc.WeightedRuleClassifier(class_weight={"odd": 3}), X, y.mask(y.index == 0, "odd")
+    ).confusion.shape == (3, 3)

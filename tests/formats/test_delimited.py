@@ -62,7 +62,16 @@ VARIANTS = {
     **{f"missing as {mark}": CLEAN.replace("?", mark) for mark in ("", "NA", "n/a", "-", "#DIV/0!", "NULL")},
     **{
         f"dates as {own}": with_dates(own)
-        for own in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y", "%Y/%m/%d", "%m/%d/%y")
+        for own in (
+            "%d/%m/%Y",
+            "%m/%d/%Y",
+            "%d.%m.%Y",
+            "%d %b %Y",
+            "%Y/%m/%d",
+            "%m/%d/%y",
+            "%d-%b-%y",
+            "%m/%d/%Y %I:%M %p",
+        )
     },
 }
 
@@ -130,6 +139,8 @@ def test_kinds_of_missing_value(read):
         ("a,b\n1,x\n2,x\n\n3,x\nfour,x\n", "line 6, column 'a': 'four' is not a number", {"na": ["four"]}),
         ("a,b\n1,x\n2,x\n3,x\nfour,x\n", "--type", {"types": {"A": "category"}}),
         ("a;b\n1,234;x\n5,678;y\n", "line 2, column 'a'.*--decimal", {"decimal": ","}),
+        ("a;b\n1.200;x\n950;y\n", "line 2, column 'a'.*--decimal", {"decimal": ","}),
+        ('[{"a": 1}, {"a": 2}]', "looks like JSON", None),
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "line 2, column 'a'.*--day-first", {"day_first": True}),
         ("a,b\n2024-01-02,x\n2024-13-45,y\n", "line 3, column 'a'.*not a date", {"types": {"a": "text"}}),
     ],
@@ -151,3 +162,23 @@ def test_what_comes_late_in_a_large_file_is_read_alike_whole_and_in_batches(tmp_
     assert whole.a.tolist() == [*range(300_000), 7]
     assert len(batches) > 2
     pd.testing.assert_frame_equal(pd.concat(batches, ignore_index=True), whole)
+
+
+def test_headers_that_lack_names(read):
+    assert read('"x","y"\n"r1",1,a\n"r2",2,b\n').to_dict("list") == {
+        "unnamed_1": ["r1", "r2"],
+        "x": [1, 2],
+        "y": ["a", "b"],
+    }
+    assert read("name,,,,y\na,1,2,3,p\nb,4,5,6,q\n").y.tolist() == ["p", "q"]
+
+
+def test_marks_times_and_codes(read):
+    frame = read("n,when,icd\n-999.0,5/24/2023 3:15 PM,038.9\n2.5,5/25/2023,250.10\n", na=["-999"])
+    assert frame.n.isna().tolist() == [True, False]
+    assert (frame["when"].astype(str).tolist(), frame.icd.tolist()) == (
+        ["2023-05-24 15:15:00", "2023-05-25 00:00:00"],
+        ["038.9", "250.10"],
+    )
+    with pytest.warns(rc.RoughcutWarning, match="--na NA"):
+        read("sex\nf\nNA\n")

@@ -213,3 +213,23 @@ for path in folder.glob("*.json"):
 print(not {{"numba", "sklearn"}} & set(sys.modules))
 """)
     assert printed.split() == ["True"] * 13
+
+
+@each_classifier
+def test_whole_numbers_as_column_labels_are_names(make):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4)))
+    for own in (X, X.drop(columns=0)):
+        model = make().fit(own, X[1] > 0)
+        assert np.array_equal(model.predict_proba(own.iloc[:, ::-1]), model.predict_proba(own))
+    assert rc.DecisionTable(X.drop(columns=0) > 0, X[1] > 0).reduct() == [1]
+
+
+@each_classifier
+def test_labels_of_any_type_and_a_class_of_no_weight(make):
+    X = np.arange(60.0).reshape(-1, 1)
+    ranges = pd.Series(pd.cut(X[:, 0], 2))
+    model = make().fit(X, ranges)
+    assert (model.predict(X[:1])[0], model.score(X[:9], ranges[:9])) == (ranges[0], 1)
+    y = (X[:, 0] > 20) * 1
+    emptied = make().fit(X, np.append(y[:-1], 2), np.arange(60) < 59)
+    assert emptied.predict_proba(X) == pytest.approx(make().fit(X[:-1], y[:-1]).predict_proba(X))

@@ -74,3 +74,11 @@ def test_refusals():
     for number in (-1, 7.5, 128, 7 << 4, np.nan):
         with pytest.raises(rc.RoughcutError, match=r"[Rr]ow 1"):
             converter.inverse_transform([[number]])
+
+
+def test_unusual_cells_come_back_or_are_refused():
+    X = pd.DataFrame({"range": pd.cut([1, 5, 9], 2), "raw": [b"a", b"b", b"a"], "half": np.float16([1, 2.5, 3])})
+    converter = rc.BooleanConverter().fit(X)
+    pd.testing.assert_frame_equal(converter.inverse_transform(converter.transform(X)), X)
+    with pytest.raises(rc.RoughcutError, match="too alike"):
+        converter.fit(pd.DataFrame({"when": pd.to_datetime([10**18 + 1, 10**18 + 2])}))

@@ -199,3 +199,11 @@ def test_two_threads_give_the_same_model_of_a_large_table():
     X, rng = uniform(80_000)
     y = rng.random(80_000) < expit(8 * (X.a0 - 0.5) * (X.a1 - 0.3) + 4 * X.a2 - 2)
     assert fitted(X, y).rules_ == fitted(X, y, n_jobs=2).rules_
+
+
+def test_survey_weights_are_not_evidence_but_counts_are():
+    X, rng = uniform(200)
+    assert len(rc.WeightedRuleClassifier(random_state=0).fit(X, rng.random(200) < 0.5, np.full(200, 1000)).rules_) <= 4
+    counted = pd.DataFrame({"sex": list("ffmm"), "lived": [1, 0, 1, 0], "n": [344, 126, 367, 1364]})
+    model = rc.WeightedRuleClassifier().fit(counted[["sex"]], counted.lived, counted.n)
+    assert model.predict_proba(counted[["sex"]])[::2, 1] == pytest.approx([344 / 470, 367 / 1731], abs=0.01)

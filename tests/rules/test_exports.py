@@ -166,3 +166,16 @@ def test_sql_of_very_many_rules_and_of_nan():
     model = rc.RoughSetClassifier().fit({"x": [1.0, 2, 9] * 20}, ["low", "low", "high"] * 20).rules_
     query = model.to_sql(dialect="duckdb")
     assert duckdb.execute(f"WITH data AS (SELECT 'NaN'::DOUBLE AS x) {query}").df()["prediction"][0] == "low"
+
+
+def test_exports_take_a_csv_file_as_their_own_tools_load_it(tmp_path):
+    (tmp_path / "t.csv").write_text("x,smoker,y\n" + "1,Yes,ill\n2,No,well\n9,No,ill\nNA,No,odd\n" * 20)
+    frame, namespace = rc.read_table(tmp_path / "t.csv"), {}
+    model = rc.RoughSetClassifier(random_state=0).fit(frame[["x", "smoker"]], frame.y).rules_
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
+    exec(model.to_python(), namespace)
+    assert [namespace["predict"](row) for row in rows] == frame.y.tolist()
+    assert in_sqlite(model, pd.DataFrame(rows))["prediction"].tolist() == frame.y.tolist()
+    by_smoker = rc.MLEM2Classifier().fit(frame[["smoker"]], frame.smoker).rules_.to_sql(dialect="duckdb")
+    found = duckdb.execute(f"WITH data AS (FROM read_csv(?)) {by_smoker}", [str(tmp_path / "t.csv")]).df()
+    assert found["prediction"].tolist() == frame.smoker.tolist()

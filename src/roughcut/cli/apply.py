@@ -7,7 +7,9 @@ import typer
 
 from roughcut.cli import options
 from roughcut.cli.options import Reading, Roles
-from roughcut.cli.output import check_outputs, json_text, write
+from roughcut.cli.output import check_outputs, json_text, refuse_endings, write
+
+_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
 
 
 def evaluate(
@@ -53,6 +55,7 @@ def predict(
     from roughcut.rules import RuleSet
 
     check_outputs([output], [model, data])
+    refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
     rules = RuleSet.load(model).adjusted(threshold, positive)
     with open_for(rules, data, reading) as file:
         write(prediction_csv(rules, file, explain, terminal=output is None and sys.stdout.isatty()), output)
@@ -61,7 +64,12 @@ def predict(
 def show(
     *,
     model: options.Model,
-    format: Annotated[str, typer.Option(metavar="NAME", help="text, markdown, csv, sql, python or lers.")] = "text",
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="text, markdown, csv, sql, python or lers. By default, as the output's name ends."
+        ),
+    ] = None,
     table: Annotated[
         str | None, typer.Option(metavar="NAME", help="For SQL: the table to read; by default data.")
     ] = None,
@@ -76,4 +84,5 @@ def show(
     from roughcut.rules import RuleSet
 
     check_outputs([output], [model])
+    format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
     write([view(RuleSet.load(model), format, words, table, dialect).encode()], output)

@@ -10,7 +10,7 @@ import typer
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut.cli import options
 from roughcut.cli.options import Reading, Roles, Types
-from roughcut.cli.output import check_outputs, json_text, tell, write
+from roughcut.cli.output import check_outputs, json_text, refuse_endings, tell, write
 
 _COMPARED = ("weighted", "rough-set", "tree", "logistic", "boosting")
 
@@ -90,6 +90,7 @@ def compare(
     format = "json" if as_json else format or (ending if ending in ("csv", "json") else "text")
     check_choice("--format", format, ("text", "csv", "json"))
     check_outputs([output, report], data)
+    refuse_endings(output, (".html",), "Give the page's name to --report.")
     methods = list(dict.fromkeys(name.strip() for names in method or _COMPARED for name in names.split(",")))
     names = [Path(path).name for path in data]
     tables = {}

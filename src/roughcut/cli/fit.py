@@ -78,9 +78,9 @@ def fit(
     if output:
         model.save(output)
     print(
-        json_text(fit_figures(model, results, by_size, words))
+        json_text(fit_figures(len(rows.y), model, results, by_size, words))
         if as_json
-        else fit_text(rows.source, model, results, by_size, words),
+        else fit_text(rows.source, len(rows.y), model, results, by_size, words),
         flush=True,
     )
     if output:

@@ -40,8 +40,13 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | 
         taken.append(output)
 
 
+def refuse_endings(output: Path | None, endings: Iterable[str], remedy: str) -> None:
+    if output is not None and output.suffix.lower() in endings:
+        raise RoughcutError(f"This command writes no {output.suffix} file. {remedy}")
+
+
 def write(pieces: Iterable[bytes], output: Path | None) -> None:
-    if output is None:
+    if output is None or str(output) == "-":
         sys.stdout.buffer.writelines(pieces)
     else:
         with atomic_file(output) as file:

@@ -18,7 +18,7 @@ from roughcut.evaluation.held_out import coverage_of, evaluate_rules
 from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.scoring import Scorer
-from roughcut.table import Cases, Label
+from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
 from roughcut.table.target import class_position, usual_positive
 
@@ -70,31 +70,51 @@ class Trial:
     X: Any
     cases: Cases
     positive: Label | None
-    threshold: float | None
+    threshold: Any
 
     @classmethod
     def of(cls, model: Any, X: Any, cases: Cases, positive: Any = None, threshold: Any = None) -> "Trial":
         from sklearn.base import clone
+        from sklearn.model_selection import StratifiedGroupKFold
 
         from roughcut.learners.base import RuleClassifier, TableClassifier
 
         if isinstance(model, TableClassifier):
             X, cases = None, replace(cases, table=cases.table.without_identifiers())
-        positive = getattr(model, "positive", None) if positive is None else positive
-        if positive is not None:
-            positive = cases.classes[class_position(cases.classes, positive)]
-        elif len(cases.classes) == 2:
-            positive = cases.classes[usual_positive(cases.classes, cases.counts)]
+        if (
+            cases.groups is not None
+            and hasattr(model, "estimator")
+            and isinstance(getattr(model, "cv", ""), int | None)
+        ):
+            # A search over settings would split the groups in folds of its own.
+            model = clone(model).set_params(cv=StratifiedGroupKFold(model.cv or 5))
+        usual = cases.classes[usual_positive(cases.classes, cases.counts)] if len(cases.classes) == 2 else None
+        own = usual if getattr(model, "positive", None) is None else model.positive
         if isinstance(model, RuleClassifier):
-            own = model.threshold if threshold is None else threshold
-            return cls(clone(model).set_params(positive=positive, threshold=own), X, cases, positive, None)
-        return cls(model, X, cases, positive, None if threshold == "auto" else threshold)
+            # The same in every fold, as directions and the threshold refer to it.
+            model = clone(model).set_params(positive=own)
+        positive = own if positive is None else positive
+        return cls(
+            model,
+            X,
+            cases,
+            None if positive is None else cases.classes[class_position(cases.classes, positive)],
+            threshold,
+        )
 
     def run(self, train: Array, test: Array) -> FoldResult:
         from sklearn.base import clone
 
         cases, model = self.cases, clone(self.model)
         labels = pd.Series(cases.classes).to_numpy()[cases.y[train]]
+        present = [cases.classes[at] for at in np.unique(cases.y[train])]
+        if self.positive not in (None, *present):
+            raise RoughcutError(
+                f"Class {self.positive!r} lies in too few rows or groups: one fold has none of it to learn from."
+            )
+        if isinstance(getattr(model, "class_weight", None), dict):
+            absent = {label_text(label) for label in cases.classes if label not in present}
+            model.set_params(class_weight={k: v for k, v in model.class_weight.items() if label_text(k) not in absent})
         started = time.perf_counter()
         model.fit(
             self._rows(train), pd.Series(labels, dtype="category") if self.X is None else labels, **self._extras(train)
@@ -104,6 +124,7 @@ class Trial:
         probabilities = np.zeros((len(test), len(cases.classes)))
         rules = getattr(model[-1] if hasattr(model, "steps") else model, "rules_", None)
         if isinstance(rules, RuleSet):
+            rules = rules.adjusted(self.threshold, self.positive)
             rows = model[:-1].transform(self._rows(test)) if len(getattr(model, "steps", ())) > 1 else self._rows(test)
             probabilities[:, known], steps = Scorer(rules, rules.read(rows)).score()
             predicted = known[rules.decide(probabilities[:, known])]
@@ -122,6 +143,11 @@ class Trial:
 
         cases, rows = self.cases, np.concatenate(tests)
         design = f"{len(folds)}-fold cross-validation" if len(folds) > 1 else "One split into training and test rows"
+        times_tested, units = np.bincount(rows)[rows], cases.groups
+        if times_tested.max() > 1:
+            # A row that is tested again is no new evidence.
+            design = f"{len(folds)} overlapping splits into training and test rows"
+            units = np.arange(len(cases)) if units is None else units
         if cases.groups is not None:
             design += f" with each of {counted(len(np.unique(cases.groups)), 'group')} kept whole"
         result = Evaluation(
@@ -129,14 +155,14 @@ class Trial:
             y=cases.y[rows],
             probabilities=np.concatenate([fold.probabilities for fold in folds]),
             predicted=np.concatenate([fold.predicted for fold in folds]),
-            weights=cases.weights[rows],
+            weights=cases.weights[rows] / times_tested,
             folds=np.repeat(np.arange(len(tests)), list(map(len, tests))),
-            groups=None if cases.groups is None else cases.groups[rows],
+            groups=None if units is None else units[rows],
             positive=self.positive,
             design=design + ", learning anew in each fold",
             **{name: mean(name) for name in ("threshold", "n_rules", "n_conditions", "coverage", "seconds")},
         )
-        if self.threshold is None:
+        if self.threshold in (None, "auto") or result.n_rules is not None:
             return result
         return replace(result, threshold=self.threshold, predicted=result.decisions_at(self.threshold))
 

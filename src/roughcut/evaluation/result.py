@@ -185,7 +185,7 @@ class Evaluation:
             defined = [index for index in shown if whole[index] > 0]
             return float(np.mean(part[defined] / whole[defined])) if defined else math.nan
 
-        cells = counts.astype(np.int64) if (counts % 1 == 0).all() else counts
+        cells = counts.round().astype(np.int64) if np.allclose(counts, counts.round(), 0, 1e-6) else counts
         confusion = pd.DataFrame(cells, pd.Index(self.classes, name="actual"), pd.Index(self.classes, name="predicted"))
         specificity = share(total - actual - named + right, total - actual)
         accuracy = float(right.sum() / total)

@@ -13,9 +13,10 @@ from roughcut._core.arrays import Array
 
 ISO = "ISO8601"
 
+_TIME = r"[ T](\d\d?:\d\d.*)$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _DATE = (
-    rf"^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d|\d\d?[- ]{_MONTH}[- ]\d{{4}}"
+    rf"^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d|\d\d?[- ]{_MONTH}[- ](\d\d)?\d\d"
     rf"|{_MONTH} \d\d?,? \d{{4}})([ T]\d\d?:\d\d.*)?$"
 )
 
@@ -28,9 +29,10 @@ def patterns_for(example: str, day_first: bool | None) -> list[str]:
     """The strptime patterns that could have written this date."""
     if re.match(r"\d{4}-\d\d-\d\d", example):
         return [ISO]
+    example = re.sub(_TIME, "", example)
     with warnings.catch_warnings(action="ignore"):
         # With its year in full, as pandas guesses no pattern for a short one.
-        full = re.sub(r"^(\d\d?/\d\d?/)(\d\d)\b", r"\g<1>20\2", example)
+        full = re.sub(r"^(\d\d?[-/ ]\w+[-/ ])(\d\d)$", r"\g<1>20\2", example)
         guess = guess_datetime_format(full)
     if guess is None:
         return []
@@ -46,5 +48,13 @@ def patterns_for(example: str, day_first: bool | None) -> list[str]:
 
 def parse(texts: pa.Array, pattern: str) -> Array:
     """Moments in UTC, with NaT for each text that does not follow the pattern."""
-    moments = pd.to_datetime(texts.to_pandas(), format=pattern, errors="coerce", utc=True)
+    cells = texts.to_pandas()
+    if pattern != ISO and "%M" not in pattern:
+        # The time of day may be absent, or follow either clock, whatever the date's pattern.
+        days = pd.to_datetime(cells.str.replace(_TIME, "", regex=True), format=pattern, errors="coerce", utc=True)
+        which, times = pd.factorize("1970-01-01 " + cells.str.extract(_TIME)[0].fillna("0:00"))
+        clocks = pd.to_datetime(pd.Series(times), format="mixed", errors="coerce", utc=True)
+        moments = days + (clocks - pd.Timestamp(0, tz="UTC")).to_numpy()[which]
+    else:
+        moments = pd.to_datetime(cells, format=pattern, errors="coerce", utc=True)
     return np.asarray(moments.dt.tz_localize(None), dtype="datetime64[us]")

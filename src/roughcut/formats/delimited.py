@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from roughcut._core.errors import RoughcutError
+from roughcut._core.errors import RoughcutError, note
 from roughcut.formats.header import complete_names, find_header, used_width
 from roughcut.formats.marks import ALWAYS_MISSING
 from roughcut.formats.options import ReadOptions
@@ -29,7 +29,14 @@ class _Irregular(Exception):
 
 def read_delimited(source: Source, options: ReadOptions) -> RawTable:
     file = _File(source, options)
-    return RawTable(source=source.name, names=file.names, read=file.read, stream=file.stream, line_of=file.line_of)
+    return RawTable(
+        source=source.name,
+        names=file.names,
+        read=file.read,
+        stream=file.stream,
+        line_of=file.line_of,
+        semicolons=file.separator == ";",
+    )
 
 
 class _File:
@@ -38,7 +45,9 @@ class _File:
         self._original = self._path = source.utf8(options.encoding)
         with self._path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             head = file.read(_HEAD_CHARACTERS)
-        self._separator = options.separator or _separator_of(head)
+        if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', head):
+            raise RoughcutError(f"{source.name} looks like JSON, which is not read as a table. Save it as CSV.")
+        self.separator = options.separator or _separator_of(head)
         records = list(islice(self._records(), _HEAD_ROWS))
         rows = [row for _, row in records]
         self._n_above, names = find_header(source.name, rows, options.header)
@@ -47,9 +56,11 @@ class _File:
         self._n_skipped = records[self._n_above - 1][0] if self._n_above else 0
         self.names = complete_names(names)
         check_names(source.name, self.names)
+        if len(names) == 1 and " " in names[0] and not options.separator:
+            note(f"Read {source.name} as one column. If spaces part its fields, give --separator ' '.")
         # Room for several of the longest rows, as Arrow needs each row within one block.
         self._block = max(1 << 20, 16 * max(sum(map(len, row)) + len(row) for row in rows))
-        padded_quote = f'{self._separator} "' in head
+        padded_quote = f'{self.separator} "' in head
         if padded_quote or all(len(row) != len(names) for row in rows[self._n_above :]):
             self._tidy()
 
@@ -87,7 +98,7 @@ class _File:
         skipped = 1 if tidied else self._n_skipped
         return {
             "read_options": pa.csv.ReadOptions(column_names=self.names, skip_rows=skipped, block_size=self._block),
-            "parse_options": pa.csv.ParseOptions(delimiter=self._separator, newlines_in_values=tidied),
+            "parse_options": pa.csv.ParseOptions(delimiter=self.separator, newlines_in_values=tidied),
             "convert_options": pa.csv.ConvertOptions(column_types=types, null_values=[*ALWAYS_MISSING, "NA"]),
         }
 
@@ -116,13 +127,13 @@ class _File:
         copy, width = self._source.scratch(), len(self.names)
         with copy.open("w", encoding="utf-8", newline="") as file:
             file.write("names\n\n")
-            writer = csv.writer(file, delimiter=self._separator)
+            writer = csv.writer(file, delimiter=self.separator)
             for line, row in self._data_records():
                 if not used_width(row) <= width <= len(row):
                     found = max(used_width(row), min(len(row), width))
                     raise RoughcutError(
                         f"{self._source.name}, line {line}: found {found} field{'s' * (found != 1)} where the header "
-                        f"has {width}. Mend or remove that line; a value that holds {self._separator!r} needs quotes."
+                        f"has {width}. Mend or remove that line; a value that holds {self.separator!r} needs quotes."
                     )
                 self._block = max(self._block, 4 * writer.writerow(row[:width]))
         self._path = copy
@@ -134,9 +145,9 @@ class _File:
         """Each record with the number of its last line."""
         with self._original.open(encoding="utf-8-sig", newline="") as file:
             # Spaces after a closing quote are padding; anything else there means that the quotes do not pair up.
-            padding = re.compile(rf'(?<=[^"{re.escape(self._separator)}]") +(?={re.escape(self._separator)}|\r?$)')
+            padding = re.compile(rf'(?<=[^"{re.escape(self.separator)}]") +(?={re.escape(self.separator)}|\r?$)')
             lines = (padding.sub("", line) if '" ' in line else line for line in file)
-            reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
             line = 0
             try:
                 for row in reader:

@@ -29,6 +29,8 @@ def find_header(source: str, rows: Sequence[Sequence[str]], header: bool | None)
     first = next((at for at, row in enumerate(rows) if _spans(row, width)), None)
     if first is None:
         first = next(at for at, row in enumerate(rows) if used_width(row))
+    if header is not False and first and _lacks_row_names(rows[first - 1], rows[first], width):
+        return first, ["", *(cell.strip() for cell in rows[first - 1])]
     if above := sum(used_width(row) > 0 for row in rows[:first]):
         note(f"Skipped {counted(above, 'line')} above the table in {source}.")
     if header is False:
@@ -48,7 +50,14 @@ def find_header(source: str, rows: Sequence[Sequence[str]], header: bool | None)
 def _spans(row: Sequence[str], width: int) -> bool:
     """Whether a row reaches across the table, as a title does not. A frame's index column has no name."""
     filled = sum(bool(cell.strip()) for cell in row)
-    return len(row) >= width and filled > 0 and 2 * (filled + (not row[0].strip())) > width
+    if len(row) < width or not filled:
+        return False
+    return 2 * (filled + (not row[0].strip())) > width or bool(filled > 1 and row[0].strip() and row[width - 1].strip())
+
+
+def _lacks_row_names(row: Sequence[str], below: Sequence[str], width: int) -> bool:
+    """Whether this is a header as R writes it, with no name for the first column."""
+    return len(row) == used_width(row) == width - 1 > 1 and any(_NUMERAL.fullmatch(cell.strip()) for cell in below)
 
 
 def complete_names(names: Sequence[str]) -> list[str]:

@@ -45,9 +45,9 @@ def parse(texts: pa.Array, point: str) -> Array:
 
 
 def are_codes(texts: pa.Array) -> bool:
-    """Whether whole numbers would lose something as floats: leading zeros, as 007 has, or digits past the 16th."""
-    risky = pc.any(pc.match_substring_regex(texts, r"^(0\d+|[+-]?\d{17,}|[+-]?9\d{15})$")).as_py()
-    return bool(risky and pc.all(pc.match_substring_regex(texts, r"^[+-]?\d+$")).as_py())
+    """Whether numbers would lose something as floats: the zeros of 007 or 038.9, a dialling plus, or digits."""
+    risky = pc.any(pc.match_substring_regex(texts, r"^(0\d[\d.]*|\+\d{7,}|[+-]?\d{17,}|[+-]?9\d{15})$")).as_py()
+    return bool(risky and pc.all(pc.match_substring_regex(texts, r"^([+-]?\d+|\d{3,}\.\d{1,2})$")).as_py())
 
 
 def narrowed(values: Array) -> Array:

@@ -45,6 +45,8 @@ def matching_name(name: str, names: Iterable[str]) -> str | None:
 def find_column(name: str, names: Iterable[str]) -> str:
     known = list(names)
     found = matching_name(name, known)
+    if found is None and all(matching_name(part, known) for part in name.split(",")):
+        raise RoughcutError(f"There is no column {name!r}. To name several, repeat the option for each.")
     if found is None:
         raise unknown_name("column", name, known)
     return found

@@ -46,6 +46,7 @@ class RawTable:
     target: str | None = None
     declared: Mapping[str, Declared] = field(default_factory=dict)
     ignored: Sequence[str] = ()
+    semicolons: bool = False
     exact: bool = False
     missing_kinds: bool = False
 

@@ -125,7 +125,9 @@ class Source:
 
     def _local_copy(self) -> Path:
         if str(self.given) == "-":
-            return self._spool(sys.stdin.buffer)
+            piped = self._spool(sys.stdin.buffer)
+            with piped.open("rb") as file:
+                return self._unpacked(piped, ".gz") if file.read(2) == b"\x1f\x8b" else piped
         if self.given.is_dir():
             raise RoughcutError(f"{self.name} is a folder. Name a file in it.")
         if not self.given.exists():
@@ -135,11 +137,13 @@ class Source:
                 return self.given
             with self.given.open("rb") as pipe:
                 return self._spool(pipe)
+        return self._unpacked(self.given, self.suffix)
+
+    def _unpacked(self, path: Path, packing: str) -> Path:
         try:
-            with _UNPACKERS[self.suffix](self.given) as packed:
-                inner = packed.name if self.suffix == ".zip" else self.given.stem
-                self.suffix = Path(inner).suffix.lower()
-                return self._spool(packed, self.given.stat().st_size)
+            with _UNPACKERS[packing](path) as packed:
+                self.suffix = Path(packed.name if packing == ".zip" else self.given.stem).suffix.lower()
+                return self._spool(packed, path.stat().st_size)
         except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
             raise RoughcutError(f"{self.name} cannot be unpacked: {error}.") from None
 

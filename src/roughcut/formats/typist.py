@@ -50,7 +50,13 @@ class Typist:
     ) -> None:
         self._raw, self._options, self._declared = raw, options, declared
         self._faithful = faithful
-        self._marks = [*options.na, *(map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING)]
+        # A program that writes floats turns the mark -999 into -999.0.
+        whole = [mark + zeros for mark in options.na if mark.lstrip("-").isdigit() for zeros in (".0", ".00", ",0")]
+        self._marks = [
+            *options.na,
+            *whole,
+            *(map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING),
+        ]
         self._kinds = options.missing_kinds or raw.missing_kinds
         self._point = options.decimal or ("." if raw.exact else None)
         self._patterns = {name: own.pattern for name, own in declared.items() if own.pattern}
@@ -91,6 +97,8 @@ class Typist:
         declared = self._declared.get(name)
         if (declared and declared.kind != "number") or self._point == "," or self._options.na or not is_text(cells):
             return None
+        if self._raw.semicolons and self._point is None and pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
         try:
             blank = pc.is_in(cells, pa.array([*self._marks, "NA"], cells.type))
             known = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
@@ -122,6 +130,8 @@ class Typist:
                 readers = {"number": self._numbers, "boolean": self._booleans, "date": self._dates}
                 for name, reader in readers.items():
                     if kind in (None, name) and (values := reader(texts, positions, known, bool(kind))) is not None:
+                        if self._faithful and not self._raw.exact:
+                            self._note_losses(texts, missing & ~texts.missing, name)
                         places = np.full(len(missing), -1)
                         places[positions] = np.arange(len(positions))
                         return pd.api.extensions.take(values, places, allow_fill=True), missing
@@ -137,10 +147,11 @@ class Typist:
             self._note(f"Read column {texts.name!r} as codes, as numbers would lose leading zeros or digits.")
             return None
         if self._point is None and all(map(np.all, fits.values())):
-            doubtful = np.asarray(pc.match_substring(bare, ","))
+            # Files that part their fields with semicolons often part thousands with points.
+            doubtful = np.asarray(pc.match_substring_regex(bare, "[.,]" if self._raw.semicolons else ","))
             if doubtful.any():
                 remedy = "Say which with --decimal , or --decimal ."
-                self._refuse(texts, positions[doubtful], f"may have a decimal or a thousands comma. {remedy}")
+                self._refuse(texts, positions[doubtful], f"may have a decimal or a thousands mark. {remedy}")
         if unit:
             self._note(f"Read column {texts.name!r} as numbers, without its {unit} sign.")
         return numerals.narrowed(numerals.parse(bare, point))
@@ -165,11 +176,15 @@ class Typist:
         readings = {pattern: dates.parse(known, pattern) for pattern in patterns or [dates.ISO]}
         best = min(readings, key=lambda pattern: np.isnat(readings[pattern]).sum())
         moments = readings[best]
-        self._accepts(texts, positions, ~np.isnat(moments), True, "a date like the others in its column")
+        self._accepts(
+            texts, positions, ~np.isnat(moments), True, "a date such as 2024-01-31, or is not written like the others"
+        )
         rivals = [other for other in readings.values() if other is not moments and not np.isnat(other).any()]
         if rivals and (rivals[0] != moments).any():
             remedy = "Say which with --day-first or --month-first."
             self._refuse(texts, positions[rivals[0] != moments], f"may put the day or the month first. {remedy}")
+        if "%y" in best:
+            self._note(f"Read the two-digit years in column {texts.name!r} as 1969 to 2068.")
         if not rivals:
             self._patterns[texts.name] = best
         return moments
@@ -196,6 +211,8 @@ class Typist:
         if declared.kind != "text" and not (self._raw.exact or self._faithful) and len(words) <= MOST_WORDS:
             words = self._one_spelling(texts, declared.levels)
         words = pc.if_else(texts.missing, None, words)
+        if texts.name not in self._declared and pc.any(pc.equal(words, "NA")).as_py():
+            self._note(f"Read NA in column {texts.name!r} as a category. If it means a missing value, give --na NA.")
         if declared.kind != "ordered":
             return words.to_pandas().array
         levels = [level for level in declared.levels if level not in self._marks]
@@ -231,6 +248,15 @@ class Typist:
         if isinstance(values, pd.Categorical):
             return pd.Categorical(objects[texts.of_row], [*values.categories, *kinds], ordered=True)
         return pd.Series(objects[texts.of_row], dtype=object)
+
+    def _note_losses(self, texts: _Texts, marked: Array, kind: str) -> None:
+        if marks := [mark for mark in texts.distinct.filter(marked).to_pylist() if mark not in ("*", "-", "NA")]:
+            self._note(f"Read {listing(marks)} in column {texts.name!r} as missing. The type text keeps them.")
+        if (
+            kind == "date"
+            and pc.any(pc.match_substring_regex(texts.distinct, r":\d\d[\d.]* ?[+-]\d\d(:?\d\d)?$")).as_py()
+        ):
+            self._note(f"Turned the times in column {texts.name!r} into UTC. The type text keeps their zones.")
 
     def _learn_point(self, cells: pa.Table) -> None:
         """Take the file's decimal mark from the first column that leaves no doubt."""

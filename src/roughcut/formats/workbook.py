@@ -23,8 +23,8 @@ def read_workbook(source: Source, options: ReadOptions) -> RawTable:
     try:
         _check_size(source)
         with source.path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)  # type: ignore[call-arg]
-        sheet = book.get_sheet_by_name(_sheet_name(source, book, options.sheet))
+            book = CalamineWorkbook.from_filelike(file)
+        sheet = book.get_sheet_by_name(_sheet_name(source, book, options.sheet), load_merged_cells=False)
         rows = [list(map(_text, row)) for row in sheet.to_python()]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise RoughcutError(f"{source.name} cannot be read as a workbook: {error}.") from None
@@ -62,7 +62,7 @@ def _check_size(source: Source) -> None:
 def _sheet_name(source: Source, book: Any, wanted: str | int | None) -> str:
     names: list[str] = book.sheet_names
     if wanted is None:
-        name = next((name for name in names if book.get_sheet_by_name(name).height), names[0])
+        name = next((name for name in names if book.get_sheet_by_name(name, load_merged_cells=False).height), names[0])
         if len(names) > 1:
             note(f"Read the sheet {name!r} of {source.name}. Choose among {listing(names)} with --sheet.")
         return name

@@ -14,7 +14,8 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
 from roughcut.rules import Rule, RuleSet, Step
 from roughcut.table import Cases, Table
-from roughcut.table.target import class_position, usual_positive
+from roughcut.table.column import positions_in
+from roughcut.table.target import class_position, read_labels, read_weights, usual_positive
 
 
 class TableEstimator(BaseEstimator):
@@ -46,6 +47,13 @@ class TableEstimator(BaseEstimator):
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, for labels of any type. A prediction of the abstention label is wrong."""
+        predicted = self.predict(X)
+        (codes, labels), (guesses, guessed) = read_labels(y, len(predicted)), read_labels(predicted, len(predicted))
+        right = positions_in(labels, guessed)[guesses] == codes
+        return float(np.average(right[codes >= 0], weights=read_weights(sample_weight, len(codes))[codes >= 0]))
+
     def _cases(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
         if y is not None and len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
@@ -129,5 +137,10 @@ def _in_own_type(y: Any, cases: Cases) -> Array:
     dtype = getattr(y, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "biufUM":
         return np.array(cases.classes, dtype=dtype)
-    uniform = len(set(map(type, cases.classes))) == 1 and not isinstance(cases.classes[0], str)
+    if isinstance(cases.classes[0], str):
+        originals = {
+            str(own): own for own in pd.Series(y if isinstance(y, pd.Series | list) else np.asarray(y)).unique()
+        }
+        return np.fromiter((originals.get(str(label), label) for label in cases.classes), dtype=object)
+    uniform = len(set(map(type, cases.classes))) == 1
     return np.array(cases.classes, dtype=None if uniform else object)

@@ -49,7 +49,7 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
         finite = values[np.isfinite(values)].astype(np.float64)
         # A few far values would squeeze the rest into one bar, so they join the bars at the ends.
         ends = [*(np.quantile(finite, (0.005, 0.995), method="nearest") if len(finite) else (0.0,)), *cuts]
-        low, high = min(ends), max(ends)
+        low, high = np.clip((min(ends), max(ends)), -1e300, 1e300)
         if attribute.kind == "number" and high - low <= _BINS and not (finite % 1).any():
             edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
         else:

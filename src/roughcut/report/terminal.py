@@ -19,16 +19,17 @@ def line_width() -> int:
     return max(60, min(shutil.get_terminal_size((120, 0)).columns, 160))
 
 
-def summary(source: str, model: RuleSet) -> str:
+def summary(source: str, model: RuleSet, n_rows: int | None = None) -> str:
     n_attributes = sum(attribute.kind != "ignored" for attribute in model.attributes)
     sizes = sorted(zip(model.classes, model.class_counts, strict=True), key=lambda pair: -pair[1])
     total = sum(model.class_counts)
     shown = [
         f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]
     ]
+    weighted = "" if n_rows in (None, total) else f" that weigh {amount(total)}"
     more = f" and {len(sizes) - _CLASSES_SHOWN} more" if len(sizes) > _CLASSES_SHOWN else ""
     return (
-        f"{printable(source)}: {counted(total, 'row')}, {counted(n_attributes, 'attribute')}\n"
+        f"{printable(source)}: {counted(n_rows or total, 'row')}{weighted}, {counted(n_attributes, 'attribute')}\n"
         f"Target {printable(model.target or 'class')}: {', '.join(shown)}{more}"
     )
 
@@ -44,9 +45,14 @@ def importance_text(model: RuleSet) -> str:
 
 
 def fit_text(
-    source: str, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
+    source: str, n_rows: int, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
 ) -> str:
-    parts = [summary(source, model), rules_text(model, words), importance_text(model), *map(repr, results.values())]
+    parts = [
+        summary(source, model, n_rows),
+        rules_text(model, words),
+        importance_text(model),
+        *map(repr, results.values()),
+    ]
     if by_size is not None:
         rows = [
             [str(row.max_rules), f"{row.rules:.1f}", f"{row.auc:.3f}", f"{row.auc_se:.3f}", f"{row.accuracy:.1%}"]
@@ -64,12 +70,12 @@ def fit_text(
 
 
 def fit_figures(
-    model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
+    n_rows: int, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
 ) -> dict[str, Any]:
     """What `fit --json` prints. The score at the top is the cross-validated one or, without that, the test's."""
     figures: dict[str, Any] = {name: result.to_dict() for name, result in results.items()}
     headline = figures.pop("cross_validation", None) or figures.get("test") or {"auc": None, "accuracy": None}
-    sizes = {"n_rows": round(sum(model.class_counts)), "n_rules": len(model), "n_conditions": model.n_conditions}
+    sizes = {"n_rows": n_rows, "n_rules": len(model), "n_conditions": model.n_conditions}
     own = {
         "threshold": model.threshold,
         "importances": model.importances().to_dict(),

@@ -125,7 +125,8 @@ def load(path: str | os.PathLike[str]) -> RuleSet:
             return _restore(msgspec.json.decode(content, type=_Model))
     except (ValueError, RecursionError) as error:
         raise RoughcutError(
-            f"{path} is damaged or is not a roughcut model file: {error}. Save the model again."
+            f"{path} is damaged or is not a roughcut model file: {error}. Name a file from roughcut fit "
+            "-o; on the command line it comes before the data."
         ) from None
     raise RoughcutError(f"{path} has format {version}, and this roughcut reads up to {FORMAT}. Upgrade roughcut.")
 

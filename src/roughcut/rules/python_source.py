@@ -19,8 +19,10 @@ def _read(row):
     for name, kind in COLUMNS.items():
         value = row[name]
         missing = value is None or type(value).__name__ in ("NAType", "NaTType", "Missing") or value != value
+        if kind in ("number", "date", "boolean") and isinstance(value, str):
+            missing = value.strip().lower() in ("", "?", "na", "n/a", "nan", "null")
         if kind == "number":
-            values[name] = math.nan if missing else float(value)
+            values[name] = math.nan if missing else value.total_seconds() if hasattr(value, "days") else float(value)
         elif missing:
             values[name] = None{date}{boolean}
         else:

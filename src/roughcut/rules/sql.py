@@ -194,7 +194,8 @@ class _Query:
             as_text = _are_texts(condition.attribute.levels or condition.values)
             listed = ", ".join(_literal(value, as_text) for value in condition.values)
             tests.append(
-                f"{f'CAST({cell} AS TEXT)' if as_text else cell} {'NOT IN' if condition.negated else 'IN'} ({listed})"
+                f"{self._as_text(cell, condition.values) if as_text else cell} "
+                f"{'NOT IN' if condition.negated else 'IN'} ({listed})"
             )
         elif condition.values is not None and not condition.negated:
             return f"{cell} IS NULL" if condition.missing else "FALSE"
@@ -209,16 +210,25 @@ class _Query:
         test = " AND ".join(tests) or f"{cell} IS NOT NULL"
         return f"({test} OR {cell} IS NULL)" if condition.missing else test
 
+    def _as_text(self, cell: str, values: Sequence[Label]) -> str:
+        text, spelled = f"CAST({cell} AS TEXT)", {label_text(value).lower(): value for value in values}
+        if self._dialect != "duckdb" or not spelled.keys() & {"yes", "no"}:
+            return text
+        # DuckDB loads a CSV column of yes and no as booleans.
+        yes, no = (_literal(spelled.get(word, word), True) for word in ("yes", "no"))
+        return (
+            f"CASE WHEN TYPEOF({cell}) != 'BOOLEAN' THEN {text} WHEN {text} = 'true' THEN {yes} WHEN {text} = "
+            f"'false' THEN {no} END"
+        )
+
     def _cell(self, attribute: Attribute) -> str:
         # Qualified, or SQLite would take the name of an absent column for a string.
         cell = f"t.{_name(attribute.name)}"
         if attribute.kind == "number":
-            # These databases rank NaN above every number. SQLite has no NaN, but ranks text above every number.
-            return (
-                f"CAST(NULLIF({cell}, '') AS REAL)"
-                if self._dialect == "sqlite"
-                else f"NULLIF(CAST({cell} AS DOUBLE PRECISION), 'NaN')"
-            )
+            # SQLite would take a mark such as NA for 0. The others rank NaN above every number.
+            if self._dialect == "sqlite":
+                return f"CASE WHEN TYPEOF({cell}) != 'text' OR {cell} GLOB '*[0-9]' THEN CAST({cell} AS REAL) END"
+            return f"NULLIF(CAST({cell} AS DOUBLE PRECISION), 'NaN')"
         return f"JULIANDAY({cell})" if attribute.kind == "date" and self._dialect == "sqlite" else cell
 
     def _point(self, attribute: Attribute, point: float) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Sequence
 from decimal import Decimal
@@ -84,6 +85,8 @@ def model_text(model: RuleSet, words: bool, max_rules: int | None, width: int) -
 
 def how_to_apply(model: RuleSet) -> str:
     size = counted(len(model), "rule")
+    if not model:
+        size += ": nothing was found that tells the classes apart"
     if model.kind == "first":
         return f"{size}. Apply the first that matches."
     if model.kind == "log-odds":
@@ -173,6 +176,11 @@ def _rule_lines(model: RuleSet, words: bool, n_shown: int, width: int) -> list[s
     lines = [header + "rule"]
     for rule, margin, pieces in zip(rules, margins, premises(model, words), strict=False):
         pieces = [f"IF {pieces[0]}", *pieces[1:], f"THEN {conclusion(model, rule, spell_out=True)}"]
+        pieces = [
+            part
+            for piece in pieces
+            for part in (re.split(r"(?<=,) ", piece) if len(margin + piece) > width else [piece])
+        ]
         lines.append(margin + pieces[0])
         for piece in pieces[1:]:
             if len(lines[-1]) + 1 + len(piece) > width:

@@ -14,6 +14,7 @@ from roughcut.sets.criteria import MEASURES, Criterion
 from roughcut.sets.granules import rows_by_granule
 from roughcut.sets.relations import PRESERVED, Relation, Similarity
 from roughcut.table import Missing, Table
+from roughcut.table.missing import missing_kind
 from roughcut.table.target import class_position, read_labels
 
 if TYPE_CHECKING:
@@ -63,14 +64,13 @@ class DecisionTable:
         self._y, self.classes = read_labels(y, self._table.n_rows)
         if self._y.min() < 0:
             raise RoughcutError(f"Row {int(self._y.argmin()) + 1} has no decision. Leave out such rows first.")
-        self.attributes = self._table.names
+        self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
+        unstated = missing_kind(missing or "lost")
         marked = any(column.marks is not None for column in self._table)
         self.incomplete = marked or (missing is not None and any(column.missing.any() for column in self._table))
         self._equivalence = Relation(self._table, self._y, len(self.classes))
         self._relation = (
-            Similarity(self._table, self._y, len(self.classes), missing or "lost")
-            if self.incomplete
-            else self._equivalence
+            Similarity(self._table, self._y, len(self.classes), unstated) if self.incomplete else self._equivalence
         )
 
     def __len__(self) -> int:
@@ -104,7 +104,10 @@ class DecisionTable:
             raise RoughcutError("In an incomplete table, only the rows of a decision can be approximated.")
         chosen = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows))
         inside = np.zeros(len(self), dtype=bool)
-        inside[chosen if len(chosen) else []] = True
+        try:
+            inside[chosen if len(chosen) else []] = True
+        except IndexError:
+            raise RoughcutError(f"Give rows as positions below {len(self):,}, or as a mask of that length.") from None
         granules, count = self._equivalence.granules(self._positions(attributes))
         return Approximation.of(
             granules, np.bincount(granules[inside], minlength=count), np.bincount(granules), _checked(beta)
@@ -215,7 +218,7 @@ class DecisionTable:
     def _positions(self, attributes: Attributes) -> list[int]:
         if attributes is None:
             return list(range(len(self.attributes)))
-        listed = [attributes] if isinstance(attributes, str | int) else attributes
+        listed = [attributes] if isinstance(attributes, str | int | np.integer) else attributes
         return sorted({self._table.position(name) for name in listed})
 
     def _names(self, positions: list[int]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -66,7 +67,8 @@ class Cases:
         if sample_weight is not None and (mean := cases.weights.mean()) < 1:
             # Such weights give proportions; as counts they would say that there is next to no data.
             cases = replace(cases, weights=np.round(cases.weights / mean, 12))
-        return cases if class_weight is None else cases._with_class_weights(class_weight)
+        cases = cases if class_weight is None else cases._with_class_weights(class_weight)
+        return cases if usable.all() else cases._without_empty_classes()
 
     def __len__(self) -> int:
         return self.table.n_rows
@@ -114,6 +116,13 @@ class Cases:
             return self
         rows, factors = self.sample_rows(size, rng)
         return replace(self.take(rows, threads), class_weights=self.class_weights * factors)
+
+    def _without_empty_classes(self) -> Self:
+        present = self.counts > 0
+        classes = tuple(compress(self.classes, present))
+        return replace(
+            self, y=(np.cumsum(present) - 1)[self.y], classes=classes, class_weights=self.class_weights[present]
+        )
 
     def _with_class_weights(self, class_weight: Any) -> Self:
         factors = np.ones(len(self.classes))

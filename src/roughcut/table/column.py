@@ -114,10 +114,17 @@ def positions_in(known: Sequence[Label], labels: Sequence[Label]) -> Array:
 
 
 def _is_plain_numbers(cells: Any) -> bool:
-    return isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiu"
+    return (
+        isinstance(cells.dtype, np.dtype)
+        and cells.dtype.kind in "fiu"
+        and cells.dtype.isnative
+        and cells.dtype.char != "e"
+    )
 
 
 def without_marks(cells: Any) -> tuple[pd.Series, Array | None]:
+    if isinstance(cells, np.ndarray) and not cells.dtype.isnative:
+        cells = cells.astype(cells.dtype.newbyteorder())
     series = cells if isinstance(cells, pd.Series) else pd.Series(cells)
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype == object:

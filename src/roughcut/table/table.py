@@ -45,7 +45,7 @@ class Table:
             return data
         cells, n_rows, has_names = _split(data)
         absent = [a.name for a in attributes if a.name not in cells and a.kind != "ignored"]
-        if has_names and (named or not absent):
+        if (has_names and named) or ((has_names or isinstance(data, pd.DataFrame)) and not absent):
             if absent:
                 raise RoughcutError(
                     f"The table lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model was "
@@ -74,8 +74,9 @@ class Table:
     def position(self, name: str | int) -> int:
         """Where a column stands, given its name or its position."""
         names = self.names
-        if str(name) in names:
-            return names.index(str(name))
+        for spelled in (str(name), *([f"x{name}"] if isinstance(name, int | np.integer) else [])):
+            if spelled in names:
+                return names.index(spelled)
         if isinstance(name, int | np.integer) and 0 <= name < len(names):
             return int(name)
         raise unknown_name("column", name, names)
@@ -88,7 +89,7 @@ class Table:
         columns = []
         for column in self:
             if self.n_rows >= _IDENTIFIER_ROWS and _is_identifier(column):
-                note(f"Left out column {column.name!r}: it has a different value in every row, like an identifier.")
+                note(f"Left out column {column.name!r}: most rows have a value of their own, like an identifier.")
                 column = ignored_column(column.name, self.n_rows)
             columns.append(column)
         return type(self)(tuple(columns), self.n_rows, self.named)
@@ -98,7 +99,11 @@ def _is_identifier(column: Column) -> bool:
     if column.attribute.kind == "category":
         if len(column.levels) < _IDENTIFIER_ROWS:
             return False
-        return bool(np.bincount(column.values + 1)[1:].max(initial=0) == 1)
+        # Names that repeat now and then identify rows all the same.
+        sizes = np.bincount(column.values + 1)[1:]
+        return bool(
+            sizes.any() and (sizes == 1).sum() >= 0.6 * sizes.sum() and sizes.max() <= max(1, 0.02 * sizes.sum())
+        )
     # Measurements are often all distinct too, so a numeric column also needs an identifier's name.
     if column.attribute.kind == "number" and _IDENTIFIER_NAME.search(column.name):
         return bool((column.values == np.round(column.values)).all()) and pd.Index(column.floats()).is_unique
@@ -113,8 +118,10 @@ def _split(data: Any) -> tuple[dict[str, Any], int, bool]:
         one_row = isinstance(data, dict) and not any(map(pd.api.types.is_list_like, data.values()))
         data = pd.DataFrame([data] if one_row else data)
     if isinstance(data, pd.DataFrame):
-        named = not isinstance(data.columns, pd.RangeIndex)
-        names = [str(name) if named else f"x{name}" for name in data.columns]
+        # Whole numbers as labels are names like any other, unless they merely count the columns from 0.
+        numbered = data.columns.dtype.kind in "iu"
+        named = not (numbered and np.array_equal(data.columns, np.arange(data.shape[1])))
+        names = [f"x{name}" if numbered else str(name) for name in data.columns]
         columns: list[Any] = [series for _, series in data.items()]
     elif hasattr(data, "schema"):
         names, columns, named = *_split_other_frame(data), True

@@ -16,6 +16,7 @@ from roughcut.learners.packing.coding import Coding
 from roughcut.learners.packing.kernels import largest_codes, pack_codes
 from roughcut.learners.transformer import TableTransformer, frame_like
 from roughcut.table import Attribute, Column, Missing, Table
+from roughcut.table.attribute import plain_label
 from roughcut.table.column import conform_column
 
 
@@ -98,6 +99,11 @@ class BooleanConverter(TableTransformer):
                 self.codings_[at] = (
                     Coding(column.name, int(largest[at]), reserved=reserved) if plain else Coding.of(column, reserved)
                 )
+        self.originals_ = (
+            {at: _originals(X.iloc[:, at], table.columns[at]) for at in self.codings_}
+            if isinstance(X, pd.DataFrame)
+            else {}
+        )
         self.stated_ = [
             column.marks is not None and bool((column.marks == Missing.LOST.code).any()) for column in table
         ]
@@ -220,6 +226,7 @@ class BooleanConverter(TableTransformer):
             values = [
                 attribute.value_at(value) if attribute.kind in ("date", "ordered") else value for value in coding.values
             ]
+            values = [self.originals_.get(at, {}).get(value, value) for value in values]
             cells = pd.Series(
                 pd.api.extensions.take(
                     pd.Series(values, dtype=None if attribute.on_scale else object).array, found, allow_fill=True
@@ -251,7 +258,13 @@ def _number_blocks(X: Any, table: Table, positions: list[int]) -> list[tuple[lis
         for at in positions
         if table.columns[at].attribute.kind == "number" and table.columns[at].values.dtype.char in "bBhHiIlqfd"
     )
-    if type(X) is np.ndarray and X.flags.c_contiguous and X.dtype.kind in "fiu" and len(positions) == X.shape[1]:
+    if (
+        type(X) is np.ndarray
+        and X.flags.c_contiguous
+        and X.dtype == table.columns[0].values.dtype
+        and X.dtype.kind in "fiu"
+        and len(positions) == X.shape[1]
+    ):
         return [(positions, X)]
     return [([at], table.columns[at].values[:, None]) for at in positions]
 
@@ -263,6 +276,21 @@ def _largest(X: Any, table: Table, positions: list[int]) -> Array:
         largest_codes(matrix, found)
         largest[block] = found
     return largest
+
+
+def _originals(cells: pd.Series, column: Column) -> dict[Any, Any]:
+    """The objects behind categories that are known by their text, such as intervals.
+
+    Refuses values that would merge.
+    """
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiub":
+        return {}
+    distinct = [cell for cell in cells.dropna().unique() if not isinstance(cell, Missing)]
+    if len(distinct) > len(pd.unique(column.values[~column.missing])):
+        raise RoughcutError(
+            f"Column {column.name!r} holds values too alike to get a code each. List it in passthrough."
+        )
+    return {} if column.attribute.kind in ("number", "date") else {plain_label(cell): cell for cell in distinct}
 
 
 def _with_domain(column: Column, domain: list[Any]) -> Column:

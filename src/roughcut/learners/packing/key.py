@@ -66,7 +66,7 @@ def converter_from(path: Path) -> tuple[BooleanConverter, str]:
     except (ValueError, RecursionError) as error:
         raise RoughcutError(f"{path} is damaged or is not the key of a packed file: {error}.") from None
     converter.positions_, converter.stated_ = key.groups, [own.lost_stated for own in key.columns]
-    converter.dtypes_, converter.labels_ = None, pd.Index([own.name for own in key.columns])
+    converter.originals_, converter.dtypes_, converter.labels_ = {}, None, pd.Index([own.name for own in key.columns])
     return converter, key.target
 
 

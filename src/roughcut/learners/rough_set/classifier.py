@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import check_count, check_number
+from roughcut._core.errors import RoughcutError, check_count, check_number
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import Cutting
 from roughcut.learners.base import RuleClassifier
@@ -97,6 +97,10 @@ class RoughSetClassifier(RuleClassifier):
             check_number("smoothing, unless it is 'auto',", self.smoothing)
         if self.max_rules is not None:
             check_count("max_rules", self.max_rules)
+            if not self.shorten:
+                raise RoughcutError(
+                    "Without shortening there is a rule per granule, so max_rules cannot hold. Leave one out."
+                )
         rng = self._generator()
         cutting = Cutting(
             method=self.cuts,

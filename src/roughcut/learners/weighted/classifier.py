@@ -30,6 +30,8 @@ MEMBER_RULES = 48
 # More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
 _FOLDS = 4
+_COARSE_BINS = 12
+_HEAVY = 3.0
 _CELLS_FOR_THREADS = 100_000
 
 
@@ -38,7 +40,8 @@ class WeightedRuleClassifier(RuleClassifier):
 
     Parameters
     ----------
-    max_rules : the most rules, per class if there are more than two. None is 16, or 48 for each member of a bag.
+    max_rules : the most rules, per class if there are more than two. In a bag it holds for each member. None is 16,
+        or 48 for a member.
     max_conditions : the most conditions in a rule. Each is an interval, up to eight categories, or missingness.
     min_support : the fewest rows that a rule may cover; below 1, their share.
     n_bags : above 1, the mean of that many models, each on three quarters of the rows. More accurate, and larger.
@@ -139,8 +142,12 @@ class _Plan:
     def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, member: bool) -> list[Term]:
         bins = Bins.of(cases, self.fixed, self.directions, threads)
         labels = [self.positive or 0] if len(cases.classes) <= 2 else list(range(len(cases.classes)))
-        # A few heavy rows are a table of counts, where leaving out a row leaves out a whole kind of case.
-        too_few = len(cases) < 3 * _FOLDS or (len(cases) <= 200 and cases.weights.mean() >= 10)
+        # Heavy rows of coarse columns are a table of counts, where leaving out a row leaves out a whole kind of case.
+        # Otherwise they are survey weights, and stand for no more evidence than the rows themselves.
+        counts_table = bins.width <= _COARSE_BINS and cases.weights.mean() >= _HEAVY
+        if not counts_table and cases.weights.mean() > _HEAVY:
+            cases = replace(cases, weights=cases.weights * _HEAVY / cases.weights.mean())
+        too_few = len(cases) < 3 * _FOLDS or (counts_table and len(cases) <= 200)
         folds = None if too_few else deal(cases, _FOLDS, bins.codes, rng)
         inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD

@@ -48,7 +48,8 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
             raise RoughcutError(
                 f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
             )
-        label = None if decision is None or len(cases.classes) == 2 else class_position(cases.classes, decision)
+        label = None if decision is None else class_position(cases.classes, decision)
+        label = label if len(cases.classes) > 2 else None
         if (set(conditions), label) not in [(set(other), own_label) for other, own_label in kept]:
             kept.append((conditions, label))
     return kept
