@@ -79,13 +79,9 @@ class BooleanConverter(TableTransformer):
         if not table.n_rows:
             raise RoughcutError("The table has no rows (0 samples), so its values are not known.")
         self._remember_columns(table)
-        self.dtypes_ = (
-            list(X.dtypes)
-            if isinstance(X, pd.DataFrame)
-            else [X.dtype] * X.shape[1]
-            if isinstance(X, np.ndarray)
-            else None
-        )
+        self.dtypes_ = [X.dtype] * X.shape[1] if isinstance(X, np.ndarray) else None
+        if isinstance(X, pd.DataFrame):
+            self.dtypes_ = list(X.dtypes)
         self.labels_ = X.columns if isinstance(X, pd.DataFrame) else pd.Index(table.names) if table.named else None
         named = [self.passthrough] if isinstance(self.passthrough, str) else self.passthrough
         passed = {table.position(name) for name in (() if named is None else named)}
