@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from common import process, show
 
-PATIENCE = 60
+PATIENCE = 30
 
 # Rows, columns, levels of a category, classes and the share of gaps; and which of them grows tenfold.
 SHAPES = {

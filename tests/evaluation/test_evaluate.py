@@ -62,13 +62,15 @@ def test_the_standard_error_matches_the_spread_over_new_samples():
     ids=["rough-set", "weighted", "pipeline"],
 )
 def test_repeated_units_flatter_only_without_groups(model):
-    rng = np.random.default_rng(0)
-    groups = np.repeat(np.arange(80), 12)
-    X, y = rng.random((80, 3))[groups], rng.integers(0, 2, 80)[groups]
-    grouped = rc.evaluate(model, X, y, groups=groups)
+    groups, aucs = np.repeat(np.arange(80), 12), []
+    # One table of 80 units can reach 0.65 by chance, so take the mean of several.
+    for rng in map(np.random.default_rng, range(4)):
+        X, y = rng.random((80, 3))[groups], rng.integers(0, 2, 80)[groups]
+        grouped = rc.evaluate(model, X, y, groups=groups)
+        assert (pd.Series(grouped.folds).groupby(grouped.groups).nunique() == 1).all()
+        aucs.append(grouped.auc)
+    assert np.mean(aucs) < 0.58
     assert rc.evaluate(model, X, y).auc > 0.8
-    assert grouped.auc_interval[0] <= 0.5
-    assert (pd.Series(grouped.folds).groupby(grouped.groups).nunique() == 1).all()
 
 
 def test_a_rare_class_gets_a_useful_operating_point():

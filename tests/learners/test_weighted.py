@@ -143,7 +143,7 @@ def test_probabilities_are_calibrated(n_rows):
     y = rng.random(len(X)) < expit(4 * X.a0 - 3 * X.a1 + 2 * (X.a2 > 0.6) - 3)
     chances = pd.Series(fitted(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])[:, 1])
     bins = pd.qcut(chances, 5, duplicates="drop")
-    assert (chances - y[n_rows:].to_numpy()).groupby(bins).mean().abs().max() < 0.05
+    assert (chances - y[n_rows:].to_numpy()).groupby(bins, observed=True).mean().abs().max() < 0.05
 
 
 def test_guidance():

@@ -17,8 +17,10 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
     from roughcut.report.plots import plot_roc
 
     frame, tables = comparison.to_frame(), []
+    # Those that failed somewhere go last, so the others keep their colours from plot to plot.
+    methods = sorted(comparison.methods, key={method for _, method in comparison.errors}.__contains__)
     for table in comparison.tables:
-        results = {method: result for (own, method), result in comparison.results.items() if own == table}
+        results = {own: comparison.results[table, own] for own in methods if (table, own) in comparison.results}
         errors = {method: error for (own, method), error in comparison.errors.items() if own == table}
         roc = results and image(partial(plot_roc, results), (4.4, 3.8))
         design = next((result.design for result in results.values()), "")

@@ -123,7 +123,7 @@ def load(path: str | os.PathLike[str]) -> RuleSet:
         if version <= FORMAT:
             _require(version == FORMAT, f"there is no format {version}")
             return _restore(msgspec.json.decode(content, type=_Model))
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise RoughcutError(
             f"{path} is damaged or is not a roughcut model file: {error}. Name a file from roughcut fit "
             "-o; on the command line it comes before the data."

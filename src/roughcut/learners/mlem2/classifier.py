@@ -131,6 +131,7 @@ class _Cover:
 
     def __init__(self, settings: MLEM2Classifier, cases: Cases, progress: Progress) -> None:
         self._settings, self._cases = settings, cases
+        self._matches_blank = missing_kind(settings.missing) != Missing.LOST
         n_classes = len(cases.classes)
         self._table, of_row = IncompleteTable.of(
             cases.table, cases.y, n_classes, cases.weights, settings.missing
@@ -167,12 +168,12 @@ class _Cover:
         return settings._rule_set(cases, rules, steps, tie_order=larger_first, missing_kinds=True, spans=spans)
 
     def _rule(self, found: Complex) -> Rule:
-        cases, matches_blank = self._cases, missing_kind(self._settings.missing) != Missing.LOST
+        cases = self._cases
         for part in found.conditions:
             if part not in self._conditions:
                 at, low, high = part
                 self._conditions[part] = _condition(
-                    cases.table.columns[at], self._table.domains[at], low, high, matches_blank
+                    cases.table.columns[at], self._table.domains[at], low, high, self._matches_blank
                 )
         specificity = len(found.conditions) if self._settings.use_specificity else 1
         vote = round(float(found.counts[found.label] * specificity * cases.class_weights[found.label]), 4)

@@ -39,14 +39,14 @@ class Induction:
         while len(goal):
             progress.update(f"class {label + 1} of {self._table.n_classes}, {len(goal):,} rows to cover")
             alive = np.zeros(len(approximation), dtype=bool)
-            if not grow_rule(index, goal, outside_rows, self._counts, *rule, alive):
+            if not grow_rule(index, goal, outside_rows, self._counts, *rule, alive, self._failures):
                 goal = goal[~alive[goal]]
                 continue
             mark_block(index, *rule, self._failures)
             drop_conditions(index, outside, self._in_order_added(), *rule, self._failures)
-            block = self._failures == 0
-            times_covered += block
-            goal = goal[~block[goal]]
+            block = np.flatnonzero(self._failures == 0)
+            times_covered[block] += 1
+            goal = goal[self._failures[goal] > 0]
             # Both ends of an attribute merge into one condition, where the first of them stood.
             attributes = list(dict.fromkeys((self._in_order_added() // 2).tolist()))
             conditions = zip(attributes, self._low[attributes].tolist(), self._high[attributes].tolist(), strict=True)
@@ -57,8 +57,8 @@ class Induction:
 
     def _in_order_added(self) -> Array:
         steps = self._added.ravel()
-        present = np.flatnonzero(steps)
-        return present[np.argsort(steps[present])]
+        present = steps.nonzero()[0]
+        return present[steps[present].argsort()]
 
     def _is_needed(self, rule: Complex, times_covered: Array) -> bool:
         """Whether some row has only this rule. If not, the rule is taken out of `times_covered`."""
@@ -66,10 +66,10 @@ class Induction:
         for attribute, low, high in rule.conditions:
             self._low[attribute], self._high[attribute], self._added[attribute, 0] = low, high, 1
         mark_block(self._index, self._low, self._high, self._added, self._failures)
-        block = self._failures == 0
+        block = np.flatnonzero(self._failures == 0)
         needed = bool((times_covered[block] == 1).any())
         if not needed:
-            times_covered -= block
+            times_covered[block] -= 1
         return needed
 
 

@@ -117,12 +117,20 @@ def _tally(by_row: Array, offsets: Array, row: int, weight: int, counts: Array, 
 
 @kernel
 def grow_rule(
-    index: Index, goal: Array, outside_rows: Array, counts: Array, low: Array, high: Array, added: Array, alive: Array
+    index: Index,
+    goal: Array,
+    outside_rows: Array,
+    counts: Array,
+    low: Array,
+    high: Array,
+    added: Array,
+    alive: Array,
+    failures: Array,
 ) -> bool:
     """Add the best pair again and again until the block holds none of `outside_rows`. False at a dead end.
 
     Leaves `alive` true for the rows of `goal` that are still in the block. `counts`, by value, is scratch that is
-    zero before and after.
+    zero before and after. `failures`, by row, is scratch too.
 
     The best interval on a side gives up only the goal's rows at its very end, and reaches to the next value that a
     row needs. So a step looks at two places per attribute, and the pointers to them only ever move inwards.
@@ -149,6 +157,7 @@ def grow_rule(
     for attribute in range(n_attributes):
         bounds[attribute] = total
     witness, step, closed = 0, 0, False
+    failures.fill(0)
     while not closed:
         most, least, best, best_side, best_value = 0, 0, -1, 0, 0
         for attribute in index.visits:
@@ -227,6 +236,9 @@ def grow_rule(
         if new:
             used[n_used] = best
             n_used += 1
+        if not index.ranged[best]:
+            # A symbol is final, so the rows that it keeps out are marked at once, and cost the witness next to nothing.
+            _count_failures(index, best, best_value, best_value, np.int64(1), fits[best], failures)
         if new or starts[best * n_classes] < starts[(best + 1) * n_classes]:
             _fits(index, best, low[best], high[best], fits[best])
         if total > most and index.ranged[best] and total - most == counts[given_up]:
@@ -236,7 +248,8 @@ def grow_rule(
                     alive[row] = False
                     _tally(by_row, offsets, row, -weights[row], counts, blanks)
         elif total > most:
-            n_kept = 0
+            # When most rows leave, counting the rest anew is less work than taking those out.
+            n_kept, anew = 0, 2 * most < total and len(counts) < n_rows * n_attributes
             for at in range(n_rows):
                 row = rows[at]
                 code = index.codes[best, row]
@@ -245,12 +258,21 @@ def grow_rule(
                     n_kept += 1
                 elif alive[row]:
                     alive[row] = False
-                    _tally(by_row, offsets, row, -weights[row], counts, blanks)
+                    if not anew:
+                        _tally(by_row, offsets, row, -weights[row], counts, blanks)
             n_rows = n_kept
+            if anew:
+                counts.fill(0)
+                blanks.fill(0)
+                for row in rows[:n_rows]:
+                    _tally(by_row, offsets, row, weights[row], counts, blanks)
         total = most
         # One row from outside that is still in the block is enough to go on, and a row that left never returns.
         inside, n_tests = False, 1 if step > 1 else n_used
         while not inside and witness < len(outside_rows):
+            if failures[outside_rows[witness]]:
+                witness, n_tests = witness + 1, n_used
+                continue
             inside = True
             for at in range(n_tests):
                 attribute = best if n_tests == 1 else used[at]

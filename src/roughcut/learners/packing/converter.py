@@ -223,10 +223,8 @@ class BooleanConverter(TableTransformer):
                 attribute.value_at(value) if attribute.kind in ("date", "ordered") else value for value in coding.values
             ]
             values = [self.originals_.get(at, {}).get(value, value) for value in values]
-            cells = pd.Series(
-                pd.api.extensions.take(
-                    pd.Series(values, dtype=None if attribute.on_scale else object).array, found, allow_fill=True
-                )
+            cells = (
+                pd.Series(values, dtype=None if attribute.on_scale else object).reindex(found).reset_index(drop=True)
             )
         stated = marks > (0 if self.stated_[at] else Missing.LOST.code)
         if stated.any() or dtype == np.dtype(object):

@@ -63,7 +63,7 @@ def converter_from(path: Path) -> tuple[BooleanConverter, str]:
             raise ValueError("its groups do not match its columns")
         if any(own.values is not None and len(own.values) != own.top for own in key.columns):
             raise ValueError("a column's values do not match its codes")
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise RoughcutError(f"{path} is damaged or is not the key of a packed file: {error}.") from None
     converter.positions_, converter.stated_ = key.groups, [own.lost_stated for own in key.columns]
     converter.originals_, converter.dtypes_, converter.labels_ = {}, None, pd.Index([own.name for own in key.columns])
