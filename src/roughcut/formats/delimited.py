@@ -58,9 +58,8 @@ class _File:
         check_names(source.name, self.names)
         if len(names) == 1 and " " in names[0] and not options.separator:
             note(f"Read {source.name} as one column. If spaces part its fields, give --separator ' '.")
-        # Room for several of the longest rows, as Arrow needs each row within one block.
         longest = max(sum(map(len, row)) + len(row) for row in rows)
-        # Each block costs time for each column, so wide rows get larger blocks.
+        # Arrow needs each row within one block, and a block costs time for each column, so wide rows get more room.
         self._block = max(1 << 20, 16 * longest, min(512 * longest, 1 << 24))
         padded_quote = f'{self.separator} "' in head
         if padded_quote or all(len(row) != len(names) for row in rows[self._n_above :]):
