@@ -49,6 +49,7 @@ def test_types_order_and_index_come_back():
     X = (
         patients(50)[0]
         .set_axis(range(100, 150))
+        .astype({"region": "string"})
         .assign(n=pd.array([1, None] * 25, dtype="Int8"), c=pd.Categorical([3, 5] * 25))
     )
     converter = rc.BooleanConverter(passthrough=["dose"])
