@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
-from roughcut.cli.options import Reading, Roles
+from roughcut.cli.options import Roles
 from roughcut.cli.output import check_outputs, json_text, refuse_endings, write
+from roughcut.cli.reading_options import Reading
 
 _FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
 
@@ -23,7 +24,7 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.cli.inputs import read_testing
+    from roughcut.cli.new_rows import read_testing
     from roughcut.evaluation import evaluate_rules, rules_on
     from roughcut.report.terminal import rule_check_text
     from roughcut.rules import RuleSet
@@ -50,7 +51,7 @@ def predict(
     reading: Reading,
 ) -> None:
     """Write CSV: the table's columns, the prediction, and a probability per class."""
-    from roughcut.cli.inputs import open_for
+    from roughcut.cli.new_rows import open_for
     from roughcut.report.predictions import prediction_csv
     from roughcut.rules import RuleSet
 

@@ -9,8 +9,9 @@ import typer
 
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut.cli import options
-from roughcut.cli.options import Reading, Roles, Types
+from roughcut.cli.options import Roles, Types
 from roughcut.cli.output import check_outputs, json_text, refuse_endings, tell, write
+from roughcut.cli.reading_options import Reading
 
 _COMPARED = ("weighted", "rough-set", "tree", "logistic", "boosting")
 
@@ -157,7 +158,7 @@ def convert(
     reading: Reading,
 ) -> None:
     """Write a table in another format. A value that would be lost is refused."""
-    from roughcut.cli.inputs import read_whole
+    from roughcut.cli.new_rows import read_whole
     from roughcut.cli.packing import pack_file, unpacked
     from roughcut.formats.writing import output_format, write_table
 

@@ -8,8 +8,9 @@ import typer
 
 from roughcut._core.errors import RoughcutError
 from roughcut.cli import options
-from roughcut.cli.options import Learning, Reading, Roles, Types
+from roughcut.cli.options import Learning, Roles, Types
 from roughcut.cli.output import check_outputs, json_text, tell
+from roughcut.cli.reading_options import Reading
 from roughcut.learners.methods import DEFAULT_METHOD, METHODS, make_learner
 
 
@@ -41,7 +42,8 @@ def fit(
     A rare class gets its base rate as the threshold, unless you set one.
     """
     from roughcut._core.distribution import on_scheduler
-    from roughcut.cli.inputs import read_testing, read_training
+    from roughcut.cli.inputs import read_training
+    from roughcut.cli.new_rows import read_testing
     from roughcut.evaluation import evaluate, evaluate_rules, score_by_size
     from roughcut.report.terminal import fit_figures, fit_text
 

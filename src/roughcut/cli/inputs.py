@@ -1,7 +1,6 @@
 """From the files and column options of a command to labelled rows."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,13 +8,11 @@ import pandas as pd
 
 from roughcut._core.errors import RoughcutError, listing, note
 from roughcut._core.text import counted
-from roughcut.cli.options import Reading, Roles, Types
+from roughcut.cli.options import Roles, Types
+from roughcut.cli.reading_options import Reading
 from roughcut.formats.options import find_column, matching_name
 from roughcut.formats.raw import Declared
 from roughcut.formats.reading import TableFile, open_table
-from roughcut.report.model_input import expect_attributes
-from roughcut.rules import RuleSet
-from roughcut.table import label_text
 from roughcut.table.column import without_marks
 
 
@@ -36,7 +33,7 @@ def read_training(
         present = [name for name in targets if matching_name(name, file.raw.names)]
         if present or (targets and not file.raw.target):
             roles = replace(roles, target=(present or targets)[0])
-        roles = _resolved(roles, file)
+        roles = resolved_roles(roles, file)
         ignored = [find_column(name, file.raw.names) for name in types.ignore or ()]
         if roles.target in ignored:
             raise RoughcutError(f"Column {roles.target!r} is the target, so it cannot be ignored.")
@@ -50,38 +47,10 @@ def read_training(
             X = X.drop(columns=name)
     if not X.shape[1]:
         raise RoughcutError(f"{file.raw.source} has no column left to predict {roles.target!r} from.")
-    return _labelled(file.raw.source, frame, X, roles)
+    return labelled_rows(file.raw.source, frame, X, roles)
 
 
-def read_testing(data: str, reading: Reading, roles: Roles, model: RuleSet) -> Labelled:
-    with open_for(model, data, reading) as file:
-        roles = _resolved(replace(roles, target=roles.target or model.target), file)
-        names = expect_attributes(model, file)
-        kinds = {type(label) for label in model.classes}
-        kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
-        file.expect({str(roles.target): Declared(kind, tuple(map(label_text, model.classes)))})
-        frame = file.frame(
-            [name for name in file.raw.names if name in (*names, roles.target, roles.weight, *(roles.group or ()))]
-        )
-    return _labelled(file.raw.source, frame, frame[list(names)].rename(columns=names), roles)
-
-
-def read_whole(data: str, reading: Reading, types: Types, target: str | None) -> pd.DataFrame:
-    with open_table(data, reading.options(missing_kinds=True, **types.options())) as file:
-        ignored = [find_column(name, file.raw.names) for name in types.ignore or ()]
-        if len(set(ignored)) == len(file.raw.names):
-            raise RoughcutError("Every column is ignored, so there is nothing to write.")
-        frame = file.frame([name for name in file.raw.names if name not in ignored], faithful=True)
-    if target is not None:
-        frame.attrs["target"] = find_column(target, frame.columns)
-    return frame
-
-
-def open_for(model: RuleSet, data: str, reading: Reading) -> AbstractContextManager[TableFile]:
-    return open_table(data, reading.options(na=model.missing_marks, missing_kinds=model.missing_kinds))
-
-
-def _resolved(roles: Roles, file: TableFile) -> Roles:
+def resolved_roles(roles: Roles, file: TableFile) -> Roles:
     """The roles in the file's own spelling, each for a different column."""
     names, target = file.raw.names, roles.target or file.raw.target
     if target is None:
@@ -99,7 +68,7 @@ def _resolved(roles: Roles, file: TableFile) -> Roles:
     return found
 
 
-def _labelled(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
+def labelled_rows(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
     y = frame[str(roles.target)]
     known = without_marks(y)[0].notna().to_numpy()
     if not known.any():

@@ -8,14 +8,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from roughcut._core.errors import RoughcutError
-
-if TYPE_CHECKING:
-    from roughcut.formats import ReadOptions
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, or - for standard input.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from fit -o.")]
@@ -40,36 +37,16 @@ CUTS = "auto, genetic, swarm, hill-climbing, annealing, equal-width, equal-frequ
 MISSING = "What an empty cell is: lost, do-not-care or attribute-concept."
 
 
-def _panel(title: str) -> Callable[..., Any]:
+def panel(title: str) -> Callable[..., Any]:
     return functools.partial(typer.Option, rich_help_panel=title, show_default=False)
 
 
-_reading, _columns, _learning = _panel("Reading the file"), _panel("Columns"), _panel("Learning")
+_columns, _learning = panel("Columns"), panel("Learning")
 
 Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column of classes.")]
 Group = Annotated[
     list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
 ]
-
-
-@dataclass
-class Reading:
-    input_format: Annotated[str | None, _reading(metavar="NAME", help="The format, if its extension misleads.")] = None
-    header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds names.")] = None
-    sheet: Annotated[str | None, _reading(metavar="NAME", help="A workbook's sheet, by name or number.")] = None
-    separator: Annotated[str | None, _reading(metavar="CHAR", help="The field separator, or 'tab'.")] = None
-    encoding: Annotated[str | None, _reading(metavar="NAME", help="The text's encoding, such as cp1251.")] = None
-    decimal: Annotated[str | None, _reading(metavar="CHAR", help="The decimal mark: . or ,")] = None
-    day_first: Annotated[bool | None, _reading("--day-first/--month-first", help="How to read 01/02/2024.")] = None
-    na: Annotated[list[str] | None, _reading(metavar="TEXT", help="One more mark for a missing value.")] = None
-
-    def options(self, **more: Any) -> "ReadOptions":
-        from roughcut.formats import ReadOptions
-
-        own = {name: value for name, value in vars(self).items() if name != "input_format"}
-        own["separator"] = "\t" if self.separator in ("tab", "\\t") else self.separator
-        own["na"] = (*(self.na or ()), *more.pop("na", ()))
-        return ReadOptions(format=self.input_format, **own, **more)
 
 
 @dataclass

@@ -11,6 +11,7 @@ from roughcut.rules import Condition
 from roughcut.sets import DecisionTable
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.partition import Partition
+from roughcut.table.screening import without_identifiers
 
 _CONFLICTS = 5
 
@@ -33,7 +34,7 @@ def analyze(
     are. The figures describe these rows, and predict nothing. Rows are numbered from 1.
     """
     cases = Cases.of(X, y)
-    kept = [column for column in cases.table.without_identifiers() if column.attribute.kind != "ignored"]
+    kept = [column for column in without_identifiers(cases.table) if column.attribute.kind != "ignored"]
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     cut, partitions = cases.table, dict[int, Partition]()
     if cuts is not None:

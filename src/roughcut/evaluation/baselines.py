@@ -15,6 +15,7 @@ from roughcut.learners.methods import METHODS, make_learner
 from roughcut.learners.transformer import TableTransformer
 from roughcut.table import Column, Table
 from roughcut.table.partition import Partition
+from roughcut.table.screening import without_identifiers
 
 BASELINES: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("sklearn.naive_bayes.GaussianNB", {"var_smoothing": 1e-3}),
@@ -58,7 +59,7 @@ class NumericEncoder(TableTransformer):
         self.keep_gaps = keep_gaps
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        table = Table.of(X).without_identifiers()
+        table = without_identifiers(Table.of(X))
         self._remember_columns(table)
         self.encodings_ = [self._encoding(column) for column in table]
         return self

@@ -20,6 +20,7 @@ from roughcut.rules import RuleSet
 from roughcut.rules.scoring import Scorer
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
+from roughcut.table.screening import without_identifiers
 from roughcut.table.target import class_position, usual_positive
 
 
@@ -77,10 +78,11 @@ class Trial:
         from sklearn.base import clone
         from sklearn.model_selection import StratifiedGroupKFold
 
-        from roughcut.learners.base import RuleClassifier, TableClassifier
+        from roughcut.learners.base import RuleClassifier
+        from roughcut.learners.estimator import TableClassifier
 
         if isinstance(model, TableClassifier):
-            X, cases = None, replace(cases, table=cases.table.without_identifiers())
+            X, cases = None, replace(cases, table=without_identifiers(cases.table))
         if (
             cases.groups is not None
             and hasattr(model, "estimator")

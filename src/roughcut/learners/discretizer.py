@@ -17,6 +17,7 @@ from roughcut.rules import Condition
 from roughcut.search import Search
 from roughcut.table import Cases, Column, Table
 from roughcut.table.partition import Partition
+from roughcut.table.screening import without_identifiers
 
 
 class Discretizer(TableTransformer):
@@ -80,7 +81,7 @@ class Discretizer(TableTransformer):
         table = Table.of(X)
         cases = Cases.of(table, y if self._needs_classes else np.zeros(table.n_rows), sample_weight, groups)
         if self._needs_classes:
-            cases = replace(cases, table=cases.table.without_identifiers())
+            cases = replace(cases, table=without_identifiers(cases.table))
         settings = {name: getattr(self, name) for name in ("method", "n_partitions", "fixed_cuts", "objective", "cv")}
         with Threads(self.n_jobs) as threads:
             found, self.search_ = Cutting(**settings).run(cases, self._generator(), threads)

@@ -16,6 +16,7 @@ from roughcut.learners.transformer import TableTransformer
 from roughcut.search import Search
 from roughcut.sets import DecisionTable
 from roughcut.table import Cases, Missing
+from roughcut.table.screening import without_identifiers
 
 
 class ReductSelector(TableTransformer):
@@ -68,7 +69,7 @@ class ReductSelector(TableTransformer):
 
     def fit(self, X: Any, y: Any) -> Self:
         cases, rng = Cases.of(X, y), self._generator()
-        cases = replace(cases, table=cases.table.without_identifiers())
+        cases = replace(cases, table=without_identifiers(cases.table))
         self._remember_columns(cases.table)
         table = cases.table if self.cuts is None else cut_table(cases, Cutting(method=self.cuts), rng, ONE_THREAD)[0]
         settings = {name: getattr(self, name) for name in ("measure", "preserve", "beta", "tolerance")}

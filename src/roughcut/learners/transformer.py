@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.learners.base import TableEstimator
+from roughcut.learners.estimator import TableEstimator
 
 
 class TableTransformer(TransformerMixin, TableEstimator):

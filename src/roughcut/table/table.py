@@ -1,6 +1,5 @@
 """A table of typed columns, from any frame or array."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,14 +9,10 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, listing, note, unknown_name
+from roughcut._core.errors import RoughcutError, listing, unknown_name
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Attribute
-from roughcut.table.column import Column, conform_column, ignored_column, infer_column
-
-# Below this many rows, a column can be all distinct by chance.
-_IDENTIFIER_ROWS = 20
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|row|no|nr|unnamed\W*\d*)\W*$|^id[\W_]|^\W*$)|[a-z]I[dD]$")
+from roughcut.table.column import Column, conform_column, infer_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,31 +78,6 @@ class Table:
 
     def take(self, rows: Array, threads: Threads = ONE_THREAD) -> Self:
         return type(self)(tuple(threads.map(lambda column: column.take(rows), self)), len(rows), self.named)
-
-    def without_identifiers(self) -> Self:
-        """Mark as ignored, with a note, each column that only names its row."""
-        columns = []
-        for column in self:
-            if self.n_rows >= _IDENTIFIER_ROWS and _is_identifier(column):
-                note(f"Left out column {column.name!r}: most rows have a value of their own, like an identifier.")
-                column = ignored_column(column.name, self.n_rows)
-            columns.append(column)
-        return type(self)(tuple(columns), self.n_rows, self.named)
-
-
-def _is_identifier(column: Column) -> bool:
-    if column.attribute.kind == "category":
-        if len(column.levels) < _IDENTIFIER_ROWS:
-            return False
-        # Names that repeat now and then identify rows all the same.
-        sizes = np.bincount(column.values + 1)[1:]
-        return bool(
-            sizes.any() and (sizes == 1).sum() >= 0.6 * sizes.sum() and sizes.max() <= max(1, 0.02 * sizes.sum())
-        )
-    # Measurements are often all distinct too, so a numeric column also needs an identifier's name.
-    if column.attribute.kind == "number" and _IDENTIFIER_NAME.search(column.name):
-        return bool((column.values == np.round(column.values)).all()) and pd.Index(column.floats()).is_unique
-    return False
 
 
 def _split(data: Any) -> tuple[dict[str, Any], int, bool]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count, check_number
-from roughcut.learners.base import TableClassifier
+from roughcut.learners.estimator import TableClassifier
 from roughcut.learners.fuzzy.anfis import train
 from roughcut.learners.fuzzy.diffusion import mega_trend_diffusion
 from roughcut.table import Cases, Column, Table

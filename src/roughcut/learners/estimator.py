@@ -1,0 +1,77 @@
+"""What all estimators share: reading the input as scikit-learn expects."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut.table import Cases, Table
+from roughcut.table.column import positions_in
+from roughcut.table.screening import without_identifiers
+from roughcut.table.target import read_labels, read_weights
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes tables as they come: with text, dates and missing values."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _remember_columns(self, table: Table) -> None:
+        self.attributes_ = table.attributes
+        self.n_features_in_ = len(table.columns)
+        if table.named:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _read(self, X: Any) -> Table:
+        check_is_fitted(self, "attributes_")
+        return Table.like(X, self.attributes_, hasattr(self, "feature_names_in_"), type(self).__name__)
+
+    def _generator(self) -> np.random.Generator:
+        seed = getattr(self, "random_state", None)
+        try:
+            return np.random.default_rng(seed.randint(1 << 31) if isinstance(seed, np.random.RandomState) else seed)
+        except (TypeError, ValueError):
+            raise RoughcutError(f"random_state must be None or a whole number of at least 0, not {seed!r}.") from None
+
+
+class TableClassifier(ClassifierMixin, TableEstimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, for labels of any type. A prediction of the abstention label is wrong."""
+        predicted = self.predict(X)
+        (codes, labels), (guesses, guessed) = read_labels(y, len(predicted)), read_labels(predicted, len(predicted))
+        right = positions_in(labels, guessed)[guesses] == codes
+        return float(np.average(right[codes >= 0], weights=read_weights(sample_weight, len(codes))[codes >= 0]))
+
+    def _cases(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
+        if y is not None and len(getattr(y, "shape", ())) == 2:
+            y = column_or_1d(y, warn=True)
+        cases = Cases.of(X, y, sample_weight, groups, getattr(self, "class_weight", None))
+        cases = replace(cases, table=without_identifiers(cases.table))
+        self._remember_columns(cases.table)
+        self.classes_ = _in_own_type(y, cases)
+        return cases
+
+
+def _in_own_type(y: Any, cases: Cases) -> Array:
+    """The classes as the caller gave them: dates stay dates, and int8 stays int8."""
+    dtype = getattr(y, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufUM":
+        return np.array(cases.classes, dtype=dtype)
+    if isinstance(cases.classes[0], str):
+        originals = {
+            str(own): own for own in pd.Series(y if isinstance(y, pd.Series | list) else np.asarray(y)).unique()
+        }
+        return np.fromiter((originals.get(str(label), label) for label in cases.classes), dtype=object)
+    uniform = len(set(map(type, cases.classes))) == 1
+    return np.array(cases.classes, dtype=None if uniform else object)
