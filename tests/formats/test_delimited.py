@@ -12,6 +12,8 @@ import roughcut as rc
 from roughcut.formats import source
 from roughcut.formats.options import ReadOptions
 from roughcut.formats.reading import open_table
+from roughcut.table import Attribute
+from roughcut.table.schema import Schema
 
 pytestmark = quietly
 
@@ -157,11 +159,12 @@ def test_doubt_and_damage_are_named(read, content, message, remedy):
 def test_what_comes_late_in_a_large_file_is_read_alike_whole_and_in_batches(tmp_path, last):
     (tmp_path / "t.csv").write_text("a,b\n" + "".join(f"{at},word\n" for at in range(300_000)) + last)
     whole = rc.read_table(tmp_path / "t.csv")
+    schema = Schema.plain([Attribute("a", "number")]).using(["a"])
     with open_table(tmp_path / "t.csv", ReadOptions()) as file:
-        batches = [frame for _, frame in file.batches(["a", "b"])]
+        batches = [table.columns[0].values for _, table in file.batches_by(schema)]
     assert whole.a.tolist() == [*range(300_000), 7]
     assert len(batches) > 2
-    pd.testing.assert_frame_equal(pd.concat(batches, ignore_index=True), whole)
+    assert np.concatenate(batches).tolist() == whole.a.tolist()
 
 
 def test_headers_that_lack_names(read):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import roughcut as rc
 from roughcut.rules import Step
 from roughcut.table import Attribute
+from roughcut.table.schema import Schema
 
 pytestmark = quietly
 
@@ -22,7 +23,7 @@ MODELS = ROOT / "tests" / "models"
 
 def model(rules, *steps, **settings):
     usual = {
-        "attributes": (X, KIND),
+        "schema": Schema.plain((X, KIND)),
         "classes": ("a", "b"),
         "class_counts": (6, 4),
         "fallback": (0.6, 0.4),
@@ -100,7 +101,7 @@ def test_a_model_file_is_strict_json_without_rows(make, tmp_path):
     X, y = patients(100)
     make().fit(X.assign(name=[f"person {at}" for at in range(100)]), y).rules_.save(tmp_path / "model.json")
     text = (tmp_path / "model.json").read_text()
-    assert json.loads(text, parse_constant=pytest.fail)["format"] == 1
+    assert json.loads(text, parse_constant=pytest.fail)["format"] == 2
     assert "person" not in text
     assert [path.name for path in tmp_path.iterdir()] == ["model.json"]
 
@@ -117,8 +118,8 @@ def test_what_is_no_model_is_refused(content, tmp_path):
 
 
 def test_a_later_format_is_named(tmp_path):
-    (tmp_path / "model.json").write_text('{"format": 2}')
-    with pytest.raises(rc.RoughcutError, match=r"format 2.*Upgrade"):
+    (tmp_path / "model.json").write_text('{"format": 3}')
+    with pytest.raises(rc.RoughcutError, match=r"format 3.*Upgrade"):
         rc.RuleSet.load(tmp_path / "model.json")
 
 

@@ -46,20 +46,24 @@ def predict(
     data: options.Data,
     output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    allow_unseen: Annotated[
+        bool, typer.Option("--allow-unseen", help="Go on even if most rows hold a category that the model never saw.")
+    ] = False,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     reading: Reading,
 ) -> None:
     """Write CSV: the table's columns, the prediction, and a probability per class."""
-    from roughcut.cli.new_rows import open_for
+    from roughcut.cli.new_rows import open_for_predicting
     from roughcut.report.predictions import prediction_csv
     from roughcut.rules import RuleSet
 
     check_outputs([output], [model, data])
     refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
     rules = RuleSet.load(model).adjusted(threshold, positive)
-    with open_for(rules, data, reading) as file:
-        write(prediction_csv(rules, file, explain, terminal=output is None and sys.stdout.isatty()), output)
+    with open_for_predicting(data, reading) as file:
+        terminal = output is None and sys.stdout.isatty()
+        write(prediction_csv(rules, file, explain=explain, allow_unseen=allow_unseen, terminal=terminal), output)
 
 
 def show(

@@ -171,7 +171,9 @@ def convert(
     key = key or Path(f"{destination if pack else source}.key.json")
     check_outputs([destination, key if pack else None], [source, key if unpack else None])
     writing = {"format": output_format(destination, to), "formulas": formulas}
-    frame = read_whole(source, reading, types, target)
+    frame = read_whole(
+        source, reading, types, target, keep_numerals=writing["format"] == "csv" and not (pack or unpack)
+    )
     if pack:
         frame = pack_file(frame, destination, key, passthrough or [], packing, writing)
     else:

@@ -65,7 +65,7 @@ def fit(
     results, by_size = {}, None
     with on_scheduler(scheduler):
         learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
-        learner.rules_ = model = replace(learner.rules_, missing_marks=tuple(reading.na or ()))
+        model = learner.rules_
         new = None if test is None else read_testing(test, reading, Roles(), model)
         learner.set_params(threshold=model.threshold)
         if "n_jobs" in learner.get_params():

@@ -12,34 +12,34 @@ from roughcut.cli.reading_options import Reading
 from roughcut.formats.options import find_column
 from roughcut.formats.raw import Declared
 from roughcut.formats.reading import TableFile, open_table
-from roughcut.report.model_input import expect_attributes
 from roughcut.rules import RuleSet
 from roughcut.table import label_text
 
 
 def read_testing(data: str, reading: Reading, roles: Roles, model: RuleSet) -> Labelled:
-    with open_for(model, data, reading) as file:
+    marks = dict.fromkeys(mark for own in model.schema for mark in own.form.marks)
+    with open_table(data, replace(reading, na=[*(reading.na or ()), *marks]).options()) as file:
         roles = resolved_roles(replace(roles, target=roles.target or model.target), file)
-        names = expect_attributes(model, file)
+        X = file.frame_by(model.schema)
         kinds = {type(label) for label in model.classes}
         kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
         file.expect({str(roles.target): Declared(kind, tuple(map(label_text, model.classes)))})
         frame = file.frame(
-            [name for name in file.raw.names if name in (*names, roles.target, roles.weight, *(roles.group or ()))]
+            [name for name in file.raw.names if name in (roles.target, roles.weight, *(roles.group or ()))]
         )
-    return labelled_rows(file.raw.source, frame, frame[list(names)].rename(columns=names), roles)
+    return labelled_rows(file.raw.source, frame, X, roles)
 
 
-def read_whole(data: str, reading: Reading, types: Types, target: str | None) -> pd.DataFrame:
+def read_whole(data: str, reading: Reading, types: Types, target: str | None, keep_numerals: bool) -> pd.DataFrame:
     with open_table(data, reading.options(missing_kinds=True, **types.options())) as file:
         ignored = [find_column(name, file.raw.names) for name in types.ignore or ()]
         if len(set(ignored)) == len(file.raw.names):
             raise RoughcutError("Every column is ignored, so there is nothing to write.")
-        frame = file.frame([name for name in file.raw.names if name not in ignored], faithful=True)
+        frame = file.faithful_frame([name for name in file.raw.names if name not in ignored], keep_numerals)
     if target is not None:
         frame.attrs["target"] = find_column(target, frame.columns)
     return frame
 
 
-def open_for(model: RuleSet, data: str, reading: Reading) -> AbstractContextManager[TableFile]:
-    return open_table(data, reading.options(na=model.missing_marks, missing_kinds=model.missing_kinds))
+def open_for_predicting(data: str, reading: Reading) -> AbstractContextManager[TableFile]:
+    return open_table(data, reading.options(keep_empty_rows=True))

@@ -15,6 +15,9 @@ _reading = panel("Reading the file")
 class Reading:
     input_format: Annotated[str | None, _reading(metavar="NAME", help="The format, if its extension misleads.")] = None
     header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds names.")] = None
+    rename_duplicates: Annotated[
+        bool, _reading("--rename-duplicates", help="Call a second column of one name NAME_2.")
+    ] = False
     sheet: Annotated[str | None, _reading(metavar="NAME", help="A workbook's sheet, by name or number.")] = None
     separator: Annotated[str | None, _reading(metavar="CHAR", help="The field separator, or 'tab'.")] = None
     encoding: Annotated[str | None, _reading(metavar="NAME", help="The text's encoding, such as cp1251.")] = None
@@ -27,5 +30,5 @@ class Reading:
 
         own = {name: value for name, value in vars(self).items() if name != "input_format"}
         own["separator"] = "\t" if self.separator in ("tab", "\\t") else self.separator
-        own["na"] = (*(self.na or ()), *more.pop("na", ()))
+        own["na"] = tuple(self.na or ())
         return ReadOptions(format=self.input_format, **own, **more)

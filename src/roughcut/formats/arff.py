@@ -3,11 +3,11 @@
 import re
 
 from roughcut._core.errors import RoughcutError
-from roughcut.formats.dates import ISO
 from roughcut.formats.fields import NAME, QUOTED, Rows, fault, numbered_lines, split_at_commas, unquoted
 from roughcut.formats.options import ReadOptions, find_column
 from roughcut.formats.raw import Declared, RawTable
 from roughcut.formats.source import Source
+from roughcut.table.dates import ISO
 
 MAX_SPARSE_CELLS = 200_000_000
 

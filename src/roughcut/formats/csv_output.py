@@ -9,18 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughcut._core.text import printable
+from roughcut.table.arrow_cells import as_text
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
-_HARMLESS = r"^\s*([+\-]*|[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|-[\d.]+\.\.-[\d.]+|[+\-](?i:inf|infinity))\s*$"
-
-
-def as_text(column: Any) -> pa.Array:
-    """Any column as Arrow text, with null for missing."""
-    array = column if isinstance(column, pa.Array | pa.ChunkedArray) else pa.array(column, from_pandas=True)
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    if pa.types.is_timestamp(array.type):
-        return pc.replace_substring_regex(pc.cast(array, pa.large_string()), r"( 00:00:00)?(\.0+)?$", "")
-    return pc.cast(array, pa.large_string())
+_NUMBER = r"[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|-[\d.]+\.\.-[\d.]+"
+# A sign and a word, such as +ve, can call nothing.
+_HARMLESS = rf"^\s*([+\-]*|{_NUMBER}|[+\-][\pL\d_ ]+)\s*$"
 
 
 def csv_lines(columns: Sequence[Any], guard: bool = True, terminal: bool = False) -> bytes:
@@ -38,7 +32,9 @@ def lines_of(cells: Sequence[pa.Array], separator: str) -> bytes:
 
 
 def frame_csv(frame: pd.DataFrame) -> bytes:
-    return csv_header(list(frame.columns)) + csv_lines([column for _, column in frame.items()])
+    """A small table of our own figures, with control characters spelled out."""
+    columns = [column for _, column in frame.items()]
+    return csv_header(list(frame.columns), terminal=True) + csv_lines(columns, terminal=True)
 
 
 def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False) -> bytes:
@@ -51,7 +47,7 @@ def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
 
 
 def are_formulas(texts: pa.Array) -> pa.Array:
-    """Whether a spreadsheet would run each text. Numbers, ranges such as -3..5 and bare signs are safe."""
+    """Whether a spreadsheet would run each text. Numbers, ranges such as -3..5, bare signs and +ve are safe."""
     opening = pc.match_substring_regex(texts, _FORMULA)
     return pc.and_not(opening, pc.match_substring_regex(texts, _HARMLESS)) if pc.any(opening).as_py() else opening
 

@@ -12,10 +12,11 @@ import pyarrow.csv
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.formats.header import complete_names, find_header, used_width
-from roughcut.formats.marks import ALWAYS_MISSING
 from roughcut.formats.options import ReadOptions
-from roughcut.formats.raw import MAX_CELL_LENGTH, RawTable, check_cell_lengths, check_names, text_columns
+from roughcut.formats.raw import MAX_CELL_LENGTH, RawTable, check_cell_lengths, distinct_names, text_columns
 from roughcut.formats.source import Source
+from roughcut.table.arrow_cells import holds_any
+from roughcut.table.marks import ALWAYS_MISSING
 
 _SEPARATORS = ",;\t|"
 _HEAD_ROWS = 200
@@ -54,15 +55,20 @@ class _File:
         if any("\0" in name for name in names):
             raise source.undecodable("its header holds zero bytes")
         self._n_skipped = records[self._n_above - 1][0] if self._n_above else 0
-        self.names = complete_names(names)
-        check_names(source.name, self.names)
+        self.names = distinct_names(source.name, complete_names(names), options.rename_duplicates)
         if len(names) == 1 and " " in names[0] and not options.separator:
             note(f"Read {source.name} as one column. If spaces part its fields, give --separator ' '.")
         longest = max(sum(map(len, row)) + len(row) for row in rows)
         # Arrow needs each row within one block, and a block costs time for each column, so wide rows get more room.
         self._block = max(1 << 20, 16 * longest, min(512 * longest, 1 << 24))
         padded_quote = f'{self.separator} "' in head
-        if padded_quote or all(len(row) != len(names) for row in rows[self._n_above :]):
+        # In a table of one column, a gap is an empty line.
+        self._keeps_empty_lines = options.keep_empty_rows and len(names) == 1
+        if (
+            padded_quote
+            or (self._keeps_empty_lines and re.search(r"\n\r?\n", head))
+            or all(len(row) != len(names) for row in rows[self._n_above :])
+        ):
             self._tidy()
 
     def read(self, numeric: Sequence[str]) -> pa.Table:
@@ -105,12 +111,12 @@ class _File:
 
     def _checked(self, cells: pa.Table) -> pa.Table:
         """The cells without empty rows. A line break in a cell may come from a stray quote, which Arrow lets pass."""
-        if self._path == self._original:
-            for _, column in text_columns(cells):
-                texts = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
-                if any(b"\n" in text or b"\r" in text for text in texts):
-                    raise _Irregular
+        in_original = self._path == self._original
+        if in_original and any(holds_any(column, b"\n", b"\r") for _, column in text_columns(cells)):
+            raise _Irregular
         check_cell_lengths(self._source.name, cells)
+        if self._options.keep_empty_rows:
+            return cells
         blank = None
         for column in cells.columns:
             empty = pc.equal(pc.utf8_trim_whitespace(column), "") if column.type != pa.float64() else column.is_null()
@@ -140,7 +146,15 @@ class _File:
         self._path = copy
 
     def _data_records(self) -> Iterator[tuple[int, list[str]]]:
-        return ((line, row) for line, row in islice(self._records(), self._n_above, None) if used_width(row))
+        """A line of nothing but separators is a row of gaps, where those are kept. Empty lines at the end never are."""
+        width, empty_lines = len(self.names), list[int]()
+        for line, row in islice(self._records(), self._n_above, None):
+            if used_width(row) or (self._options.keep_empty_rows and len(row) >= width):
+                yield from ((own, [""]) for own in empty_lines)
+                empty_lines.clear()
+                yield line, row
+            elif self._keeps_empty_lines:
+                empty_lines.append(line)
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         """Each record with the number of its last line."""

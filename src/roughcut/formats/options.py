@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from roughcut._core.errors import RoughcutError, check_choice, unknown_name
+from roughcut.table import label_text
 
 TYPES = ("number", "date", "boolean", "category", "text")
 
@@ -15,6 +16,7 @@ class ReadOptions:
 
     format: str | None = None
     header: bool | None = None
+    rename_duplicates: bool = False
     sheet: str | int | None = None
     separator: str | None = None
     encoding: str | None = None
@@ -24,6 +26,8 @@ class ReadOptions:
     missing_kinds: bool = False
     types: Mapping[str, str] = field(default_factory=dict)
     ordered: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    # For predicting, where each row in must give a row out. Not an argument of `read_table`.
+    keep_empty_rows: bool = False
 
     def __post_init__(self) -> None:
         check_choice("decimal", self.decimal, (None, ".", ","))
@@ -31,8 +35,8 @@ class ReadOptions:
             check_choice(f"The type of column {name!r}", kind, TYPES)
         if self.separator is not None and not (len(self.separator) == 1 and self.separator.isascii()):
             raise RoughcutError(f"The separator must be one character, such as ';', not {self.separator!r}.")
-        if isinstance(self.na, str):
-            object.__setattr__(self, "na", (self.na,))
+        marks = self.na if isinstance(self.na, Iterable) and not isinstance(self.na, str) else (self.na,)
+        object.__setattr__(self, "na", tuple(label_text(mark).strip() for mark in marks))
 
 
 def matching_name(name: str, names: Iterable[str]) -> str | None:

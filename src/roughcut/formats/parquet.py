@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from roughcut._core.errors import RoughcutError
 from roughcut.formats.options import ReadOptions
-from roughcut.formats.raw import RawTable, check_cell_lengths
+from roughcut.formats.raw import RawTable, check_cell_lengths, distinct_names
 from roughcut.formats.source import Source, check_unpacked_size
 
 TARGET_KEY = b"roughcut.target"
@@ -25,19 +25,14 @@ def read_parquet(source: Source, options: ReadOptions) -> RawTable:
     unpacked = sum(metadata.row_group(at).total_byte_size for at in range(metadata.num_row_groups))
     check_unpacked_size(source.name, unpacked, source.path.stat().st_size)
     # A frame's unnamed index is not one of its columns.
-    fields = [field for field in schema if not field.name.startswith("__index_level_")]
-    for field in fields:
-        if pa.types.is_nested(field.type):
-            raise RoughcutError(
-                f"{source.name}: column {field.name!r} holds {field.type}. Each cell must be one value."
-            )
-    names = [field.name for field in fields]
+    positions = [at for at, name in enumerate(schema.names) if not name.startswith("__index_level_")]
+    names = distinct_names(source.name, [schema.names[at] for at in positions], options.rename_duplicates)
 
     def stream() -> Iterator[pa.Table]:
         try:
             with pq.ParquetFile(source.path) as file:
                 for batch in file.iter_batches():
-                    cells = pa.table(batch).select(names)
+                    cells = pa.table(batch).select(positions).rename_columns(names)
                     check_cell_lengths(source.name, cells)
                     yield cells
         except (pa.ArrowException, OSError) as error:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from roughcut._core.errors import RoughcutError, listing
+from roughcut._core.errors import RoughcutError, listing, note
+from roughcut.table.arrow_cells import is_text
+from roughcut.table.texts import Complaint
 
 MAX_COLUMNS = 100_000
 MAX_CELL_LENGTH = 131_072
@@ -53,6 +55,16 @@ class RawTable:
     def __post_init__(self) -> None:
         check_names(self.source, self.names)
 
+    def complaint(self, first_row: int) -> Complaint:
+        """What makes the error for a cell of the batch that begins at this row."""
+
+        def error(name: str, row: int, cell: str, fault: str) -> RoughcutError:
+            return RoughcutError(
+                f"{self.source}, {self.line_of(first_row + row)}, column {name!r}: {cell[:60]!r} {fault}"
+            )
+
+        return error
+
 
 def in_memory(source: str, cells: pa.Table, lines: Sequence[int] | None = None, **facts: object) -> RawTable:
     """A table that has been read whole. `lines` are the line numbers of its rows, if it came from text."""
@@ -67,16 +79,30 @@ def in_memory(source: str, cells: pa.Table, lines: Sequence[int] | None = None, 
     )
 
 
-def check_names(source: str, names: Sequence[str]) -> None:
+def distinct_names(source: str, names: Sequence[str], rename: bool) -> list[str]:
+    """The names, checked. With `rename`, a second `a` becomes `a_2`."""
+    if not rename:
+        check_names(source, names, "Rename them, or give --rename-duplicates.")
+        return list(names)
+    taken, copies, result = set(names), Counter[str](), []
+    for name in names:
+        copies[name] += 1
+        while copies[name] > 1 and f"{name}_{copies[name]}" in taken:
+            copies[name] += 1
+        result.append(name if copies[name] == 1 else f"{name}_{copies[name]}")
+        taken.add(result[-1])
+    if renamed := [new for old, new in zip(names, result, strict=True) if old != new]:
+        note(f"Columns of {source} that repeat a name are called {listing(renamed)}.")
+    check_names(source, result)
+    return result
+
+
+def check_names(source: str, names: Sequence[str], remedy: str = "Give each its own name.") -> None:
     if len(names) > MAX_COLUMNS:
         raise RoughcutError(f"{source} has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
-        raise RoughcutError(f"{source}: more than one column is named {listing(repeated)}. Give each its own name.")
-
-
-def is_text(column: pa.ChunkedArray | pa.Array) -> bool:
-    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+        raise RoughcutError(f"{source}: more than one column is named {listing(repeated)}. {remedy}")
 
 
 def text_columns(cells: pa.Table) -> Iterable[tuple[str, pa.ChunkedArray]]:

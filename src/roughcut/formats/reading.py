@@ -1,9 +1,9 @@
-"""Opening a table of any format, whole or in batches."""
+"""Opening a table of any format: to find out its types, or to read it by those of a model."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -12,25 +12,37 @@ import pyarrow.compute as pc
 
 from roughcut._core.errors import RoughcutError, check_choice, listing, note
 from roughcut.formats.detection import READERS, detect_format
+from roughcut.formats.faithful import FaithfulTypist
 from roughcut.formats.options import ReadOptions, find_column, matching_name
-from roughcut.formats.raw import Declared, RawTable, is_text
+from roughcut.formats.raw import Declared, RawTable
 from roughcut.formats.source import Source
 from roughcut.formats.typist import Typist
-from roughcut.table import label_text
+from roughcut.table import Column, Table, label_text
+from roughcut.table.arrow_cells import as_text, is_written
+from roughcut.table.column import as_series
+from roughcut.table.form import attach_forms
+from roughcut.table.reader import Origin, Reader, completed
+from roughcut.table.schema import Schema
+from roughcut.table.table import lacking_columns
+
+_TOTAL = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
 
 
-def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
+def read_table(path: str | os.PathLike[str], *, schema: Schema | None = None, **options: Any) -> pd.DataFrame:
     """Read a file into a typed frame. `frame.attrs["target"]` names the target where the format does.
 
     A cell that cannot be typed without a guess is refused with its line and column. Anything that is skipped or
-    merged gets a `RoughcutWarning`.
+    merged gets a `RoughcutWarning`. The frame remembers how its cells were written, and so does a model fitted on it.
 
     Parameters
     ----------
     path : a file, which may be compressed, or "-" for standard input.
+    schema : a model's `schema`. The columns that its rules use are then read as `roughcut predict` reads them, and
+        are all that the frame holds.
     format : "csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf" or "c45"; by default, told from the
         extension and the first bytes.
     header : False if the first row is data; the columns are then column_1, column_2 and so on.
+    rename_duplicates : call a second column of one name `name_2`, and so on, where the file is otherwise refused.
     sheet : a workbook's sheet, by name or by number from 1.
     separator, encoding : by default, detected.
     decimal : "." or ",", where numbers such as 1,234 leave it open.
@@ -40,8 +52,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     types : by column, "number", "date", "boolean", "category", or "text" (categories exactly as spelled).
     ordered : by column, its levels from low to high.
     """
-    with open_table(path, ReadOptions(**options)) as file:
-        return file.frame()
+    with open_table(path, ReadOptions(**options, keep_empty_rows=schema is not None)) as file:
+        return file.frame() if schema is None else file.frame_by(schema)
 
 
 @contextmanager
@@ -71,37 +83,40 @@ class TableFile:
                 )
             self._stated[find_column(name, raw.names)] = Declared("ordered", texts)
 
-    def expect(self, types: Mapping[str, Declared]) -> dict[str, str]:
-        """Read these columns as these types. Returns the file's spelling of each name that it has."""
-        present = set(self.raw.names)
-        found = {name: name if name in present else matching_name(name, self.raw.names) for name in types}
-        own = {name: spelled for name, spelled in found.items() if spelled is not None}
-        for name, spelled in own.items():
-            if not (spelled in self._declared and self._declared[spelled].kind == types[name].kind == "date"):
-                self._declared[spelled] = types[name]
-        return own
+    def expect(self, types: Mapping[str, Declared]) -> None:
+        """Read these columns as these types, unless the format declares a date, whose pattern it knows."""
+        for name, declared in types.items():
+            if not (name in self._declared and self._declared[name].kind == declared.kind == "date"):
+                self._declared[name] = declared
 
-    def frame(self, columns: list[str] | None = None, faithful: bool = False) -> pd.DataFrame:
-        """These columns, typed; by default all that the file does not say to ignore. `faithful` leaves out nothing."""
-        typist = self._typist(faithful)
-        if columns is None and self.raw.ignored and not faithful:
+    def frame(self, columns: list[str] | None = None) -> pd.DataFrame:
+        """These columns, typed; by default all that the file does not say to ignore."""
+        if columns is None and self.raw.ignored:
             columns = self.without_ignored(self.raw.names)
-        head = next(self.raw.stream(), None)
-        if head is None or not len(head):
-            raise RoughcutError(f"{self.raw.source} has a header but no rows.")
-        cells = self.raw.read(typist.plain_numbers(head))
-        if not (self.raw.exact or faithful):
-            cells = self._without_total(cells)
-        frame = typist.frame(cells if columns is None else cells.select(columns))
-        if self.raw.target in frame:
-            frame.attrs["target"] = self.raw.target
+        typist = Typist(self.raw, self._options, self._declared | self._stated)
+        cells = self.raw.read(typist.plain_numbers(self._first_batch()))
+        return self._typed(typist, self._without_total(cells, 0), columns)
+
+    def faithful_frame(self, columns: list[str], keep_numerals: bool) -> pd.DataFrame:
+        """These columns with every row, and no value merged or rounded. See `FaithfulTypist`."""
+        self._first_batch()
+        typist = FaithfulTypist(self.raw, self._options, self._declared | self._stated, keep_numerals)
+        return self._typed(typist, self.raw.read(()), columns)
+
+    def frame_by(self, schema: Schema) -> pd.DataFrame:
+        """The columns that a model uses, read by its schema and under its names."""
+        self._first_batch()
+        cells = self._without_total(self.raw.read(()), 0)
+        columns = self._columns_by(schema, self._reader(schema), cells, 0)
+        frame = pd.DataFrame({name: as_series(column) for name, column in columns.items()}, range(len(cells)))
+        attach_forms(frame, {own.name: replace(own.form, spellings=()) for own in schema.used})
         return frame
 
-    def batches(self, columns: list[str]) -> Iterator[tuple[pa.Table, pd.DataFrame]]:
-        """Each batch's cells as the file has them, and these columns of it typed."""
-        typist, first_row = self._typist(), 0
-        for cells in self.raw.stream():
-            yield cells, typist.frame(cells.select(columns), first_row)
+    def batches_by(self, schema: Schema) -> Iterator[tuple[pa.Table, Table]]:
+        """Each batch's cells as the file has them, and its rows as a model's rules take them."""
+        reader, first_row = self._reader(schema), 0
+        for cells in self._batches():
+            yield cells, completed(schema, self._columns_by(schema, reader, cells, first_row), len(cells))
             first_row += len(cells)
 
     def without_ignored(self, names: list[str]) -> list[str]:
@@ -109,17 +124,71 @@ class TableFile:
             note(f"Left out {listing(ignored)}, as {self.raw.source} says to.")
         return [name for name in names if name not in ignored]
 
-    def _typist(self, faithful: bool = False) -> Typist:
-        return Typist(self.raw, self._options, self._declared | self._stated, faithful)
+    def _first_batch(self) -> pa.Table:
+        head = next(self.raw.stream(), None)
+        if head is None or not len(head):
+            raise RoughcutError(f"{self.raw.source} has a header but no rows.")
+        return head
 
-    def _without_total(self, cells: pa.Table) -> pa.Table:
+    def _typed(self, typist: Typist, cells: pa.Table, columns: list[str] | None) -> pd.DataFrame:
+        frame = typist.frame(cells if columns is None else cells.select(columns))
+        if self.raw.target in frame:
+            frame.attrs["target"] = self.raw.target
+        return frame
+
+    def _reader(self, schema: Schema) -> Reader:
+        if absent := [own.name for own in schema.used if own.name not in self._spellings(schema)]:
+            raise lacking_columns(self.raw.source, absent, self.raw.names)
+        options, raw = self._options, self.raw
+        origin = Origin(
+            decimal=options.decimal,
+            day_first=options.day_first,
+            marks=tuple(options.na),
+            semicolons=raw.semicolons,
+            lers_marks=raw.missing_kinds,
+            exact=raw.exact,
+        )
+        return Reader(schema, origin)
+
+    def _spellings(self, schema: Schema) -> dict[str, str]:
+        """The file's own name for each of the model's columns that it has."""
+        present = set(self.raw.names)
+        found = {own.name: own.name for own in schema if own.name in present}
+        others = [name for name in self.raw.names if name not in found]
+        alike = {own.name: matching_name(own.name, others) for own in schema.used if own.name not in found}
+        return found | {name: spelled for name, spelled in alike.items() if spelled is not None}
+
+    def _columns_by(self, schema: Schema, reader: Reader, cells: pa.Table, first_row: int) -> dict[str, Column]:
+        spellings = self._spellings(schema)
+        by_name: dict[str, Any] = {name: cells[spelled] for name, spelled in spellings.items()}
+        for own in schema.used:
+            declared = self.raw.declared.get(spelled := spellings[own.name])
+            if declared and declared.kind == own.kind and own.kind in ("number", "date"):
+                # The format says how these are written, whatever the model's file did.
+                typist = Typist(self.raw, self._options, {spelled: declared}, first_row)
+                by_name[own.name] = typist.frame(cells.select([spelled]))[spelled]
+        return reader.columns(by_name, self.raw.complaint(first_row))
+
+    def _batches(self) -> Iterator[pa.Table]:
+        """The file's batches without a row of totals, which only the last can hold."""
+        waiting, n_earlier_totals = None, 0
+        for cells in self.raw.stream():
+            if waiting is not None:
+                n_earlier_totals += self._count_totals(waiting)
+                yield waiting
+            waiting = cells
+        if waiting is not None:
+            yield self._without_total(waiting, n_earlier_totals)
+
+    def _count_totals(self, cells: pa.Table) -> int:
         first = cells.column(0)
-        label = first[-1].as_py() if is_text(first) else None
-        if (
-            label
-            and re.fullmatch(r"(?i)\s*((grand )?totals?|sum):?\s*", label)
-            and pc.sum(pc.equal(first, label)).as_py() == 1
-        ):
+        if self.raw.exact or not is_written(first):
+            return 0
+        return pc.sum(pc.match_substring_regex(as_text(first), _TOTAL)).as_py() or 0
+
+    def _without_total(self, cells: pa.Table, n_earlier_totals: int) -> pa.Table:
+        last = cells.slice(max(0, len(cells) - 1))
+        if self._count_totals(last) and n_earlier_totals + self._count_totals(cells) == 1:
             note(f"Left out the last row of {self.raw.source}, which holds totals.")
             return cells.slice(0, len(cells) - 1)
         return cells

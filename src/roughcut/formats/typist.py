@@ -1,8 +1,8 @@
-"""Giving the cells of a file their types, the same way for every format."""
+"""Finding the type of each column of a file, and the form that it is written in, the same way for every format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,282 +10,290 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, listing, note
-from roughcut.formats import dates, numerals
-from roughcut.formats.csv_output import as_text
-from roughcut.formats.marks import ALWAYS_MISSING, MISSING_AMONG_VALUES
+from roughcut._core.errors import note
 from roughcut.formats.options import ReadOptions
-from roughcut.formats.raw import Declared, RawTable, is_text
-from roughcut.table import Missing
-from roughcut.table.spelling import MOST_WORDS, spelling_key
+from roughcut.formats.raw import Declared, RawTable
+from roughcut.formats.words import typed_words
+from roughcut.table import Missing, arrow_cells, dates, numerals
+from roughcut.table.form import Form, are_marked, attach_forms, marked_points
+from roughcut.table.marks import ALWAYS_MISSING, written_forms
+from roughcut.table.spelling import TRUTHS
+from roughcut.table.texts import Texts
 
-_SAMPLE = 1000
-_TRUTH = {"true": True, "false": False}
-_DECLARED_TRUTH = _TRUTH | {"1": True, "0": False, "yes": True, "no": False, "t": True, "f": False}
+_PLAIN_TRUTHS = {"true": True, "false": False}
+# A column is of a type if this share of its cells is. The rest are then mistakes, or the column is of words.
+_MOST_CELLS = 0.7
 
 
-@dataclass
-class _Texts:
-    """A column as its distinct trimmed texts, with each row's position among them and the rows that each has."""
+@dataclass(frozen=True)
+class Cells:
+    """The texts of a column that are not missing: their `positions` among the distinct ones, and the `known` texts.
 
-    name: str
-    distinct: pa.Array
-    of_row: Array
-    counts: Array
-    missing: Array
+    `required` says that the column's type is declared, so that a text of another type is an error.
+    """
 
-    def known(self, also_missing: Array | bool = False) -> tuple[Array, pa.Array]:
-        positions = np.flatnonzero(~(self.missing | also_missing))
-        return positions, self.distinct.take(positions)
+    texts: Texts
+    positions: Array
+    known: pa.Array
+    required: bool
 
 
 class Typist:
-    """Types one file's columns, whole or batch by batch. It keeps the decimal mark and date patterns that it finds.
+    """Types the columns of one file."""
 
-    A `faithful` one merges no spellings, and keeps as text a column that it could not type without a loss.
-    """
+    # Whether spellings are merged, and a stray word among numbers is taken for a mistake.
+    tidies = True
 
     def __init__(
-        self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared], faithful: bool = False
+        self, raw: RawTable, options: ReadOptions, declared: Mapping[str, Declared], first_row: int = 0
     ) -> None:
         self._raw, self._options, self._declared = raw, options, declared
-        self._faithful = faithful
-        # A program that writes floats turns the mark -999 into -999.0.
-        whole = [mark + zeros for mark in options.na if mark.lstrip("-").isdigit() for zeros in (".0", ".00", ",0")]
-        self._marks = [
-            *options.na,
-            *whole,
-            *(map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING),
-        ]
-        self._kinds = options.missing_kinds or raw.missing_kinds
-        self._point = options.decimal or ("." if raw.exact else None)
-        self._patterns = {name: own.pattern for name, own in declared.items() if own.pattern}
-        self._noted: set[str] = set()
-        self._first_row = 0
+        self._complaint = raw.complaint(first_row)
+        usual_marks = map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING
+        self._marks = [*written_forms(options.na), *usual_marks]
+        self._mark = options.decimal or ("." if raw.exact else None)
+        self._file_form = Form(marks=tuple(options.na), lers_marks=raw.missing_kinds)
+        self._forms: dict[str, Form] = {}
 
     def plain_numbers(self, cells: pa.Table) -> list[str]:
         """The columns of this first batch that need nothing but a parser of floats."""
-        self._learn_point(cells)
+        self._learn_decimal_mark(cells)
         return [name for name in cells.column_names if self._quick_numbers(name, cells[name]) is not None]
 
-    def frame(self, cells: pa.Table, first_row: int = 0) -> pd.DataFrame:
-        self._first_row = first_row
-        self._learn_point(cells)
+    def frame(self, cells: pa.Table) -> pd.DataFrame:
+        self._learn_decimal_mark(cells)
         columns = {name: self._column(name, own) for name, own in zip(cells.column_names, cells.columns, strict=True)}
-        return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame(columns, copy=False)
+        attach_forms(frame, self._final_forms(columns))
+        return frame
+
+    def _final_forms(self, columns: Mapping[str, Any]) -> dict[str, Form]:
+        """Where a file had to settle its decimal mark, each column of numbers keeps one. Elsewhere none needs it."""
+        forms = {name: self._forms.get(name, self._file_form) for name in columns}
+        unusual = self._mark == "," or any(form.decimal == "," or form.thousands for form in forms.values())
+        if not (unusual or self._raw.semicolons):
+            return {name: replace(form, decimal=None) if form.decimal else form for name, form in forms.items()}
+        for name, values in columns.items():
+            if values.dtype.kind in "if" and forms[name].decimal is None:
+                forms[name] = replace(forms[name], decimal=self._mark)
+        return forms
+
+    def _remember(self, name: str, **facts: Any) -> None:
+        self._forms[name] = replace(self._file_form, **facts)
 
     def _column(self, name: str, cells: pa.ChunkedArray) -> Any:
         declared = self._declared.get(name)
-        if not is_text(cells):
-            if cells.type == pa.float64() and not self._raw.exact and (not declared or declared.kind == "number"):
-                return numerals.narrowed(cells.to_numpy())
-            own = _declared_by_type(cells.type)
-            if (declared or own).kind == own.kind and not self._options.na:
-                return cells.to_pandas(date_as_object=False)
-            declared, cells = declared or own, as_text(cells)
+        if declared is None and _is_categorical(cells):
+            values = cells.to_pandas()
+            return values.cat.remove_categories([own for own in values.cat.categories if str(own) in self._marks])
+        cells = arrow_cells.plain_cells(name, cells)
+        if not arrow_cells.is_written(cells):
+            own = self._declared_by_type(name, cells)
+            if (declared or own).kind == own.kind != "text":
+                return self._stored(own.kind, cells)
+            if pa.types.is_boolean(cells.type) and declared and declared.kind == "number":
+                cells = cells.cast(pa.int8())
+            declared, cells = declared or own, pa.chunked_array([arrow_cells.category_texts(cells)])
         elif declared is None and self._raw.exact:
-            declared = Declared("text")
+            declared = Declared("date" if self._are_iso_dates(cells) else "text")
         if (numbers := self._quick_numbers(name, cells)) is not None:
-            return numerals.narrowed(numbers.to_numpy())
-        texts = self._distinct(name, cells)
-        values, missing = self._typed(texts, declared)
-        if self._kinds and (marked := self._with_kinds(texts, values, missing)) is not None:
-            return marked
+            if self._mark == "." or self._raw.semicolons:
+                self._remember(name, decimal=self._mark)
+            return self._without_marked("number", numbers, self._file_form)
+        return self._from_texts(Texts.of(name, cells, self._complaint, trim=not self._raw.exact), declared)
+
+    def _declared_by_type(self, name: str, cells: pa.ChunkedArray) -> Declared:
+        if pa.types.is_timestamp(cells.type):
+            return Declared("date")
+        if pa.types.is_boolean(cells.type):
+            return Declared("boolean")
+        if name not in self._declared and are_long_whole_numbers(cells):
+            _note_codes(name)
+            return Declared("text")
+        return Declared("number")
+
+    def _stored(self, kind: str, cells: pa.ChunkedArray) -> Any:
+        """Cells that the file holds typed. They never pass through text."""
+        if kind == "number" and not self._raw.exact and cells.type == pa.float64():
+            return self._without_marked(kind, cells.to_numpy(), self._file_form)
+        values = cells.to_pandas()
+        if not (points := marked_points(kind, self._file_form)) or pa.types.is_duration(cells.type):
+            return values
+        if kind == "date":
+            return values.mask(are_marked(dates.seconds(cells.to_numpy()), points))
+        return values.mask(are_marked(values.to_numpy(dtype=None if values.dtype != object else float), points))
+
+    def _without_marked(self, kind: str, values: Array, form: Form) -> Array:
+        if points := marked_points(kind, form):
+            marked = are_marked(values if kind == "number" else dates.seconds(values), points)
+            values = np.where(marked, np.nan if kind == "number" else np.datetime64("NaT", "us"), values)
+        return numerals.narrowed(values) if kind == "number" else values
+
+    def _are_iso_dates(self, cells: pa.ChunkedArray) -> bool:
+        """Programs that have no type for dates write them as text, also into files that do."""
+        if not dates.are_iso(self._without_marks(cells[:100])).all():
+            return False
+        distinct = self._without_marks(pc.unique(cells))
+        return bool(
+            len(distinct) > 0 and dates.are_iso(distinct).all() and not np.isnat(dates.parse(distinct, dates.ISO)).any()
+        )
+
+    def _without_marks(self, cells: Any) -> Any:
+        return cells.filter(
+            pc.invert(pc.is_in(cells, pa.array([*self._marks, *ALWAYS_MISSING], cells.type)))
+        ).drop_null()
+
+    def _quick_numbers(self, name: str, cells: pa.ChunkedArray) -> Array | None:
+        declared = self._declared.get(name)
+        if (declared and declared.kind != "number") or self._mark == "," or not arrow_cells.is_text(cells):
+            return None
+        if self._raw.semicolons and self._mark is None and arrow_cells.holds_any(cells, b"."):
+            return None
+        numbers = numerals.plain_floats(cells, [*self._marks, "NA"])
+        if numbers is None or (self._raw.missing_kinds and np.isnan(numbers).any()):
+            return None
+        known = ~np.isnan(numbers)
+        return numbers if declared or (known.any() and not numerals.are_codes(cells.filter(known))) else None
+
+    def _from_texts(self, texts: Texts, declared: Declared | None) -> Any:
+        marked = texts.among(self._marks)
+        values, missing = self._values(texts, marked, declared), marked | texts.not_values()
+        if values is None:
+            values, spellings = self._words(texts, marked, declared)
+            self._remember(texts.name, spellings=spellings)
+            missing = marked
+        if self._options.missing_kinds or self._raw.missing_kinds:
+            kinds = texts.kinds_of_missing(missing, self._raw.missing_kinds)
+            if kinds.any():
+                return _with_kinds(values, kinds, texts.of_row)
         return values.take(texts.of_row)
 
-    def _quick_numbers(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
-        declared = self._declared.get(name)
-        if (declared and declared.kind != "number") or self._point == "," or self._options.na or not is_text(cells):
+    def _values(self, texts: Texts, marked: Array, declared: Declared | None) -> Any:
+        """A number, boolean or date for each distinct text, or None if the column is of words."""
+        readers = {"number": self._numbers, "boolean": self._booleans, "date": self._dates}
+        if declared:
+            readers = {kind: reader for kind, reader in readers.items() if kind == declared.kind}
+        positions = np.flatnonzero(~(marked | texts.not_values())) if readers else np.arange(0)
+        if not (declared or len(positions) or marked.all()):
             return None
-        if self._raw.semicolons and self._point is None and pc.any(pc.match_substring(cells, ".")).as_py():
-            return None
-        try:
-            blank = pc.is_in(cells, pa.array([*self._marks, "NA"], cells.type))
-            known = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
-            numbers = pc.cast(known, pa.float64())
-        except pa.ArrowInvalid:
-            return None
-        if declared or (numbers.null_count < len(numbers) and not numerals.are_codes(known.drop_null())):
-            return None if self._raw.missing_kinds and numbers.null_count else numbers
+        cells = Cells(texts, positions, texts.distinct.take(positions), declared is not None)
+        for reader in readers.values():
+            if (values := reader(cells)) is not None:
+                places = np.full(len(marked), -1)
+                places[positions] = np.arange(len(positions))
+                return pd.api.extensions.take(values, places, allow_fill=True)
         return None
 
-    def _distinct(self, name: str, cells: pa.ChunkedArray) -> _Texts:
-        encoded = pc.dictionary_encode(cells.cast(pa.large_string()).combine_chunks(), null_encoding="encode")
-        distinct, of_row = encoded.dictionary, np.asarray(encoded.indices)
-        if not self._raw.exact:
-            distinct = pc.utf8_trim_whitespace(pc.utf8_trim(distinct, "\0"))
-            if not pc.all(pc.string_is_ascii(distinct)).as_py():
-                distinct = pa.array(distinct.to_pandas().str.normalize("NFC"), pa.large_string())
-        missing = np.asarray(pc.or_(pc.is_in(distinct, pa.array(self._marks, pa.large_string())), distinct.is_null()))
-        return _Texts(name, distinct.fill_null(""), of_row, np.bincount(of_row, minlength=len(distinct)), missing)
+    def _words(
+        self, texts: Texts, missing: Array, declared: Declared | None
+    ) -> tuple[Any, tuple[tuple[str, str], ...]]:
+        if declared is None and pc.any(pc.equal(texts.distinct.filter(~missing), "NA")).as_py():
+            note(f"Read NA in column {texts.name!r} as a category. If it means a missing value, give --na NA.")
+        declared = declared or Declared("category")
+        levels = tuple(level for level in declared.levels if level not in self._marks)
+        merge = declared.kind != "text" and self.tidies and not self._raw.exact
+        return typed_words(texts, missing, replace(declared, levels=levels), merge, normalise=not self._raw.exact)
 
-    def _typed(self, texts: _Texts, declared: Declared | None) -> tuple[Any, Array]:
-        """A value for each distinct text, and which of them are missing."""
-        kind = declared.kind if declared else None
-        if kind in (None, "number", "date", "boolean"):
-            lowered = pc.utf8_lower(texts.distinct)
-            missing = texts.missing | np.asarray(pc.is_in(lowered, pa.array(MISSING_AMONG_VALUES, lowered.type)))
-            positions, known = texts.known(missing)
-            if kind or len(known) or texts.missing.all():
-                readers = {"number": self._numbers, "boolean": self._booleans, "date": self._dates}
-                for name, reader in readers.items():
-                    if kind in (None, name) and (values := reader(texts, positions, known, bool(kind))) is not None:
-                        if self._faithful and not self._raw.exact:
-                            self._note_losses(texts, missing & ~texts.missing, name)
-                        places = np.full(len(missing), -1)
-                        places[positions] = np.arange(len(positions))
-                        return pd.api.extensions.take(values, places, allow_fill=True), missing
-        return self._words(texts, declared or Declared("category")), texts.missing
+    def _numbers(self, cells: Cells) -> Array | None:
+        texts, stored = cells.texts, cells.texts.stored[cells.positions]
+        unit = numerals.shared_unit(cells.known.filter(np.isnan(stored)))
+        found = numerals.Numerals.of(cells.known, stored, unit, self._options.decimal, self._mark or ".")
+        if not self._accepts(cells, found.fits, "a number"):
+            return None
+        if not cells.required and numerals.are_codes(found.bare) and np.isnan(stored).any():
+            _note_codes(texts.name)
+            return None
+        # Only files that part their fields with semicolons are known to part thousands with points.
+        doubtful = found.open & (found.holding(",") | self._raw.semicolons)
+        if self._mark is None and doubtful.any():
+            texts.refuse(cells.positions[doubtful], numerals.OPEN_MARK)
+        has_marks, thousands = (found.holding(".") | found.holding(",")).any(), found.thousands()
+        only_thousands = thousands == "." and not (unit or found.holding(",").any())
+        decimal = found.mark if has_marks or thousands else self._mark
+        self._remember(texts.name, decimal=decimal, thousands=thousands, only_thousands=only_thousands, unit=unit)
+        values = self._without_marked("number", found.values(), self._forms[texts.name])
+        if unit == "%" and (shares := numerals.could_be_shares(values) & ~found.holding("%")).any():
+            texts.refuse(cells.positions[shares], numerals.OPEN_PERCENTAGE)
+        return self._checked_numbers(cells, found, values, unit)
 
-    def _numbers(self, texts: _Texts, positions: Array, known: pa.Array, required: bool) -> Array | None:
-        bare, unit = numerals.without_unit(numerals.plain(known))
-        fits = {point: numerals.are_numerals(bare, point) for point in self._options.decimal or ".,"}
-        point = max(fits, key=lambda point: (fits[point].sum(), point == (self._point or ".")))
-        if (unit and self._faithful) or not self._accepts(texts, positions, fits[point], required, "a number"):
-            return None
-        if not required and numerals.are_codes(bare):
-            self._note(f"Read column {texts.name!r} as codes, as numbers would lose leading zeros or digits.")
-            return None
-        if self._point is None and all(map(np.all, fits.values())):
-            # Files that part their fields with semicolons often part thousands with points.
-            doubtful = np.asarray(pc.match_substring_regex(bare, "[.,]" if self._raw.semicolons else ","))
-            if doubtful.any():
-                remedy = "Say which with --decimal , or --decimal ."
-                self._refuse(texts, positions[doubtful], f"may have a decimal or a thousands mark. {remedy}")
+    def _checked_numbers(self, cells: Cells, found: numerals.Numerals, values: Array, unit: str) -> Array | None:
         if unit:
-            self._note(f"Read column {texts.name!r} as numbers, without its {unit} sign.")
-        return numerals.narrowed(numerals.parse(bare, point))
+            note(f"Read column {cells.texts.name!r} as numbers, without its {unit} sign.")
+        return values
 
-    def _booleans(self, texts: _Texts, positions: Array, known: pa.Array, required: bool) -> Array | None:
-        truth = _DECLARED_TRUTH if required else _TRUTH
-        found = np.asarray(pc.index_in(pc.utf8_lower(known), pa.array(truth, known.type)).fill_null(-1))
-        if not self._accepts(texts, positions, found >= 0, required, "true or false"):
-            return None
-        return np.array(list(truth.values()))[found]
+    def _booleans(self, cells: Cells) -> Array | None:
+        truths = TRUTHS if cells.required else _PLAIN_TRUTHS
+        found = np.asarray(pc.index_in(pc.utf8_lower(cells.known), pa.array(truths, cells.known.type)).fill_null(-1))
+        return np.array(list(truths.values()))[found] if self._accepts(cells, found >= 0, "true or false") else None
 
-    def _dates(self, texts: _Texts, positions: Array, known: pa.Array, required: bool) -> Array | None:
-        if not len(known):
+    def _dates(self, cells: Cells) -> Array | None:
+        texts, counts = cells.texts, cells.texts.counts[cells.positions]
+        if not len(cells.known):
             return np.empty(0, dtype="datetime64[us]")
-        if texts.name in self._patterns:
-            patterns = [self._patterns[texts.name]]
+        if not cells.required and counts[dates.look_like_dates(cells.known)].sum() < _MOST_CELLS * counts.sum():
+            return None
+        declared = self._declared.get(texts.name)
+        if declared and declared.pattern:
+            moments = dates.parse(cells.known, declared.pattern)
+            found = dates.Dates(declared.pattern, moments, np.zeros(len(moments), dtype=bool))
         else:
-            alike = dates.look_like_dates(known)
-            if not required and texts.counts[positions[alike]].sum() < 0.7 * texts.counts[positions].sum():
-                return None
-            patterns = dates.patterns_for(known[int(alike.argmax())].as_py(), self._options.day_first)
-        readings = {pattern: dates.parse(known, pattern) for pattern in patterns or [dates.ISO]}
-        best = min(readings, key=lambda pattern: np.isnat(readings[pattern]).sum())
-        moments = readings[best]
-        self._accepts(
-            texts, positions, ~np.isnat(moments), True, "a date such as 2024-01-31, or is not written like the others"
-        )
-        rivals = [other for other in readings.values() if other is not moments and not np.isnat(other).any()]
-        if rivals and (rivals[0] != moments).any():
-            remedy = "Say which with --day-first or --month-first."
-            self._refuse(texts, positions[rivals[0] != moments], f"may put the day or the month first. {remedy}")
-        if "%y" in best:
-            self._note(f"Read the two-digit years in column {texts.name!r} as 1969 to 2068.")
-        if not rivals:
-            self._patterns[texts.name] = best
-        return moments
+            found = dates.Dates.of(cells.known, self._options.day_first)
+        self._accepts(replace(cells, required=True), ~np.isnat(found.moments), dates.EXPECTED)
+        if found.open.any():
+            texts.refuse(cells.positions[found.open], dates.OPEN_ORDER)
+        if "%y" in found.pattern:
+            note(f"Read the two-digit years in column {texts.name!r} as 1969 to 2068.")
+        day_pattern = found.pattern if dates.is_day_pattern(found.pattern) else dates.ISO
+        self._remember(texts.name, date=None if day_pattern == dates.ISO else day_pattern)
+        return self._without_marked("date", found.moments, self._forms[texts.name])
 
-    def _accepts(self, texts: _Texts, positions: Array, fits: Array, required: bool, expected: str) -> bool:
+    def _accepts(self, cells: Cells, fits: Array, expected: str) -> bool:
         """Whether all texts fit. A few that do not, among many that do, are mistakes rather than categories."""
         if fits.all():
             return True
-        counts = texts.counts[positions]
-        share, n_strays = counts[fits].sum() / counts.sum(), counts[~fits].sum()
-        mistaken = (fits.sum() > 10 and ((~fits).sum() <= 5 or share >= 0.95)) or n_strays <= 2 < counts[fits].sum()
-        if required or (share >= 0.7 and mistaken and not self._faithful):
-            remedy = "Mend it or mark it as missing with --na" + ("." if required else ", or set the column's --type.")
-            self._refuse(texts, positions[~fits], f"is not {expected}. {remedy}")
-        if share >= 0.5:
-            stray = texts.distinct[int(positions[~fits][0])].as_py()
-            self._note(
-                f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}."
+        texts, counts = cells.texts, cells.texts.counts[cells.positions]
+        n_fitting, n_strays = counts[fits].sum(), counts[~fits].sum()
+        share = n_fitting / counts.sum()
+        mistaken = (fits.sum() > 10 and ((~fits).sum() <= 5 or share >= 0.95)) or n_strays <= 2 < n_fitting
+        if cells.required or (share >= _MOST_CELLS and mistaken and self.tidies):
+            remedy = "Mend it or mark it as missing with --na" + (
+                "." if cells.required else ", or set the column's --type."
             )
+            texts.refuse(cells.positions[~fits], f"is not {expected}. {remedy}")
+        if share >= 0.5:
+            stray = cells.known[int(fits.argmin())].as_py()
+            note(f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}.")
         return False
 
-    def _words(self, texts: _Texts, declared: Declared) -> Any:
-        words = texts.distinct
-        if declared.kind != "text" and not (self._raw.exact or self._faithful) and len(words) <= MOST_WORDS:
-            words = self._one_spelling(texts, declared.levels)
-        words = pc.if_else(texts.missing, None, words)
-        if texts.name not in self._declared and pc.any(pc.equal(words, "NA")).as_py():
-            self._note(f"Read NA in column {texts.name!r} as a category. If it means a missing value, give --na NA.")
-        if declared.kind != "ordered":
-            return words.to_pandas().array
-        levels = [level for level in declared.levels if level not in self._marks]
-        found = np.asarray(pc.index_in(words, pa.array(levels, words.type)).fill_null(-1))
-        if (strays := (found < 0) & ~texts.missing).any():
-            self._refuse(texts, np.flatnonzero(strays), f"is not one of the ordered levels {listing(levels)}.")
-        return pd.Categorical.from_codes(found, pd.Index(levels), ordered=True)
-
-    def _one_spelling(self, texts: _Texts, preferred: tuple[str, ...]) -> pa.Array:
-        words: list[str] = texts.distinct.to_pylist()
-        keys = list(map(spelling_key, words))
-        ranked = sorted(np.flatnonzero(~texts.missing), key=lambda at: (texts.counts[at], words[at]))
-        usual = {keys[at]: words[at] for at in ranked} | {spelling_key(word): word for word in preferred}
-        stated = set(preferred)
-        spelled = [word if word in stated else usual.get(key, word) for word, key in zip(words, keys, strict=True)]
-        changes = [f"{old!r} as {new!r}" for old, new in zip(words, spelled, strict=True) if old != new]
-        if changes:
-            more = f" and {len(changes) - 3} more" if len(changes) > 3 else ""
-            self._note(
-                f"In column {texts.name!r}, read {', '.join(changes[:3])}{more}. The type text keeps them apart."
-            )
-        return pa.array(spelled, pa.large_string())
-
-    def _with_kinds(self, texts: _Texts, values: Any, missing: Array) -> Any:
-        """The column with its kinds of missing value told apart, if it has any. A bare ? in CSV states no kind."""
-        kinds = [kind for kind in Missing if kind != Missing.LOST or self._raw.missing_kinds]
-        marked = {kind: missing & np.asarray(pc.equal(texts.distinct, kind.value)) for kind in kinds}
-        if not any(where.any() for where in marked.values()):
-            return None
-        objects = np.array(pd.Series(values).astype(object))
-        for kind, where in marked.items():
-            objects[where] = kind
-        if isinstance(values, pd.Categorical):
-            return pd.Categorical(objects[texts.of_row], [*values.categories, *kinds], ordered=True)
-        return pd.Series(objects[texts.of_row], dtype=object)
-
-    def _note_losses(self, texts: _Texts, marked: Array, kind: str) -> None:
-        if marks := [mark for mark in texts.distinct.filter(marked).to_pylist() if mark not in ("*", "-", "NA")]:
-            self._note(f"Read {listing(marks)} in column {texts.name!r} as missing. The type text keeps them.")
-        if (
-            kind == "date"
-            and pc.any(pc.match_substring_regex(texts.distinct, r":\d\d[\d.]* ?[+-]\d\d(:?\d\d)?$")).as_py()
-        ):
-            self._note(f"Turned the times in column {texts.name!r} into UTC. The type text keeps their zones.")
-
-    def _learn_point(self, cells: pa.Table) -> None:
+    def _learn_decimal_mark(self, cells: pa.Table) -> None:
         """Take the file's decimal mark from the first column that leaves no doubt."""
         for column in cells.columns:
-            if self._point is None and is_text(column):
-                sample = pc.utf8_trim_whitespace(column[:_SAMPLE].combine_chunks()).drop_null()
-                fits = {point: numerals.are_numerals(sample, point) for point in ".,"}
-                for point, other in (".,", ",."):
-                    if (
-                        fits[point].sum() > max(fits[other].sum(), len(sample) / 2)
-                        and not (fits[other] > fits[point]).any()
-                    ):
-                        self._point = point
-
-    def _note(self, message: str) -> None:
-        if message not in self._noted:
-            self._noted.add(message)
-            note(message)
-
-    def _refuse(self, texts: _Texts, positions: Array, fault: str) -> NoReturn:
-        row = int(np.isin(texts.of_row, positions).argmax())
-        cell = texts.distinct[int(texts.of_row[row])].as_py()
-        place = f"{self._raw.source}, {self._raw.line_of(self._first_row + row)}, column {texts.name!r}"
-        raise RoughcutError(f"{place}: {cell[:60]!r} {fault}")
+            if self._mark is None and arrow_cells.is_text(column):
+                self._mark = numerals.shown_mark(column)
 
 
-def _declared_by_type(dtype: pa.DataType) -> Declared:
-    if pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_decimal(dtype):
-        return Declared("number")
-    if pa.types.is_timestamp(dtype) or pa.types.is_date(dtype):
-        return Declared("date")
-    return Declared("boolean" if pa.types.is_boolean(dtype) else "text")
+def _is_categorical(cells: pa.ChunkedArray) -> bool:
+    """Whether the file declares categories. Dates that a program has packed into a dictionary are none."""
+    if not pa.types.is_dictionary(cells.type) or not cells.num_chunks:
+        return False
+    values = cells.chunk(0).dictionary
+    return cells.type.ordered or (arrow_cells.is_text(values) and not dates.are_iso(values).all())
+
+
+def are_long_whole_numbers(cells: pa.ChunkedArray) -> bool:
+    whole = pa.types.is_integer(cells.type) or (pa.types.is_decimal(cells.type) and cells.type.scale <= 0)
+    return whole and any(abs(end or 0) >= numerals.LARGEST_EXACT for end in pc.min_max(cells).as_py().values())
+
+
+def _note_codes(name: str) -> None:
+    note(f"Read column {name!r} as codes, as numbers would lose leading zeros or digits.")
+
+
+def _with_kinds(values: Any, kinds: Array, of_row: Array) -> Any:
+    """The column with a `Missing` in each cell whose kind is known."""
+    objects = np.array(pd.Series(values).astype(object))
+    for kind in Missing:
+        objects[kinds == kind.code] = kind
+    if isinstance(values, pd.Categorical):
+        return pd.Categorical(objects[of_row], [*values.categories, *Missing], ordered=True)
+    return pd.Series(objects[of_row], dtype=object)

@@ -15,12 +15,13 @@ import pyarrow.compute as pc
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_choice, note
 from roughcut._core.files import atomic_file
-from roughcut.formats.csv_output import are_formulas, as_text, csv_header, csv_lines, joined, lines_of
-from roughcut.formats.marks import ALWAYS_MISSING
+from roughcut.formats.csv_output import are_formulas, csv_header, csv_lines, joined, lines_of
 from roughcut.formats.options import find_column
 from roughcut.formats.parquet import TARGET_KEY
 from roughcut.table import Missing, label_text
+from roughcut.table.arrow_cells import as_text
 from roughcut.table.column import infer_column, without_marks
+from roughcut.table.marks import ALWAYS_MISSING
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".arff": "arff", ".lers": "lers", ".txt": "lers"}
 _BATCH_ROWS = 1 << 18
@@ -147,7 +148,9 @@ def _write_arff(columns: list[_Column], target: str | None, formulas: str | None
     for column, name in zip(columns, _arff_quoted(as_text([own.name for own in columns])).to_pylist(), strict=True):
         own, kind = as_text(column.cells), "numeric"
         if column.kind == "date":
-            moments = column.cells.cast(pa.timestamp("us"), safe=False)
+            moments = (
+                column.cells if pa.types.is_timestamp(column.cells.type) else column.cells.cast(pa.timestamp("us"))
+            )
             column.refuse(
                 pc.not_equal(moments, pc.floor_temporal(moments, unit="millisecond")), "finer than ARFF's milliseconds."
             )

@@ -1,5 +1,7 @@
 """What the rule learners share: ending in a RuleSet, and predicting through it."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,8 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.estimator import TableClassifier
-from roughcut.rules import Rule, RuleSet, Step
-from roughcut.table import Cases
+from roughcut.learners.preparation import Preparation
+from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.table import Cases, Table
+from roughcut.table.partition import as_list
+from roughcut.table.schema import Schema
+from roughcut.table.table import matched_cells
 from roughcut.table.target import class_position, usual_positive
 
 
@@ -24,11 +30,15 @@ class RuleClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the rules. Rows that share a value of `groups` stay together wherever the learner validates."""
-        cases = self._cases(X, y, sample_weight, groups)
+        table = Table.of(X)
+        cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
         self._rule_set(cases, (), (Step.over("first", 0),)).with_threshold(self.threshold)
+        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, self._prescribed(cases))
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            self.rules_ = self._learn(cases, threads).with_threshold(self.threshold)
+            rules = self._learn(preparation.cases, threads)
+        schema = preparation.schema({own.name for own in rules.schema.used}, table)
+        self.rules_ = replace(rules, schema=schema).with_threshold(self.threshold)
         return self
 
     @property
@@ -62,6 +72,28 @@ class RuleClassifier(TableClassifier):
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         raise NotImplementedError
 
+    def _is_exact(self) -> bool:
+        """Whether the method is defined on every value as it is, however few rows have it."""
+        return self.tells_missing_apart
+
+    def _prescribed(self, cases: Cases) -> list[Condition]:
+        """Conditions that the user has asked for, whose categories and gaps the learner must be able to name."""
+        fixed_cuts = getattr(self, "fixed_cuts", None)
+        conditions = []
+        for name, groups in fixed_cuts.items() if isinstance(fixed_cuts, Mapping) else ():
+            attribute = cases.table.columns[cases.table.position(name)].attribute
+            if attribute.kind == "category":
+                conditions += [Condition(attribute, values=tuple(as_list(group))) for group in as_list(groups)]
+        return conditions
+
+    def _read(self, X: Any) -> Table:
+        """As scikit-learn expects, an estimator needs all its columns. Its `rules_` need only those that they use."""
+        check_is_fitted(self, "rules_")
+        if not isinstance(X, Table):
+            needed = [attribute.name for attribute in self.attributes_ if attribute.kind != "ignored"]
+            matched_cells(X, self.attributes_, self.rules_.schema.named, needed, type(self).__name__)
+        return self.rules_.read(X)
+
     def _positive(self, cases: Cases) -> int | None:
         if self.positive is not None:
             return class_position(cases.classes, self.positive)
@@ -70,12 +102,11 @@ class RuleClassifier(TableClassifier):
     def _rule_set(self, cases: Cases, rules: tuple[Rule, ...], steps: tuple[Step, ...], **settings: Any) -> RuleSet:
         positive = self._positive(cases)
         usual: dict[str, Any] = {
-            "attributes": cases.table.attributes,
+            "schema": Schema.plain(cases.table.attributes, cases.table.named),
             "classes": cases.classes,
             "class_counts": tuple(cases.counts.tolist()),
             "fallback": tuple(cases.prior.tolist()),
             "positive": None if positive is None else cases.classes[positive],
-            "named": cases.table.named,
             "target": cases.target,
             "method": self.method,
         }

@@ -2,6 +2,7 @@
 
 import math
 import os
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,10 +18,12 @@ from roughcut.rules import Condition, RuleSet, text
 from roughcut.rules.condition import point_text
 from roughcut.rules.scoring import TIE
 from roughcut.table import Cases, Label, label_text
+from roughcut.table.schema import ColumnSchema
 
 MOST_RULES = 500
 MOST_ATTRIBUTES = 24
 _MOST_CLASSES = 30
+_MOST_OPTIONS = 30
 _SMALL = (3.5, 2.5)
 _ROC_BOX = (0.16, 0.15, 0.79, 0.81)
 
@@ -78,6 +81,8 @@ def report_page(
         summary=_summary(model, result, list(tested)),
         how_to_apply=text.how_to_apply(model),
         how_to_decide=text.how_to_decide(model),
+        how_to_read=text.how_to_read(model),
+        anonymous=model.schema.anonymous,
         legend=text.legend(model, words),
         weight_heading=text.weight_column(model, ())[0],
         rules=_rule_rows(model, words),
@@ -89,7 +94,7 @@ def report_page(
         n_tested=len(tested),
         data={
             "model": _model_data(model, words),
-            "fields": [_field(cases, name, conditions) for name, conditions in tested.items()],
+            "fields": [_field(model.schema[name], cases, conditions) for name, conditions in tested.items()],
             "thresholds": result and _threshold_data(model, result),
             "rocBox": _ROC_BOX,
         },
@@ -176,32 +181,34 @@ def _model_data(model: RuleSet, words: bool) -> dict[str, Any]:
             for rule, receiver, own_text in zip(model, model.receivers(), texts, strict=True)
         ],
         "steps": [vars(step) for step in model.steps],
+        "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
         "abstention": None if model.abstain_label is None else label_text(model.abstain_label),
         "tie": TIE,
     } | {name: getattr(model, name) for name in ("fallback", "positive_index", "threshold", "preference")}
 
 
-def _field(cases: Cases, name: str, conditions: list[Condition]) -> dict[str, Any]:
-    column = cases.table.columns[cases.table.position(name)]
-    attribute, start = column.attribute, profile.typical_value(column, conditions)
-    field = {"name": name, "label": printable(name), "kind": attribute.kind}
-    if attribute.kind in ("number", "date"):
-        edges = profile.distribution(column, cases, profile.cuts_of(conditions)).edges
-        low, high = (0.0, 1.0) if edges is None else (float(edges[0]), float(edges[-1]))
-        step = 1.0 if low % 1 == high % 1 == 0.5 else 10.0 ** math.floor(math.log10((high - low) / 40))
-        whole = not (column.floats()[np.isfinite(column.floats())] % 1).any()
-        step = max(step, 1.0) if whole else step
-        return field | {
-            "start": start,
-            "step": step,
-            "min": math.ceil(low / step) * step,
-            "max": math.floor(high / step) * step,
-        }
-    options: Any = attribute.levels or (
-        (False, True) if attribute.kind == "boolean" else profile.categories_of(conditions)
-    )
-    start = attribute.value_at(start) if attribute.kind == "ordered" and start is not None else start
-    return field | {"start": None if start is None else label_text(start), "options": list(map(label_text, options))}
+def _typical(own: ColumnSchema) -> float | str | None:
+    """As the page's script takes values: numbers and dates as numbers, and all else as text."""
+    if own.typical is None or own.kind in ("number", "date"):
+        return own.typical
+    return label_text(own.attribute.value_at(float(own.typical)) if own.kind == "ordered" else own.typical)
+
+
+def _field(own: ColumnSchema, cases: Cases, conditions: list[Condition]) -> dict[str, Any]:
+    column = cases.table.columns[cases.table.position(own.name)]
+    if not own.learned:
+        own = replace(own, typical=profile.typical_value(column, cases, conditions))
+    field = {"name": own.name, "label": printable(own.name), "kind": own.kind, "start": _typical(own)}
+    if own.kind in ("number", "date"):
+        low, high, step = profile.round_range(column, cases, profile.cuts_of(conditions))
+        return field | {"step": step, "min": low, "max": high}
+    if own.kind == "category":
+        common = sorted(zip(own.profile.shares if own.profile else (), own.labels, strict=False), reverse=True)
+        named = map(label_text, profile.categories_of(conditions))
+        options = sorted({*named, *(text for _, text in common[:_MOST_OPTIONS]), *filter(None, [_typical(own)])})
+    else:
+        options = list(map(label_text, own.attribute.levels or (False, True)))
+    return field | {"options": options}
 
 
 def _threshold_data(model: RuleSet, result: Evaluation) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import profile
 from roughcut.rules import RuleSet
+from roughcut.rules.schema_file import DATE_RANGE
 from roughcut.rules.text import outcome
 from roughcut.table import Cases, Label, label_text
 
@@ -200,6 +201,7 @@ def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> 
         )
     elif scale > 1:
         ax.xaxis_date()
+        ax.set_xlim(np.clip(found.edges[[0, -1]], DATE_RANGE[0], DATE_RANGE[1] - scale) / scale)
         ax.tick_params(axis="x", rotation=30)
     else:
         ax.xaxis.set_major_locator(MaxNLocator(5, integer=len(found.edges) <= _FEW_BARS))

@@ -3,40 +3,76 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from roughcut._core.errors import note
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, note
 from roughcut._core.progress import Progress
 from roughcut.formats.csv_output import csv_header, csv_lines
 from roughcut.formats.reading import TableFile
-from roughcut.report.model_input import expect_attributes
 from roughcut.rules import RuleSet
 from roughcut.rules.explanation import explain_in_words
 from roughcut.rules.scoring import Scorer
-from roughcut.table import label_text
+from roughcut.table import Table, label_text
+from roughcut.table.unseen import Unseen, watched_columns
+
+UNSEEN = "unseen"
 
 
-def prediction_csv(model: RuleSet, file: TableFile, explain: bool, terminal: bool) -> Iterator[bytes]:
+def prediction_csv(
+    model: RuleSet, file: TableFile, *, explain: bool, allow_unseen: bool, terminal: bool
+) -> Iterator[bytes]:
     """The output piece by piece, so that memory does not grow with the file."""
-    names = expect_attributes(model, file)
+    marks_unseen = bool(watched_columns(model.schema))
     added = ["prediction", *(f"probability_{label_text(label)}" for label in model.classes)]
-    added += ["rules", "explanation"] if explain else []
+    added += ["rules", "explanation"] * explain + [UNSEEN] * marks_unseen
     header = csv_header([*_renamed(file.raw.names, added), *added], terminal=terminal)
-    n_rows = 0
+    unseen, must_check = Unseen(model.schema), not allow_unseen
     with Progress("predicting") as progress:
-        for cells, frame in file.batches(list(names)):
-            scorer = Scorer(model, model.read(frame.rename(columns=names)))
-            probabilities, steps = scorer.score()
-            codes, labels = pd.factorize(model.labels(probabilities, steps))
-            columns: list[Any] = [*cells.columns, pa.array(map(label_text, labels), pa.string()).take(codes)]
-            columns += [*probabilities.T, *(explain_in_words(scorer, steps) if explain else ())]
+        for cells, table in file.batches_by(model.schema):
+            marked = unseen.add(table)
+            if must_check and unseen.are_most:
+                check_unseen(model, file)
+                must_check = False
+            columns = [*cells.columns, *_answers(model, table, explain)]
+            columns += [_names_by_row(marked, len(cells))] if marks_unseen else []
             # The header waits for the first rows, so that a file that cannot be read gives no output at all.
             yield header + csv_lines(columns, terminal=terminal)
-            header, n_rows = b"", n_rows + len(cells)
+            header = b""
             if not terminal:
-                progress.update(f"{n_rows:,} rows")
+                progress.update(f"{unseen.n_rows:,} rows")
     yield header
+    if unseen.n_marked:
+        note(f"{unseen} The output's column {UNSEEN!r} marks those rows.")
+
+
+def check_unseen(model: RuleSet, file: TableFile) -> None:
+    """Refuse a file in which most rows hold an unseen value. It is judged whole, as its first rows may be unlike it."""
+    unseen = Unseen(model.schema)
+    for _, table in file.batches_by(model.schema):
+        unseen.add(table)
+    if unseen.are_most:
+        raise RoughcutError(f"In {file.raw.source}, {unseen} Spell them as in fit, or go on with --allow-unseen.")
+
+
+def _answers(model: RuleSet, table: Table, explain: bool) -> list[Any]:
+    scorer = Scorer(model, table)
+    probabilities, steps = scorer.score()
+    codes, labels = pd.factorize(model.labels(probabilities, steps))
+    predictions = pa.array(map(label_text, labels), pa.string()).take(codes)
+    return [predictions, *probabilities.T, *(explain_in_words(scorer, steps) if explain else ())]
+
+
+def _names_by_row(marked: dict[str, Array], n_rows: int) -> pa.Array:
+    """For each row, the columns in which it holds an unseen value."""
+    if not marked:
+        return pa.nulls(n_rows, pa.string())
+    names = np.full(n_rows, "", dtype=object)
+    for name, rows in marked.items():
+        names[rows] = np.where(names[rows] == "", "", names[rows] + "; ") + name
+    return pa.array(names, pa.string())
 
 
 def _renamed(names: list[str], added: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The training rows as a model's conditions see them, in counts that give away no row."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +13,13 @@ from roughcut.rules.text import outcome
 from roughcut.sets.granules import class_table, granulate
 from roughcut.table import Cases, Column, Label, label_text
 from roughcut.table.column import positions_in
+from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
+from roughcut.table.summary import ValueCounts, people_in
 
 _BINS = 30
+_STEPS = 40
+# So many far values at each end would squeeze the rest into one bar.
+_TAIL_SHARE = 0.005
 _CATEGORIES = 12
 
 
@@ -43,31 +49,75 @@ class Distribution:
 
 
 def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distribution:
+    """No bar stands for so few rows that it would give one away."""
     attribute, known = column.attribute, np.flatnonzero(~column.missing)
     values, edges, labels = column.values[known], None, list[str]()
     if attribute.kind in ("number", "date"):
-        finite = values[np.isfinite(values)].astype(np.float64)
-        # A few far values would squeeze the rest into one bar, so they join the bars at the ends.
-        ends = [*(np.quantile(finite, (0.005, 0.995), method="nearest") if len(finite) else (0.0,)), *cuts]
-        low, high = np.clip((min(ends), max(ends)), -1e300, 1e300)
-        if attribute.kind == "number" and high - low <= _BINS and not (finite % 1).any():
-            edges = np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
-        else:
-            edges = np.linspace(low, high if high > low else low + 1, _BINS + 1)
+        edges = _edges(column, cases, cuts)
+        # Values beyond the ends join the bars there.
         codes = np.clip(np.searchsorted(edges, values) - 1, 0, len(edges) - 2)
     elif attribute.kind == "ordered":
         codes, labels = values.astype(np.intp), list(map(label_text, attribute.levels))
     else:
-        sizes = np.bincount(values, minlength=len(column.levels))
-        # A category of a row or two could name a person.
-        common = [code for code in np.argsort(-sizes, kind="stable")[:_CATEGORIES] if sizes[code] >= 3]
+        sizes = np.bincount(values, people_in(cases)[known], len(column.levels))
+        common = [code for code in np.argsort(-sizes, kind="stable")[:_CATEGORIES] if sizes[code] >= _fewest(cases)]
         labels = [label_text(column.levels[code]) for code in common]
         codes = positions_in(labels, column.levels)[values]
         if (codes < 0).any():
             codes, labels = np.where(codes < 0, len(labels), codes), [*labels, "(others)"]
     count = len(labels) if edges is None else len(edges) - 1
     counts = class_table(codes.astype(np.intp), count, cases.y[known], len(cases.classes), cases.weights[known])
+    if edges is not None:
+        counts = _spread_over_thin_bars(counts, np.bincount(codes, people_in(cases)[known], count), _fewest(cases))
     return Distribution(counts / np.maximum(counts.sum(axis=0), 1e-300), edges, tuple(labels))
+
+
+def round_range(column: Column, cases: Cases, cuts: list[float]) -> tuple[float, float, float]:
+    """Round ends that take in the cuts and most rows, but not the few most extreme, and a step to go between them."""
+    counts = ValueCounts.of(column, cases.weights, people_in(cases))
+    if not len(counts.values):
+        return min([0.0, *cuts]), max([1.0, *cuts]), 1.0
+    n_outside = max(_fewest(cases), _TAIL_SHARE * counts.rows.sum())
+    from_ends = (np.searchsorted(np.cumsum(rows), n_outside) for rows in (counts.rows, counts.rows[::-1]))
+    from_below, from_above = (min(int(own), (len(counts.values) - 1) // 2) for own in from_ends)
+    inner = np.clip([counts.values[from_below], counts.values[-1 - from_above]], -1e300, 1e300).tolist()
+    low, high = min([inner[0], *cuts]), max([inner[1], *cuts])
+    step = 10.0 ** math.floor(math.log10((high - low) / _STEPS or 1))
+    step = max(step, 1.0) if not (counts.values % 1).any() else step
+    first, last = math.ceil(inner[0] / step), math.floor(inner[1] / step)
+    if cuts:
+        first, last = min(first, math.floor(cuts[0] / step)), max(last, math.floor(cuts[-1] / step) + 1)
+    thin = set(counts.values[counts.rows < _fewest(cases)].tolist())
+    while first < last and first * step in thin:
+        first += 1
+    while first < last and last * step in thin:
+        last -= 1
+    return first * step, max(last, first + 1) * step, step
+
+
+def _edges(column: Column, cases: Cases, cuts: list[float]) -> Array:
+    low, high, step = round_range(column, cases, cuts)
+    if column.attribute.kind == "number" and step == 1 and high - low <= _BINS:
+        return np.arange(low - 0.5, high + 1)
+    return np.linspace(low, high, _BINS + 1)
+
+
+def _fewest(cases: Cases) -> int:
+    return FEWEST_ROWS if people_in(cases).sum() >= ROWS_FOR_ANONYMITY else 0
+
+
+def _spread_over_thin_bars(counts: Array, sizes: Array, fewest: int) -> Array:
+    """Neighbouring bars share their counts evenly, in runs that each stand for enough rows."""
+    run_of_bar, run, size = np.zeros(len(sizes), dtype=np.intp), 0, 0.0
+    for bar, own in enumerate(sizes):
+        run_of_bar[bar], size = run, size + own
+        if size >= fewest or not size:
+            run, size = run + 1, 0.0
+    if size:  # The last run is short, and joins the last one that holds any row.
+        full = np.flatnonzero(np.bincount(run_of_bar, sizes)[:-1])
+        run_of_bar = np.minimum(run_of_bar, full[-1] if len(full) else 0)
+    sums = np.add.reduceat(counts, np.flatnonzero(np.diff(run_of_bar, prepend=-1)))
+    return (sums / np.bincount(run_of_bar)[:, None])[run_of_bar]
 
 
 def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
@@ -92,15 +142,10 @@ def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
     ).clip(0, 1)
 
 
-def typical_value(column: Column, conditions: list[Condition]) -> Any:
-    """A rounded median, or the commonest of the categories that the rules name, to start a what-if from."""
+def typical_value(column: Column, cases: Cases, conditions: list[Condition]) -> Any:
+    """For a model that has recorded none: the median, or the commonest category if the rules name it."""
+    if column.attribute.on_scale:
+        return ValueCounts.of(column, cases.weights, people_in(cases)).typical(_fewest(cases))
     values = column.values[~column.missing]
-    if not column.attribute.on_scale:
-        commonest = column.levels[int(np.bincount(values).argmax())] if len(values) else None
-        return commonest if commonest in categories_of(conditions) or column.attribute.kind == "boolean" else None
-    if not np.isfinite(values).any():
-        return None
-    median = float(np.quantile(values[np.isfinite(values)], 0.5, method="lower"))
-    if column.attribute.kind == "date":
-        return median // 86400 * 86400
-    return median if median % 1 == 0 else float(f"{median:.3g}")
+    commonest = column.levels[int(np.bincount(values).argmax())] if len(values) else None
+    return commonest if commonest in categories_of(conditions) or column.attribute.kind == "boolean" else None

@@ -10,6 +10,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.text import exact, printable
 from roughcut.table import Attribute, Column, Label, label_text
+from roughcut.table.attribute import UNNAMED
 from roughcut.table.column import positions_in
 from roughcut.table.partition import Partition
 
@@ -48,12 +49,10 @@ class Condition:
             outside = tuple(
                 label for part, group in enumerate(partition.groups) if part not in chosen for label in group
             )
-            negated = len(outside) < len(inside)
+            negated = UNNAMED in inside or (UNNAMED not in outside and len(outside) < len(inside))
             values = sorted(outside if negated else inside, key=lambda label: (isinstance(label, str), label))
             return cls(attribute, values=tuple(values), negated=negated, missing=missing)
         first, last, cuts = parts[0], parts[-1], partition.cuts
-        if partition.zero_one and len(cuts) and first == last:
-            return cls(attribute, float(first), float(first), low_closed=True, missing=missing)
         low = float(cuts[first - 1]) if first > 0 else None
         return cls(attribute, low, float(cuts[last]) if last < len(cuts) else None, missing=missing)
 

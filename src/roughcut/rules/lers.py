@@ -13,6 +13,7 @@ from roughcut._core.text import exact
 from roughcut.rules.condition import Condition
 from roughcut.rules.rule import Rule, Step
 from roughcut.rules.ruleset import RuleSet
+from roughcut.rules.schema_file import unlearned_schema
 from roughcut.table import Attribute, Label, label_text
 
 _NUMBER = r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
@@ -104,7 +105,7 @@ def from_lers(text: str, source: str = "The rule file") -> RuleSet:
     return RuleSet(
         rules=tuple(rules),
         steps=(Step.over("vote", len(rules)), Step.over("partial-vote", len(rules))),
-        attributes=tuple(attributes.values()),
+        schema=unlearned_schema(attributes.values(), rules),
         classes=tuple(sizes),
         class_counts=tuple(sizes.values()),
         fallback=tuple(size / sum(sizes.values()) for size in sizes.values()),

@@ -3,13 +3,16 @@
 The structures here are the format. They stand apart from the classes of the package so that those can change.
 """
 
+import codecs
+import json
 import math
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file
@@ -17,9 +20,11 @@ from roughcut.rules.condition import Condition
 from roughcut.rules.lers import from_lers, is_rule_file
 from roughcut.rules.rule import Rule, Step, StepKind
 from roughcut.rules.ruleset import RuleSet
+from roughcut.rules.schema_file import DATE_RANGE, Part, StoredSchema, restored_schema, stored_schema, unlearned_schema
 from roughcut.table import Attribute, Kind, Label
+from roughcut.table.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 29
 
 _Count = Annotated[float, Meta(ge=0, le=1e300)]
@@ -27,18 +32,14 @@ _Share = Annotated[float, Meta(ge=0, le=1)]
 _Weight = Annotated[float, Meta(ge=-1e300, le=1e300)]
 
 
-class _Part(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    pass
-
-
-class _Attribute(_Part):
+class _FormatOneAttribute(Part):
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
     cased: bool = False
 
 
-class _Condition(_Part):
+class _Condition(Part):
     attribute: str
     low: float | None = None
     high: float | None = None
@@ -49,7 +50,7 @@ class _Condition(_Part):
     missing: bool = False
 
 
-class _Rule(_Part):
+class _Rule(Part):
     conditions: tuple[_Condition, ...]
     decision: Label
     counts: tuple[_Count, ...]
@@ -58,13 +59,13 @@ class _Rule(_Part):
     at_least: Annotated[int, Meta(ge=0)] | None = None
 
 
-class _Step(_Part):
+class _Step(Part):
     kind: StepKind
     ballots: Annotated[tuple[tuple[int, ...], ...], Meta(min_length=1)]
     base: tuple[_Weight, ...] | None = None
 
 
-class _Model(_Part, kw_only=True):
+class _Model(Part, kw_only=True):
     format: int
     method: str = ""
     target: str | None = None
@@ -75,14 +76,21 @@ class _Model(_Part, kw_only=True):
     threshold: _Share | None = None
     tie_order: tuple[Label, ...] | None = None
     abstain_label: Label | None = None
-    named: bool = True
     missing_kinds: bool = False
-    missing_marks: tuple[str, ...] = ()
-    spans: dict[str, tuple[float, float]] = {}
-    quality: dict[str, float] = {}
-    attributes: tuple[_Attribute, ...]
+    spans: dict[str, tuple[float, float]] = field(default_factory=dict)
+    quality: dict[str, float] = field(default_factory=dict)
     steps: Annotated[tuple[_Step, ...], Meta(min_length=1, max_length=16)]
     rules: tuple[_Rule, ...]
+
+
+class _FormatOne(_Model, kw_only=True):
+    attributes: tuple[_FormatOneAttribute, ...]
+    named: bool = True
+    missing_marks: tuple[str, ...] = ()
+
+
+class _FormatTwo(_Model, kw_only=True):
+    schema: StoredSchema
 
 
 class _Header(Struct):
@@ -102,12 +110,12 @@ def save(model: RuleSet, path: str | os.PathLike[str]) -> None:
         return _Rule(**_fields(rule, _Rule, conditions=conditions, counts=counts))
 
     parts = {
-        "attributes": tuple(_Attribute(**_fields(attribute, _Attribute)) for attribute in model.attributes),
+        "schema": stored_schema(model.schema),
         "steps": tuple(_Step(**_fields(step, _Step)) for step in model.steps),
         "rules": tuple(map(stored, model)),
         "quality": {name: float(value) for name, value in model.quality.items() if math.isfinite(value)},
     }
-    content = msgspec.json.encode(_Model(**_fields(model, _Model, format=FORMAT, **parts)))
+    content = msgspec.json.encode(_FormatTwo(**_fields(model, _FormatTwo, format=FORMAT, **parts)))
     with atomic_file(path) as file:
         file.write(msgspec.json.format(content, indent=1) + b"\n")
 
@@ -116,13 +124,18 @@ def load(path: str | os.PathLike[str]) -> RuleSet:
     if Path(path).stat().st_size > MAX_BYTES:
         raise RoughcutError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a roughcut model file.")
     content = Path(path).read_bytes()
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As Windows' editors save it.
+        content = content.decode(json.detect_encoding(content), "replace").encode()
     if not content.lstrip().startswith(b"{") and is_rule_file(text := content.decode("utf-8-sig", "replace")):
         return from_lers(text, str(path))
     try:
         version = msgspec.json.decode(content, type=_Header).format
         if version <= FORMAT:
-            _require(version == FORMAT, f"there is no format {version}")
-            return _restore(msgspec.json.decode(content, type=_Model))
+            _require(version > 0, f"there is no format {version}")
+            if version == 1:
+                return _restore_format_one(msgspec.json.decode(content, type=_FormatOne))
+            stored = msgspec.json.decode(content, type=_FormatTwo)
+            return _restore(stored, restored_schema(stored.schema))
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise RoughcutError(
             f"{path} is damaged or is not a roughcut model file: {error}. Name a file from roughcut fit "
@@ -136,10 +149,19 @@ def _require(holds: bool, fault: str) -> None:
         raise ValueError(fault)
 
 
-def _restore(stored: _Model) -> RuleSet:
+def _restore_format_one(stored: _FormatOne) -> RuleSet:
+    """Format 1 knew only its columns' kinds and the user's marks, so its gaps and spellings are read as they were."""
+    attributes = [Attribute(own.name, own.kind, own.levels) for own in stored.attributes]
+    model = _restore(stored, Schema.plain(attributes))
+    cased = [own.name for own in stored.attributes if own.cased]
+    return replace(model, schema=unlearned_schema(attributes, model.rules, stored.named, stored.missing_marks, cased))
+
+
+def _restore(stored: _Model, schema: Schema) -> RuleSet:
     classes = stored.classes
-    attributes = {item.name: Attribute(**_fields(item, _Attribute)) for item in stored.attributes}
-    _require(len(attributes) == len(stored.attributes), "two attributes share a name")
+    attributes = {attribute.name: attribute for attribute in schema.attributes}
+    _require(len(attributes) == len(schema.columns), "two attributes share a name")
+    _require(sum(stored.class_counts) > 0, "it counts no training row")
     _require(len(set(classes)) == len(classes) == len(stored.class_counts), "the classes do not match their counts")
     _check_probabilities(stored.fallback, len(classes))
     _require(stored.positive in (None, *classes), "the positive class is not among the classes")
@@ -152,9 +174,7 @@ def _restore(stored: _Model) -> RuleSet:
     listed = {position for step in stored.steps for ballot in step.ballots for position in ballot}
     _require(len(listed) == len(rules), "a rule is in no step")
     steps = tuple(Step(**_fields(step, _Step)) for step in stored.steps)
-    return RuleSet(
-        **_fields(stored, _Model, format=..., attributes=tuple(attributes.values()), rules=rules, steps=steps)
-    )
+    return RuleSet(**_fields(stored, _Model, format=..., rules=rules, steps=steps), schema=schema)
 
 
 def _check_probabilities(values: tuple[float, ...], n_classes: int) -> None:
@@ -199,6 +219,6 @@ def _restore_condition(stored: _Condition, attributes: dict[str, Attribute]) -> 
     if attribute.kind == "ordered" and stored.values is None:
         fits = fits and bool(condition.as_set().values)
     if attribute.kind == "date":
-        fits = fits and all(-62135596800 <= end <= 253402300799 for end in ends)
+        fits = fits and all(DATE_RANGE[0] <= end <= DATE_RANGE[1] for end in ends)
     _require(fits, f"a condition does not fit its attribute {stored.attribute!r}")
     return condition

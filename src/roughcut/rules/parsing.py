@@ -25,7 +25,9 @@ def parse_rule(text: str, table: Table) -> tuple[tuple[Condition, ...], str | No
     for part in re.split(rf"\s+{joiner}\s+" + _OUTSIDE_QUOTES, premise):
         condition = _condition(part.strip(), table)
         merged[condition.name] = _both(merged[condition.name], condition) if condition.name in merged else condition
-    return tuple(merged.values()), _values(conclusion[0].rpartition(" = ")[2])[0] if conclusion else None
+    return tuple(merged.values()), _values(conclusion[0].removeprefix("less likely ").rpartition(" = ")[2])[
+        0
+    ] if conclusion else None
 
 
 def _condition(text: str, table: Table) -> Condition:

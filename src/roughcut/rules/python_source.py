@@ -1,5 +1,6 @@
 """A rule set as Python source that needs only the standard library. Users' text enters it only through repr."""
 
+from roughcut.rules import python_reading
 from roughcut.rules.condition import Condition
 from roughcut.rules.rule import Rule, Step
 from roughcut.rules.ruleset import RuleSet
@@ -9,39 +10,19 @@ from roughcut.table import label_text
 _OPENING = '''"""Rules learned by roughcut. predict(row) and predict_proba(row) take a dict by column name."""
 
 import math
-from datetime import datetime, timezone
+from datetime import datetime
 '''
-
-_READING = '''
-def _read(row):
-    """The values as the rules take them: a missing number is NaN, and any other missing value None."""
-    values = {{}}
-    for name, kind in COLUMNS.items():
-        value = row[name]
-        missing = value is None or type(value).__name__ in ("NAType", "NaTType", "Missing") or value != value
-        if kind in ("number", "date", "boolean") and isinstance(value, str):
-            missing = value.strip().lower() in ("", "?", "na", "n/a", "nan", "null")
-        if kind == "number":
-            values[name] = math.nan if missing else value.total_seconds() if hasattr(value, "days") else float(value)
-        elif missing:
-            values[name] = None{date}{boolean}
-        else:
-            values[name] = repr(float(value) + 0.0).removesuffix(".0") if isinstance(value, float) else str(value)
-    return values
-'''
-_DATE = """
-        elif kind == "date":
-            moment = datetime.fromisoformat(str(value))
-            values[name] = moment.astimezone(timezone.utc).replace(tzinfo=None) if moment.tzinfo else moment"""
-_BOOLEAN = """
-        elif kind == "boolean":
-            values[name] = str(str(value).lower() in ("true", "1", "1.0"))"""
 
 _WILD = '''
 def _wild(row, x):
-    """The columns whose missing value meets every condition."""
-    marks = {{name: str(row[name]) if type(row[name]).__name__ == "Missing" else "" for name in COLUMNS}}
-    return {{name for name, value in x.items() if (value is None or value != value) and marks[name] in {wild!r}}}
+    """The columns whose missing value meets every condition. A ? is of a kind of its own only as LERS writes it."""
+    wild = set()
+    for name, value in x.items():
+        symbol = str(row[name]).strip(PADDING)
+        lost = symbol == "?" and (not isinstance(row[name], str) or "-" in COLUMNS[name]["marks"])
+        if (value is None or value != value) and (symbol in ("*", "-") or {blank_matches} and not lost):
+            wild.add(name)
+    return wild
 '''
 
 _VOTING = '''
@@ -73,7 +54,6 @@ def predict(row):
 
 
 def to_python(model: RuleSet) -> str:
-    used = {condition.name: condition.attribute.kind for rule in model for condition in rule.conditions}
     order, abstention, threshold = model.preference, "", ""
     if model.abstain_label is not None:
         abstention = f"\n    if _apply_rules(row) is None:\n        return {model.abstain_label!r}"
@@ -86,7 +66,6 @@ def to_python(model: RuleSet) -> str:
         "CLASSES": list(model.classes),
         "PREFERENCE": [model.classes[index] for index in order],
         "FALLBACK": list(model.fallback),
-        "COLUMNS": used,
     }
     body = ["x = _read(row)", *(["wild = _wild(row, x)"] if model.missing_kinds else [])]
     voting = any(step.kind.endswith("vote") for step in model.steps)
@@ -100,12 +79,15 @@ def to_python(model: RuleSet) -> str:
     )
     blank_matches = any(condition.missing for rule in model for condition in rule.conditions)
     parts = [
-        _OPENING + "\n" + "".join(f"{name} = {value!r}\n" for name, value in constants.items()),
+        _OPENING
+        + "\n"
+        + "".join(f"{name} = {value!r}\n" for name, value in constants.items())
+        + python_reading.constants(model.schema),
         '\ndef _apply_rules(row):\n    """The probabilities in the order of CLASSES, or None if no rule applies."""\n'
         + "".join(f"    {line}\n" for line in body),
         _CLOSING.format(abstention=abstention, threshold=threshold, tie=TIE),
-        _READING.format(date=_DATE * ("date" in used.values()), boolean=_BOOLEAN * ("boolean" in used.values())),
-        _WILD.format(wild=["*", "-", *[""] * blank_matches]) * model.missing_kinds,
+        python_reading.functions(model.schema),
+        _WILD.format(blank_matches=blank_matches) * model.missing_kinds,
         _VOTING * voting,
     ]
     return "\n".join(filter(None, parts))

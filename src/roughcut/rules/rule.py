@@ -55,6 +55,11 @@ class Rule:
         return wilson_interval(self.plausibility, self.support)
 
     @property
+    def speaks_against(self) -> bool:
+        """Whether the rule lowers its class. With two classes it names the other one instead, which it raises."""
+        return self.weight < 0 and len(self.counts) > 2
+
+    @property
     def needed(self) -> int:
         """How many conditions must hold."""
         return len(self.conditions) if self.at_least is None else self.at_least
@@ -73,7 +78,9 @@ class Rule:
         return [*texts[:1], *(f"AND {text}" for text in texts[1:])] or ["always"]
 
     def __str__(self) -> str:
-        return f"IF {' '.join(self.premise())} THEN {category_text(self.decision)}"
+        return (
+            f"IF {' '.join(self.premise())} THEN {'less likely ' * self.speaks_against}{category_text(self.decision)}"
+        )
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,16 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_number, listing
+from roughcut._core.errors import RoughcutError, check_number, listing, note
 from roughcut._core.threads import Threads
 from roughcut.rules import explanation, text
 from roughcut.rules.rule import Rule, Step
 from roughcut.rules.scoring import Scorer, choose
 from roughcut.table import Attribute, Label, Table
+from roughcut.table.reader import read_rows
+from roughcut.table.schema import Schema
 from roughcut.table.target import class_position
+from roughcut.table.unseen import Unseen
 
 # A class with less than this share is rare: it would seldom be the likeliest, so it gets a threshold of its own.
 RARE_SHARE = 0.2
@@ -30,13 +33,13 @@ class RuleSet(Sequence[Rule]):
     prediction is `positive` where its probability reaches `threshold`. Otherwise, or with no threshold, it is the
     likeliest class, the first in `tie_order` (by default, in `classes`) on ties.
 
-    `missing_kinds` says that the kinds of missing value are told apart, as MLEM2 does. `missing_marks` are the texts
-    that meant a missing value in the training file, and `spans` the numeric attributes' ranges, for LERS files.
+    `missing_kinds` says that the kinds of missing value are told apart, as MLEM2 does. `spans` are the numeric
+    attributes' ranges, for LERS files. `schema` says how new rows are read.
     """
 
     rules: tuple[Rule, ...]
     steps: tuple[Step, ...]
-    attributes: tuple[Attribute, ...]
+    schema: Schema
     classes: tuple[Label, ...]
     class_counts: tuple[float, ...]
     fallback: tuple[float, ...]
@@ -44,13 +47,15 @@ class RuleSet(Sequence[Rule]):
     threshold: float | None = None
     tie_order: tuple[Label, ...] | None = None
     abstain_label: Label | None = None
-    named: bool = True
     missing_kinds: bool = False
-    missing_marks: tuple[str, ...] = ()
     spans: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
     target: str | None = None
     method: str = ""
     quality: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        tested = {condition.name for rule in self.rules for condition in rule.conditions}
+        object.__setattr__(self, "schema", self.schema.using(tested))
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -70,6 +75,11 @@ class RuleSet(Sequence[Rule]):
 
     def __repr__(self) -> str:
         return self.to_text(max_rules=20)
+
+    @property
+    def attributes(self) -> tuple[Attribute, ...]:
+        """The name and kind of each column that the model was fitted on."""
+        return self.schema.attributes
 
     @property
     def n_conditions(self) -> int:
@@ -97,8 +107,13 @@ class RuleSet(Sequence[Rule]):
         return [position[rule.decision] for rule in self]
 
     def read(self, X: Any) -> Table:
-        """Type new rows as the training rows were, matching columns by name where both have names."""
-        return Table.like(X, self.attributes, self.named)
+        """New rows as the rules take them, read by the schema. Categories that it has never seen get a warning."""
+        table = read_rows(self.schema, X)
+        if not isinstance(X, Table):
+            unseen = Unseen(self.schema)
+            if unseen.add(table) and unseen.is_news:
+                note(str(unseen))
+        return table
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Array:
         """A probability for each row and class, in the order of `classes`."""
@@ -215,12 +230,12 @@ class RuleSet(Sequence[Rule]):
     def to_sql(self, table: str | Sequence[str] = "data", dialect: str = "sqlite") -> str:
         """One SELECT for "sqlite", "duckdb" or "postgres": the table's columns, the probabilities and `prediction`.
 
-        Dots in `table` part a schema from a name; give a sequence of parts for a name that holds one. Working
-        columns begin with `roughcut_`.
+        Dots in `table` part a schema from a name; give a sequence of parts for a name that holds one.
+        A cell that the query cannot read is an error, as in `predict`.
         """
-        from roughcut.rules import sql
+        from roughcut.rules.sql.query import to_sql
 
-        return sql.to_sql(self, table, dialect)
+        return to_sql(self, table, dialect)
 
     def to_python(self) -> str:
         """Source that defines `predict(row)` and `predict_proba(row)` for a dict, with the standard library alone."""

@@ -33,7 +33,7 @@ def to_markdown(model: RuleSet, words: bool) -> str:
 
     header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _cells(model, words))
     table = "\n".join([header, "| --: | --- | --- |" + " --: |" * 5, *rows])
-    notes = [text.how_to_decide(model), *text.legend(model, words)]
+    notes = filter(None, [text.how_to_decide(model), text.how_to_read(model), *text.legend(model, words)])
     return "\n\n".join([escaped(text.how_to_apply(model)), table, *map(escaped, notes)]) + "\n"
 
 
@@ -49,6 +49,9 @@ def to_html(model: RuleSet, max_rules: int) -> str:
     header, *rows = _cells(model, False)
     hidden = f"<p>... and {len(rows) - max_rules:,} more, not shown.</p>" if len(rows) > max_rules else ""
     body = "".join(row(own, "td") for own in rows[:max_rules])
-    before, after = html.escape(text.how_to_apply(model)), html.escape(text.how_to_decide(model))
+    before, after = (
+        html.escape(text.how_to_apply(model)),
+        html.escape(f"{text.how_to_decide(model)} {text.how_to_read(model)}"),
+    )
     table = f"<table><thead>{row(header, 'th')}</thead><tbody>{body}</tbody></table>"
     return f"<div><p>{before}</p>{table}{hidden}<p>{after}</p></div>"

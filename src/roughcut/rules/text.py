@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.text import amount, counted, exact, printable
+from roughcut.rules import schema_text
 from roughcut.rules.condition import category_text
 from roughcut.rules.rule import Rule
 from roughcut.rules.words import Words
@@ -44,8 +45,7 @@ def conclusion(model: RuleSet, rule: Rule, spell_out: bool = False) -> str:
     """The THEN part. `spell_out` adds the probabilities of a rule that answers alone among several classes."""
     if spell_out and rule.probabilities and len(model.classes) > 2:
         return f"{outcome(model, rule.decision)} ({_by_class(model, rule.probabilities)})"
-    against = model.kind == "log-odds" and len(model.classes) > 2 and rule.weight < 0
-    return ("less likely " if against else "") + outcome(model, rule.decision)
+    return ("less likely " if rule.speaks_against else "") + outcome(model, rule.decision)
 
 
 def rule_frame(model: RuleSet, words: bool) -> pd.DataFrame:
@@ -54,6 +54,7 @@ def rule_frame(model: RuleSet, words: bool) -> pd.DataFrame:
         "rule": list(range(1, len(model) + 1)),
         "conditions": [" ".join(pieces) for pieces in premises(model, words)],
         "decision": [rule.decision for rule in model],
+        "conclusion": [conclusion(model, rule) for rule in model],
         "weight": [rule.weight for rule in model],
         "support": [rule.support for rule in model],
         "plausibility": [rule.plausibility for rule in model],
@@ -78,6 +79,8 @@ def model_text(model: RuleSet, words: bool, max_rules: int | None, width: int) -
     if n_shown < len(model):
         lines.append(f"... and {counted(len(model) - n_shown, 'more rule')}, not shown.")
     lines += ["", *textwrap.wrap(how_to_decide(model), width)]
+    if reading := how_to_read(model):
+        lines += ["", *textwrap.wrap(reading, width, break_on_hyphens=False)]
     if meanings := legend(model, words):
         lines += ["", *meanings]
     return "\n".join(lines)
@@ -121,14 +124,16 @@ def how_to_decide(model: RuleSet) -> str:
         sentences.append(f"Predict {outcome(model, model.positive)} where its probability is at least {limit}.")
     else:
         sentences.append("Predict the likeliest class.")
-    if model.missing_kinds:
-        blank = "every" if any(c.missing for rule in model for c in rule.conditions) else "no"
-        sentences.append(
-            f"A ? meets no condition, a * or - meets every one, and an empty cell meets {blank} condition."
-        )
-    elif len(model):
-        sentences.append("A missing value meets only the conditions that say so.")
     return " ".join(sentences)
+
+
+def how_to_read(model: RuleSet) -> str:
+    """What the schema does to a cell before any rule sees it."""
+    if not model.missing_kinds:
+        return " ".join([*schema_text.gap_sentences(model.schema), *schema_text.form_sentences(model.schema)])
+    blank = "every" if any(c.missing for rule in model for c in rule.conditions) else "no"
+    kinds = f"A ? meets no condition, a * or - meets every one, and an empty cell meets {blank} condition."
+    return " ".join([kinds, *schema_text.form_sentences(model.schema)])
 
 
 def _words(model: RuleSet, wanted: bool) -> Words | None:

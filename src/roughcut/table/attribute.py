@@ -12,19 +12,17 @@ Kind: TypeAlias = Literal["number", "date", "ordered", "category", "boolean", "i
 Label: TypeAlias = str | int | float | bool
 
 EPOCH = datetime(1970, 1, 1)
+# While rules are learned, this one category stands for all that are too rare to be named. No condition lists it.
+UNNAMED = "\0unnamed"
 
 
 @dataclass(frozen=True)
 class Attribute:
-    """A column's name and kind. `levels` lists an ordered column's categories from low to high.
-
-    `cased` says that training held categories such as `Rose` and `rose` apart, so that readers must not merge them.
-    """
+    """A column's name and kind. `levels` lists an ordered column's categories from low to high."""
 
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
-    cased: bool = False
 
     @property
     def on_scale(self) -> bool:

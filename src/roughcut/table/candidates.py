@@ -21,6 +21,12 @@ def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
     return round_dates(below, above) if attribute.kind == "date" else short_decimals(below, above)
 
 
+def for_flags(attribute: Attribute, ranked: Array, cuts: Array) -> Array:
+    """A column of only 0 and 1 is cut at 0, which reads as none against any, and puts a later 2 with the 1."""
+    is_flag = attribute.kind == "number" and len(cuts) == 1 and ((ranked == 0) | (ranked == 1)).all()
+    return np.zeros(1) if is_flag else cuts
+
+
 def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition:
     """At most `n_parts` intervals of about equal weight. No cut lies inside a run of equal values.
 
@@ -37,8 +43,7 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
         quantiles = _quantile_gaps(column.attribute, ranked, reached, n_parts - len(boundaries))
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
-    zero_one = column.attribute.kind == "number" and len(gaps) == 1 and ranked[0] == 0 and ranked[-1] == 1
-    return Partition(column.attribute, cuts, zero_one=bool(zero_one))
+    return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
 
 
 def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:

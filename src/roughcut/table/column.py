@@ -13,8 +13,9 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing
 from roughcut.table.attribute import Attribute, Kind, Label, label_text, plain_label
+from roughcut.table.dates import seconds
+from roughcut.table.form import PLAIN, Form
 from roughcut.table.missing import Missing
-from roughcut.table.spelling import MOST_WORDS, spelling_key
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"datetime", "datetime64", "date"}
@@ -27,13 +28,14 @@ class Column:
 
     On a scale, `values` are numbers with NaN for missing; they may be a view of the caller's array, in its dtype.
     Otherwise they are positions in `levels`, with -1 for missing. `marks` holds `Missing.code` for each cell, if the
-    column tells kinds of missing apart.
+    column tells kinds of missing apart. `form` is how the cells were written, if they came from a file.
     """
 
     attribute: Attribute
     values: Array
     levels: tuple[Label, ...] = ()
     marks: Array | None = None
+    form: Form = PLAIN
 
     @property
     def name(self) -> str:
@@ -68,11 +70,7 @@ def infer_column(name: str, cells: Any) -> Column:
     series, marks = without_marks(cells)
     kind = _kind_of(name, series)
     levels = tuple(map(plain_label, series.cat.categories)) if kind == "ordered" else ()
-    column = _convert(Attribute(name, kind, levels), series, marks)
-    words = [level for level in column.levels if isinstance(level, str)] if len(column.levels) <= MOST_WORDS else []
-    if len(set(map(spelling_key, words))) < len(words):
-        return replace(column, attribute=replace(column.attribute, cased=True))
-    return column
+    return _convert(Attribute(name, kind, levels), series, marks)
 
 
 def conform_column(attribute: Attribute, cells: Any) -> Column:
@@ -86,6 +84,27 @@ def conform_column(attribute: Attribute, cells: Any) -> Column:
 
 def ignored_column(name: str, n_rows: int) -> Column:
     return Column(Attribute(name, "ignored"), np.broadcast_to(np.int32(-1), n_rows))
+
+
+def as_series(column: Column) -> pd.Series:
+    """The column as a frame would hold it, with a `Missing` in each cell whose kind is known."""
+    attribute, gaps = column.attribute, column.missing
+    if attribute.kind == "number":
+        series = pd.Series(column.values)
+    elif attribute.kind == "date":
+        micros = np.rint(np.where(gaps, 0, column.values) * 1e6).astype(np.int64)
+        series = pd.Series(micros.astype("datetime64[us]")).mask(gaps)
+    else:
+        codes, levels = np.where(gaps, -1, column.values).astype(np.intp), attribute.levels or column.levels
+        series = pd.Series(
+            pd.Categorical.from_codes(codes, pd.Index(list[Any](levels)), ordered=attribute.kind == "ordered")
+        )
+    if column.marks is None and attribute.kind != "boolean":
+        return series
+    objects: Array = series.to_numpy(dtype=object, copy=True)
+    for kind in Missing if column.marks is not None else ():
+        objects[column.marks == kind.code] = kind
+    return pd.Series(objects, dtype=object)
 
 
 def factorize_labels(cells: Any) -> tuple[Array, tuple[Label, ...]]:
@@ -194,10 +213,11 @@ def _numbers(attribute: Attribute, series: pd.Series) -> Array:
 def _seconds(attribute: Attribute, series: pd.Series) -> Array:
     if pd.api.types.is_numeric_dtype(series):
         _refuse_strays(attribute, series, series.notna().to_numpy(), "a date")
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
     dates = pd.to_datetime(series, errors="coerce", utc=True, format="ISO8601")
     _refuse_strays(attribute, series, (dates.isna() & series.notna()).to_numpy(), "a date such as 2024-01-31")
-    micros = dates.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
-    return np.where(np.isnat(micros), np.nan, micros.astype(np.int64) / 1e6)
+    return seconds(dates.dt.tz_localize(None).to_numpy())
 
 
 def _refuse_strays(attribute: Attribute, series: pd.Series, stray: Array, expected: str) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, unknown_name
-from roughcut.table.attribute import Attribute, Label
+from roughcut.table.attribute import UNNAMED, Attribute, Label
 from roughcut.table.column import Column, conform_column, positions_in
 
 # Up to this many cuts, a comparison per cut is faster than a binary search per value.
@@ -19,14 +19,12 @@ _FEW_CUTS = 96
 class Partition:
     """Intervals `low < x <= high` between rising `cuts`, or `groups` of categories.
 
-    Parts are numbered from 0. A missing value or unknown category has the code `n_parts`. `zero_one` says that the
-    column holds only 0 and 1, so that conditions on it can read as equalities.
+    Parts are numbered from 0. A missing value or unknown category has the code `n_parts`.
     """
 
     attribute: Attribute
     cuts: Array = field(default_factory=lambda: np.empty(0))
     groups: tuple[tuple[Label, ...], ...] = ()
-    zero_one: bool = False
 
     @classmethod
     def by_category(cls, column: Column) -> Self:
@@ -38,7 +36,7 @@ class Partition:
     def given(cls, column: Column, cuts: Any) -> Self:
         """A user's cuts in the column's own terms: numbers, dates, the last level of each range, or category groups."""
         attribute = column.attribute
-        items = list(cuts) if pd.api.types.is_list_like(cuts) else [cuts]
+        items = as_list(cuts)
         if not attribute.on_scale:
             return cls(attribute, groups=_given_groups(column, items))
         try:
@@ -77,14 +75,19 @@ class Partition:
         """The cuts in the terms that `given` takes."""
         if self.attribute.on_scale:
             return [self.attribute.value_at(cut) for cut in self.cuts]
-        return [list(group) for group in self.groups] if len(self.groups) > 1 else []
+        groups = [[label for label in group if label != UNNAMED] for group in self.groups]
+        return [group for group in groups if group] if len(groups) > 1 else []
+
+
+def as_list(given: Any) -> list[Any]:
+    return list(given) if pd.api.types.is_list_like(given) else [given]
 
 
 def _given_groups(column: Column, items: list[Any]) -> tuple[tuple[Label, ...], ...]:
     """The user's groups, and one more for the categories that they leave out."""
     groups, taken = [], set[int]()
     for item in items:
-        labels = list(item) if pd.api.types.is_list_like(item) else [item]
+        labels = as_list(item)
         codes = positions_in(column.levels, labels)[:-1].tolist()
         if codes and max(codes) < 0 and len(items) == 1:
             raise unknown_name(f"category of {column.name!r} called", labels[0], column.levels)

@@ -1,18 +1,20 @@
 """A table of typed columns, from any frame or array."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, unknown_name
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Attribute
 from roughcut.table.column import Column, conform_column, infer_column
+from roughcut.table.form import PLAIN, attached_forms
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,10 @@ class Table:
         if isinstance(data, cls):
             return data
         cells, n_rows, named = _split(data)
-        return cls(tuple(infer_column(name, column) for name, column in cells.items()), n_rows, named)
+        columns = [infer_column(name, own) for name, own in cells.items()]
+        if forms := attached_forms(data):
+            columns = [replace(column, form=forms.get(column.name, PLAIN)) for column in columns]
+        return cls(tuple(columns), n_rows, named)
 
     @classmethod
     def like(cls, data: Any, attributes: Sequence[Attribute], named: bool, reader: str = "the model") -> Self:
@@ -38,22 +43,10 @@ class Table:
             if [a for a, b in zip(attributes, data.attributes, strict=True) if a != b and a.kind != "ignored"]:
                 raise RoughcutError("This table's columns are not those that the model was fitted on.")
             return data
-        cells, n_rows, has_names = _split(data)
-        absent = [a.name for a in attributes if a.name not in cells and a.kind != "ignored"]
-        if (has_names and named) or ((has_names or isinstance(data, pd.DataFrame)) and not absent):
-            if absent:
-                raise RoughcutError(
-                    f"The table lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model was "
-                    f"fitted on. It has: {listing(cells, 12)}."
-                )
-            found = [cells.get(attribute.name, range(n_rows)) for attribute in attributes]
-        elif len(cells) == len(attributes):
-            found = list(cells.values())
-        else:
-            raise RoughcutError(
-                f"X has {len(cells)} features, but {reader} is expecting {len(attributes)} features as input."
-            )
-        return cls(tuple(map(conform_column, attributes, found)), n_rows, named)
+        needed = [attribute.name for attribute in attributes if attribute.kind != "ignored"]
+        cells, n_rows = matched_cells(data, attributes, named, needed, reader)
+        columns = (conform_column(attribute, cells.get(attribute.name, range(n_rows))) for attribute in attributes)
+        return cls(tuple(columns), n_rows, named)
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
@@ -80,8 +73,36 @@ class Table:
         return type(self)(tuple(threads.map(lambda column: column.take(rows), self)), len(rows), self.named)
 
 
-def _split(data: Any) -> tuple[dict[str, Any], int, bool]:
-    """The cells of each column by name, the number of rows, and whether the names are the caller's own."""
+def matched_cells(
+    data: Any, attributes: Sequence[Attribute], named: bool, needed: Sequence[str], reader: str = "the model"
+) -> tuple[dict[str, Any], int]:
+    """The cells of the needed attributes, by name if both sides have names, else by position; and the rows' number."""
+    cells, n_rows, has_names = _split(data, set(needed) if named else None)
+    absent = [name for name in needed if name not in cells]
+    if (has_names and named) or ((has_names or isinstance(data, pd.DataFrame)) and not absent):
+        if absent:
+            raise lacking_columns("The table", absent, cells)
+    elif len(cells) == len(attributes):
+        cells = {attribute.name: own for attribute, own in zip(attributes, cells.values(), strict=True)}
+    else:
+        raise RoughcutError(
+            f"X has {len(cells)} features, but {reader} is expecting {len(attributes)} features as input."
+        )
+    return {name: cells[name] for name in needed}, n_rows
+
+
+def lacking_columns(source: str, absent: Sequence[str], present: Iterable[str]) -> RoughcutError:
+    return RoughcutError(
+        f"{source} lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model needs. "
+        f"It has: {listing(present, 12)}."
+    )
+
+
+def _split(data: Any, wanted: set[str] | None = None) -> tuple[dict[str, Any], int, bool]:
+    """The cells of each column by name, the number of rows, and whether the names are the caller's own.
+
+    Columns of a Polars or Arrow frame that are not `wanted` are left as they are, whatever they hold.
+    """
     if hasattr(data, "toarray"):
         raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
     if isinstance(data, dict) or (isinstance(data, list) and data and isinstance(data[0], dict)):
@@ -93,8 +114,8 @@ def _split(data: Any) -> tuple[dict[str, Any], int, bool]:
         named = not (numbered and np.array_equal(data.columns, np.arange(data.shape[1])))
         names = [f"x{name}" if numbered else str(name) for name in data.columns]
         columns: list[Any] = [series for _, series in data.items()]
-    elif hasattr(data, "schema"):
-        names, columns, named = *_split_other_frame(data), True
+    elif hasattr(type(data), "schema"):
+        names, columns, named = *_split_other_frame(data, wanted), True
     else:
         array = _as_matrix(data)
         names, columns, named = [f"x{index}" for index in range(array.shape[1])], list(array.T), False
@@ -107,18 +128,26 @@ def _split(data: Any) -> tuple[dict[str, Any], int, bool]:
     return dict(zip(names, columns, strict=True)), len(columns[0]), named
 
 
-def _split_other_frame(data: Any) -> tuple[list[str], list[Any]]:
+def _split_other_frame(data: Any, wanted: set[str] | None) -> tuple[list[str], list[Any]]:
     import narwhals as nw
 
-    frame = nw.from_native(data, eager_only=True)
+    frame = nw.from_native(pa.table(data) if isinstance(data, pa.RecordBatch) else data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        raise RoughcutError(f"A {type(data).__name__} is not read as a table. Give a pandas, Polars or Arrow frame.")
     columns = []
+    cells: Any
     for series in frame.iter_columns():
-        cells = series.to_numpy() if series.dtype.is_numeric() else series.to_native().to_pandas()
         # Polars calls a categorical ordered when it merely sorts by its text; only an Enum states an order.
-        if series.dtype == nw.Enum:
+        if wanted is not None and series.name not in wanted:
+            cells = series
+        elif isinstance(series.dtype, nw.Enum):
             cells = pd.Series(pd.Categorical(series.to_list(), series.dtype.categories, ordered=True))
         elif series.dtype == nw.Categorical and frame.implementation.is_polars():
-            cells = pd.Series(cells).cat.as_unordered()
+            cells = pd.Series(series.to_native().to_pandas()).cat.as_unordered()
+        else:
+            cells = series.to_numpy() if series.dtype.is_numeric() else series.to_native().to_pandas()
         columns.append(cells)
     return frame.columns, columns
 

@@ -11,6 +11,8 @@ from roughcut._core.errors import RoughcutError
 from roughcut.cuts.baselines import halfway, on_grid, tidy
 from roughcut.rules import Condition
 from roughcut.table import Cases, Column
+from roughcut.table.attribute import UNNAMED
+from roughcut.table.candidates import for_flags
 from roughcut.table.partition import Partition
 
 MAX_BITS = 100_000
@@ -18,12 +20,12 @@ MAX_BITS = 100_000
 
 @dataclass(frozen=True, eq=False)
 class _Field:
-    """One attribute's bits, from `start` to `stop`. A missing value counts as the part `usual`."""
+    """One attribute's bits, from `start` to `stop`. If it is `gappy`, the last stands for a missing value."""
 
     partition: Partition
     start: int
     stop: int
-    usual: int
+    gappy: bool
 
 
 class Bits:
@@ -37,10 +39,11 @@ class Bits:
                 continue
             partition = _partition(column, cases.weights, n_bins)
             codes = partition.codes(column)
-            usual = int(np.bincount(codes, cases.weights, partition.n_parts)[: partition.n_parts].argmax())
-            self._fields.append(_Field(partition, self.length, self.length + partition.n_parts, usual))
-            of_row.append(np.where(codes == partition.n_parts, usual, codes).astype(np.int32) + self.length)
-            self.length += partition.n_parts
+            gappy = bool(column.missing.any())
+            field = _Field(partition, self.length, self.length + partition.n_parts + gappy, gappy)
+            self._fields.append(field)
+            of_row.append(codes.astype(np.int32) + field.start)
+            self.length = field.stop
         if self.length > MAX_BITS:
             raise RoughcutError(
                 f"The table needs {self.length:,} bits, one per value, and the limit is {MAX_BITS:,}. "
@@ -66,18 +69,20 @@ class Bits:
 
 def _conditions(field: _Field, bits: Array, unseen_count: bool) -> list[Condition] | None:
     """None where every row has one of the bits."""
-    partition, on_scale = field.partition, field.partition.attribute.on_scale
-    if bits.all() and (unseen_count or on_scale):
+    partition, attribute = field.partition, field.partition.attribute
+    parts, missing = bits[: partition.n_parts], field.gappy and bool(bits[-1])
+    if partition.groups[-1:] == ((UNNAMED,),):
+        unseen_count = bool(parts[-1])  # Unseen categories go with the rare ones.
+    if bits.all() and (unseen_count or attribute.on_scale):
         return None
-    if on_scale:
-        runs = ([part for part, _ in run] for held, run in groupby(enumerate(bits.tolist()), itemgetter(1)) if held)
-        return [Condition.from_parts(partition, run, missing=field.usual in run) for run in runs]
-    listed = tuple(partition.groups[part][0] for part in np.flatnonzero(bits != unseen_count))
-    return (
-        [Condition(partition.attribute, values=listed, negated=unseen_count, missing=bool(bits[field.usual]))]
-        if listed
-        else []
-    )
+    if attribute.on_scale:
+        runs = [[part for part, _ in run] for held, run in groupby(enumerate(parts.tolist()), itemgetter(1)) if held]
+        runs = runs or [[]] * missing
+        return [Condition.from_parts(partition, run, missing and at == 0) for at, run in enumerate(runs)]
+    listed = tuple(partition.groups[part][0] for part in np.flatnonzero(parts != unseen_count))
+    if not (listed or missing or unseen_count):
+        return []
+    return [Condition(attribute, values=listed, negated=unseen_count, missing=missing)]
 
 
 def _partition(column: Column, weights: Array, n_bins: int) -> Partition:
@@ -87,12 +92,8 @@ def _partition(column: Column, weights: Array, n_bins: int) -> Partition:
     values, weights = column.floats()[order], weights[order]
     gaps = np.flatnonzero(values[1:] > values[:-1])
     if len(gaps) < n_bins or not np.isfinite(values).any():
-        zero_one = column.attribute.kind == "number" and len(gaps) == 1 and (values[0], values[-1]) == (0, 1)
-        return Partition(
-            column.attribute,
-            on_grid(column.attribute, halfway(values[gaps], values[gaps + 1])),
-            zero_one=bool(zero_one),
-        )
+        cuts = on_grid(column.attribute, halfway(values[gaps], values[gaps + 1]))
+        return Partition(column.attribute, for_flags(column.attribute, values, cuts))
     finite = np.isfinite(values)
     cuts = on_grid(column.attribute, _quantiles(values[finite], weights[finite], n_bins))
     # A bin that holds no row has no bit.

@@ -10,10 +10,11 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.rule_kernels import DIRECTION, GAPPY, MOST_CATEGORIES, N_BINS
+from roughcut.learners.weighted.rule_kernels import DIRECTION, GAPPY, N_BINS
 from roughcut.rules import Condition
 from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
+from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import candidate_partition
 from roughcut.table.partition import Partition
 
@@ -25,19 +26,18 @@ _MOST_BINS = 254
 class Bins:
     """`codes` and `facts` as the kernels take them, for the columns that vary.
 
-    `pooled` marks a last bin of leftover categories. `values` are those of the columns whose cuts may be refined.
+    `values` are those of the columns whose cuts may be refined.
     """
 
     partitions: tuple[Partition, ...]
-    pooled: tuple[bool, ...]
     values: tuple[Array | None, ...]
     codes: Array
     facts: Array
 
     @classmethod
     def of(cls, cases: Cases, fixed: Mapping[int, Partition], directions: Mapping[int, int], threads: Threads) -> Self:
-        def encode(at: int) -> tuple[Partition, bool, Array | None, Array, tuple[int, ...]]:
-            column, pooled, values = cases.table.columns[at], False, None
+        def encode(at: int) -> tuple[Partition, Array | None, Array, tuple[int, ...]]:
+            column, values = cases.table.columns[at], None
             if at in fixed:
                 partition = fixed[at]
                 if partition.n_parts > _MOST_BINS:
@@ -46,19 +46,20 @@ class Bins:
                 values = column.floats()
                 column = replace(column, values=values)
                 partition = candidate_partition(column, cases, SCALE_BINS)
-                partition = replace(partition, zero_one=partition.zero_one and at not in directions)
             else:
-                partition, pooled = _categories(column, cases)
+                partition = _categories(column, cases)
             codes = partition.codes(column)
-            n_levels = sum(map(len, partition.groups)) if pooled else len(partition.groups)
+            # The kernels never list a last bin of leftover categories, which they know by more levels than bins.
+            pooled = bool(partition.groups) and UNNAMED in partition.groups[-1]
+            n_levels = sum(map(len, partition.groups)) + 1 if pooled else len(partition.groups)
             facts = partition.n_parts, codes.max() == partition.n_parts, n_levels, directions.get(at, 0)
-            return partition, pooled, values, codes, facts
+            return partition, values, codes, facts
 
         used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
-        found = [item for item in threads.map(encode, used) if np.ptp(item[3])]
-        partitions, pooled, values, codes, facts = zip(*found, strict=True) if found else ((),) * 5
+        found = [item for item in threads.map(encode, used) if np.ptp(item[2])]
+        partitions, values, codes, facts = zip(*found, strict=True) if found else ((),) * 4
         shaped = np.array(codes, dtype=np.uint8).reshape(len(found), len(cases))
-        return cls(partitions, pooled, values, shaped, np.array(facts, dtype=np.int64).reshape(len(found), 4))
+        return cls(partitions, values, shaped, np.array(facts, dtype=np.int64).reshape(len(found), 4))
 
     @cached_property
     def width(self) -> int:
@@ -93,23 +94,19 @@ class Bins:
             np.flatnonzero(allowed[: partition.n_parts]).tolist(),
             bool(allowed[partition.n_parts] and self.facts[attribute, GAPPY]),
         )
-        if not self.pooled[attribute] or not parts:
-            return Condition.from_parts(partition, parts, missing)
-        negated = len(parts) > MOST_CATEGORIES
-        listed = np.flatnonzero(allowed[: partition.n_parts] != negated)
-        values = tuple(partition.groups[part][0] for part in listed)
-        return Condition(partition.attribute, values=values, negated=negated, missing=missing)
+        return Condition.from_parts(partition, parts, missing)
 
 
-def _categories(column: Column, cases: Cases) -> tuple[Partition, bool]:
+def _categories(column: Column, cases: Cases) -> Partition:
     """A bin per category. Of very many, those that say least about the class share the last."""
     partition = Partition.by_category(column)
     if partition.n_parts <= _MOST_BINS:
-        return partition, False
+        return partition
     codes = partition.codes(column).astype(np.intp)
     counts = class_table(codes, partition.n_parts + 1, cases.y, len(cases.classes), cases.costs)[:-1]
     sizes = counts.sum(axis=1, keepdims=True)
     order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + 5)).sum(axis=1), kind="stable")
+    order = np.array([part for part in order if partition.groups[part] != (UNNAMED,)])
     kept = [partition.groups[part] for part in np.sort(order[: _MOST_BINS - 1])]
     rest = tuple(partition.groups[part][0] for part in order[_MOST_BINS - 1 :])
-    return replace(partition, groups=(*kept, rest)), True
+    return replace(partition, groups=(*kept, (*rest, UNNAMED)))

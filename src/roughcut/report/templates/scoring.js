@@ -5,10 +5,11 @@ const roughcut = JSON.parse(document.getElementById("data").textContent);
 roughcut.score = function (values) {
   const model = roughcut.model;
   const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+  const typical = new Map(model.typical);
   const zeros = () => model.classes.map(() => 0);
 
   function holds(condition) {
-    const value = values.get(condition.attribute) ?? null;
+    const value = values.get(condition.attribute) ?? typical.get(condition.attribute) ?? null;
     if (value === null) return condition.missing;
     if (condition.values !== null) return condition.values.includes(value) !== condition.negated;
     const above = condition.low === null || (condition.low_closed ? value >= condition.low : value > condition.low);

@@ -1,0 +1,66 @@
+"""Which columns' gaps say something about the class, so that rules should be able to test them."""
+
+import numpy as np
+from scipy.special import chdtrc, xlogy
+
+from roughcut._core.arrays import Array
+from roughcut.sets.granules import class_table
+from roughcut.table import Cases
+from roughcut.table.summary import people_in
+
+# Gaps tell the class if chance would give their class shares less often than this.
+_SIGNIFICANCE = 0.02
+# Gaps this common may matter together with any column, and would swamp the typical value.
+_COMMON = 0.25
+# Pairs of columns are tested among this many with the most gaps, and on at most so many rows.
+_MOST_PAIRED = 50
+_ROWS_FOR_PAIRS = 100_000
+
+
+def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
+    """The columns whose gaps are common, or tell the class by themselves or together with another column's gaps."""
+    telling, gappy = set[str](), dict[str, Array]()
+    for column in cases.table:
+        if column.attribute.kind == "ignored" or not (gaps := column.missing).any():
+            continue
+        counts = class_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights)
+        enough = people_in(cases)[gaps].sum() >= fewest_rows
+        if counts[1].sum() >= _COMMON * counts.sum() or (
+            enough and _chance_of_split(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
+        ):
+            telling.add(column.name)
+        if enough:
+            gappy[column.name] = gaps
+    if len(gappy) < 2 or gappy.keys() <= telling:
+        return telling
+    names = sorted(gappy, key=lambda name: -gappy[name].sum())[:_MOST_PAIRED]
+    in_pairs = _tell_in_pairs([gappy[name] for name in names], cases, fewest_rows)
+    return telling | {name for name, tells in zip(names, in_pairs, strict=True) if tells}
+
+
+def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> Array:
+    """For each column, whether its gaps tell the class among the rows that have, or lack, a gap in some other one."""
+    rows = slice(None, None, -(-len(cases) // _ROWS_FOR_PAIRS))
+    gaps, y, weights = (
+        np.array([own[rows] for own in gap_columns], dtype=np.float64),
+        cases.y[rows],
+        cases.weights[rows],
+    )
+    by_class = [(gaps[:, y == label], weights[y == label]) for label in range(len(cases.classes))]
+    both = np.stack([(own * weight) @ own.T for own, weight in by_class], axis=-1)  # By column, other column and class.
+    each, whole = np.einsum("iik->ik", both), np.bincount(y, weights, len(cases.classes))
+    parts = np.concatenate([both, each[:, None] - both], axis=1)
+    strata = np.concatenate([each, whole - each])
+    chances = np.where(parts.sum(axis=-1) >= max(fewest_rows, 1), _chance_of_split(parts, strata[None]), 1)
+    return chances.min(axis=1) < _SIGNIFICANCE / len(strata)
+
+
+def _chance_of_split(part: Array, whole: Array) -> Array:
+    """The G-test's p-value that a part has the class shares of its whole. Classes lie along the last axis."""
+
+    def log_likelihood(counts: Array) -> Array:
+        counts = np.maximum(counts, 0)
+        return xlogy(counts, counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)).sum(axis=-1)
+
+    statistic = 2 * (log_likelihood(part) + log_likelihood(whole - part) - log_likelihood(whole))
+    return chdtrc(np.maximum((whole > 0).sum(axis=-1) - 1, 1), np.maximum(statistic, 0))

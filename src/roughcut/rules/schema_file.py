@@ -1,0 +1,131 @@
+"""The schema as a model file holds it, and that of a model whose file holds none."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, structs
+
+from roughcut.rules.rule import Rule
+from roughcut.table import Attribute, Kind, Label, dates, label_text
+from roughcut.table.form import Form
+from roughcut.table.schema import ColumnSchema, Profile, Schema
+
+# The years 1 to 9999, in seconds since 1970.
+DATE_RANGE = -62135596800, 253402300799
+
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Part(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """A structure of the model file, in which a field at its default is left out."""
+
+
+class _Form(Part):
+    marks: tuple[str, ...] = ()
+    lers_marks: bool = False
+    decimal: Literal[".", ","] | None = None
+    thousands: Annotated[str, Meta(max_length=1)] = ""
+    only_thousands: bool = False
+    unit: Literal["", "%", "$", "€", "£", "¥"] = ""
+    date: str | None = None
+    spellings: tuple[tuple[str, str], ...] = ()
+
+
+class _Profile(Part):
+    edges: tuple[float, ...] = ()
+    shares: tuple[_Share, ...] = ()
+    missing: _Share = 0.0
+    unlisted: _Share = 0.0
+
+
+class _Column(Part):
+    name: str
+    kind: Kind
+    levels: tuple[Label, ...] = ()
+    form: _Form | None = None
+    learned: bool = False
+    categories: tuple[Label, ...] = ()
+    cased: tuple[str, ...] = ()
+    typical: Label | None = None
+    fills_gaps: bool = False
+    profile: _Profile | None = None
+
+
+class StoredSchema(Part):
+    columns: tuple[_Column, ...]
+    named: bool = True
+    anonymous: bool = False
+
+
+def stored_schema(schema: Schema) -> StoredSchema:
+    columns = tuple(
+        _Column(
+            name=own.name,
+            kind=own.attribute.kind,
+            levels=own.attribute.levels,
+            form=None if own.form == Form() else _Form(**vars(own.form)),
+            learned=own.learned,
+            categories=own.categories,
+            cased=own.cased,
+            typical=own.typical,
+            fills_gaps=own.fills_gaps,
+            profile=_Profile(**vars(own.profile)) if own.profile else None,
+        )
+        for own in schema
+    )
+    return StoredSchema(columns, schema.named, schema.anonymous)
+
+
+def restored_schema(stored: StoredSchema) -> Schema:
+    """Raises ValueError if a column cannot be what it says."""
+    columns = tuple(
+        ColumnSchema(
+            attribute=Attribute(own.name, own.kind, own.levels),
+            form=Form(**structs.asdict(own.form or _Form())),
+            learned=own.learned,
+            categories=own.categories,
+            cased=own.cased,
+            typical=own.typical,
+            fills_gaps=own.fills_gaps,
+            profile=Profile(**structs.asdict(own.profile)) if own.profile else None,
+        )
+        for own in stored.columns
+    )
+    for own in columns:
+        if own.form.date is not None and not dates.is_day_pattern(own.form.date):
+            raise ValueError(f"column {own.name!r} has no pattern for days")
+        if (own.fills_gaps and own.typical is None) or not _can_hold_typical(own):
+            raise ValueError(f"the typical value of column {own.name!r} is not one of its values")
+    return Schema(columns, stored.named, stored.anonymous)
+
+
+def _can_hold_typical(own: ColumnSchema) -> bool:
+    if own.typical is None:
+        return True
+    if not own.attribute.on_scale:
+        return own.typical in own.categories and (own.kind != "boolean" or isinstance(own.typical, bool))
+    if not isinstance(own.typical, int | float) or isinstance(own.typical, bool):
+        return False
+    if own.kind == "ordered":
+        return own.typical in range(len(own.attribute.levels))
+    return own.kind != "date" or DATE_RANGE[0] <= own.typical <= DATE_RANGE[1]
+
+
+def unlearned_schema(
+    attributes: Iterable[Attribute],
+    rules: Sequence[Rule],
+    named: bool = True,
+    marks: tuple[str, ...] = (),
+    cased: Collection[str] = (),
+) -> Schema:
+    """A schema whose only categories are those that the rules name. In `cased` columns, they match only as spelled."""
+    mentioned: dict[str, dict[Label, None]] = {}
+    for rule in rules:
+        for condition in rule.conditions:
+            mentioned.setdefault(condition.name, {}).update(dict.fromkeys(condition.values or ()))
+    columns = []
+    for attribute in attributes:
+        categories = tuple(mentioned.get(attribute.name, ())) if attribute.kind == "category" else ()
+        exact = tuple(map(label_text, categories)) if attribute.name in cased else ()
+        columns.append(ColumnSchema(attribute, Form(marks=marks), categories=categories, cased=exact))
+    return Schema(tuple(columns), named)

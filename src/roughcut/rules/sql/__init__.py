@@ -1,0 +1,1 @@
+"""A rule set as one SQL query, for SQLite, DuckDB or PostgreSQL."""

@@ -1,0 +1,316 @@
+"""Reading new rows by a model's schema. Frames, arrays and the batches of a file all come this way."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, listing
+from roughcut.table import arrow_cells, dates, numerals
+from roughcut.table.attribute import Label, label_text
+from roughcut.table.column import Column, conform_column, factorize_labels, ignored_column, positions_in, without_marks
+from roughcut.table.form import Form, are_marked, attached_forms
+from roughcut.table.marks import ALWAYS_MISSING, MISSING_AMONG_VALUES, PADDING
+from roughcut.table.missing import Missing
+from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.spelling import TRUTHS
+from roughcut.table.table import Table, matched_cells
+from roughcut.table.texts import Complaint, Texts
+
+_MEND = "Mend it or mark it as missing with --na."
+
+
+def _in_a_frame(name: str, row: int, cell: str, fault: str) -> RoughcutError:
+    fault = fault.replace(" with --na", "")
+    return RoughcutError(f"In column {name!r}, row {row + 1} holds {cell[:60]!r}, which {fault}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """What is known of where the cells come from. The default is a frame.
+
+    `decimal`, `day_first` and `marks` are the user's options. `exact` says that text is meant as written, as it is not
+    in CSV. `forms` are those of a frame that `read_table` has read already.
+    """
+
+    decimal: str | None = None
+    day_first: bool | None = None
+    marks: tuple[str, ...] = ()
+    semicolons: bool = False
+    lers_marks: bool = False
+    exact: bool = True
+    forms: Mapping[str, Form] = field(default_factory=dict)
+
+
+def read_rows(schema: Schema, data: Any) -> Table:
+    """Any frame or array as the rules take it. Columns that no rule uses are not read, and need not be there."""
+    if isinstance(data, Table):
+        given = {column.name: column for column in data}
+        if any(own.name not in given or given[own.name].attribute != own.attribute for own in schema.used):
+            raise RoughcutError("This table's columns are not those that the model was fitted on.")
+        return completed(schema, {own.name: respelled(own, given[own.name]) for own in schema.used}, data.n_rows)
+    cells, n_rows = matched_cells(data, schema.attributes, schema.named, [own.name for own in schema.used])
+    return completed(schema, Reader(schema, Origin(forms=attached_forms(data))).columns(cells), n_rows)
+
+
+def completed(schema: Schema, columns: Mapping[str, Column], n_rows: int) -> Table:
+    """The table of these columns, with each gap as the typical value where the schema says so."""
+    filled = (filled_column(own, columns[own.name]) if own.used else ignored_column(own.name, n_rows) for own in schema)
+    return Table(tuple(filled), n_rows, schema.named)
+
+
+def filled_column(own: ColumnSchema, column: Column) -> Column:
+    if not own.fills_gaps or own.typical is None or not (gaps := column.missing).any():
+        return column
+    if own.attribute.on_scale:
+        return replace(column, values=np.where(gaps, own.typical, column.floats()), marks=None)
+    levels = column.levels if positions_in(column.levels, [own.typical])[0] >= 0 else (*column.levels, own.typical)
+    values = np.where(gaps, positions_in(levels, [own.typical])[0], column.values)
+    return replace(column, values=values, levels=levels, marks=None)
+
+
+def respelled(own: ColumnSchema, column: Column) -> Column:
+    """A column of categories with each in the schema's spelling, and the marks among them as gaps."""
+    if own.kind != "category" or not own.learned or all(label_text(level) in own.labels for level in column.levels):
+        return column
+    return _categories(own, column, [own.category_of(label_text(level)) for level in column.levels])
+
+
+def _categories(own: ColumnSchema, column: Column, meanings: list[str | None]) -> Column:
+    texts = list(dict.fromkeys(text for text in meanings if text is not None))
+    position = {text: at for at, text in enumerate(texts)}
+    codes = np.array([*(-1 if text is None else position[text] for text in meanings), -1], dtype=np.int32)
+    return replace(column, values=codes[column.values], levels=tuple(own.labels.get(text, text) for text in texts))
+
+
+class Reader:
+    """Types the used columns of one frame, or of one file batch by batch. Gaps stay gaps.
+
+    The model's number and date forms settle what a file leaves open. A file that shows another form is read by that.
+    """
+
+    def __init__(self, schema: Schema, origin: Origin) -> None:
+        self._origin = origin
+        self._complaint: Complaint = _in_a_frame
+        self._columns = {own.name: self._with_file_marks(own) for own in schema}
+        self._shown_mark: str | None = None
+        self._contradicts_model = False
+        # Once a cell could have been read two ways, the rest of its column must keep to the way that was taken.
+        self._settled: dict[str, str] = {}
+
+    def columns(self, cells: Mapping[str, Any], complaint: Complaint = _in_a_frame) -> dict[str, Column]:
+        """`cells` are series, NumPy arrays or Arrow arrays. Those of unused columns only help to find the form."""
+        self._complaint = complaint
+        written = {name: _as_written(name, own) for name, own in cells.items() if self._may_be_text(name, own)}
+        self._look_for_decimal_mark({name: own for name, own in written.items() if arrow_cells.is_text(own)})
+        used = [self._columns[name] for name in cells if self._columns[name].used]
+        return {own.name: self._column(own, cells[own.name], written.get(own.name)) for own in used}
+
+    def _with_file_marks(self, own: ColumnSchema) -> ColumnSchema:
+        origin, form = self._origin, own.form
+        if not own.used or not (origin.marks or origin.lers_marks):
+            return own
+        marks = (*form.marks, *origin.marks)
+        return replace(own, form=replace(form, marks=marks, lers_marks=form.lers_marks or origin.lers_marks))
+
+    def _may_be_text(self, name: str, cells: Any) -> bool:
+        own = self._columns[name]
+        return (own.kind == "number" or (own.kind == "date" and own.used)) and _holds_text(cells)
+
+    def _column(self, own: ColumnSchema, cells: Any, written: pa.ChunkedArray | None) -> Column:
+        if own.kind not in ("number", "date"):
+            return self._words(own, cells)
+        cell_marks = None if isinstance(cells, pa.ChunkedArray) or written is None else without_marks(cells)[1]
+        column = self._stored(own, cells) if written is None else self._written(own, written)
+        if cell_marks is not None:
+            column = replace(column, marks=cell_marks if column.marks is None else np.maximum(cell_marks, column.marks))
+        if own.marked_points and (marked := are_marked(column.values, own.marked_points)).any():
+            return replace(column, values=np.where(marked, np.nan, column.floats()))
+        return column
+
+    def _stored(self, own: ColumnSchema, cells: Any) -> Column:
+        """Cells that come typed."""
+        if isinstance(cells, pa.ChunkedArray):
+            cells = arrow_cells.plain_cells(own.name, cells).to_pandas()
+        if own.kind == "date" and own.form.date and _is_all_digits(own.form.date) and cells.dtype.kind in "iuf":
+            return self._written(own, pa.chunked_array([arrow_cells.as_text(cells)]))  # A day such as 20240131.
+        column = conform_column(own.attribute, cells)
+        already_read = self._origin.forms.get(own.name)
+        if own.form.unit == "%" and not (already_read and already_read.unit == "%"):
+            shares = numerals.could_be_shares(column.values) & ~are_marked(column.values, own.marked_points)
+            self._refuse_any(own, column.values, shares, numerals.OPEN_PERCENTAGE)
+        if own.form.only_thousands and not (already_read and already_read.decimal):
+            fault = "looks misread: in fit, a point in this column parted thousands. Give the column as text."
+            self._refuse_any(own, column.values, (np.abs(column.values) < 1000) & (column.values % 1 > 0), fault)
+        return column
+
+    def _refuse_any(self, own: ColumnSchema, values: Array, wrong: Array, fault: str) -> None:
+        if wrong.any():
+            row = int(wrong.argmax())
+            raise self._complaint(own.name, row, label_text(values[row]), fault)
+
+    def _written(self, own: ColumnSchema, cells: pa.ChunkedArray) -> Column:
+        if own.kind == "number" and (plain := self._plain_numbers(own, cells)) is not None:
+            return Column(own.attribute, plain)
+        texts = Texts.of(own.name, cells, self._complaint)
+        missing = texts.not_values() | texts.among(own.own_marks)
+        known, values = np.flatnonzero(~missing), np.full(len(missing), np.nan)
+        if len(known):
+            values[known] = self._numbers(own, texts, known) if own.kind == "number" else self._dates(own, texts, known)
+        kinds = texts.kinds_of_missing(missing, own.form.lers_marks)
+        return Column(own.attribute, values[texts.of_row], marks=kinds[texts.of_row] if kinds.any() else None)
+
+    def _plain_numbers(self, own: ColumnSchema, cells: pa.ChunkedArray) -> Array | None:
+        """The quick way, for text that needs nothing but a parser of floats."""
+        mark = self._origin.decimal or self._settled.get(own.name) or own.form.decimal or self._shown_mark
+        points_are_open = self._contradicts_model or (self._origin.semicolons and mark is None)
+        if (
+            mark == ","
+            or own.form.unit == "%"
+            or own.form.lers_marks
+            or points_are_open
+            or not arrow_cells.is_text(cells)
+        ):
+            return None
+        return numerals.plain_floats(cells, [*ALWAYS_MISSING, "NA", *own.own_marks])
+
+    def _look_for_decimal_mark(self, columns: Mapping[str, pa.ChunkedArray]) -> None:
+        numbers = {name: cells for name, cells in columns.items() if self._columns[name].kind == "number"}
+        matters = self._origin.semicolons or any(
+            self._columns[name].form.decimal or arrow_cells.holds_any(cells, b",") for name, cells in numbers.items()
+        )
+        for name, cells in numbers.items() if matters and not self._origin.decimal else ():
+            shown = numerals.shown_mark(cells)
+            self._shown_mark = self._shown_mark or shown
+            self._contradicts_model |= None not in (shown, own := self._columns[name].form.decimal) and shown != own
+
+    def _numbers(self, own: ColumnSchema, texts: Texts, known: Array) -> Array:
+        written = texts.distinct.take(known)
+        unit = own.form.unit or numerals.shared_unit(written)
+        if unit == "%" != own.form.unit and own.learned:
+            texts.refuse(known, "is a percentage, but in fit this column held plain numbers. Write it as they were.")
+        usual = own.form.decimal or self._shown_mark
+        stated = self._origin.decimal or self._settled.get(own.name)
+        found = numerals.Numerals.of(written, texts.stored[known], unit, stated, usual or ".")
+        if not found.fits.all():
+            texts.refuse(known[~found.fits], f"is not a number. {_MEND}")
+        if usual is None or (self._contradicts_model and own.form.decimal):
+            # Only files that part their fields with semicolons are known to part thousands with points.
+            doubtful = found.open & (found.holding(",") | self._origin.semicolons | self._contradicts_model)
+            if doubtful.any():
+                texts.refuse(known[doubtful], numerals.OPEN_MARK)
+        if (found.holding(".") | found.holding(",")).any():
+            self._settled[own.name] = found.mark
+        values = found.values()
+        if own.form.unit == "%" and (shares := numerals.could_be_shares(values) & ~found.holding("%")).any():
+            texts.refuse(known[shares], numerals.OPEN_PERCENTAGE)
+        return values
+
+    def _dates(self, own: ColumnSchema, texts: Texts, known: Array) -> Array:
+        written = texts.distinct.take(known)
+        if own.name in self._settled:
+            moments = dates.parse(written, self._settled[own.name])
+        else:
+            found = dates.Dates.of(written, self._origin.day_first, own.form.date)
+            moments = found.moments
+            if found.open.any() and not np.isnat(moments).any():
+                texts.refuse(known[found.open], dates.OPEN_ORDER)
+            if not dates.are_iso(written).all():
+                self._settled[own.name] = found.pattern
+        if np.isnat(moments).any():
+            texts.refuse(known[np.isnat(moments)], f"is not {dates.EXPECTED}. {_MEND}")
+        return dates.seconds(moments)
+
+    def _words(self, own: ColumnSchema, cells: Any) -> Column:
+        """Categories, ordered levels and booleans."""
+        column = self._distinct_labels(own, cells)
+        texts = [label_text(level) for level in column.levels]
+        meanings = [self._meaning(own, text) for text in texts]
+        column = replace(column, marks=_with_written_kinds(own, column, texts, meanings))
+        if own.kind == "category":
+            return _categories(own, column, meanings)
+        allowed = ("False", "True") if own.kind == "boolean" else tuple(own.labels)
+        codes = positions_in(allowed, [meaning or "" for meaning in meanings])
+        gaps = np.array([*(meaning is None for meaning in meanings), True])
+        if (strays := ((codes < 0) & ~gaps)[column.values]).any():
+            row = int(strays.argmax())
+            expected = "true or false" if own.kind == "boolean" else f"one of the ordered levels {listing(allowed)}"
+            raise self._complaint(own.name, row, texts[column.values[row]], f"is not {expected}. {_MEND}")
+        codes = np.where(gaps, -1, codes)[column.values]
+        if own.kind == "boolean":
+            return replace(column, values=codes, levels=(False, True))
+        return replace(column, values=np.where(codes < 0, np.nan, codes), levels=())
+
+    def _distinct_labels(self, own: ColumnSchema, cells: Any) -> Column:
+        if isinstance(cells, pa.ChunkedArray):
+            encoded = pc.dictionary_encode(arrow_cells.category_texts(arrow_cells.plain_cells(own.name, cells)))
+            levels: tuple[Label, ...] = tuple(encoded.dictionary.to_pylist())
+            return Column(own.attribute, np.asarray(encoded.indices.fill_null(-1)), levels)
+        series, marks = without_marks(cells)
+        codes, levels = factorize_labels(series)
+        if own.needs_text and (typed := [at for at, level in enumerate(levels) if not isinstance(level, str)]):
+            row = int(np.isin(codes, typed).argmax())
+            fault = "may stand for several categories, which fit told apart by their text. Give the column as text."
+            raise self._complaint(own.name, row, label_text(levels[codes[row]]), fault)
+        return Column(own.attribute, codes, levels, marks)
+
+    def _meaning(self, own: ColumnSchema, text: str) -> str | None:
+        if own.kind == "boolean":
+            word = text.strip(PADDING)
+            if word in own.own_marks or word.lower() in MISSING_AMONG_VALUES:
+                return None
+            return str(TRUTHS.get(word.lower(), word))
+        if not own.learned and self._origin.exact:
+            return None if text in own.own_marks else text
+        return own.category_of(text)
+
+
+def _with_written_kinds(
+    own: ColumnSchema, column: Column, texts: list[str], meanings: list[str | None]
+) -> Array | None:
+    """Each row's kind of missing value, where its cell is a `Missing` or a gap that is written as one."""
+    symbols = {kind.value: kind.code for kind in Missing if own.form.lers_marks or kind != Missing.LOST}
+    written = (
+        symbols.get(text.strip(PADDING), 0) * (meaning is None) for text, meaning in zip(texts, meanings, strict=True)
+    )
+    kinds = np.array([*written, 0], dtype=np.uint8)
+    if not kinds.any():
+        return column.marks
+    return kinds[column.values] if column.marks is None else np.maximum(kinds[column.values], column.marks)
+
+
+def _is_all_digits(pattern: str) -> bool:
+    return not set(pattern) - set("%Yymd")
+
+
+def _holds_text(cells: Any) -> bool:
+    if isinstance(cells, pa.ChunkedArray):
+        kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        return kind in (pa.string(), pa.large_string(), pa.string_view(), arrow_cells.MIXED)
+    if cells.dtype.kind not in "OUT":
+        return False
+    values = cells.dtype.categories if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    found = pd.api.types.infer_dtype(values, skipna=True)
+    return found == "string" or (found.startswith("mixed") and any(isinstance(cell, str) for cell in values))
+
+
+def _as_written(name: str, cells: Any) -> pa.ChunkedArray:
+    """Cells that hold text, as Arrow's. Numbers among them keep their value."""
+    if isinstance(cells, pa.ChunkedArray):
+        return arrow_cells.plain_cells(name, cells)
+    series = without_marks(cells)[0]
+    if pd.api.types.infer_dtype(series, skipna=True) == "string":
+        return pa.chunked_array([arrow_cells.as_text(series)])
+    objects = series.astype(object).where(series.notna(), None).tolist()
+    texts = [
+        cell.isoformat() if isinstance(cell, datetime.date) else None if cell is None else str(cell) for cell in objects
+    ]
+    numbers = [float(cell) if isinstance(cell, Number | np.bool_) else None for cell in objects]  # type: ignore[arg-type]
+    return pa.chunked_array([arrow_cells.mixed_cells(texts, numbers)])

@@ -1,0 +1,90 @@
+"""Typical values and coarse profiles of training columns, which single out no row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.table.attribute import Attribute
+from roughcut.table.cases import Cases
+from roughcut.table.column import Column
+from roughcut.table.gaps import midpoints, round_dates, short_decimals
+from roughcut.table.schema import Profile
+
+_PROFILE_BINS = 10
+# The typical value is the roundest one within this share of the rows from the median.
+_MEDIAN_LEEWAY = 0.01
+# A longer column is summarised from an evenly spaced sample.
+_MOST_ROWS = 50_000
+SHARE_DIGITS = 6
+
+
+def people_in(cases: Cases) -> Array:
+    """How many people each row tells of."""
+    return cases.weights
+
+
+@dataclass(frozen=True, eq=False)
+class ValueCounts:
+    """The distinct finite values of a column on a scale, rising, with the weight and the rows that each has."""
+
+    attribute: Attribute
+    values: Array
+    weights: Array
+    rows: Array
+    missing_share: float
+
+    @classmethod
+    def of(cls, column: Column, weights: Array, rows: Array) -> Self:
+        """`weights` give the shares, and `rows` say how many people each row stands for."""
+        step = -(-len(weights) // _MOST_ROWS)
+        if step > 1 and column.missing.mean() > 0.5:
+            step = 1
+        values, weights, rows = column.take(slice(None, None, step)).floats(), weights[::step], rows[::step]
+        finite = np.isfinite(values)
+        distinct, position = np.unique(values[finite], return_inverse=True)
+        missing_share = float(weights[np.isnan(values)].sum() / weights.sum())
+        sums = (np.bincount(position, own[finite], len(distinct)) for own in (weights, rows))
+        return cls(column.attribute, distinct, *sums, missing_share)  # type: ignore[arg-type, call-arg]
+
+    def at_share(self, share: Array | float) -> Array:
+        """The position of the value at which this share of the weight is reached."""
+        reached = np.cumsum(self.weights)
+        return np.minimum(np.searchsorted(reached, share * reached[-1] * (1 - 1e-9)), len(reached) - 1)
+
+    def typical(self, fewest_rows: int) -> float | None:
+        """The median or, where too few rows have that value, a round number beside it that is nobody's own."""
+        if not len(self.values):
+            return None
+        middle = int(self.at_share(0.5))
+        if self.rows[middle] >= fewest_rows or self.attribute.kind == "ordered":
+            return float(self.values[middle])
+        if len(self.values) == 1:
+            return None
+        low, high = self.at_share(np.array([0.5 - _MEDIAN_LEEWAY, 0.5 + _MEDIAN_LEEWAY]))
+        before = min(middle, len(self.values) - 2)
+        for below, above in ((low, high), (before, before + 1)):
+            point = float(self._round_between(self.values[[below]], self.values[[above]])[0])
+            if not 0 < self.rows[self.values == point].sum() < fewest_rows:
+                return point
+        return float(midpoints(self.values[[before]], self.values[[before + 1]])[0])
+
+    def profile(self, fewest_rows: int) -> Profile:
+        """About ten bins of equal weight, none with too few rows. Their edges lie between values."""
+        ends, reached, start = [], np.cumsum(self.rows), 0.0
+        wanted = self.at_share(np.arange(1, _PROFILE_BINS) / _PROFILE_BINS) if len(self.values) else np.zeros(0)
+        for end in np.unique(np.minimum(wanted, len(self.values) - 2)) if len(self.values) > 1 else ():
+            if min(reached[end] - start, reached[-1] - reached[end]) >= fewest_rows:
+                ends.append(int(end))
+                start = reached[end]
+        below, above = self.values[ends], self.values[[end + 1 for end in ends]]
+        edges = self._round_between(below, above)
+        edges = np.where(edges > below, edges, midpoints(below, above))
+        sums = np.add.reduceat(self.weights, [0, *(end + 1 for end in ends)]) if len(self.values) else np.zeros(0)
+        shares = (sums / (sums.sum() or 1) * (1 - self.missing_share)).round(SHARE_DIGITS)
+        missing = round(self.missing_share, SHARE_DIGITS)
+        return Profile(edges=tuple(edges.tolist()), shares=tuple(shares.tolist()), missing=missing)
+
+    def _round_between(self, below: Array, above: Array) -> Array:
+        return round_dates(below, above) if self.attribute.kind == "date" else short_decimals(below, above)

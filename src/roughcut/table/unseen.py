@@ -1,0 +1,82 @@
+"""Categories in new rows that a model has never seen."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import listing
+from roughcut._core.text import counted
+from roughcut.table.attribute import label_text
+from roughcut.table.schema import FEWEST_ROWS, ColumnSchema, Schema
+from roughcut.table.table import Table
+
+# In fewer rows than this, a majority of new values can be chance.
+_ROWS_TO_JUDGE = 20
+_MOST_REMEMBERED = 1000
+_COLUMNS_NAMED = 5
+
+
+def watched_columns(schema: Schema) -> list[ColumnSchema]:
+    """The used columns whose categories the model knows."""
+    return [own for own in schema.used if own.kind == "category" and own.learned]
+
+
+@dataclass
+class Unseen:
+    """A tally, over one table or several batches, of the rows that hold an unseen category in a used column."""
+
+    schema: Schema
+    n_rows: int = 0
+    n_marked: int = 0
+    rows_by_column: Counter[str] = field(default_factory=Counter)
+    values: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def add(self, table: Table) -> dict[str, Array]:
+        """Count these rows. Returns which of them hold an unseen value, for each column that has any."""
+        columns, found = {column.name: column for column in table}, {}
+        for own in watched_columns(self.schema):
+            column = columns[own.name]
+            is_new = np.array([*(label_text(level) not in own.labels for level in column.levels), False])
+            if is_new.any() and (marked := is_new[column.values]).any():
+                found[own.name] = marked
+                self.rows_by_column[own.name] += int(marked.sum())
+                sizes, values = np.bincount(column.values[marked]), self.values.setdefault(own.name, Counter())
+                for code in np.flatnonzero(sizes):
+                    if len(values) < _MOST_REMEMBERED or label_text(column.levels[code]) in values:
+                        values[label_text(column.levels[code])] += int(sizes[code])
+        self.n_rows += table.n_rows
+        self.n_marked += int(np.logical_or.reduce(list(found.values())).sum()) if found else 0
+        return found
+
+    @property
+    def is_news(self) -> bool:
+        """False if there is none, or if these are the training rows again, with the same share of rare categories."""
+        return any(
+            abs(count / self.n_rows - self._unlisted_share(name)) > 1e-12 for name, count in self.rows_by_column.items()
+        )
+
+    @property
+    def are_most(self) -> bool:
+        """Whether over half of the rows hold one, beyond the share that training had in categories too rare to list."""
+        expected = min(1.0, sum(self._unlisted_share(own.name) for own in watched_columns(self.schema)))
+        return self.n_rows >= _ROWS_TO_JUDGE and self.n_marked / self.n_rows > (1 + expected) / 2
+
+    def __str__(self) -> str:
+        columns = [name for name, _ in self.rows_by_column.most_common(_COLUMNS_NAMED)]
+        parts = []
+        for name in columns:
+            new = listing([value for value, _ in self.values[name].most_common()], 4)
+            parts.append(f"{new} in column {name!r}, where it knows {listing(self.schema[name].categories, 4)}")
+        if len(self.rows_by_column) > len(columns):
+            parts.append(f"and others in {counted(len(self.rows_by_column) - len(columns), 'more column')}")
+        rare = f", or saw in fewer than {FEWEST_ROWS} rows" if any(map(self._unlisted_share, columns)) else ""
+        return (
+            f"{self.n_marked:,} of {counted(self.n_rows, 'row')} {'holds' if self.n_marked == 1 else 'hold'} an "
+            f"unseen value, which the model never saw{rare}: {'; '.join(parts)}."
+        )
+
+    def _unlisted_share(self, name: str) -> float:
+        profile = self.schema[name].profile
+        return profile.unlisted if profile else 0.0
