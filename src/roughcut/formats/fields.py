@@ -1,7 +1,7 @@
 """What the readers of the field's text formats share."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -17,11 +17,11 @@ _BY_COMMAS = re.compile(rf"\s*({QUOTED}|(?:[^,'\"\s][^,]*)?)\s*(,|$)")
 _BY_ANY = re.compile(rf"{QUOTED}|[^\s,]+")
 
 
-def numbered_lines(text: str, comment: str | None = None) -> Iterator[tuple[int, str]]:
-    """The trimmed lines that hold anything, less the lines that begin with `comment`."""
+def numbered_lines(text: str, comment: str | tuple[str, ...] = ()) -> Iterator[tuple[int, str]]:
+    """The trimmed lines that hold anything, less the lines that begin with a `comment` mark."""
     for number, line in enumerate(text.split("\n"), 1):
         line = line.strip()
-        if line and not (comment and line.startswith(comment)):
+        if line and not line.startswith(comment):
             yield number, line
 
 
@@ -29,8 +29,12 @@ def fault(source: str, line: int, message: str) -> RoughcutError:
     return RoughcutError(f"{source}, line {line}: {message}")
 
 
+def is_quoted(token: str) -> bool:
+    return len(token) > 1 and token[0] in "'\"" and token[-1] == token[0]
+
+
 def unquoted(token: str) -> str:
-    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+    if not is_quoted(token):
         return token
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
 
@@ -54,7 +58,10 @@ def split_at_any(line: str) -> list[str]:
 
 
 class Rows:
-    """Collects the rows of a file whose header declares its columns. `allowed` lists a column's only values."""
+    """Collects the rows of a file whose header declares its columns.
+
+    `allowed` lists a column's only values. `value_of` reads a token that is not among the `missing` marks.
+    """
 
     def __init__(
         self,
@@ -62,11 +69,13 @@ class Rows:
         columns: Sequence[tuple[str, Declared]],
         allowed: Mapping[str, Sequence[str]],
         missing: Sequence[str],
+        value_of: Callable[[str], str | None] = unquoted,
     ) -> None:
         check_names(source, [name for name, _ in columns])
         if not columns:
             raise RoughcutError(f"{source} declares no attribute.")
         self._source, self._declared, self._allowed, self._missing = source, dict(columns), allowed, set(missing)
+        self._value_of = value_of
         self._rows: list[Sequence[str]] = []
         self._lines: list[int] = []
 
@@ -88,7 +97,7 @@ class Rows:
         for name, tokens in zip(
             self._declared, list(zip(*self._rows, strict=True)) or [()] * len(self._declared), strict=True
         ):
-            values = {token: None if token in self._missing else unquoted(token) for token in dict.fromkeys(tokens)}
+            values = {own: None if own in self._missing else self._value_of(own) for own in dict.fromkeys(tokens)}
             allowed = {None, *self._allowed[name]} if name in self._allowed else None
             for token, value in values.items() if allowed else ():
                 if allowed and value not in allowed:
