@@ -2,14 +2,20 @@
 
 Kernels are serial and release the GIL, so that callers can run them from threads. Numba's cache does not notice an
 edit to a kernel in another file: kernels that call each other stay in one module.
+
+No kernel uses `fastmath`. It lets each processor add in its own order, and the rounding then changes the rules.
 """
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from roughcut._core.kernel_cache import CheckedCache
+from roughcut._core.progress import is_watched
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,18 +24,16 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def compile_lazily(function: Function) -> Function:
-        try:
-            return cast(Function, numba.njit(cache=True, **options)(function))
-        except RuntimeError:  # No cache folder can be written.
-            return cast(Function, numba.njit(**options)(function))
+        compiled = numba.njit(**options)(function)
+        with suppress(RuntimeError):  # No cache folder can be written.
+            compiled._cache = CheckedCache(function)  # In place of the one that `cache=True` would set.
+        return cast(Function, compiled)
 
     return compile_lazily
 
 
 # Compiles on the first call, and keeps the result on disk.
 kernel = _compiler()
-# The same, but sums may be taken in any order, so that they vectorise. NaN and infinity keep their meaning.
-summing_kernel = _compiler(fastmath={"reassoc"})
 # For kernels that only other kernels call. With no way in from Python, they compile faster.
 inner_kernel = _compiler(no_cpython_wrapper=True)
 
@@ -41,7 +45,7 @@ class _CompileNotice(event.Listener):
 
     def on_start(self, started: Any) -> None:
         module = started.data["dispatcher"].py_func.__module__ or ""
-        if not self.given and module.startswith("roughcut."):
+        if not self.given and module.startswith("roughcut.") and is_watched():
             self.given = True
             print("roughcut: compiling for this machine; later runs skip this step.", file=sys.stderr, flush=True)
 

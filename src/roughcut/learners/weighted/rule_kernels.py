@@ -10,7 +10,7 @@ per cell and its sums are exact. `signals[0]` holds those integers, and `signals
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import inner_kernel, kernel, summing_kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 # Columns of `facts`: the number of bins, which is also the bin of a missing value; whether any value is missing;
 # the number of categories, or 0 on a scale; and the direction that the weights must keep.
@@ -285,7 +285,7 @@ def improve_rule(
     return net
 
 
-@summing_kernel
+@kernel
 def pack(gradients: Array, curvatures: Array, ridge: float, packed: Array, terms: Array) -> tuple[float, float]:
     """Fill `packed` with as many bits as sums allow, and set the `terms` that depend on that scale.
 
@@ -308,7 +308,7 @@ def pack(gradients: Array, curvatures: Array, ridge: float, packed: Array, terms
     return slope / total, total
 
 
-@summing_kernel
+@kernel
 def boost(
     codes: Array,
     facts: Array,

@@ -3,11 +3,12 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import inner_kernel, kernel, summing_kernel
+from roughcut._core.kernel import inner_kernel, kernel
 
 _LARGEST_STEP = 2.0
 # After a Newton step this small, the error is about its square: below what is printed.
 _SMALL_STEP = 0.05
+_SLICES = 8
 
 
 @kernel
@@ -63,6 +64,7 @@ def fit_weights(
     slopes, gram, steps = np.empty(n_terms), np.empty((n_terms, n_terms)), np.empty(n_terms)
     scaled, curvatures = np.empty(n_patterns, np.float32), np.empty(n_patterns, np.float32)
     totals, residuals = np.empty(n_patterns), np.empty(n_patterns, np.float32)
+    partial_sums = np.empty(n_patterns // _SLICES, np.float32)
     largest = np.inf
     for step in range(n_steps + 1):
         for at in range(n_patterns):
@@ -82,9 +84,9 @@ def fit_weights(
             own = design[term]
             for at in range(n_patterns):
                 scaled[at] = own[at] * curvatures[at]
-            slopes[term] = _dot(own, residuals) - (ridge * weights[term] if term else 0.0)
+            slopes[term] = _dot(own, residuals, partial_sums) - (ridge * weights[term] if term else 0.0)
             for other in range(term + 1):
-                gram[term, other] = gram[other, term] = _dot(scaled, design[other])
+                gram[term, other] = gram[other, term] = _dot(scaled, design[other], partial_sums)
             gram[term, term] += ridge if term else 1e-6
         largest = _solve(gram, slopes, signs, weights, steps)
         for term in range(n_terms):
@@ -124,12 +126,25 @@ def _solve(gram: Array, slopes: Array, signs: Array, weights: Array, steps: Arra
     return max(largest, abs(steps[0]))
 
 
-@summing_kernel
-def _dot(first: Array, second: Array) -> float:
-    total = np.float32(0)
-    for at in range(len(first)):
+@inner_kernel
+def _dot(first: Array, second: Array, partial_sums: Array) -> float:
+    """A dot product that adds in the same order on every processor, using `partial_sums` as scratch.
+
+    One running total could not be vectorised without reordering it. Laying equal slices on top of each other can.
+    """
+    length = len(partial_sums)
+    for at in range(length):
+        partial = np.float32(0)
+        for piece in range(_SLICES):
+            own = np.uint64(piece * length + at)  # Unsigned, or Numba would check for a negative index.
+            partial += first[own] * second[own]
+        partial_sums[at] = partial
+    total = 0.0
+    for at in range(length):
+        total += partial_sums[at]
+    for at in range(_SLICES * length, len(first)):
         total += first[at] * second[at]
-    return float(total)
+    return total
 
 
 @kernel
