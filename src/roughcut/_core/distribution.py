@@ -12,26 +12,19 @@ from roughcut._core.threads import check_jobs
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
+_JOBS_PER_WORKER_AND_ROUND = 4
 
 
 def as_finished(
     jobs: Sequence[Callable[[], Result]], n_jobs: int | None, task: str, prefer: str = "threads"
 ) -> Iterator[tuple[int, Result]]:
     """Each job's position and result, as soon as it is there."""
-    from joblib import Parallel, delayed, effective_n_jobs
-
     check_jobs(n_jobs)
     # Jobs carry their data inside them. As arguments it would be scattered to Dask's workers, and lost with one.
     numbered = [partial(_run, position, job) for position, job in enumerate(jobs)]
     with Progress(task) as progress:
         progress.update(f"0 of {len(jobs)}")
-        if len(jobs) < 2 or effective_n_jobs(n_jobs) == 1:
-            results = (job() for job in numbered)
-        else:
-            results = Parallel(n_jobs, prefer=prefer, return_as="generator_unordered", batch_size=1)(
-                delayed(job)() for job in numbered
-            )
-        for count, result in enumerate(results, 1):
+        for count, result in enumerate(_results(numbered, n_jobs, prefer), 1):
             progress.update(f"{count} of {len(jobs)}")
             yield result
 
@@ -39,6 +32,32 @@ def as_finished(
 def run_all(jobs: Sequence[Callable[[], Result]], n_jobs: int | None, task: str) -> list[Result]:
     results = dict(as_finished(jobs, n_jobs, task))
     return [results[position] for position in range(len(jobs))]
+
+
+def _results(jobs: Sequence[Callable[[], Result]], n_jobs: int | None, prefer: str) -> Iterator[Result]:
+    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib.parallel import get_active_backend
+
+    if len(jobs) < 2 or effective_n_jobs(n_jobs) == 1:
+        return (job() for job in jobs)
+    backend, _ = get_active_backend(prefer=prefer)
+    if not getattr(backend, "supports_return_generator", False):
+        return _results_in_rounds(jobs, n_jobs)
+    return Parallel(n_jobs, prefer=prefer, return_as="generator_unordered", batch_size=1)(
+        delayed(job)() for job in jobs
+    )
+
+
+def _results_in_rounds(jobs: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
+    """For a backend that returns nothing until all is done. Short rounds keep progress and checkpoints going."""
+    from joblib import Parallel, delayed, effective_n_jobs, wrap_non_picklable_objects
+
+    # `multiprocessing` sends jobs by plain pickle, which refuses local functions and lambdas.
+    calls = [delayed(wrap_non_picklable_objects(job, keep_wrapper=False))() for job in jobs]
+    size = _JOBS_PER_WORKER_AND_ROUND * effective_n_jobs(n_jobs)
+    with Parallel(n_jobs, batch_size=1) as parallel:
+        for start in range(0, len(calls), size):
+            yield from parallel(calls[start : start + size])
 
 
 def _run(position: int, job: Callable[[], Result]) -> tuple[int, Result]:

@@ -1,6 +1,5 @@
 """Threads for work that releases the GIL. Results keep the order of their tasks, whatever `n_jobs` is."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,13 +19,20 @@ def check_jobs(n_jobs: int | None) -> None:
         raise RoughcutError("n_jobs must not be 0. Use 1 for one core, or -1 for every core.")
 
 
+def _usable_cores() -> int:
+    """The cores that this process may use, which a container or a scheduler can limit."""
+    import joblib
+
+    return int(joblib.cpu_count())
+
+
 class Threads:
     """A pool of `n_jobs` threads, as scikit-learn counts them: None is one, and -1 is every core."""
 
     def __init__(self, n_jobs: int | None = None) -> None:
         check_jobs(n_jobs)
         self.asked, asked = n_jobs, n_jobs or 1
-        self.count = asked if asked > 0 else max(1, (os.cpu_count() or 1) + 1 + asked)
+        self.count = asked if asked > 0 else max(1, _usable_cores() + 1 + asked)
         self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 
     def __enter__(self) -> Self:
