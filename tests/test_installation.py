@@ -1,14 +1,24 @@
 """Start-up, and the cache of compiled kernels."""
 
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
 from helpers import python
 
 import roughcut
+from roughcut.cli import main
 
 PACK = "import numpy, roughcut; print(roughcut.BooleanConverter().fit_transform(numpy.array([[4, 3, 2]])))"
+# Prints the result, and whether its kernel had to be compiled.
+PACK_AND_COUNT = f"""
+from numba.core import event
+with event.install_recorder("numba:compile") as compiles:
+    {PACK}
+print(bool(compiles.buffer))
+"""
 
 
 def test_help_imports_no_numerical_library():
@@ -26,12 +36,21 @@ print({"numpy", "numba", "sklearn", "pandas"} & set(sys.modules))
     assert out.endswith("set()\n")
 
 
+@pytest.mark.parametrize("command", ["", "demo", "fit", "evaluate", "predict", "show", "analyze", "compare", "convert"])
+def test_help_shows_a_flag_without_a_value(command, capsys):
+    with pytest.raises(SystemExit):
+        main([*command.split(), "--help"])
+    shown = capsys.readouterr().out
+    assert re.search(r"--help +-h +Show this", shown)
+    assert "bool>" not in shown
+
+
 def test_several_processes_start_on_an_empty_cache_and_only_they_compile(tmp_path):
     with ThreadPoolExecutor(3) as pool:
-        firsts = list(pool.map(lambda _: python(PACK, NUMBA_CACHE_DIR=str(tmp_path)), range(3)))
-    assert {out for out, _ in firsts} == {"[[78]]\n"}
-    assert any(err.count("compiling") == 1 for _, err in firsts)
-    assert python(PACK, NUMBA_CACHE_DIR=str(tmp_path)) == ("[[78]]\n", "")
+        firsts = list(pool.map(lambda _: python(PACK_AND_COUNT, NUMBA_CACHE_DIR=str(tmp_path)), range(3)))
+    # Standard error is a pipe here, so compiling goes unannounced.
+    assert set(firsts) - {("[[78]]\nFalse\n", "")} == {("[[78]]\nTrue\n", "")}
+    assert python(PACK_AND_COUNT, NUMBA_CACHE_DIR=str(tmp_path)) == ("[[78]]\nFalse\n", "")
 
 
 def test_an_install_where_no_cache_can_be_written(tmp_path):

@@ -11,10 +11,13 @@ import typer
 from roughcut._core.errors import RoughcutError, RoughcutWarning
 from roughcut._core.version import __version__
 from roughcut.cli import apply, explore, fit
+from roughcut.cli.help import Command, Program
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell
+from roughcut.cli.process import discard, is_out_of_memory, open_absent_streams, unwinding_on_signals
 
 app = typer.Typer(
+    cls=Program,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -30,7 +33,7 @@ for command in (
     explore.compare,
     explore.convert,
 ):
-    app.command()(with_option_groups(command))
+    app.command(cls=Command)(with_option_groups(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,8 +53,10 @@ def start() -> None:
     """Run as a process of its own."""
     # Nearly all objects come from imports and live to the end: collecting less, and not at exit, saves a fifth.
     gc.set_threshold(100_000)
+    open_absent_streams()
     try:
-        main()
+        with unwinding_on_signals():
+            main()
     finally:
         gc.freeze()
 
@@ -70,10 +75,35 @@ def main(arguments: list[str] | None = None) -> None:
         warnings.simplefilter("always", RoughcutWarning)
         warnings.showwarning = show_note
         try:
-            app(arguments, prog_name="roughcut")
-        except RoughcutError as error:
-            tell(f"Error: {error}")
+            _run(arguments)
+        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
             sys.exit(1)
-        except OSError as error:
-            tell(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}.")
+        except Exception as error:
+            message = _explanation(error)
+            if message is None:
+                raise
+            tell(f"Error: {message}")
             sys.exit(1)
+
+
+def _run(arguments: list[str] | None) -> None:
+    try:
+        app(arguments, prog_name="roughcut")
+    finally:
+        # Now, while a closed pipe or a full disk can still be handled, and not at exit.
+        try:
+            sys.stdout.flush()
+        except OSError:
+            discard(sys.stdout)
+            raise
+
+
+def _explanation(error: Exception) -> str | None:
+    """What to tell the user, or None for a fault of roughcut's own, which keeps its traceback."""
+    if is_out_of_memory(error):
+        return "Out of memory. Use fewer rows, columns or --jobs, or give the process more memory."
+    if isinstance(error, RoughcutError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+    return None

@@ -10,10 +10,14 @@ from typing import Any
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file, check_destination
 from roughcut._core.text import printable
+from roughcut.cli.process import discard
 
 
 def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError:  # Nobody reads the notes any more, but the work and its files are still wanted.
+        discard(sys.stderr)
 
 
 def json_text(value: Any) -> str:
