@@ -44,15 +44,15 @@ def closed_pipe():
     os.close(writer)
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_signal_leaves_no_draft_and_the_old_file(tmp_path, name):
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", -15), ("SIGHUP", -1)])
+def test_a_signal_leaves_no_draft_and_the_old_file(tmp_path, name, status):
     (tmp_path / "rows.csv").write_text("old")
     body = f"""
     with atomic_file("rows.csv") as file:
         file.write(b"new")
         signal.raise_signal(signal.{name})"""
     done = trial(tmp_path, body)
-    assert (done.returncode, done.stderr.strip()) == (128 + getattr(signal, name), b"")
+    assert (done.returncode, done.stderr.strip()) == (status, b"")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"rows.csv": "old"}
 
 
@@ -61,20 +61,18 @@ def test_a_signal_leaves_no_copy_of_piped_rows(tmp_path):
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
         process.stdin.write(b"1,2\n" * 500_000)  # More than a pipe holds, so the copying has begun when this returns.
         process.stdin.flush()
-        assert list(tmp_path.iterdir())
+        assert any(path.is_file() for path in tmp_path.rglob("*"))
         process.terminate()
-    assert (process.returncode, list(tmp_path.iterdir())) == (143, [])
+    assert (process.returncode, list(tmp_path.iterdir())) == (-15, [])
 
 
-def test_a_second_signal_does_not_interrupt_the_cleaning(tmp_path):
+def test_a_signal_ends_the_workers_too(tmp_path):
     body = """
-    try:
-        signal.raise_signal(signal.SIGHUP)
-    finally:
-        signal.raise_signal(signal.SIGTERM)
-        print("cleaned")"""
-    done = trial(tmp_path, body)
-    assert (done.returncode, done.stdout) == (129, b"cleaned\n")
+    import multiprocessing
+    multiprocessing.get_context("spawn").Process(target=time.sleep, args=[100]).start()
+    signal.raise_signal(signal.SIGTERM)"""
+    # A worker that lived on would hold the output open, and this call would time out.
+    assert trial(tmp_path, body).returncode == -15
 
 
 def test_a_signal_that_lands_in_a_finaliser_still_stops_the_run(tmp_path):
@@ -82,7 +80,7 @@ def test_a_signal_that_lands_in_a_finaliser_still_stops_the_run(tmp_path):
     type("Doomed", (), {"__del__": lambda self: signal.raise_signal(signal.SIGTERM)})()
     time.sleep(100)"""
     done = trial(tmp_path, body)
-    assert (done.returncode, done.stderr) == (143, b"")
+    assert (done.returncode, done.stderr) == (-15, b"")
 
 
 def test_a_run_under_nohup_outlives_its_terminal(tmp_path):

@@ -4,11 +4,13 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from roughcut._core.errors import RoughcutError
+
+_drafts: set[Path] = set()
 
 
 @contextmanager
@@ -22,6 +24,7 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         return
     target = Path(path).resolve()
     draft = target.with_name(f".roughcut-{uuid.uuid4().hex}.part")
+    _drafts.add(draft)
     try:
         with draft.open("xb") as file:
             yield file
@@ -30,6 +33,14 @@ def atomic_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+        _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """Remove the files that are still being written, for a process that is about to end without unwinding."""
+    for draft in list(_drafts):
+        with suppress(OSError):
+            draft.unlink()
 
 
 def check_destination(path: str | os.PathLike[str]) -> None:

@@ -14,7 +14,7 @@ from roughcut.cli import apply, explore, fit
 from roughcut.cli.help import Command, Program
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell
-from roughcut.cli.process import discard, is_out_of_memory, open_absent_streams, unwinding_on_signals
+from roughcut.cli.process import clean_up_when_stopped, discard, is_out_of_memory, open_absent_streams
 
 app = typer.Typer(
     cls=Program,
@@ -54,9 +54,9 @@ def start() -> None:
     # Nearly all objects come from imports and live to the end: collecting less, and not at exit, saves a fifth.
     gc.set_threshold(100_000)
     open_absent_streams()
+    clean_up_when_stopped()
     try:
-        with unwinding_on_signals():
-            main()
+        main()
     finally:
         gc.freeze()
 

@@ -1,56 +1,57 @@
 """The program as a process among others: signals that stop it, streams that close, and memory that runs out."""
 
+import atexit
 import errno
+import multiprocessing
 import os
+import shutil
 import signal
 import sys
-import threading
-from collections.abc import Iterator
+import tempfile
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from typing import Any, TextIO
+from contextlib import suppress
+from typing import TextIO
+
+from roughcut._core.files import remove_drafts
 
 # Sent by `kill`, `timeout` and job schedulers, and when the terminal closes. Windows lacks the second.
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-_RETRY_SECONDS = 0.05
 # What the loader, Python and Arrow say when there is no room for a library or for a thread's stack.
 _NO_ROOM = ("failed to map segment", "cannot allocate memory", "can't start new thread", "failed to launch worker")
 
 
-@contextmanager
-def unwinding_on_signals() -> Iterator[None]:
-    """Make a signal to stop act like Ctrl-C, so that every `with` block removes its drafts and temporary copies."""
-    stop: SystemExit | None = None
-    usual_hook = sys.unraisablehook
+def clean_up_when_stopped() -> None:
+    """Make a signal to stop remove all drafts and temporary copies, and end the workers, before it takes effect.
+
+    The handler cleans up by itself. An exception raised from it, as for Ctrl-C, can get lost in a finaliser, or leave
+    the compiler's lock held so that the process never ends.
+    """
+    temporary = _own_temporary_folder()
 
     def on_signal(number: int, frame: object) -> None:
-        nonlocal stop
-        if stop is None:  # Signals often come in pairs, and the second must not interrupt the cleaning.
-            stop = SystemExit(128 + number)
-            raise stop
-
-    def on_dropped_exception(dropped: Any) -> None:
-        # Python drops an exception that is raised in a finaliser or in a callback from C, as during compiling.
-        nonlocal stop
-        if stop is not None and dropped.exc_value is stop:
-            threading.Timer(_RETRY_SECONDS, os.kill, [os.getpid(), stop.args[0] - 128]).start()
-            stop = None
-        else:
-            usual_hook(dropped)
-
-    # A signal that is ignored, as under `nohup`, stays so.
-    handled = [number for number in _STOP_SIGNALS if signal.getsignal(number) == signal.SIG_DFL]
-    sys.unraisablehook = on_dropped_exception
-    for number in handled:
-        signal.signal(number, on_signal)
-    try:
-        yield
-    finally:
-        if stop is not None:
-            raise stop  # Also if a library turned it into an error of its own.
-        for number in handled:
+        try:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            remove_drafts()
+            if temporary:
+                shutil.rmtree(temporary, ignore_errors=True)
             signal.signal(number, signal.SIG_DFL)
-        sys.unraisablehook = usual_hook
+            signal.raise_signal(number)
+        finally:
+            os._exit(128 + number)  # A container's first process outlives its own signal.
+
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:  # One that is ignored, as under `nohup`, stays so.
+            signal.signal(number, on_signal)
+
+
+def _own_temporary_folder() -> str | None:
+    """Gather the temporary files of this process, whichever library makes them, in one folder that goes at exit."""
+    with suppress(OSError):  # Most commands need no such file, and must work where none can be written.
+        tempfile.tempdir = folder = tempfile.mkdtemp(prefix="roughcut-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return folder
+    return None
 
 
 def open_absent_streams() -> None:
