@@ -62,7 +62,7 @@ def fit_weights(
     """
     n_terms, n_patterns = design.shape
     slopes, gram, steps = np.empty(n_terms), np.empty((n_terms, n_terms)), np.empty(n_terms)
-    scaled, curvatures = np.empty(n_patterns, np.float32), np.empty(n_patterns, np.float32)
+    scaled, curvatures = np.empty(n_patterns, np.int32), np.empty(n_patterns, np.int32)
     totals, residuals = np.empty(n_patterns), np.empty(n_patterns, np.float32)
     partial_sums = np.empty(n_patterns // _SLICES, np.float32)
     largest = np.inf
@@ -77,16 +77,22 @@ def fit_weights(
             chances[at] = 1 / (1 + np.exp(-max(-30.0, min(30.0, totals[at]))))
         if step == n_steps or largest < _SMALL_STEP:
             break
+        whole = 1e-12
         for at in range(n_patterns):
             residuals[at] = hits[at] - sizes[at] * chances[at]
-            curvatures[at] = sizes[at] * chances[at] * (1 - chances[at])
+            whole += sizes[at] * chances[at] * (1 - chances[at])
+        # Curvatures are counted in whole units, whose sums are exact in any order. They set only the length of a
+        # step, not where the steps end, and rounding up keeps that length on the safe side.
+        unit = whole / 2.0**30
+        for at in range(n_patterns):
+            curvatures[at] = np.ceil(sizes[at] * chances[at] * (1 - chances[at]) / unit)
         for term in range(n_terms):
             own = design[term]
             for at in range(n_patterns):
-                scaled[at] = own[at] * curvatures[at]
+                scaled[at] = np.int32(own[at]) * curvatures[at]
             slopes[term] = _dot(own, residuals, partial_sums) - (ridge * weights[term] if term else 0.0)
             for other in range(term + 1):
-                gram[term, other] = gram[other, term] = _dot(scaled, design[other], partial_sums)
+                gram[term, other] = gram[other, term] = unit * _sum_where(scaled, design[other])
             gram[term, term] += ridge if term else 1e-6
         largest = _solve(gram, slopes, signs, weights, steps)
         for term in range(n_terms):
@@ -124,6 +130,14 @@ def _solve(gram: Array, slopes: Array, signs: Array, weights: Array, steps: Arra
         steps[0] -= gram[0, term] / gram[0, 0] * steps[term]
         largest = max(largest, abs(steps[term]))
     return max(largest, abs(steps[0]))
+
+
+@inner_kernel
+def _sum_where(counts: Array, wanted: Array) -> int:
+    total = np.int32(0)
+    for at in range(len(counts)):
+        total = np.int32(total + counts[at] * (wanted[at] > 0))  # Kept narrow, so that more fit in a vector.
+    return int(total)
 
 
 @inner_kernel
