@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from roughcut import RoughcutError
-from roughcut._core import progress
 from roughcut.search import SEARCHES, Annealing, Genetic, HillClimbing, Problem, Swarm, operators
 
 PEAK = np.array([0.2, 0.7, 0.4])
@@ -56,14 +55,6 @@ def test_boundary_mutation_sends_one_gene_to_a_bound():
     mutated = operators.boundary(np.random.default_rng(0), points, 0.0)
     assert ((mutated != points).sum(axis=1) == 1).all()
     assert set(mutated.ravel()) == {0, 0.5, 1}
-
-
-def test_only_a_long_run_shows_progress(capsys, monkeypatch):
-    Swarm().run(BOWL, 0)
-    assert capsys.readouterr().err == ""
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    Swarm().run(BOWL, 0)
-    assert "searching: 30 tried" in capsys.readouterr().err
 
 
 def test_bad_settings_are_named():

@@ -33,7 +33,7 @@ _MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "
 _OPENINGS = {
     "arff": rb"(?i)(?:%[^\n]*+\s*+)*+@(relation|attribute)\s",
     "lers": rb"(?i)(?:![^\n]*+\s*+)*+<(\s*+[adx](?![^\s>])|\s*+![^\n]*+)++\s*>",
-    "rses": rb"(?i)(?:%[^\n]*+\s*+)*+(TABLE[^\n]*+\s*+)?(?:%[^\n]*+\s*+)*+ATTRIBUTES\s+\d",
+    "rses": rb"(?i)(?:[%#$][^\n]*+\s*+)*+(TABLE[^\n]*+\s*+)?(?:[%#$][^\n]*+\s*+)*+ATTRIBUTES\s+\d",
     "isf": rb"(?i)\*\*ATTRIBUTES",
 }
 

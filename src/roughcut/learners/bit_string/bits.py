@@ -88,7 +88,7 @@ def _conditions(field: _Field, bits: Array, unseen_count: bool) -> list[Conditio
 def _partition(column: Column, weights: Array, n_bins: int) -> Partition:
     if not column.attribute.on_scale:
         return Partition.by_category(column)
-    order = np.argsort(column.floats())[: int((~column.missing).sum())]
+    order = np.argsort(column.floats(), kind="stable")[: int((~column.missing).sum())]
     values, weights = column.floats()[order], weights[order]
     gaps = np.flatnonzero(values[1:] > values[:-1])
     if len(gaps) < n_bins or not np.isfinite(values).any():
