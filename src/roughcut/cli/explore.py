@@ -41,7 +41,9 @@ def analyze(
 
     rows = read_training(data, reading, Roles(target), types, missing_kinds=True)
     cutting = {"cuts": None if cuts == "none" else cuts, "n_partitions": partitions, "random_state": seed}
-    found = analysis.analyze(rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, **cutting)  # type: ignore[arg-type]
+    found = analysis.analyze(
+        rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **cutting
+    )  # type: ignore[arg-type]
     print(json_text(found) if as_json else analysis_text(rows.source, found))
 
 
@@ -53,6 +55,7 @@ def compare(
         typer.Option(metavar="COLUMN", help="The column of classes. Repeat it if the tables' names for it differ."),
     ] = None,
     group: options.Group = None,
+    copies: options.Copies = None,
     types: Types,
     method: Annotated[
         list[str] | None,
@@ -94,22 +97,32 @@ def compare(
     refuse_endings(output, (".html",), "Give the page's name to --report.")
     methods = list(dict.fromkeys(name.strip() for names in method or _COMPARED for name in names.split(",")))
     names = [Path(path).name for path in data]
-    tables = {}
+    tables, keep_columns, keep_classes = {}, set[str](), False
     for name, path in zip(names if len(set(names)) == len(names) else data, data, strict=True):
         rows = read_training(path, reading, Roles(None, group), types, missing_kinds=True, targets=target or ())
         tables[name] = rows.X, rows.y, rows.groups
-    kept = {"checkpoint": checkpoint or _cache_folder(), "keep_checkpoint": checkpoint is not None}
-    result = evaluation.compare(methods, tables, cv=folds, random_state=seed, n_jobs=jobs, scheduler=scheduler, **kept)  # type: ignore[arg-type]
-    write(
-        [
-            comparison_csv(result)
-            if format == "csv"
-            else f"{json_text(result.to_dict()) if format == 'json' else result}\n".encode()
-        ],
-        output,
+        keep_columns, keep_classes = keep_columns | set(rows.keep_columns), keep_classes or rows.keep_classes
+    result = evaluation.compare(
+        methods,
+        tables,
+        cv=folds,
+        random_state=seed,
+        n_jobs=jobs,
+        scheduler=scheduler,
+        checkpoint=checkpoint or _cache_folder(),
+        keep_checkpoint=checkpoint is not None,
+        keep_columns=sorted(keep_columns),
+        keep_classes=keep_classes,
+        copies=copies,
     )
+    # The page comes first, so that a reader who closes the pipe early loses nothing.
     if report:
         write_comparison(report, result)
+    if format == "csv":
+        write([comparison_csv(result)], output)
+    else:
+        write([f"{json_text(result.to_dict()) if format == 'json' else result}\n".encode()], output)
+    if report:
         tell(f"Wrote the report to {report}.")
     if format != "text" or output:
         for (table, name), error in result.errors.items():

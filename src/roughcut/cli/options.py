@@ -47,13 +47,20 @@ Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column of cl
 Group = Annotated[
     list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
 ]
+Copies = Annotated[
+    bool | None,
+    _columns("--copies/--no-copies", help="Whether equal rows are copies of one case. By default the table tells."),
+]
 
 
 @dataclass
 class Roles:
     target: Target = None
     group: Group = None
-    weight: Annotated[str | None, _columns(metavar="COLUMN", help="How many rows each row stands for.")] = None
+    weight: Annotated[str | None, _columns(metavar="COLUMN", help="Each row's count, or its survey weight.")] = None
+    weight_kind: Annotated[
+        str | None, _columns(metavar="KIND", help="counts or survey. By default, whole numbers are counts.")
+    ] = None
 
 
 @dataclass
@@ -63,7 +70,11 @@ class Types:
         list[str] | None, _columns(metavar="COLUMN=LOW,...,HIGH", help="Categories that have an order.")
     ] = None
     type: Annotated[
-        list[str] | None, _columns(metavar="COLUMN=TYPE", help="Read as number, date, boolean, category or text.")
+        list[str] | None,
+        _columns(
+            metavar="COLUMN=TYPE",
+            help="Read as number, date, boolean, category or text, and use it whatever it looks like.",
+        ),
     ] = None
 
     def options(self) -> dict[str, Any]:

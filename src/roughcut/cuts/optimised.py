@@ -98,7 +98,7 @@ def _effective_rows(cases: Cases) -> float:
     """The size of a balanced table whose AUC is as noisy as this one's."""
     shares = np.bincount(cases.y) / len(cases)
     shares = shares[shares > 0]
-    return max(1.0, len(cases) * min(1.0, len(shares) ** 2 / float((1 / shares).sum())))
+    return max(1.0, float(cases.weights.sum()) * min(1.0, len(shares) ** 2 / float((1 / shares).sum())))
 
 
 def _baseline_cuts(axes: Sequence[Axis], cases: Cases, n_partitions: int | None) -> Iterator[list[Any]]:

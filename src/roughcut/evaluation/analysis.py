@@ -10,8 +10,8 @@ from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
 from roughcut.sets import DecisionTable
 from roughcut.table import Cases, Column, Missing, Table
+from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
-from roughcut.table.screening import without_identifiers
 
 _CONFLICTS = 5
 
@@ -26,15 +26,18 @@ def analyze(
     missing: str | Missing = "lost",
     max_reducts: int = 1000,
     max_seconds: float = 10.0,
+    keep_columns: Any = None,
     random_state: int = 0,
 ) -> dict[str, Any]:
     """Approximations, dependency, conflicts, significance, core and reducts, as plain values.
 
     Numeric columns of more than ten values are first cut by `cuts`, a `Discretizer` method; None leaves them as they
-    are. The figures describe these rows, and predict nothing. Rows are numbered from 1.
+    are. The figures describe these rows, and predict nothing. Rows are numbered from 1. Identifiers and counters are
+    left out, apart from `keep_columns`.
     """
     cases = Cases.of(X, y)
-    kept = [column for column in without_identifiers(cases.table) if column.attribute.kind != "ignored"]
+    screened = Guards(keep_columns=keep_columns).screened(cases).table
+    kept = [column for column in screened if column.attribute.kind != "ignored"]
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     cut, partitions = cases.table, dict[int, Partition]()
     if cuts is not None:
@@ -47,7 +50,7 @@ def analyze(
         core: list[str] | None = table.core()
     else:
         core = [name for name in table.attributes if all(name in own for own in reducts)] if reducts.complete else None
-    numbers = 1 + (np.arange(len(cases)) if cases.rows is None else cases.rows)
+    numbers = 1 + cases.positions
     return {
         "target": cases.target,
         "n_rows": len(cases),

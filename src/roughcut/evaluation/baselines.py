@@ -13,9 +13,9 @@ from roughcut._core.errors import unknown_name
 from roughcut.cuts.methods import METHODS as CUTS
 from roughcut.learners.methods import METHODS, make_learner
 from roughcut.learners.transformer import TableTransformer
-from roughcut.table import Column, Table
+from roughcut.table import Cases, Column, Table
+from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
-from roughcut.table.screening import without_identifiers
 
 BASELINES: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("sklearn.naive_bayes.GaussianNB", {"var_smoothing": 1e-3}),
@@ -55,11 +55,13 @@ def named_model(name: str, random_state: int | None) -> Any:
 class NumericEncoder(TableTransformer):
     """Any table as floats: a column for each of the commonest categories, and the median for a missing number."""
 
-    def __init__(self, *, keep_gaps: bool = False) -> None:
+    def __init__(self, *, keep_gaps: bool = False, keep_columns: Any = None) -> None:
+        self.keep_columns = keep_columns
         self.keep_gaps = keep_gaps
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        table = without_identifiers(Table.of(X))
+        table = Table.of(X)
+        table = Guards.of(self).screened(Cases.of(table, np.zeros(table.n_rows) if y is None else y)).table
         self._remember_columns(table)
         self.encodings_ = [self._encoding(column) for column in table]
         return self

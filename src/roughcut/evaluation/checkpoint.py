@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from roughcut._core.files import atomic_file
-from roughcut.evaluation.cross_validation import FoldResult
+from roughcut.evaluation.trial import FoldResult
 
 
 class Checkpoint:

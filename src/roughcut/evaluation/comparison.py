@@ -16,11 +16,13 @@ from roughcut._core.errors import RoughcutError, check_choice, check_count, note
 from roughcut._core.text import counted
 from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
-from roughcut.evaluation.cross_validation import FoldResult, Trial
-from roughcut.evaluation.folds import outer_splits
+from roughcut.evaluation.folds import plan_folds
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
-from roughcut.table import Cases
+from roughcut.evaluation.trial import FoldResult, Trial
+from roughcut.evaluation.wrappers import guards_of
+from roughcut.table import Table
+from roughcut.table.guards import Guards
 
 _FIGURES = {"auc": "auc", "auc_se": "auc_se", "accuracy": "accuracy", "coverage": "coverage"}
 _FIGURES |= {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
@@ -77,6 +79,10 @@ class Comparison:
         wilcoxon, friedman = self.tests()
         return {
             "results": self.to_frame().to_dict("records"),
+            "folds": {
+                table: {"validation": result.validation, "reasons": list(result.reasons)}
+                for (table, _), result in self.results.items()
+            },
             "wilcoxon": None if wilcoxon is None else wilcoxon.to_dict("records"),
             "friedman": friedman and vars(friedman) | {"mean_ranks": friedman.mean_ranks.to_dict()},
         }
@@ -92,6 +98,9 @@ def compare(
     scheduler: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     keep_checkpoint: bool = True,
+    keep_columns: Iterable[Any] = (),
+    keep_classes: Any = False,
+    copies: bool | None = None,
 ) -> Comparison:
     """Cross-validate each model on each table. A pair that fails is reported in the result, and the rest go on.
 
@@ -102,26 +111,32 @@ def compare(
     n_jobs, scheduler : local processes, or the address of a Dask scheduler. The results are the same.
     checkpoint : a folder for each finished fold. The same call then resumes where it was interrupted.
     keep_checkpoint : if false, those files go once the comparison is complete.
+    keep_columns, keep_classes, copies : as for the learners, but for all models alike, so that they share their folds.
+        A column or class that one model keeps is kept for all.
     """
     named_models, named_tables = _named_models(models, random_state), _named(tables, lambda at, table: f"table {at}")
     if isinstance(cv, int):
         check_count("The number of folds", cv, 2)
     store = None if checkpoint is None else Checkpoint(checkpoint)
-    plans, errors = dict[Pair, tuple[Trial, list[tuple[Array, Array]]]](), dict[Pair, str]()
+    trials, errors = dict[Pair, Trial](), dict[Pair, str]()
     for name, table in named_tables.items():
         X, y, groups = _unpacked(name, table)
         try:
-            cases = Cases.of(X, y, None, groups)
-            splits = outer_splits(cases, cv, random_state)
-            plans |= {(name, method): (Trial.of(model, X, cases), splits) for method, model in named_models.items()}
+            typed = Table.of(X)
+            own = [name for name in keep_columns if name in typed.names]
+            guards = Guards(keep_columns=own, keep_classes=keep_classes, copies=copies)
+            for model in named_models.values():
+                guards = guards.joined(guards_of(model, typed))
+            plan = plan_folds(guards.cases(typed, y, None, groups), cv, random_state)
+            trials |= {(name, method): Trial.of(model, X, plan) for method, model in named_models.items()}
         except RoughcutError as error:
             errors |= {(name, method): str(error) for method in named_models}
     jobs = {
         (pair, at): partial(_attempt, trial, *split)
-        for pair, (trial, splits) in plans.items()
-        for at, split in enumerate(splits)
+        for pair, trial in trials.items()
+        for at, split in enumerate(trial.plan.splits)
     }
-    keys = _keys(plans) if store else {}
+    keys = _keys(trials) if store else {}
     done: dict[tuple[Pair, int], FoldResult | str] = {
         job: fold for job, key in keys.items() if store and (fold := store.get(key))
     }
@@ -136,14 +151,12 @@ def compare(
             if store and isinstance(outcome, FoldResult):
                 store.put(keys[waiting[at]], outcome)
     results = {}
-    for pair, (trial, splits) in plans.items():
-        outcomes = [done[pair, at] for at in range(len(splits))]
+    for pair, trial in trials.items():
+        outcomes = [done[pair, at] for at in range(len(trial.plan.splits))]
         if failure := next((outcome for outcome in outcomes if isinstance(outcome, str)), None):
             errors[pair] = failure
         else:
-            results[pair] = trial.pool(
-                [test for _, test in splits], [own for own in outcomes if isinstance(own, FoldResult)]
-            )
+            results[pair] = trial.pool([own for own in outcomes if isinstance(own, FoldResult)])
     if store and not keep_checkpoint:
         for key in keys.values():
             store.remove(key)
@@ -169,17 +182,17 @@ def _native_pools() -> Any:
     return ThreadpoolController()
 
 
-def _keys(plans: Mapping[Pair, tuple[Trial, list[tuple[Array, Array]]]]) -> dict[tuple[Pair, int], str]:
+def _keys(trials: Mapping[Pair, Trial]) -> dict[tuple[Pair, int], str]:
     import joblib
 
     keys: dict[tuple[Pair, int], str] = {}
-    for pair, (trial, splits) in plans.items():
-        cases = trial.cases
+    for pair, trial in trials.items():
+        cases = trial.plan.cases
         columns = [(repr(column.attribute), column.values, repr(column.levels), column.marks) for column in cases.table]
         whole = joblib.hash(
             (__version__, joblib.hash(trial.model), columns, cases.y, repr(cases.classes), cases.groups)
         )
-        keys |= {(pair, at): str(joblib.hash((whole, split))) for at, split in enumerate(splits)}
+        keys |= {(pair, at): str(joblib.hash((whole, split))) for at, split in enumerate(trial.plan.splits)}
     return keys
 
 

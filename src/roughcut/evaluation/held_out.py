@@ -1,5 +1,8 @@
-"""A fitted rule set, and each of its rules, on new labelled rows."""
+"""A fitted model, and each of its rules, on new labelled rows."""
 
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,37 +10,106 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, listing, note
+from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
 from roughcut._core.text import counted
+from roughcut.evaluation.folds import as_rows, dependence_reasons
 from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.matching import class_counts
 from roughcut.rules.scoring import Scorer
-from roughcut.table import Cases
+from roughcut.table import Cases, Label, Table
+from roughcut.table.attribute import plain_label
 from roughcut.table.column import positions_in
+from roughcut.table.folds import blocks
+from roughcut.table.guards import Guards
+from roughcut.table.target import class_position, usual_positive
+
+_ROWS_NAMED = 5
 
 
-def evaluate_rules(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Evaluation:
+def evaluate_rules(
+    model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, weight_kind: str | None = None
+) -> Evaluation:
     """Score a fitted model as it is. The figures are honest only if it has not seen these rows."""
-    cases = cases_for(model, X, y, sample_weight, groups)
-    if unknown := cases.classes[len(model.classes) :]:
-        note(f"The model does not know the class {listing(unknown)}; such rows count as errors.")
-    probabilities, steps = Scorer(model, cases.table).score()
-    return Evaluation(
+    return evaluate_fitted(model, X, y, sample_weight, groups, {"weight_kind": weight_kind})
+
+
+def evaluate_fitted(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    groups: Any,
+    overrides: Mapping[str, Any],
+    positive: Any = None,
+    threshold: Any = None,
+) -> Evaluation:
+    """Score a `RuleSet`, or one of our fitted classifiers, as it is. `overrides` are fields of `Guards`."""
+    guards = Guards(weight_kind=getattr(model, "weight_kind", None), copies=getattr(model, "copies", None))
+    guards = replace(guards, **overrides)
+    rules = getattr(model, "rules_", model)
+    has_rules = isinstance(rules, RuleSet)
+    classes = rules.classes if has_rules else tuple(map(plain_label, model.classes_))
+    table = rules.read(X) if has_rules else Table.of(X)
+    cases = Cases.of(table, y, sample_weight, groups, check_target=False, weight_kind=guards.weight_kind)
+    cases = _with_dependence(_in_classes(cases, classes), X, guards)
+    if unknown := cases.classes[len(classes) :]:
+        rows = (cases.positions[cases.y >= len(classes)] + 1).tolist()
+        note(
+            f"The model does not know the class {listing(unknown)}; such rows count as errors "
+            f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)})."
+        )
+    design, reasons = f"The model as it is, on {counted(len(cases), 'labelled row')}", dependence_reasons(cases)
+    cases = cases if cases.copies is None else as_rows(cases)
+    if has_rules:
+        figures = _rule_figures(rules.adjusted(threshold, positive), cases)
+    else:
+        figures = _classifier_figures(model.predict_proba(X)[cases.positions], cases, len(classes), positive)
+    figures["probabilities"] = np.pad(figures["probabilities"], ((0, 0), (0, len(unknown))))
+    result = Evaluation(
         classes=cases.classes,
         y=cases.y,
-        probabilities=np.pad(probabilities, ((0, 0), (0, len(unknown)))),
-        predicted=model.decide(probabilities),
         weights=cases.weights,
+        weight_kind=cases.weight_kind,
         folds=np.zeros(len(cases), dtype=np.intp),
-        groups=cases.groups,
-        positive=model.positive,
-        threshold=model.threshold,
-        design=f"The model as it is, on {counted(len(cases), 'labelled row')}",
-        n_rules=len(model),
-        n_conditions=model.n_conditions,
-        coverage=coverage_of(model, steps, cases.weights),
+        groups=blocks(cases),
+        design=design,
+        validation="as-is",
+        reasons=reasons,
+        **figures,
     )
+    return result if has_rules else result.with_threshold(threshold)
+
+
+def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
+    probabilities, steps = Scorer(rules, cases.table).score()
+    return {
+        "probabilities": probabilities,
+        "predicted": rules.decide(probabilities),
+        "positive": rules.positive,
+        "threshold": rules.threshold,
+        "n_rules": len(rules),
+        "n_conditions": rules.n_conditions,
+        "coverage": coverage_of(rules, steps, cases.weights),
+    }
+
+
+def _classifier_figures(probabilities: Array, cases: Cases, n_known: int, positive: Any) -> dict[str, Any]:
+    if positive is not None:
+        positive = cases.classes[class_position(cases.classes, positive)]
+    elif n_known == 2:
+        positive = cases.classes[usual_positive(cases.classes[:2], cases.counts)]
+    return {"probabilities": probabilities, "predicted": probabilities.argmax(axis=1), "positive": positive}
+
+
+def _with_dependence(cases: Cases, X: Any, guards: Guards) -> Cases:
+    """The cases with their units and copies, which widen the interval. They show in all columns, used or not."""
+    # A column that the model never reads may hold anything, and must not stop it from being scored.
+    with suppress(RoughcutError, TypeError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        table = Table.of(X)
+        whole = replace(cases, table=table if cases.rows is None else table.take(cases.rows))
+        return replace(guards.with_copies(guards.screened(whole)), table=cases.table)
+    return cases
 
 
 def coverage_of(model: RuleSet, steps: Array, weights: Array) -> float | None:
@@ -55,16 +127,17 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
 
 
 def cases_for(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
-    """The rows, with the model's classes first and any others after them."""
-    cases = Cases.of(model.read(X), y, sample_weight, groups, check_target=False)
-    unknown = [
-        label for label, at in zip(cases.classes, positions_in(model.classes, cases.classes), strict=False) if at < 0
-    ]
+    """The rows, to be described and not scored. Weights that could be counts or survey weights stay as they are."""
+    cases = Cases.of(model.read(X), y, sample_weight, groups, check_target=False, if_open="counts")
+    return _in_classes(cases, model.classes)
+
+
+def _in_classes(cases: Cases, known: tuple[Label, ...]) -> Cases:
+    """The cases with a model's classes first, and any others after them."""
+    unknown = [label for label, at in zip(cases.classes, positions_in(known, cases.classes), strict=False) if at < 0]
     if len(unknown) == len(cases.classes):
-        raise RoughcutError(
-            f"The target holds {listing(unknown)}, but the model's classes are {listing(model.classes)}."
-        )
-    classes = (*model.classes, *unknown)
+        raise RoughcutError(f"The target holds {listing(unknown)}, but the model's classes are {listing(known)}.")
+    classes = (*known, *unknown)
     return replace(
         cases, classes=classes, y=positions_in(classes, cases.classes)[cases.y], class_weights=np.ones(len(classes))
     )

@@ -20,7 +20,10 @@ def auc_and_influence(scores: Array, y: Array, weights: Array) -> tuple[float, A
     present = np.flatnonzero(np.bincount(y, weights))
     if len(present) < 2:
         return np.nan, np.zeros(len(y))
+    # A class that the model does not know has no ranking. Its rows still count among the other classes' rest.
     labels = present[1:] if scores.shape[1] == 2 else present
+    ranked = [label for label in labels if scores[:, label].any()]
+    labels = labels if len(ranked) < 2 else np.array(ranked)
     total, influence = 0.0, np.zeros(len(y))
     for label in labels:
         positive = y == label

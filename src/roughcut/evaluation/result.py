@@ -1,17 +1,17 @@
 """The figures of an evaluation, from predictions on rows that the model had not seen."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
-from roughcut._core.statistics import wilson_interval
-from roughcut.evaluation.metrics import auc_and_influence, roc_curve
+from roughcut.evaluation.interval import AucEstimate, estimate_auc
+from roughcut.evaluation.metrics import roc_curve
 from roughcut.rules.ruleset import rare_class_threshold
 from roughcut.rules.scoring import choose
 from roughcut.sets.granules import class_table
@@ -46,6 +46,9 @@ class Evaluation:
 
     `auc` is the mean over the folds. All other figures pool the folds. `n_rules`, `n_conditions` and `seconds`
     (of fitting) are means per fold. `coverage` is the share of rows that some rule speaks for.
+
+    `validation` is "random", "grouped", "time", "given" or "as-is". `design` says so in words, and `reasons` say why.
+    `later` is the same learner's score on later rows, if its rules use a date.
     """
 
     classes: tuple[Label, ...]
@@ -57,7 +60,11 @@ class Evaluation:
     groups: Array | None = None
     positive: Label | None = None
     threshold: float | None = None
+    weight_kind: str = "counts"
     design: str = ""
+    validation: str = ""
+    reasons: tuple[str, ...] = ()
+    later: "Evaluation | None" = None
     n_rules: float | None = None
     n_conditions: float | None = None
     coverage: float | None = None
@@ -69,40 +76,27 @@ class Evaluation:
         return evaluation_text(self)
 
     @cached_property
-    def _auc(self) -> tuple[list[float], float]:
-        aucs, influence = [], np.zeros(len(self.y))
-        for fold in range(int(self.folds.max()) + 1):
-            rows = np.flatnonzero(self.folds == fold)
-            auc, influence[rows] = auc_and_influence(self.probabilities[rows], self.y[rows], self.weights[rows])
-            aucs += [] if math.isnan(auc) else [auc]
-        if not aucs:
-            return [], math.nan
-        by_unit = influence if self.groups is None else np.bincount(self.groups, influence)
-        # DeLong's variance leaves out that each fold has a model of its own, which the spread of the folds shows.
-        spread = float(np.var(aucs, ddof=1)) / len(aucs) if len(aucs) > 1 else 0.0
-        return aucs, math.sqrt(max(float((by_unit**2).sum()) / len(aucs) ** 2, spread))
+    def _auc(self) -> AucEstimate:
+        counted = self.weight_kind == "counts"
+        return estimate_auc(self.probabilities, self.y, self.weights, self.folds, self.groups, counted)
 
     @property
     def fold_aucs(self) -> list[float]:
-        return self._auc[0]
+        return self._auc.by_fold
 
     @property
     def auc(self) -> float:
-        return float(np.mean(self.fold_aucs)) if self.fold_aucs else math.nan
+        return self._auc.mean
 
     @property
     def auc_se(self) -> float:
         """The standard error of the AUC, with whole groups as the units if there are groups."""
-        return self._auc[1]
+        return self._auc.standard_error
 
     @property
     def auc_interval(self) -> tuple[float, float]:
-        """A 95% interval that stays within 0 and 1, and is not a point when the AUC is 1."""
-        if math.isnan(self.auc):
-            return math.nan, math.nan
-        sizes = np.bincount(self.y)
-        like_rows = self.auc * (1 - self.auc) / self.auc_se**2 if self.auc_se > 1e-9 else len(self.y) - sizes.max()
-        return wilson_interval(self.auc, float(like_rows))
+        """A 95% interval for the model's AUC on new rows. It stays within 0 and 1, and is never a point."""
+        return self._auc.interval
 
     @property
     def log_loss(self) -> float:
@@ -159,6 +153,12 @@ class Evaluation:
         """The figures at another threshold for the positive class."""
         return self._point(self.decisions_at(threshold), threshold)
 
+    def with_threshold(self, threshold: Any) -> Self:
+        """The same probabilities, decided at this threshold. None and "auto" leave the decisions as they are."""
+        if threshold in (None, "auto"):
+            return self
+        return replace(self, threshold=threshold, predicted=self.decisions_at(threshold))
+
     def decisions_at(self, threshold: float) -> Array:
         check_number("threshold", threshold, 0, 1)
         if self.positive is None:
@@ -174,6 +174,8 @@ class Evaluation:
         """The figures as plain values."""
         names = ("design", "auc", "auc_se", "auc_interval", "fold_aucs", "log_loss", "baseline_accuracy", "coverage")
         figures = {name: getattr(self, name) for name in (*names, "classes", "positive")} | self.point.to_dict()
+        figures |= {"validation": self.validation, "reasons": list(self.reasons)}
+        figures |= {"later": self.later.to_dict()} if self.later else {}
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:

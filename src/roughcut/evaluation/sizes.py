@@ -23,7 +23,7 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
         raise RoughcutError("Only the weighted and rough-set methods have a limit on their rules to vary.")
     rows = []
     for size in sizes:
-        result = evaluate(clone(model).set_params(max_rules=size), X, y, **settings)
+        result = evaluate(clone(model).set_params(max_rules=size), X, y, **({"time": False} | settings))
         figures = {name: getattr(result, name) for name in ("auc", "auc_se", "accuracy", "log_loss")}
         rows.append({"max_rules": size, "rules": result.n_rules, "conditions": result.n_conditions} | figures)
     return pd.DataFrame(rows)

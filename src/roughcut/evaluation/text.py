@@ -18,13 +18,10 @@ _MOST_CLASSES_SHOWN = 12
 
 
 def evaluation_text(result: Evaluation) -> str:
-    low, high = result.auc_interval
     point = result.point
-    if math.isnan(result.auc):
-        figures = [["AUC", "-", "not defined, as the tested rows hold one class"]]
-    else:
-        verdict = "; no better than chance" if low <= 0.5 else ""
-        figures = [["AUC", f"{result.auc:.3f}", f"95% interval {low:.3f} to {high:.3f}{verdict}"]]
+    figures = [["AUC", *_auc_cells(result)]]
+    if result.later:
+        figures.append(["on later rows", *_auc_cells(result.later)])
     commonest = f"always naming the commonest class gives {percent(result.baseline_accuracy)}"
     figures.append(["accuracy", percent(point.accuracy), commonest])
     if result.positive is None:
@@ -50,7 +47,17 @@ def evaluation_text(result: Evaluation) -> str:
             f"sensitivity {percent(rare.sensitivity)}, specificity {percent(rare.specificity)}, "
             f"precision {percent(rare.precision)} and accuracy {percent(rare.accuracy)}.",
         ]
+    if reasons := [*result.reasons, *(result.later.reasons if result.later else ())]:
+        lines += ["", *map(printable, reasons)]
     return "\n".join(lines)
+
+
+def _auc_cells(result: Evaluation) -> list[str]:
+    if math.isnan(result.auc):
+        return ["-", "not defined, as the tested rows hold one class"]
+    low, high = result.auc_interval
+    verdict = "; no better than chance" if low <= 0.5 else ""
+    return [f"{result.auc:.3f}", f"95% interval {low:.3f} to {high:.3f}{verdict}"]
 
 
 def _confusion_lines(point: OperatingPoint) -> list[str]:
@@ -113,7 +120,9 @@ def comparison_text(comparison: "Comparison") -> str:
             for (own, method), error in comparison.errors.items()
             if own == table
         ]
-        parts.append([printable(table), *lines, *failures])
+        first = next((result for (own, _), result in comparison.results.items() if own == table), None)
+        reasons = [f"  {printable(reason)}" for reason in first.reasons] if first else []
+        parts.append([printable(table), *lines, *failures, *reasons])
     wilcoxon, friedman = comparison.tests()
     if wilcoxon is not None:
         parts.append(

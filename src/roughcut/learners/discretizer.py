@@ -1,8 +1,7 @@
 """A transformer that cuts numeric columns into a few intervals."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,8 @@ from roughcut.learners.transformer import TableTransformer, frame_like
 from roughcut.rules import Condition
 from roughcut.search import Search
 from roughcut.table import Cases, Column, Table
+from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
-from roughcut.table.screening import without_identifiers
 
 
 class Discretizer(TableTransformer):
@@ -34,6 +33,7 @@ class Discretizer(TableTransformer):
     fixed_cuts : cuts to use as they are, by column.
     encode : "ordinal" for an array of numbers, or "labels" for a frame of categoricals such as "18 < age <= 65".
     objective, cv : the fitness of a search, as in `RoughSetClassifier`.
+    weight_kind, keep_columns, copies : see `WeightedRuleClassifier`.
 
     Attributes
     ----------
@@ -55,6 +55,9 @@ class Discretizer(TableTransformer):
         encode: str = "ordinal",
         objective: str = "auc",
         cv: Any = 5,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        copies: bool | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -64,6 +67,9 @@ class Discretizer(TableTransformer):
         self.encode = encode
         self.objective = objective
         self.cv = cv
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.copies = copies
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -79,9 +85,14 @@ class Discretizer(TableTransformer):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         check_choice("encode", self.encode, ("ordinal", "labels"))
         table = Table.of(X)
-        cases = Cases.of(table, y if self._needs_classes else np.zeros(table.n_rows), sample_weight, groups)
         if self._needs_classes:
-            cases = replace(cases, table=without_identifiers(cases.table))
+            guards = Guards.of(self)
+            cases = Cases.of(table, y, sample_weight, groups, weight_kind=self.weight_kind)
+            cases = guards.with_copies(guards.screened(cases))
+        else:
+            # Quantiles are the same whatever the weights mean.
+            no_classes = np.zeros(table.n_rows)
+            cases = Cases.of(table, no_classes, sample_weight, weight_kind=self.weight_kind, if_open="counts")
         settings = {name: getattr(self, name) for name in ("method", "n_partitions", "fixed_cuts", "objective", "cv")}
         with Threads(self.n_jobs) as threads:
             found, self.search_ = Cutting(**settings).run(cases, self._generator(), threads)

@@ -1,6 +1,5 @@
 """What all estimators share: reading the input as scikit-learn expects."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,10 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.table import Cases, Table
 from roughcut.table.column import positions_in
-from roughcut.table.screening import without_identifiers
-from roughcut.table.target import read_labels, read_weights
+from roughcut.table.guards import Guards
+from roughcut.table.seen_rows import SeenRows
+from roughcut.table.target import read_labels
+from roughcut.table.weights import read_weights
 
 
 class TableEstimator(BaseEstimator):
@@ -56,8 +57,10 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def _cases(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
         if y is not None and len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
-        cases = Cases.of(X, y, sample_weight, groups, getattr(self, "class_weight", None))
-        cases = replace(cases, table=without_identifiers(cases.table))
+        cases = Guards.of(self).cases(X, y, sample_weight, groups)
+        self.n_samples_fit_, self.weight_kind_ = len(cases), cases.weight_kind
+        self._seen_rows = SeenRows.of(cases)
+        cases = cases.with_class_weights(getattr(self, "class_weight", None))
         self._remember_columns(cases.table)
         self.classes_ = _in_own_type(y, cases)
         return cases

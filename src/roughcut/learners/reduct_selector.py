@@ -1,6 +1,5 @@
 """A feature selector that keeps a reduct."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +15,7 @@ from roughcut.learners.transformer import TableTransformer
 from roughcut.search import Search
 from roughcut.sets import DecisionTable
 from roughcut.table import Cases, Missing
-from roughcut.table.screening import without_identifiers
+from roughcut.table.guards import Guards
 
 
 class ReductSelector(TableTransformer):
@@ -28,6 +27,7 @@ class ReductSelector(TableTransformer):
     cuts : how numeric columns of more than ten values are cut while the reduct is sought: a `Discretizer` method,
         or None to take every value as it is. Uncut, one fine-grained column is usually a reduct by itself.
     missing : as in `DecisionTable`.
+    keep_columns : columns that may be in the reduct even if they look like an identifier, a counter or a unit.
 
     Attributes
     ----------
@@ -50,6 +50,7 @@ class ReductSelector(TableTransformer):
         tolerance: float = 0.0,
         cuts: str | Search | None = "equal-frequency",
         missing: str | Missing | None = None,
+        keep_columns: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.method = method
@@ -59,6 +60,7 @@ class ReductSelector(TableTransformer):
         self.tolerance = tolerance
         self.cuts = cuts
         self.missing = missing
+        self.keep_columns = keep_columns
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -68,8 +70,7 @@ class ReductSelector(TableTransformer):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        cases, rng = Cases.of(X, y), self._generator()
-        cases = replace(cases, table=without_identifiers(cases.table))
+        cases, rng = Guards.of(self).screened(Cases.of(X, y)), self._generator()
         self._remember_columns(cases.table)
         table = cases.table if self.cuts is None else cut_table(cases, Cutting(method=self.cuts), rng, ONE_THREAD)[0]
         settings = {name: getattr(self, name) for name in ("measure", "preserve", "beta", "tolerance")}

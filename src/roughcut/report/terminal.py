@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import math
 import shutil
 import textwrap
 from typing import Any
@@ -26,7 +27,7 @@ def summary(source: str, model: RuleSet, n_rows: int | None = None) -> str:
     shown = [
         f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]
     ]
-    weighted = "" if n_rows in (None, total) else f" that weigh {amount(total)}"
+    weighted = "" if n_rows is None or math.isclose(n_rows, total) else f" that weigh {amount(total)}"
     more = f" and {len(sizes) - _CLASSES_SHOWN} more" if len(sizes) > _CLASSES_SHOWN else ""
     return (
         f"{printable(source)}: {counted(n_rows or total, 'row')}{weighted}, {counted(n_attributes, 'attribute')}\n"

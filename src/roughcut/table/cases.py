@@ -14,16 +14,26 @@ from roughcut._core.errors import RoughcutError, check_number, note
 from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Label
+from roughcut.table.copies import Copies
+from roughcut.table.row_keys import RowKeys, pair_codes
 from roughcut.table.table import Table
-from roughcut.table.target import check_classes, class_position, read_groups, read_labels, read_weights
+from roughcut.table.target import check_classes, class_position, read_groups, read_labels
+from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, read_weights, stated_kind, with_mean_one
+
+# Counts up to this total are sampled exactly as their rows written out would be. Beyond, that takes too much memory.
+_LISTED_CASES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
     """A table with each row's class (`y`, a position in `classes`), weight and group.
 
-    `weights` say how many rows each row stands for, and support is counted in them. Learners optimise `costs`, which
-    are those times the class weights. `rows` are the positions in the caller's table, if any row was left out.
+    Support is counted in `weights`: counts as they were given, or survey weights scaled to average 1. Learners
+    optimise `costs`, which are those times the class weights. `rows` are the positions in the caller's table, if any
+    row was left out.
+
+    Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
+    by the units that the columns in `unit_columns` mark.
     """
 
     table: Table
@@ -34,6 +44,10 @@ class Cases:
     groups: Array | None = None
     target: str | None = None
     rows: Array | None = None
+    weight_kind: WeightKind = "counts"
+    given_groups: bool = False
+    unit_columns: tuple[str, ...] = ()
+    copies: Copies | None = None
 
     @classmethod
     def of(
@@ -44,31 +58,35 @@ class Cases:
         groups: Any = None,
         class_weight: Any = None,
         check_target: bool = True,
+        *,
+        weight_kind: Any = None,
+        if_open: WeightKind | None = None,
     ) -> Self:
-        """Check the input, and leave out rows with no class or no weight."""
+        """Check the input, settle what the weights mean, and leave out rows with no class or no weight."""
         table = Table.of(X)
         codes, classes = read_labels(y, table.n_rows)
         if table.n_rows == 0:
             raise RoughcutError("The table has no rows (0 samples), so there is nothing to learn from.")
+        labelled = codes >= 0
+        if not labelled.any():
+            raise RoughcutError("No row has a class: the target is missing (NaN) throughout.")
         name = getattr(y, "name", None)
         target = name if isinstance(name, str) and name else None
-        weights = read_weights(sample_weight, table.n_rows)
+        stated, weights = stated_kind(weight_kind, sample_weight), read_weights(sample_weight, table.n_rows, labelled)
         cases = cls(table, codes, classes, weights, np.ones(len(classes)), read_groups(groups, table.n_rows), target)
-        usable = codes >= 0 if sample_weight is None else (codes >= 0) & (weights > 0)
-        if not usable.any():
-            raise RoughcutError("No row has a class: the target is missing (NaN) throughout.")
+        cases = replace(cases, given_groups=groups is not None)
+        usable = labelled if sample_weight is None else weights > 0
         if not usable.all():
-            if n_unlabelled := int((codes < 0).sum()):
+            if n_unlabelled := int((~labelled).sum()):
                 note(f"Left out {counted(n_unlabelled, 'row')} without a class.")
             cases = cases.take(np.flatnonzero(usable))
-        declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+        if sample_weight is not None and kind_of_weights(cases.weights, stated, if_open) == "survey":
+            cases = replace(cases, weights=with_mean_one(cases.weights), weight_kind="survey")
         if check_target:
-            check_classes(target, classes, np.bincount(cases.y, minlength=len(classes)), declared)
-        if sample_weight is not None and (mean := cases.weights.mean()) < 1:
-            # Such weights give proportions; as counts they would say that there is next to no data.
-            cases = replace(cases, weights=np.round(cases.weights / mean, 12))
-        cases = cases if class_weight is None else cases._with_class_weights(class_weight)
-        return cases if usable.all() else cases._without_empty_classes()
+            declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+            check_classes(target, classes, np.bincount(cases.y, cases.frequencies, len(classes)), declared)
+        cases = cases.with_class_weights(class_weight)
+        return cases if usable.all() else cases.without_empty_classes()
 
     def __len__(self) -> int:
         return self.table.n_rows
@@ -88,6 +106,25 @@ class Cases:
         totals = self.counts * self.class_weights
         return np.asarray(totals / totals.sum())
 
+    @property
+    def frequencies(self) -> Array:
+        """How many rows each row would be if it were written out."""
+        return self.weights if self.weight_kind == "counts" else np.broadcast_to(1.0, len(self))
+
+    @property
+    def counted(self) -> bool:
+        """Whether some row stands for several."""
+        return bool(self.frequencies.max() > 1)
+
+    @property
+    def positions(self) -> Array:
+        """Each row's position in the caller's table."""
+        return np.arange(len(self)) if self.rows is None else self.rows
+
+    @cached_property
+    def keys(self) -> RowKeys:
+        return RowKeys.of(self.table)
+
     def take(self, rows: Array, threads: Threads = ONE_THREAD) -> Self:
         return replace(
             self,
@@ -96,35 +133,80 @@ class Cases:
             weights=self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             rows=rows if self.rows is None else self.rows[rows],
+            copies=self.copies and self.copies.take(rows),
         )
 
-    def sample_rows(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """About `size` rows, of which rare classes get more than their share, and each class's factor to undo that."""
-        sizes = np.bincount(self.y, minlength=len(self.classes))
-        quotas = np.minimum(sizes, np.maximum(size * sizes / len(self), size / (2 * len(sizes))))
-        rates = quotas / np.maximum(sizes, 1)
-        # Thinning at the highest rate first avoids a random number for every row.
-        pool = np.cumsum(rng.geometric(rates.max(), int(len(self) * rates.max() * 1.1) + 50)) - 1
-        pool = pool[pool < len(self)]
-        rows = pool[rng.random(len(pool)) * rates.max() < rates[self.y[pool]]]
-        factors = sizes / np.maximum(np.bincount(self.y[rows], minlength=len(sizes)), 1)
-        return rows, factors * len(rows) / len(self)
+    def with_units(self, column: str, units: Array) -> Self:
+        return replace(self, groups=joined_groups(self.groups, units), unit_columns=(*self.unit_columns, column))
+
+    def written_out(self) -> Self:
+        """The same cases with a row for each: a count of k becomes k rows."""
+        if not self.counted:
+            return self
+        rows = np.repeat(np.arange(len(self)), self.weights.astype(np.intp))
+        return replace(self.take(rows), weights=np.broadcast_to(1.0, len(rows)))
+
+    def without_copies(self) -> Self:
+        """One row for each case, which weighs as much as its copies did together but is one observation."""
+        if self.copies is None:
+            return self
+        labels = self.y if self.groups is None else pair_codes(self.y, self.groups)
+        rows, weights = self.copies.merged(labels, self.frequencies, self.weights)
+        return replace(self.take(rows), weights=weights, weight_kind="survey", copies=None)
+
+    @cached_property
+    def evidence(self) -> float:
+        """How many independent observations one unit of weight is worth."""
+        cases = self.without_copies()
+        return 1.0 if cases.weight_kind == "counts" else effective_size(cases.weights) / float(cases.weights.sum())
 
     def sample(self, size: int, rng: np.random.Generator, threads: Threads = ONE_THREAD) -> Self:
-        """These cases if there are at most `size`, else a sample whose costs keep the classes' shares."""
-        if len(self) <= size:
-            return self
-        rows, factors = self.sample_rows(size, rng)
-        return replace(self.take(rows, threads), class_weights=self.class_weights * factors)
+        """What a learner searches and validates on: a row for each observation, and at most about `size` of them.
 
-    def _without_empty_classes(self) -> Self:
+        Counts are written out and copies are merged. The weights add up to the evidence that the rows hold, and the
+        costs keep the classes' shares.
+        """
+        cases = self.without_copies()
+        if cases.frequencies.sum() <= size:
+            cases = cases.written_out()
+        else:
+            rows, factors = cases.sample_rows(size, rng)
+            weights = np.ones(len(rows)) if cases.weight_kind == "counts" else cases.weights[rows]
+            cases = replace(cases.take(rows, threads), weights=weights, class_weights=cases.class_weights * factors)
+        if cases.weight_kind == "counts":
+            return cases
+        return replace(cases, weights=np.maximum(np.round(cases.weights * cases.evidence, 12), 1e-12))
+
+    def sample_rows(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        """About `size` rows, of which rare classes get more than their share, and each class's factor to undo that.
+
+        A row with a count may be drawn that many times.
+        """
+        sizes = np.bincount(self.y, self.weights if self.counted else None, len(self.classes))
+        total = int(sizes.sum())
+        quotas = np.minimum(sizes, np.maximum(size * sizes / total, size / (2 * len(sizes))))
+        rates = quotas / np.maximum(sizes, 1)
+        if self.counted and total > _LISTED_CASES:
+            rows = np.repeat(np.arange(len(self)), rng.binomial(self.weights.astype(np.int64), rates[self.y]))
+        else:
+            # Thinning at the highest rate first avoids a random number for every row.
+            pool = np.cumsum(rng.geometric(rates.max(), int(total * rates.max() * 1.1) + 50)) - 1
+            pool = pool[pool < total]
+            pool = np.searchsorted(np.cumsum(self.weights), pool, side="right") if self.counted else pool
+            rows = pool[rng.random(len(pool)) * rates.max() < rates[self.y[pool]]]
+        factors = sizes / np.maximum(np.bincount(self.y[rows], minlength=len(sizes)), 1)
+        return rows, factors * len(rows) / total
+
+    def without_empty_classes(self) -> Self:
         present = self.counts > 0
         classes = tuple(compress(self.classes, present))
         return replace(
             self, y=(np.cumsum(present) - 1)[self.y], classes=classes, class_weights=self.class_weights[present]
         )
 
-    def _with_class_weights(self, class_weight: Any) -> Self:
+    def with_class_weights(self, class_weight: Any) -> Self:
+        if class_weight is None:
+            return self
         factors = np.ones(len(self.classes))
         if isinstance(class_weight, Mapping):
             for label, factor in class_weight.items():
@@ -138,3 +220,16 @@ class Cases:
             raise RoughcutError("Every class has a weight of zero. At least one needs a weight above zero.")
         # Class weights shift the balance; they add no evidence.
         return replace(self, class_weights=factors * self.counts.sum() / (factors @ self.counts))
+
+
+def joined_groups(first: Array | None, second: Array) -> Array:
+    """Group codes under which rows stay together if they share a code of either kind."""
+    if first is None:
+        return pd.factorize(second)[0]
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    offset = int(first.max()) + 1
+    size = offset + int(second.max()) + 1
+    links = coo_array((np.ones(len(first)), (first, offset + second)), shape=(size, size))
+    return pd.factorize(connected_components(links, directed=False)[1][first])[0]

@@ -1,7 +1,11 @@
-"""Folds for validating inside a learner. They keep groups whole, and do not depend on the order of the rows."""
+"""Dealing rows to folds, for a learner's own validation and for the score alike.
+
+How rows depend on each other is settled in `Cases`: its groups and copies stay in one fold, and the cases behind a
+count go to any. A learner deals `cases.sample(...)`, which has a row for each observation.
+"""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,9 +13,11 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count
-from roughcut.table.cases import Cases
+from roughcut.table.cases import Cases, joined_groups
+from roughcut.table.row_keys import mixed, occurrences
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# Nothing can be confirmed on fewer rows than this. Their rules describe the table, as in a textbook example.
+TEXTBOOK_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -36,10 +42,18 @@ def inner_folds(cases: Cases, cv: Any, codes: Iterable[Array], rng: np.random.Ge
     return [Folds(dealt, int(dealt.max()) + 1)]
 
 
+def blocks(cases: Cases) -> Array | None:
+    """A code for each set of rows that must stay in one fold, or None if every row may go its own way."""
+    if cases.copies is None:
+        return cases.groups
+    return joined_groups(cases.groups, cases.copies.originals(cases.y))
+
+
 def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Generator) -> Array:
-    """Deal rows, or whole groups, to at most `count` folds with about the same share of each class."""
-    if cases.groups is not None and np.ptp(cases.groups):
-        groups = np.unique(cases.groups, return_inverse=True)[1]
+    """Deal rows, or whole blocks of them, to at most `count` folds with about the same share of each class."""
+    together = blocks(cases)
+    if together is not None and np.ptp(together):
+        groups = np.unique(together, return_inverse=True)[1]
         rarity = np.bincount(groups, 1 / np.bincount(cases.y)[cases.y]).round(12)
         order = np.lexsort((rng.random(len(rarity)), -rarity))
         turns = np.arange(len(order))
@@ -49,10 +63,24 @@ def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Genera
     # Shuffled by a hash of their values, so that the same rows in another order get the same folds.
     keys = np.full(len(cases), rng.integers(1 << 62), dtype=np.uint64)
     for column in codes:
-        keys = (keys ^ (keys >> np.uint64(29)) ^ column.astype(np.uint64)) * _MIXER
+        keys = mixed(keys, column)
+    order = np.lexsort((cases.weights, keys, cases.y))
+    # Equal rows are shuffled too. Dealt in turn, they would make each fold a mirror of the rest, and confirm noise.
+    keys, y = keys[order], cases.y[order]
+    repeat = occurrences(keys + y.astype(np.uint64))
+    if repeat.any():
+        scattered = mixed(mixed(mixed(keys, repeat), y), repeat)
+        order = order[np.lexsort((np.where(repeat > 0, scattered, keys), y))]
     of_row = np.empty(len(cases), dtype=np.intp)
-    of_row[np.lexsort((cases.weights, keys, cases.y))] = np.arange(len(cases)) % count
+    of_row[order] = np.arange(len(cases)) % count
     return of_row
+
+
+def spread_counts(cases: Cases, count: int, rng: np.random.Generator) -> tuple[Cases, Array]:
+    """Deal the cases behind each count to the folds without writing them out: a row per fold, and each one's fold."""
+    shares = rng.multinomial(cases.weights.astype(np.int64), np.full(count, 1 / count))
+    rows, folds = np.nonzero(shares)
+    return replace(cases.take(rows), weights=shares[rows, folds].astype(np.float64)), folds
 
 
 def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
@@ -62,7 +90,7 @@ def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
         splits = list(cv.split(np.empty((n_rows, 1)), cases.y, *([] if cases.groups is None else [cases.groups])))
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         # These positions count the caller's rows, of which some may have been left out since.
-        kept = np.arange(n_rows) if cases.rows is None else cases.rows
+        kept = cases.positions
         splits = [(np.flatnonzero(np.isin(kept, train)), np.flatnonzero(np.isin(kept, test))) for train, test in cv]
     else:
         raise RoughcutError(f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}.")

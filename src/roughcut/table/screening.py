@@ -1,40 +1,152 @@
-"""Columns that must not be predictors."""
+"""Columns that must not be predictors: those that name a row, count the rows, or name a unit such as a patient."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from roughcut._core.errors import note
+from roughcut._core.arrays import Array
+from roughcut.table.cases import Cases
 from roughcut.table.column import Column, ignored_column
 from roughcut.table.table import Table
+from roughcut.table.units import FEW_ROWS, MANY_VALUES, Constant, constant_within, typical_size
 
 # Below this many rows, a column can be all distinct by chance.
 _IDENTIFIER_ROWS = 20
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|row|no|nr|unnamed\W*\d*)\W*$|^id[\W_]|^\W*$)|[a-z]I[dD]$")
+_TIME_NAME = re.compile(r"(?i:(^|[\W_])(year|yr|date)s?($|[\W_]))|[a-z](Year|Date)$")
+_COUNTER_VALUES = 100
+# A counter skips some numbers. The usual step between its values is at most this, and at most their number over
+# this: a measurement that dense would be all distinct in about one table of 30,000.
+_COUNTER_STEP = 30
+# A look at this many rows rules out nearly every column of a long table.
+_GLANCE_ROWS = 2000
+# In a very wide table of measurements, only the columns at its two ends are tried as numbered units.
+_END_COLUMNS = 25
 
 
-def without_identifiers(table: Table) -> Table:
-    """Mark as ignored, with a note, each column that only names its row."""
-    columns = []
-    for column in table:
-        if table.n_rows >= _IDENTIFIER_ROWS and _is_identifier(column):
-            note(f"Left out column {column.name!r}: most rows have a value of their own, like an identifier.")
-            column = ignored_column(column.name, table.n_rows)
-        columns.append(column)
-    return Table(tuple(columns), table.n_rows, table.named)
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """What is wrong with the column at `position`. `units` has a code per row, if rows must stay in one fold."""
+
+    position: int
+    reason: str
+    left_out: bool = True
+    units: Array | None = None
 
 
-def _is_identifier(column: Column) -> bool:
-    if column.attribute.kind == "category":
-        if len(column.levels) < _IDENTIFIER_ROWS:
-            return False
-        # Names that repeat now and then identify rows all the same.
-        sizes = np.bincount(column.values + 1)[1:]
-        return bool(
-            sizes.any() and (sizes == 1).sum() >= 0.6 * sizes.sum() and sizes.max() <= max(1, 0.02 * sizes.sum())
-        )
-    # Measurements are often all distinct too, so a numeric column also needs an identifier's name.
-    if column.attribute.kind == "number" and _IDENTIFIER_NAME.search(column.name):
-        return bool((column.values == np.round(column.values)).all()) and pd.Index(column.floats()).is_unique
-    return False
+def screen(cases: Cases, kept: Collection[int]) -> list[Finding]:
+    """A finding for each column that needs one, apart from those at the `kept` positions."""
+    if len(cases) < _IDENTIFIER_ROWS:
+        return []
+    glance = glance_rows(len(cases))
+    findings = []
+    for at, column in enumerate(cases.table):
+        if at in kept:
+            continue
+        if column.attribute.kind == "category":
+            findings.append(_screen_categories(cases, at))
+        elif column.attribute.kind == "number" and _may_be_a_key(column.values[glance], len(cases)):
+            findings.append(_screen_whole_numbers(cases, at))
+    return [finding for finding in findings if finding]
+
+
+def without_columns(table: Table, positions: Collection[int]) -> Table:
+    """The table with these columns marked as ignored."""
+    columns = [ignored_column(own.name, table.n_rows) if at in positions else own for at, own in enumerate(table)]
+    return replace(table, columns=tuple(columns))
+
+
+def glance_rows(n_rows: int) -> Array | slice:
+    """All rows of a short table, and always the same few of a long one."""
+    if n_rows <= _GLANCE_ROWS:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(n_rows, _GLANCE_ROWS, replace=False))
+
+
+def _screen_categories(cases: Cases, at: int) -> Finding | None:
+    column = cases.table.columns[at]
+    if len(column.levels) < MANY_VALUES:
+        return None
+    rows_each = np.bincount(column.values + 1)[1:]
+    if np.count_nonzero(rows_each) < MANY_VALUES or typical_size(column.values, cases.frequencies) > FEW_ROWS:
+        return None
+    if constant := constant_within(cases, at, column.values, ordered=False):
+        return _unit(at, column.values, constant, left_out=True)
+    # Names that repeat now and then identify rows all the same.
+    if (rows_each == 1).sum() >= 0.6 * rows_each.sum() and rows_each.max() <= max(1, 0.02 * rows_each.sum()):
+        return Finding(at, "most rows have a value of their own, like an identifier")
+    return None
+
+
+def _may_be_a_key(values: Array, n_rows: int) -> bool:
+    """Whether these few values are whole numbers, and varied enough that each may have few rows in the table."""
+    if _has_fractions(values):
+        return False
+    known = values[~np.isnan(values)]
+    sizes = np.unique(known, return_counts=True)[1]
+    others_each = (sizes * (sizes - 1)).sum() / max(len(known), 1) * n_rows / len(values)
+    return len(sizes) >= MANY_VALUES and others_each <= 4 * FEW_ROWS
+
+
+def _has_fractions(values: Array) -> bool:
+    return values.dtype.kind == "f" and bool((values > np.floor(values)).any() or np.isinf(values).any())
+
+
+def _screen_whole_numbers(cases: Cases, at: int) -> Finding | None:
+    column, n_columns = cases.table.columns[at], len(cases.table.columns)
+    values = column.floats()
+    if n_columns == 1 or _has_fractions(values):
+        return None
+    known = values[~np.isnan(values)]
+    ranked = np.sort(known)
+    distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])]
+    named = bool(_IDENTIFIER_NAME.search(column.name))
+    if not named and _tells_the_time(column, distinct):
+        return None
+    step = float(np.median(np.diff(distinct)))
+    dense = step <= min(_COUNTER_STEP, max(1, len(distinct) / _COUNTER_STEP))
+    if len(distinct) == len(known):
+        if dense and len(distinct) >= _COUNTER_VALUES:
+            return Finding(at, "it only numbers the rows, with whole numbers that never repeat")
+        # Measurements are often all distinct too, so a short or sparse column also needs an identifier's name.
+        return Finding(at, "each row has a number of its own, like an identifier") if named else None
+    if not named and _END_COLUMNS <= at < n_columns - _END_COLUMNS:
+        return None
+    codes = pd.factorize(values, sort=True)[0]
+    if typical_size(codes, cases.frequencies) > FEW_ROWS:
+        return None
+    constant = constant_within(cases, at, codes, ordered=not named)
+    if constant and (named or dense):
+        return _unit(at, codes, constant, left_out=True)
+    # Scattered numbers may be a unit's own measurement, such as its income, and so a real predictor. If every other
+    # column is constant too, the rows are plain copies, which are found later.
+    if constant and constant.target and not constant.everything:
+        return _unit(at, codes, constant, left_out=False)
+    return None
+
+
+def _tells_the_time(column: Column, distinct: Array) -> bool:
+    """Whether whole numbers are years, or months or days written as 202401 or 20240131."""
+
+    def years(values: Array) -> bool:
+        return bool(values[0] >= 1600 and values[-1] <= 2100)
+
+    def months(values: Array) -> bool:
+        return years(values // 100) and bool(np.isin(values % 100, range(1, 13)).all())
+
+    days = months(distinct // 100) and bool(np.isin(distinct % 100, range(1, 32)).all())
+    return years(distinct) or months(distinct) or days or bool(_TIME_NAME.search(column.name))
+
+
+def _unit(at: int, codes: Array, constant: Constant, left_out: bool) -> Finding:
+    n_units = np.count_nonzero(np.bincount(codes + 1)[1:])
+    reason = (
+        f"its {n_units:,} values have few rows each, within which {constant.example} is constant, "
+        "so it marks units such as people"
+    )
+    # A row that names no unit is a unit by itself.
+    units = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+    return Finding(at, reason, left_out, units)

@@ -1,4 +1,4 @@
-"""Reading the classes, weights and groups that go with a table's rows."""
+"""Reading the classes and groups that go with a table's rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +12,13 @@ from roughcut.table.attribute import Label, label_text
 from roughcut.table.column import factorize_labels, positions_in, without_marks
 
 MAX_CLASSES = 1000
+# A mistyped label has one row or, in a long table, up to this share of the rows and this many.
+_STRAY_SHARE = 0.005
+_STRAY_ROWS = 5
+# All slips together are at most this share of the rows.
+_STRAYS_SHARE = 0.01
+# Real classes thin out by degrees, so the next smallest class must be this many times as large.
+_STRAY_GAP = 10
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
 
 
@@ -54,26 +61,13 @@ def check_classes(name: str | None, classes: Sequence[Label], counts: Array, dec
         )
 
 
-def read_weights(sample_weight: Any, n_rows: int) -> Array:
-    """A weight for each row. Without any, a view of ones that takes no memory."""
-    if sample_weight is None:
-        return np.broadcast_to(1.0, n_rows)
-    try:
-        weights = np.asarray(sample_weight, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise RoughcutError(f"Weights must be numbers: {error}.") from error
-    if weights.ndim == 0:
-        weights = np.full(n_rows, weights)
-    if weights.ndim != 1:
-        raise RoughcutError(f"Give one weight per row, not an array of shape {weights.shape}.")
-    _check_length("sample_weight", len(weights), n_rows)
-    bad = ~np.isfinite(weights) | (weights < 0)
-    if bad.any():
-        row = int(bad.argmax())
-        raise RoughcutError(f"Weights must be finite and not negative, but row {row + 1} has {weights[row]}.")
-    if not weights.any():
-        raise RoughcutError("Every weight is zero. At least one row needs a weight above zero.")
-    return weights
+def stray_classes(sizes: Array) -> list[int]:
+    """The positions of the classes that look like slips: a handful of rows, far fewer than any other class has."""
+    most = np.clip(sizes.sum() * _STRAY_SHARE, 1, _STRAY_ROWS)
+    tiny, others = sizes <= most, sizes[sizes > most]
+    if len(others) < 2 or not tiny.any() or sizes[tiny].sum() > _STRAYS_SHARE * sizes.sum():
+        return []
+    return np.flatnonzero(tiny).tolist() if others.min() >= _STRAY_GAP * sizes[tiny].max() else []
 
 
 def read_groups(groups: Any, n_rows: int) -> Array | None:

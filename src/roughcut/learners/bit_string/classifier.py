@@ -39,6 +39,7 @@ class BitStringClassifier(RuleClassifier):
     n_bins : quantile bins for each numeric attribute.
     abstain_label : what `predict` gives on abstaining; by default the commonest class.
     class_weight : None, "balanced", or a dict by class.
+    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
     positive, threshold : see `RuleSet.with_threshold`.
 
     Attributes
@@ -72,6 +73,10 @@ class BitStringClassifier(RuleClassifier):
         n_bins: int = 4,
         abstain_label: Any = None,
         class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
         positive: Any = None,
         threshold: float | Literal["auto"] | None = None,
         random_state: Any = None,
@@ -90,6 +95,10 @@ class BitStringClassifier(RuleClassifier):
         self.n_bins = n_bins
         self.abstain_label = abstain_label
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
         self.positive = positive
         self.threshold = threshold
         self.random_state = random_state

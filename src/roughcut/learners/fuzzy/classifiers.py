@@ -1,6 +1,6 @@
 """The two fuzzy estimators."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class AnfisClassifier(TableClassifier):
     step : the length of the first gradient step on the memberships.
     ridge : the penalty on the rules' coefficients, of which there are often more than rows.
     class_weight : None, "balanced", or a dict by class.
+    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
 
     Attributes
     ----------
@@ -46,13 +47,27 @@ class AnfisClassifier(TableClassifier):
     """
 
     def __init__(
-        self, *, n_mfs: int = 2, epochs: int = 20, step: float = 0.02, ridge: float = 0.01, class_weight: Any = None
+        self,
+        *,
+        n_mfs: int = 2,
+        epochs: int = 20,
+        step: float = 0.02,
+        ridge: float = 0.01,
+        class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
     ) -> None:
         self.n_mfs = n_mfs
         self.epochs = epochs
         self.step = step
         self.ridge = ridge
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         check_count("n_mfs", self.n_mfs, 2)
@@ -118,9 +133,23 @@ class MegaFuzzificationClassifier(AnfisClassifier):
         step: float = 0.02,
         ridge: float = 0.01,
         class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
         random_state: Any = None,
     ) -> None:
-        super().__init__(n_mfs=n_mfs, epochs=epochs, step=step, ridge=ridge, class_weight=class_weight)
+        super().__init__(
+            n_mfs=n_mfs,
+            epochs=epochs,
+            step=step,
+            ridge=ridge,
+            class_weight=class_weight,
+            weight_kind=weight_kind,
+            keep_columns=keep_columns,
+            keep_classes=keep_classes,
+            copies=copies,
+        )
         self.n_virtual = n_virtual
         self.random_state = random_state
 

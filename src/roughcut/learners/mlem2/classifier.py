@@ -22,6 +22,8 @@ from roughcut.table.folds import deal
 from roughcut.table.missing import missing_kind
 
 _FOLDS = 5
+# More rows than this do not change which pruning validates best.
+_VALIDATED_ROWS = 100_000
 # The accuracy that one more rule must add, times the square root of the rows.
 _RULE_PRICE = 0.02
 # Likewise for changing the rules, rather than only dropping some: about half a standard error.
@@ -45,6 +47,7 @@ class MLEM2Classifier(RuleClassifier):
     use_specificity : a rule's vote is its strength times its number of conditions; if false, its strength.
     partial_matching : where no rule matches, let each vote by the share of its conditions that hold.
     class_weight : None, "balanced", or a dict by class. It scales the votes, and leaves the rules as they are.
+    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
     positive, threshold : see `RuleSet.with_threshold`.
 
     Attributes
@@ -75,6 +78,10 @@ class MLEM2Classifier(RuleClassifier):
         use_specificity: bool = True,
         partial_matching: bool = True,
         class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
         positive: Any = None,
         threshold: float | Literal["auto"] | None = None,
         random_state: Any = 0,
@@ -88,6 +95,10 @@ class MLEM2Classifier(RuleClassifier):
         self.use_specificity = use_specificity
         self.partial_matching = partial_matching
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
         self.positive = positive
         self.threshold = threshold
         self.random_state = random_state
@@ -99,7 +110,7 @@ class MLEM2Classifier(RuleClassifier):
         with Progress("MLEM2") as progress:
             cover = _Cover(self, cases, progress)
             model = cover.pruned(self._validated_pruning(cases, progress)) if self.prune else cover.exact()
-        rows = np.arange(len(cases)) if cases.rows is None else cases.rows
+        rows = cases.positions
         self.uncovered_ = {label: rows[own] for label, own in zip(cases.classes, cover.uncovered.T, strict=True)}
         if n_uncovered := int(cover.uncovered.any(axis=1).sum()):
             note(f"No rule inside its approximation was found for {counted(n_uncovered, 'row')}.")
@@ -107,10 +118,9 @@ class MLEM2Classifier(RuleClassifier):
 
     def _validated_pruning(self, cases: Cases, progress: Progress) -> Pruning:
         """The pruning with the best accuracy on the inner folds, less a small price for each rule."""
-        options = prunings(self.partial_matching)
-        folds = deal(
-            cases, _FOLDS, [pd.factorize(column.values, sort=True)[0] for column in cases.table], self._generator()
-        )
+        options, rng = prunings(self.partial_matching), self._generator()
+        cases = cases.sample(_VALIDATED_ROWS, rng)
+        folds = deal(cases, _FOLDS, [pd.factorize(column.values, sort=True)[0] for column in cases.table], rng)
         scores = -np.array([_DEPARTURE_PRICE * bool(own.shrinkage) for own in options]) / np.sqrt(len(cases))
         for fold in np.unique(folds) if np.ptp(folds) else ():
             cover, test = (

@@ -11,7 +11,9 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count, check_number
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import Cutting
+from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.base import RuleClassifier
+from roughcut.learners.rough_set.chance import beats_chance
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.learners.rough_set.shortening import box_counts, information, shorten
 from roughcut.learners.rough_set.smoothing import smoothed
@@ -30,7 +32,8 @@ class RoughSetClassifier(RuleClassifier):
 
     Parameters
     ----------
-    cuts : "auto" (annealing from a cool start), a `Discretizer` method, or a configured search.
+    cuts : "auto" (annealing from a cool start, and no cuts unless they beat chance), a `Discretizer` method, or a
+        configured search.
     n_partitions : parts per numeric attribute. With None, a search chooses the number for each attribute, may
         leave it out, and groups categories; equal width and equal frequency take four.
     fixed_cuts : cuts to use as they are, by column, such as `{"age": [18, 65]}`.
@@ -42,6 +45,7 @@ class RoughSetClassifier(RuleClassifier):
     smoothing : how many imagined rows pull a granule towards an additive model of the same cuts. "auto" chooses
         by validation, and with 0 the probability is the plausibility.
     class_weight : None, "balanced", or a dict by class.
+    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
     positive, threshold : see `RuleSet.with_threshold`.
 
     Attributes
@@ -72,6 +76,10 @@ class RoughSetClassifier(RuleClassifier):
         max_rules: int | None = None,
         smoothing: float | Literal["auto"] = "auto",
         class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
         positive: Any = None,
         threshold: float | Literal["auto"] | None = None,
         random_state: Any = None,
@@ -87,6 +95,10 @@ class RoughSetClassifier(RuleClassifier):
         self.max_rules = max_rules
         self.smoothing = smoothing
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
         self.positive = positive
         self.threshold = threshold
         self.random_state = random_state
@@ -101,7 +113,7 @@ class RoughSetClassifier(RuleClassifier):
                 raise RoughcutError(
                     "Without shortening there is a rule per granule, so max_rules cannot hold. Leave one out."
                 )
-        rng = self._generator()
+        rng, testing = self._generator(), self._generator()
         cutting = Cutting(
             method=self.cuts,
             n_partitions=self.n_partitions,
@@ -112,12 +124,16 @@ class RoughSetClassifier(RuleClassifier):
             smoothing=Cutting.smoothing if self.smoothing == "auto" else self.smoothing,
         )
         partitions, self.search_ = cutting.run(cases, rng, threads)
+        # Cuts that the caller prescribes in any way are used as they are. The default must first beat chance.
+        by_default = self.cuts == "auto" and self.n_partitions is None and not self.fixed_cuts
+        if by_default and partitions and not beats_chance(cases.sample(SEARCH_ROWS, testing), partitions, testing):
+            partitions = {}
         self.cuts_ = {name: list[Any]() for name in cases.table.names} | {
             partition.attribute.name: partition.describe() for partition in partitions.values()
         }
         grid = Grid.of(cases, partitions)
         probabilities = smoothed(grid, cases, self.smoothing, rng)
-        masses = probabilities * (grid.counts @ cases.class_weights)[:, None]
+        masses = probabilities * (grid.counts @ cases.class_weights)[:, None] * cases.evidence
         if self.shorten:
             found = _short_rules(grid, masses, self.max_rules or _RULES_PER_CLASS * len(cases.classes))
         else:

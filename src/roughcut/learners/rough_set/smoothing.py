@@ -1,23 +1,27 @@
 """Probabilities for thin granules, borrowed from the granules that share their parts."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit, logit
 
 from roughcut._core.arrays import Array
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.sets.granules import class_table
-from roughcut.table import Cases
+from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.folds import deal
 
 _STRENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
 _RIDGE = 1.0
 _SWEEPS = 8
 _FOLDS = 5
+# More rows than this do not change which strength validates best.
+_VALIDATED_ROWS = 200_000
 
 
 def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Generator) -> Array:
     """Each granule's class shares after adding `strength` imagined rows that follow an additive logistic model."""
-    costs = grid.counts * cases.class_weights
+    costs = grid.counts * cases.class_weights * cases.evidence
     sizes = costs.sum(axis=1, keepdims=True)
     if strength == 0:
         return np.where(sizes > 0, costs / np.where(sizes > 0, sizes, 1), cases.prior)
@@ -53,12 +57,15 @@ def additive_model(parts: Array, costs: Array) -> Array:
 
 def _best_strength(grid: Grid, cases: Cases, expected: Array, rng: np.random.Generator) -> float:
     """The strength with the least log loss when each fold is predicted from the others' counts."""
-    fold_of_row = deal(cases, _FOLDS, [grid.granule_of_row], rng)
-    costs = grid.counts * cases.class_weights
+    granules = Table((Column(Attribute("granule", "number"), grid.granule_of_row),), len(cases))
+    cases = replace(cases, table=granules).sample(_VALIDATED_ROWS, rng)
+    granule_of_row = cases.table.columns[0].values
+    fold_of_row = deal(cases, _FOLDS, [granule_of_row], rng)
+    costs = class_table(granule_of_row, len(grid.counts), cases.y, len(cases.classes), cases.costs)
     strengths, losses = np.array(_STRENGTHS)[:, None], np.zeros(len(_STRENGTHS))
     for fold in range(_FOLDS):
         rows = np.flatnonzero(fold_of_row == fold)
-        tested = class_table(grid.granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
+        tested = class_table(granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
         trained = np.maximum(costs - tested, 0)
         granule, label = np.nonzero(tested)
         shares = (trained[granule, label] + strengths * expected[granule, label]) / (

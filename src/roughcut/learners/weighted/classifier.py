@@ -16,8 +16,8 @@ from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.weighted.assembly import Term, average, terms_of, to_rules
 from roughcut.learners.weighted.bins import Bins
-from roughcut.learners.weighted.guidance import Kept, read_directions, read_kept, required_sign
-from roughcut.learners.weighted.learning import learn_class
+from roughcut.learners.weighted.guidance import Kept, note_flips, read_directions, read_kept, required_sign
+from roughcut.learners.weighted.learning import Validation, learn_class
 from roughcut.learners.weighted.selection import Candidate, Selection, Task
 from roughcut.rules import Rule, RuleSet, Step
 from roughcut.rules.matching import Matcher
@@ -30,8 +30,6 @@ MEMBER_RULES = 48
 # More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
 _FOLDS = 4
-_COARSE_BINS = 12
-_HEAVY = 3.0
 _CELLS_FOR_THREADS = 100_000
 
 
@@ -47,9 +45,14 @@ class WeightedRuleClassifier(RuleClassifier):
     n_bags : above 1, the mean of that many models, each on three quarters of the rows. More accurate, and larger.
     fixed_cuts : the only cuts that rules may use on a column, such as `{"age": [18, 65]}`.
     keep_rules : rules that must be in the model, as `Rule` or as text such as "age > 60 AND smoker = yes". Their
-        weights are fitted, and they count towards `max_rules`.
+        weights are fitted, and they count towards `max_rules`. A score holds only if they came from other rows.
     monotone : "up" or "down" by column: the positive class's probability only rises, or only falls, with it.
     class_weight : None, "balanced", or a dict by class.
+    weight_kind : "counts" if a sample weight of k means k cases, or "survey" if it only says how much one case
+        matters. By default, whole numbers are counts and fractions are survey weights.
+    keep_columns : columns to use even if they look like an identifier, a counter or a unit; True for all.
+    keep_classes : True to learn a class of a handful of rows, which is otherwise left out as a typing error.
+    copies : whether equal rows are copies of one case (True) or different cases (False). By default the table tells.
     positive, threshold : see `RuleSet.with_threshold`.
 
     Attributes
@@ -78,6 +81,10 @@ class WeightedRuleClassifier(RuleClassifier):
         keep_rules: Any = None,
         monotone: Mapping[Any, Any] | None = None,
         class_weight: Any = None,
+        weight_kind: Literal["counts", "survey"] | None = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
         positive: Any = None,
         threshold: float | Literal["auto"] | None = None,
         random_state: Any = None,
@@ -91,6 +98,10 @@ class WeightedRuleClassifier(RuleClassifier):
         self.keep_rules = keep_rules
         self.monotone = monotone
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
         self.positive = positive
         self.threshold = threshold
         self.random_state = random_state
@@ -103,6 +114,7 @@ class WeightedRuleClassifier(RuleClassifier):
         else:
             pools = [(cases.sample(SEARCH_ROWS * 4 // 3, seed), seed) for seed in rng.spawn(self.n_bags)]
             terms = average(run_all([partial(plan.bag_terms, *pool) for pool in pools], self.n_jobs, "fitting, bags"))
+        note_flips(plan.kept, terms, cases.classes)
         rules, base = to_rules(terms, cases, plan.min_support, 2 if self.n_bags == 1 else 3, threads)
         return self._rule_set(cases, rules, (Step.over("log-odds", len(rules), base),))
 
@@ -118,7 +130,7 @@ class WeightedRuleClassifier(RuleClassifier):
         if directions and self.positive is None and positive is not None:
             note(f"The directions are those of the probability of {cases.classes[positive]!r}, the positive class.")
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
-        if any(sum(own in (None, label) for _, own in kept) > max_rules for label in range(len(cases.classes))):
+        if any(sum(rule.label in (None, label) for rule in kept) > max_rules for label in range(len(cases.classes))):
             raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
         total = cases.counts.sum()
         min_support = self.min_support * (total if self.min_support < 1 else 1)
@@ -142,13 +154,7 @@ class _Plan:
     def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, member: bool) -> list[Term]:
         bins = Bins.of(cases, self.fixed, self.directions, threads)
         labels = [self.positive or 0] if len(cases.classes) <= 2 else list(range(len(cases.classes)))
-        # Heavy rows of coarse columns are a table of counts, where leaving out a row leaves out a whole kind of case.
-        # Otherwise they are survey weights, and stand for no more evidence than the rows themselves.
-        counts_table = bins.width <= _COARSE_BINS and cases.weights.mean() >= _HEAVY
-        if not counts_table and cases.weights.mean() > _HEAVY:
-            cases = replace(cases, weights=cases.weights * _HEAVY / cases.weights.mean())
-        too_few = len(cases) < 3 * _FOLDS or (counts_table and len(cases) <= 200)
-        folds = None if too_few else deal(cases, _FOLDS, bins.codes, rng)
+        folds = None if len(cases) < 3 * _FOLDS else deal(cases, _FOLDS, bins.codes, rng)
         inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
 
@@ -156,7 +162,7 @@ class _Plan:
             label, seed = job
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
             task = self._task(cases, bins, label)
-            return learn_class(task, folds, cases.groups is not None, member, seed, inner)
+            return learn_class(task, Validation(folds, cases.groups, len(labels)), member, seed, inner)
 
         with Progress("fitting") as progress:
             return terms_of(labels, outer.map(learn, zip(labels, rng.spawn(len(labels)), strict=True)), cases)
@@ -167,7 +173,7 @@ class _Plan:
     def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
         way = 1 if label == self.positive else -1
         directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
-        premises = [conditions for conditions, own in self.kept if own in (None, label)]
+        premises = [rule.conditions for rule in self.kept if rule.label in (None, label)]
         covers = Matcher([Rule(own, 0) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
         targets, share = (cases.y == label).astype(np.float64), cases.prior[label]
         # Class weights repeat rows without adding evidence. This undoes their effect on the noise of a gain.
@@ -185,7 +191,7 @@ class _Plan:
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
-            weighted=bool(cases.weights.max() > 1),
+            weighted=bool(np.ptp(cases.weights) > 0),
         )
 
 

@@ -1,17 +1,29 @@
 """What a user can prescribe: the direction of an attribute, and rules that must be kept."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from roughcut._core.errors import RoughcutError
+from roughcut._core.errors import RoughcutError, note
+from roughcut.learners.weighted.assembly import Term
 from roughcut.rules import Condition, Rule
 from roughcut.rules.parsing import parse_rule
-from roughcut.table import Cases, Table
+from roughcut.table import Cases, Label, Table
 from roughcut.table.target import class_position
 
 _DIRECTIONS = {1: 1, -1: -1, 0: 0, "up": 1, "down": -1}
 
-Kept = tuple[tuple[Condition, ...], int | None]
+
+@dataclass(frozen=True)
+class Kept:
+    """A rule to keep. `stated` is the position of the class that it speaks for, if it names one.
+
+    `label` is the class that gets its weight. It is None with two classes, which share one sum, and for every class.
+    """
+
+    conditions: tuple[Condition, ...]
+    label: int | None
+    stated: int | None
 
 
 def read_directions(monotone: Any, table: Table) -> dict[int, int]:
@@ -48,11 +60,27 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
             raise RoughcutError(
                 f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
             )
-        label = None if decision is None else class_position(cases.classes, decision)
-        label = label if len(cases.classes) > 2 else None
-        if (set(conditions), label) not in [(set(other), own_label) for other, own_label in kept]:
-            kept.append((conditions, label))
+        stated = None if decision is None else class_position(cases.classes, decision)
+        label = stated if len(cases.classes) > 2 else None
+        if label is not None and isinstance(given, Rule) and given.weight < 0:
+            stated = None  # It already spoke against its class.
+        if (set(conditions), label) not in [(set(other.conditions), other.label) for other in kept]:
+            kept.append(Kept(conditions, label, stated))
     return kept
+
+
+def note_flips(kept: list[Kept], terms: list[Term], classes: tuple[Label, ...]) -> None:
+    """Point out each kept rule whose fitted weight speaks against the class after its THEN."""
+    for rule in kept:
+        for term in terms:
+            if rule.stated is None or term.conditions != rule.conditions or rule.label not in (None, term.label):
+                continue
+            if round(term.weight if term.label == rule.stated else -term.weight, 2) < 0:
+                note(
+                    f"The kept rule '{' AND '.join(map(str, rule.conditions))}' was given for the class "
+                    f"{classes[rule.stated]!r}, but it is flipped: beside the other rules, these rows make it speak "
+                    "against that class."
+                )
 
 
 def required_sign(conditions: tuple[Condition, ...], directions: Mapping[str, int]) -> int:

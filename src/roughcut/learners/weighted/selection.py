@@ -111,6 +111,16 @@ class Selection:
         self.fit = self._refitted()
         return self
 
+    def refitted_to(self, targets: Array, prices: Prices) -> Self:
+        """Fit the weights to other targets, and drop each searched rule that no longer pays."""
+        self.task, self.prices = replace(self.task, targets=targets), prices
+        self.fit = self._fitted(self.rules, self.fit.weights)
+        for position in reversed(range(len(self.task.kept), len(self.rules))):
+            others, reduced = self.rules[:position] + self.rules[position + 1 :], self._refitted(position)
+            if self._cost(others, reduced) <= self.cost:
+                self.rules, self.fit = others, self._fitted(others, reduced.weights)
+        return self
+
     def grow(self, blindly: bool = True) -> Self:
         """Add rules while they pay. When none does, try blind starts before giving up."""
         while len(self.rules) < self.task.max_rules and len(self._attributes):

@@ -28,16 +28,22 @@ _STILL_GAINING = 12.0
 
 @dataclass(frozen=True)
 class Lesson:
-    """The ensemble's probability for each row and its deviance on the folds. One not `finished` was still gaining."""
+    """The ensemble's probability for each row, and the one that it gave while the row was `held_out`, with the deviance
+    of those. One not `finished` was still gaining."""
 
     targets: Array
+    held_out: Array
     loss: float
     finished: bool
 
 
 def deviance(task: Task, chances: Array) -> float:
+    return float(deviances(task, chances).sum())
+
+
+def deviances(task: Task, chances: Array) -> Array:
     own = np.where(task.targets > 0.5, chances, 1 - chances)
-    return -2 * float((task.costs * np.log(np.maximum(own, 1e-12))).sum())
+    return -2 * task.costs * np.log(np.maximum(own, 1e-12))
 
 
 def teach(task: Task, folds: Array, start: Array, rng: np.random.Generator, threads: Threads) -> Lesson:
@@ -54,11 +60,13 @@ def teach(task: Task, folds: Array, start: Array, rng: np.random.Generator, thre
         lengths = np.minimum(_ROUND, task.max_conditions)
         kernels.boost(*table, subsets, lengths, bins.width, _RIDGE, _RATE, terms, odds[fold])
 
-    losses, chosen = [], odds.copy()
+    losses, chosen, best = [], odds.copy(), start[folds, each]
     for _ in range(_MOST_ROUNDS):
         held_out = odds[folds, each]
         losses.append(deviance(task, held_out / (1 + held_out)))
         n_idle = len(losses) - 1 - int(np.argmin(losses))
+        if n_idle == 0:
+            best = held_out / (1 + held_out)
         # One round past the best, as the mean of the members overfits later than each does.
         if n_idle <= 1:
             chosen = odds.copy()
@@ -67,4 +75,4 @@ def teach(task: Task, folds: Array, start: Array, rng: np.random.Generator, thre
         subsets = rng.random((len(odds), len(_ROUND), n_attributes)).argsort(axis=2)[:, :, :n_tried]
         threads.map(advance, enumerate(np.ascontiguousarray(subsets)))
     finished = len(losses) < _MOST_ROUNDS or min(losses[:-10]) - min(losses) < _STILL_GAINING
-    return Lesson(expit(np.log(chosen).mean(axis=0)), min(losses), finished)
+    return Lesson(expit(np.log(chosen).mean(axis=0)), best, min(losses), finished)

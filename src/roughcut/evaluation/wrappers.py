@@ -1,0 +1,86 @@
+"""Reaching our learners inside scikit-learn's pipelines and searches."""
+
+from dataclasses import replace
+from typing import Any
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut.table import Cases, Table
+from roughcut.table.guards import Guards
+
+
+def is_ours(model: Any) -> bool:
+    from roughcut.learners.estimator import TableClassifier
+
+    return isinstance(model, TableClassifier)
+
+
+def is_search(model: Any) -> bool:
+    return hasattr(model, "estimator") and hasattr(model, "cv")
+
+
+def final_learner(model: Any) -> Any:
+    """The model itself, or the one that predicts inside it."""
+    if hasattr(model, "steps"):
+        return final_learner(model.steps[-1][1])
+    return final_learner(model.estimator) if is_search(model) and model.estimator is not None else model
+
+
+def _first_step(model: Any) -> Any:
+    if hasattr(model, "steps"):
+        return _first_step(model.steps[0][1])
+    return _first_step(model.estimator) if is_search(model) else model
+
+
+def guards_of(model: Any, table: Table) -> Guards:
+    """The overrides of the learner inside `model`, as far as they concern this table."""
+    learner = final_learner(model)
+    guards = Guards.of(learner) if is_ours(learner) else Guards()
+    if learner is model or not isinstance(guards.keep_columns, list):
+        return guards
+    # A pipeline's last step may name columns that earlier steps make.
+    return replace(guards, keep_columns=[name for name in guards.keep_columns if name in table.names])
+
+
+def settled(model: Any, cases: Cases) -> Any:
+    """A clone whose guards hold what was decided on the whole table, so that no fold decides otherwise."""
+    from sklearn.base import clone
+
+    from roughcut.learners.estimator import TableEstimator
+
+    model = clone(model)
+    decided: dict[str, Any] = {
+        "weight_kind": cases.weight_kind,
+        "keep_classes": True,
+        "copies": cases.copies is not None,
+    }
+    kept = [column.name for column in cases.table if column.attribute.kind != "ignored"]
+    # Our classifiers get the table without the columns that were left out. A pipeline gets them all, and only its
+    # first step is sure to know them by these names.
+    screened = is_ours(model) or len(kept) == len(cases.table.columns)
+    first = _first_step(model)
+    for part in (model, *model.get_params(deep=True).values()):
+        if isinstance(part, TableEstimator):
+            own = decided | ({"keep_columns": True} if screened else {"keep_columns": kept} if part is first else {})
+            part.set_params(**{name: value for name, value in own.items() if name in part.get_params()})
+    return model
+
+
+def fit_arguments(model: Any, weights: Array | None, groups: Array | None) -> dict[str, Array]:
+    """The weights and groups, for the model or for each step of a pipeline that takes them."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    if is_search(model) and model.estimator is not None:
+        # A search hands groups to its splitter, and everything else to its estimator.
+        return fit_arguments(model.estimator, weights, None) | ({} if groups is None else {"groups": groups})
+    steps = [(f"{name}__", step) for name, step in getattr(model, "steps", ())] or [("", model)]
+    arguments = {
+        prefix + name: values
+        for prefix, step in steps
+        for name, values in (("sample_weight", weights), ("groups", groups))
+        if values is not None and hasattr(step, "fit") and has_fit_parameter(step, name)
+    }
+    last_prefix, last = steps[-1]
+    if weights is not None and f"{last_prefix}sample_weight" not in arguments:
+        raise RoughcutError(f"{type(last).__name__} takes no sample weights.")
+    return arguments

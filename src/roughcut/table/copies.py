@@ -1,0 +1,114 @@
+"""Whether equal rows are copies of one case, or different cases that happen to agree.
+
+A copy in the training rows gives away its twin's class, and adds no evidence. But in a coarse table, such as age
+and sex, equal rows are different people. A row with a count of k is judged as k equal rows are.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut.table.row_keys import RowKeys, first_rows, occurrences, pair_codes
+from roughcut.table.table import Table
+
+# With fewer different rows than this, repeats are what any small table of categories has.
+_LEAST_PATTERNS = 20
+# With this many different rows, it is no accident if each occurs a multiple of k times.
+_LEAST_FOR_MULTIPLES = 60
+# A pattern of values is unlikely if chance would give it fewer further rows than this.
+_UNLIKELY = 0.6
+# Unlikely patterns must repeat this many times as often as chance has it.
+_EXCESS = 3.0
+# Fewer copies than this share of the rows cannot move a score.
+_LEAST_SHARE = 0.02
+# Nor can a few rows that were entered twice.
+_LEAST_REPEATED = 5
+# Copies agree on the class. They may disagree this share as often as unrelated rows do.
+_DISAGREEMENT = 0.3
+# How many patterns are examined in a large table.
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """`pattern` numbers the rows that agree in every predictor.
+
+    With a `multiple`, each case is there that many times, and further equal rows are other cases. Without, all the
+    rows of a pattern are one case.
+    """
+
+    pattern: Array
+    multiple: int | None
+
+    def take(self, rows: Array) -> Self:
+        return replace(self, pattern=self.pattern[rows])
+
+    def originals(self, y: Array) -> Array:
+        """A code for each row, shared by the rows that must stay in one fold."""
+        if self.multiple is None:
+            return self.pattern
+        record = pair_codes(self.pattern, y)
+        return pair_codes(record, occurrences(record) // self.multiple)
+
+    def merged(self, labels: Array, counts: Array, weights: Array) -> tuple[Array, Array]:
+        """A row for each case, and the weight of all its copies. Rows with different `labels` stay apart."""
+        record = pair_codes(self.pattern, labels)
+        totals = np.bincount(record, weights)
+        if self.multiple is None:
+            return first_rows(record), totals
+        n_cases = np.ceil(np.bincount(record, counts) / self.multiple).astype(np.intp)
+        return np.repeat(first_rows(record), n_cases), np.repeat(totals / n_cases, n_cases)
+
+
+def find_copies(table: Table, keys: RowKeys, y: Array, counts: Array, certain: bool = False) -> Copies | None:
+    """The copies among these rows, if there are any. `certain` says that equal rows are copies, whatever they look like."""
+    if not keys.positions or (keys.all_distinct and counts.max() == 1):
+        return None
+    pattern = pd.factorize(keys.of_row)[0]
+    record = pair_codes(pattern, y)
+    sizes = np.bincount(record, counts).astype(np.int64)
+    multiple = int(np.gcd.reduce(sizes)) if len(sizes) >= _LEAST_FOR_MULTIPLES else 1
+    if (certain and multiple == 1) or _repeat_beyond_chance(table, pattern, y, counts / multiple):
+        return Copies(pattern, None)
+    return Copies(pattern, multiple) if multiple > 1 else None
+
+
+def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array) -> bool:
+    """Whether patterns that chance would hardly repeat do repeat, and with the same class each time."""
+    sizes = np.bincount(pattern, counts).round()
+    if len(sizes) < _LEAST_PATTERNS or (sizes - 1).sum() < _LEAST_SHARE * sizes.sum():
+        return False
+    if any(len(column.levels) == len(sizes) for column in table):
+        return False  # The patterns are the categories of one predictor, and those are meant to repeat.
+    examined = np.arange(0, len(sizes), -(-len(sizes) // _SAMPLE))
+    expected = len(sizes) * _probabilities(table, first_rows(pattern)[examined])
+    unlikely = expected < _UNLIKELY
+    repeated = examined[unlikely & (sizes[examined] > 1)]
+    # Given that a pattern occurs, chance adds about half the expected number of rows to it.
+    by_chance, repeats = expected[unlikely].sum() / 2, (sizes[repeated] - 1).sum()
+    if len(repeated) < _LEAST_REPEATED or repeats < max(_EXCESS * by_chance, _LEAST_SHARE * sizes[examined].sum()):
+        return False
+    rows = np.isin(pattern, repeated)
+    return _classes_agree(pattern[rows], y[rows], counts[rows])
+
+
+def _probabilities(table: Table, rows: Array) -> Array:
+    """The chance of each of these rows' patterns, if the columns were independent."""
+    logs = np.zeros(len(rows))
+    for column in table:
+        codes = column.take(rows).codes()[0]
+        logs += np.log(np.bincount(codes)[codes] / len(rows))
+    return np.exp(logs)
+
+
+def _classes_agree(pattern: Array, y: Array, counts: Array) -> bool:
+    """Whether two rows of one pattern differ in class far less often than two rows of different patterns."""
+    pattern = pd.factorize(pattern)[0]
+    record = pair_codes(pattern, y)
+    sizes, by_record, rows = np.bincount(pattern, counts), np.bincount(record, counts), first_rows(record)
+    agreeing = np.bincount(pattern[rows], by_record * (by_record - 1)) / (sizes * (sizes - 1))
+    shares = np.bincount(y[rows], by_record / sizes[pattern[rows]]) / len(sizes)
+    return bool(1 - agreeing.mean() <= _DISAGREEMENT * (1 - shares @ shares) + 1e-9)

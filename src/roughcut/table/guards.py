@@ -1,0 +1,141 @@
+"""The checks between a caller's table and a learner. Each says what it decided, and each can be overridden."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+from roughcut._core.errors import check_choice, listing, note
+from roughcut._core.text import counted
+from roughcut.table.attribute import label_text
+from roughcut.table.cases import Cases
+from roughcut.table.copies import find_copies
+from roughcut.table.leaks import copies_of_target
+from roughcut.table.screening import Finding, screen, without_columns
+from roughcut.table.target import stray_classes
+
+_ROWS_NAMED = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guards:
+    """The caller's overrides. They are the estimators' parameters of the same names.
+
+    Parameters
+    ----------
+    weight_kind : "counts" or "survey"; None tells them from the values.
+    keep_columns : names or positions of columns to use whatever they look like, or True for all.
+    keep_classes : whether a label of very few rows is a class, rather than a slip; or the labels that are.
+    copies : whether equal rows are copies of one case; None tells it from the table.
+    """
+
+    weight_kind: Any = None
+    keep_columns: Any = None
+    keep_classes: Any = False
+    copies: Any = None
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        """An estimator's overrides. A column or class that its other parameters name is meant, and so it is kept."""
+        guards = cls(**{own.name: getattr(estimator, own.name, own.default) for own in fields(cls)})
+
+        def keys(parameter: str) -> list[Any]:
+            value = getattr(estimator, parameter, None)
+            return list(value) if isinstance(value, Mapping) else []
+
+        if guards.keep_columns is not True:
+            columns = [*_listed(guards.keep_columns), *keys("fixed_cuts"), *keys("monotone")]
+            guards = replace(guards, keep_columns=columns)
+        if guards.keep_classes is not True:
+            labels = [*_listed(guards.keep_classes), *keys("class_weight"), getattr(estimator, "positive", None)]
+            guards = replace(guards, keep_classes=[label for label in labels if label is not None])
+        return guards
+
+    def joined(self, other: Self) -> Self:
+        """Overrides that keep whatever either keeps."""
+
+        def union(first: Any, second: Any) -> Any:
+            return True if first is True or second is True else [*_listed(first), *_listed(second)]
+
+        return replace(
+            self,
+            keep_columns=union(self.keep_columns, other.keep_columns),
+            keep_classes=union(self.keep_classes, other.keep_classes),
+            copies=other.copies if self.copies is None else self.copies,
+        )
+
+    def cases(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, drops_columns: bool = True
+    ) -> Cases:
+        """The rows to learn from. `drops_columns` is false for a model that gets the caller's columns regardless."""
+        cases = self._without_stray_classes(Cases.of(X, y, sample_weight, groups, weight_kind=self.weight_kind))
+        return self.with_copies(self.screened(cases, drops_columns))
+
+    def screened(self, cases: Cases, drops_columns: bool = True) -> Cases:
+        """The cases without the columns that identify rows or units, and with each unit's rows in one group."""
+        if self.keep_columns is True:
+            return cases
+        kept = {cases.table.position(name) for name in _listed(self.keep_columns)}
+        findings = screen(cases, kept)
+        for finding in findings:
+            _tell(finding, cases, drops_columns)
+            if finding.units is not None:
+                cases = cases.with_units(cases.table.columns[finding.position].name, finding.units)
+        if left_out := {finding.position for finding in findings if finding.left_out}:
+            cases = replace(cases, table=without_columns(cases.table, left_out))
+        if leaks := copies_of_target(cases, kept):
+            note(
+                f"The target is all but copied by {listing(leaks)}. Leave out any column that is only known after the "
+                "outcome (--ignore), or the score says nothing about new cases."
+            )
+        return cases
+
+    def with_copies(self, cases: Cases) -> Cases:
+        """The cases, knowing which rows are copies of one case."""
+        check_choice("copies", self.copies, (None, True, False))
+        if self.copies is not None and not self.copies:
+            return cases
+        copies = find_copies(cases.table, cases.keys, cases.y, cases.frequencies, certain=bool(self.copies))
+        if copies is None:
+            return cases
+        if self.copies is None:
+            what = "Equal rows" if cases.frequencies.max() == 1 else "The rows that a count stands for"
+            note(
+                f"{what} look like copies of one case, so they stay in one fold and add no evidence. "
+                "If they are different cases, give --no-copies (in Python, copies=False)."
+            )
+        return replace(cases, copies=copies)
+
+    def _without_stray_classes(self, cases: Cases) -> Cases:
+        if self.keep_classes is True:
+            return cases
+        meant = {label_text(label) for label in _listed(self.keep_classes)}
+        sizes = np.bincount(cases.y, cases.frequencies, len(cases.classes))
+        strays = [at for at in stray_classes(sizes) if label_text(cases.classes[at]) not in meant]
+        for at in strays:
+            rows = (cases.positions[cases.y == at] + 1).tolist()
+            note(
+                f"Left out row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}: the class {cases.classes[at]!r} has "
+                f"only {counted(sizes[at], 'row')}, like a typing error. Correct it, or keep it with "
+                f"--type {cases.target or 'TARGET'}=category (in Python, keep_classes=True)."
+            )
+        return cases.take(np.flatnonzero(~np.isin(cases.y, strays))).without_empty_classes() if strays else cases
+
+
+def _tell(finding: Finding, cases: Cases, drops_columns: bool) -> None:
+    column = cases.table.columns[finding.position]
+    override = f"--type {column.name}={column.attribute.kind} (in Python, keep_columns=[{column.name!r}])"
+    if finding.left_out and drops_columns:
+        folds = "" if finding.units is None else " Each one's rows stay in one fold."
+        note(f"Left out column {column.name!r}: {finding.reason}.{folds} Keep it with {override}.")
+    elif finding.units is not None:
+        note(f"Rows that agree on {column.name!r} stay in one fold: {finding.reason}. Undo that with {override}.")
+    else:
+        note(f"Column {column.name!r} should not be a predictor: {finding.reason}. This model may use it.")
+
+
+def _listed(names: Any) -> list[Any]:
+    if names is None or names is False:
+        return []
+    return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]

@@ -1,0 +1,50 @@
+"""Columns that all but copy the target. They are often recorded after the outcome, and unknown when it matters."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.table.cases import Cases
+from roughcut.table.column import Column
+from roughcut.table.screening import glance_rows
+
+# A column can match the target by chance, unless there are this many rows, and this many outside the largest class.
+_LEAST_ROWS = 100
+_LEAST_OTHERS = 10
+# The share of the target's variation that a copy accounts for. A sharp cut on a measurement reaches about 0.75.
+_EXPLAINED = 0.85
+# A column with more values than this for each class is a measurement, not the target under other names.
+_VALUES_PER_CLASS = 3
+
+
+def copies_of_target(cases: Cases, kept: Collection[int]) -> list[str]:
+    """The names of such columns, apart from those at the `kept` positions. A table's only column is no suspect."""
+    rows = glance_rows(len(cases))
+    y = cases.y[rows]
+    if len(cases.table.columns) < 2 or len(y) < _LEAST_ROWS or len(y) - np.bincount(y).max() < _LEAST_OTHERS:
+        return []
+    return [
+        column.name
+        for at, column in enumerate(cases.table)
+        if at not in kept and _explained(column.take(rows), y, len(cases.classes)) >= _EXPLAINED
+    ]
+
+
+def _explained(column: Column, y: Array, n_classes: int) -> float:
+    codes = column.codes()[0]
+    if np.count_nonzero(np.bincount(codes)) <= min(_VALUES_PER_CLASS * n_classes, len(y) / _LEAST_OTHERS):
+        return _gini_explained(codes, y, n_classes)
+    # An amount or a date that is filled in for one class only is zero or missing for the rest.
+    blank = column.missing | (column.values == 0) if column.attribute.on_scale else column.missing
+    if blank.any() or n_classes > 2 or not column.attribute.on_scale:
+        return _gini_explained(blank.astype(np.intp), y, n_classes)
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.corrcoef(column.floats(), y)[0, 1] ** 2))
+
+
+def _gini_explained(codes: Array, y: Array, n_classes: int) -> float:
+    """By what share the Gini impurity of the classes falls once the codes are known."""
+    counts = np.bincount(codes * n_classes + y, minlength=(codes.max() + 1) * n_classes).reshape(-1, n_classes)
+    within = len(y) - ((counts**2).sum(axis=1) / np.maximum(counts.sum(axis=1), 1)).sum()
+    return float(1 - within / (len(y) - (counts.sum(axis=0) ** 2).sum() / len(y)))
