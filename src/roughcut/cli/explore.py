@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,10 +40,14 @@ def analyze(
     from roughcut.report.analysis import analysis_text
 
     rows = read_training(data, reading, Roles(target), types, missing_kinds=True)
-    cutting = {"cuts": None if cuts == "none" else cuts, "n_partitions": partitions, "random_state": seed}
+    cutting: dict[str, Any] = {
+        "cuts": None if cuts == "none" else cuts,
+        "n_partitions": partitions,
+        "random_state": seed,
+    }
     found = analysis.analyze(
         rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **cutting
-    )  # type: ignore[arg-type]
+    )
     print(json_text(found) if as_json else analysis_text(rows.source, found))
 
 

@@ -92,7 +92,7 @@ def fit(
         if "n_jobs" in learner.get_params():
             learner.set_params(n_jobs=1)  # The folds take the cores from here on.
         if sizes:
-            by_size = score_by_size(learner, rows.X, rows.y, **validation | ({} if time else {"time": False}))
+            by_size = score_by_size(learner, rows.X, rows.y, **validation)
         if folds:
             results["cross_validation"] = honest = evaluate(learner, rows.X, rows.y, **validation)
             model = replace(model, quality=honest.headline())

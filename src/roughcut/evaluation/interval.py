@@ -1,4 +1,9 @@
-"""The AUC over the folds, with an interval for what the delivered model scores on new rows."""
+"""The AUC over the folds, with a 95% interval for what the delivered model scores on new rows.
+
+DeLong's variance is that of one fixed model. A cross-validated score is further from the truth: each fold has a model
+of its own, learned from fewer rows than the delivered one, which therefore tends to do better. The factors below were
+set by simulation; `benchmarks/intervals.py` measures their coverage.
+"""
 
 import math
 from dataclasses import dataclass
@@ -8,6 +13,15 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import wilson_interval
 from roughcut.evaluation.metrics import auc_and_influence
+
+# The variance of a cross-validated score is multiplied by these, for the interval's lower and upper end.
+_DOWNWARD = 1.2
+_UPWARD = 1.25
+# Where the evidence is weak, the last fifth of the rows adds most, and the upward factor rises by up to this.
+_STILL_LEARNING = 2.2
+# The evidence is weak below about this many standard errors above chance.
+_WEAK_ERRORS = 6.0
+_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
@@ -19,14 +33,63 @@ class AucEstimate:
 
 
 def estimate_auc(
-    probabilities: Array, y: Array, weights: Array, folds: Array, groups: Array | None, counted: bool
+    probabilities: Array, y: Array, weights: Array, folds: Array, groups: Array | None, counted: bool, refitted: bool
 ) -> AucEstimate:
-    aucs, influence = [], np.zeros(len(y))
+    """`counted` says that the weights are counts, and `refitted` that each fold was scored by a model of its own."""
+    aucs, with_rules, influence = [], [], np.zeros(len(y))
     for fold in range(int(folds.max()) + 1):
         rows = np.flatnonzero(folds == fold)
         auc, influence[rows] = auc_and_influence(probabilities[rows], y[rows], weights[rows])
-        aucs += [] if math.isnan(auc) else [auc]
+        if not math.isnan(auc):
+            aucs.append(auc)
+            with_rules += [auc] if np.ptp(probabilities[rows], axis=0).any() else []
     if not aucs:
         return AucEstimate([], math.nan, math.nan, (math.nan, math.nan))
-    by_unit = influence if groups is None else np.bincount(groups, influence)
-    return AucEstimate(aucs, float(np.mean(aucs)), math.sqrt((by_unit**2).sum()) / len(aucs), (0, 1))
+    mean, sizes = float(np.mean(aucs)), _class_sizes(y, weights, counted)
+    variance = _delong_variance(influence / len(aucs), weights, groups, counted)
+    if refitted or not counted:
+        # Few or very uneven rows often show less spread than they have.
+        variance = max(variance, _typical_variance(mean, sizes))
+    if len(aucs) > 1:
+        variance = max(variance, float(np.var(aucs, ddof=1)) / len(aucs))
+    n_others = min(float(sizes.sum() - sizes.max()), math.inf if groups is None else len(np.unique(groups)))
+    if not refitted:
+        return AucEstimate(aucs, mean, math.sqrt(variance), _interval(mean, variance, n_others))
+    weakness = 1 / (1 + ((mean - _CHANCE) ** 2 / max(variance, 1e-18) / _WEAK_ERRORS**2) ** 2)
+    # Where only some folds found rules, the delivered model is like those, or like the others.
+    low = _interval(mean, variance * _DOWNWARD, n_others)[0]
+    low = low if len(with_rules) == len(aucs) else min(low, _CHANCE)
+    best = max(mean, float(np.mean(with_rules or aucs)))
+    high = _interval(best, variance * (_UPWARD + _STILL_LEARNING * weakness), n_others)[1]
+    return AucEstimate(aucs, mean, math.sqrt(variance), (low, high))
+
+
+def _delong_variance(influence: Array, weights: Array, groups: Array | None, counted: bool) -> float:
+    if groups is None:
+        # A count of k is k observations, each with a k-th of the row's influence.
+        return float((influence**2 / weights).sum() if counted else (influence**2).sum())
+    from scipy.special import ndtri, stdtrit
+
+    # A variance from few groups is itself uncertain, as Student's t allows for.
+    widening = stdtrit(max(len(np.unique(groups)) - 1, 2), 0.975) / ndtri(0.975)
+    return float((np.bincount(groups, influence) ** 2).sum() * widening**2)
+
+
+def _class_sizes(y: Array, weights: Array, counted: bool) -> Array:
+    """How many observations each class that occurs is worth."""
+    totals = np.bincount(y, weights)
+    present = totals > 0
+    return np.asarray(totals[present] if counted else totals[present] ** 2 / np.bincount(y, weights**2)[present])
+
+
+def _typical_variance(auc: float, sizes: Array) -> float:
+    """Hanley and McNeil's variance in Newcombe's symmetric form, for the mean over the classes against the rest."""
+    others = sizes.sum() - sizes
+    spread = auc * (1 - auc) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+    each = (auc * (1 - auc) + (sizes.sum() / 2 - 1) * spread) / (sizes * others)
+    return float(each[0] if len(sizes) == 2 else each.sum() / len(sizes) ** 2)
+
+
+def _interval(auc: float, variance: float, n_others: float) -> tuple[float, float]:
+    """Wilson's interval for a share that is as precise. With no variance, of the rows outside the largest class."""
+    return wilson_interval(auc, auc * (1 - auc) / variance if variance > 1e-18 and 0 < auc < 1 else n_others)

@@ -77,8 +77,8 @@ class Evaluation:
 
     @cached_property
     def _auc(self) -> AucEstimate:
-        counted = self.weight_kind == "counts"
-        return estimate_auc(self.probabilities, self.y, self.weights, self.folds, self.groups, counted)
+        counted, refitted = self.weight_kind == "counts", self.validation != "as-is"
+        return estimate_auc(self.probabilities, self.y, self.weights, self.folds, self.groups, counted, refitted)
 
     @property
     def fold_aucs(self) -> list[float]:

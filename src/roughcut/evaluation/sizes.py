@@ -22,8 +22,9 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
     if "max_rules" not in model.get_params():
         raise RoughcutError("Only the weighted and rough-set methods have a limit on their rules to vary.")
     rows = []
+    settings["time"] = False if settings.get("time") is None else settings["time"]  # No second score is wanted.
     for size in sizes:
-        result = evaluate(clone(model).set_params(max_rules=size), X, y, **({"time": False} | settings))
+        result = evaluate(clone(model).set_params(max_rules=size), X, y, **settings)
         figures = {name: getattr(result, name) for name in ("auc", "auc_se", "accuracy", "log_loss")}
         rows.append({"max_rules": size, "rules": result.n_rules, "conditions": result.n_conditions} | figures)
     return pd.DataFrame(rows)

@@ -75,7 +75,7 @@ class Trial:
             return self._tested(model, test, time.perf_counter() - started)
 
     def pool(self, folds: list[FoldResult]) -> Evaluation:
-        def mean(name: str) -> float | None:
+        def mean(name: str) -> Any:
             values = [getattr(fold, name) for fold in folds]
             return None if None in values else round(float(np.mean(values)), 12)
 

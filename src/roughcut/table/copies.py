@@ -64,7 +64,7 @@ class Copies:
 
 
 def find_copies(table: Table, keys: RowKeys, y: Array, counts: Array, certain: bool = False) -> Copies | None:
-    """The copies among these rows, if there are any. `certain` says that equal rows are copies, whatever they look like."""
+    """The copies among these rows, if there are any. If `certain`, equal rows are taken for copies."""
     if not keys.positions or (keys.all_distinct and counts.max() == 1):
         return None
     pattern = pd.factorize(keys.of_row)[0]

@@ -116,8 +116,8 @@ class Guards:
         for at in strays:
             rows = (cases.positions[cases.y == at] + 1).tolist()
             note(
-                f"Left out row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}: the class {cases.classes[at]!r} has "
-                f"only {counted(sizes[at], 'row')}, like a typing error. Correct it, or keep it with "
+                f"Left out row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}: the class {cases.classes[at]!r} "
+                f"has only {counted(sizes[at], 'row')}, like a typing error. Correct it, or keep it with "
                 f"--type {cases.target or 'TARGET'}=category (in Python, keep_classes=True)."
             )
         return cases.take(np.flatnonzero(~np.isin(cases.y, strays))).without_empty_classes() if strays else cases

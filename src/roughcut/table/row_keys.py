@@ -67,7 +67,7 @@ def _level_hashes(column: Column) -> Array:
 def _bits(values: Array, exact: bool) -> Array:
     # In single precision, a number is still the same after a trip through a text file or a float32 array.
     with np.errstate(over="ignore"):
-        numbers = values.astype(np.float64 if exact else np.float32)
+        numbers: Array = values.astype(np.float64 if exact else np.float32)
     numbers += 0  # Makes -0.0 into 0.0.
     numbers[np.isnan(numbers)] = np.nan
     return numbers.view(np.uint64 if exact else np.uint32)

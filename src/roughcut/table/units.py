@@ -24,7 +24,7 @@ _COLUMNS = 100
 
 @dataclass(frozen=True)
 class Constant:
-    """What is constant within the units: an `example` in words, whether the `target` is, and whether `everything` is."""
+    """What is constant within the units: an `example` in words, and whether the `target`, or `everything`, is."""
 
     example: str
     target: bool

@@ -24,12 +24,15 @@ from roughcut.rules.matching import Matcher
 from roughcut.table import Cases
 from roughcut.table.folds import deal
 from roughcut.table.partition import Partition
+from roughcut.table.weights import effective_size
 
 MAX_RULES = 16
 MEMBER_RULES = 48
 # More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
 _FOLDS = 4
+# Weights that keep this share of the rows' evidence are as good as even.
+_EVEN_WEIGHTS = 0.8
 _CELLS_FOR_THREADS = 100_000
 
 
@@ -191,7 +194,7 @@ class _Plan:
             max_rules=self.max_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
-            weighted=bool(np.ptp(cases.weights) > 0),
+            weighted=effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases),
         )
 
 

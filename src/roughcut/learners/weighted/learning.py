@@ -18,6 +18,7 @@ from roughcut.learners.weighted.selection import Candidate, Prices, Selection, T
 from roughcut.learners.weighted.sharpening import sharper_cuts
 from roughcut.learners.weighted.teacher import Lesson, deviance, deviances, teach
 from roughcut.table.folds import TEXTBOOK_ROWS
+from roughcut.table.weights import effective_size
 
 # A teacher's probabilities hold no noise, so its student may follow them closely.
 _STUDENT = Prices(ridge=1.0, first=0.12, later=0.25)
@@ -115,6 +116,8 @@ def _select(task: Task, validation: Validation, member: bool, rng: np.random.Gen
     plain_to_see = not grouped and not task.weighted and (ample or rich or crisp)
     if validation.folds is not None and len(task.bins.codes) and not plain_to_see:
         verdict = _validate(task, pilot, validation.folds, validation, rng, threads)
+        if not verdict.found and task.weighted:
+            return _select(_with_even_weights(task), validation, member, rng, threads)
         if not verdict.found:
             return Selection(task, pilot.prices, rng, threads).settle(_FINAL_RIDGE)
         rich = verdict.teacher_wins
@@ -126,6 +129,13 @@ def _select(task: Task, validation: Validation, member: bool, rng: np.random.Gen
             )
             return student.grow(blindly=False).revise(1 if member else 2)
     return _polished(pilot, task, rich, member)
+
+
+def _with_even_weights(task: Task) -> Task:
+    """Very uneven weights can hide what the rows plainly show. This keeps only the classes' shares of them."""
+    labels = (task.targets > 0.5).astype(np.intp)
+    costs = (np.bincount(labels, task.costs) / np.maximum(np.bincount(labels), 1))[labels]
+    return replace(task, costs=costs * effective_size(costs) / costs.sum(), weighted=False)
 
 
 def _validate(
