@@ -1,3 +1,4 @@
+import contextlib
 import io
 import json
 import os
@@ -82,7 +83,7 @@ def test_column_roles_and_learning_options(run):
         "--monotone age=up --cut age=40,60.5 --sizes"
     )
     out, err = run(f"fit data.csv --target OUTCOME {options} -o model.json --keep", "smoker = true")
-    assert [own.name for own in rc.RuleSet.load("model.json").attributes] == [
+    assert [own.name for own in rc.RuleSet.load("model.json").attributes if own.kind != "ignored"] == [
         "age",
         "region",
         "stage",
@@ -225,3 +226,52 @@ def test_ctrl_c_ends_a_long_run_and_leaves_files_whole(run):
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, Path("model.json").read_bytes()) == (130, before)
+
+
+def test_weights_of_an_open_kind_are_refused_and_the_test_uses_them(run):
+    frame = pd.read_csv("data.csv", keep_default_na=False).assign(w=np.arange(240) * 37 % 900 + 101)
+    frame[:160].to_csv("train.csv", index=False)
+    frame[160:].to_csv("test.csv", index=False)
+    command = "fit train.csv --target outcome --weight w --folds 0 --test test.csv --json -o model.json"
+    assert "--weight-kind" in run(command, fails=True)
+    tested = json.loads(run(f"{command} --weight-kind survey --report page.html")[0])["test"]
+    check = "evaluate model.json test.csv --json"
+    assert tested["auc"] == json.loads(run(f"{check} --weight w --weight-kind survey")[0])["auc"]
+    assert tested["auc"] != json.loads(run(check)[0])["auc"]
+
+
+def test_time_and_types_reach_the_folds(run):
+    pd.read_csv("data.csv").assign(record=np.arange(240) + 700).to_csv("data.csv", index=False)
+    command = "fit data.csv --target outcome --json --folds 2"
+    out, err = run(f"{command} --time record")
+    assert (json.loads(out)["validation"], "Left out column 'record'" in err) == ("time", True)
+    out, err = run(f"{command} --type record=number")
+    assert (json.loads(out)["later"]["validation"], "record" in err) == ("time", False)
+    assert "later" not in json.loads(run(f"{command} --no-later")[0])
+
+
+def test_a_target_of_many_whole_numbers_is_a_quantity(run):
+    pd.DataFrame({"x": np.arange(210) % 7, "n": np.arange(210) % 21, "few": np.arange(210) % 2}).to_csv("n.csv")
+    assert "21 different whole values" in run("fit n.csv --target n", fails=True)
+    assert "is a number" in run("fit n.csv --target few --type few=number", fails=True)
+    run("fit n.csv --target n --type n=category --folds 0 -o model.json")
+    assert len(rc.RuleSet.load("model.json").classes) == 21
+
+
+def test_a_mistyped_label_is_named_by_its_row_in_the_file(run):
+    frame = pd.read_csv("data.csv").assign(outcome=lambda own: (own.outcome == "ill").astype("Int64"))
+    frame.loc[[3, 9], "outcome"] = [None, 11]
+    frame.to_csv("data.csv", index=False)
+    out, err = run("fit data.csv --target outcome --folds 0 -o model.json")
+    assert ("row 10: the class 11" in err, "238 rows," in out) == (True, True)
+    assert list(map(repr, rc.RuleSet.load("model.json").classes)) == ["0", "1"]
+
+
+def test_files_are_written_before_anything_is_printed(run, monkeypatch):
+    def closed_pipe(*arguments, **more):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("roughcut.cli.fit.print", closed_pipe, raising=False)
+    with contextlib.suppress(SystemExit):
+        main(["fit", "data.csv", "--target", "outcome", "--folds", "0", "-o", "model.json", "--report", "page.html"])
+    assert (Path("model.json").exists(), Path("page.html").exists()) == (True, True)

@@ -24,7 +24,7 @@ def test_noise_is_reported_as_noise(method):
 def test_figures_agree_with_scikit_learn(n_classes):
     X, y = patients(300, n_classes=n_classes)
     model, folds = rc.WeightedRuleClassifier(random_state=0), StratifiedKFold(5, shuffle=True, random_state=0)
-    result = rc.evaluate(model, X, y)
+    result = rc.evaluate(model, X, y, time=False)
     assert result.fold_aucs == pytest.approx(cross_val_score(model, X, y, cv=folds, scoring="roc_auc_ovr"))
     assert result.confusion.to_numpy().tolist() == metrics.confusion_matrix(result.y, result.predicted).tolist()
     assert result.log_loss == pytest.approx(metrics.log_loss(result.y, result.probabilities))
@@ -37,7 +37,7 @@ def test_figures_agree_with_scikit_learn(n_classes):
         pytest.approx(np.array([1 - false_alarms, found]))
         == result.roc_of(result.classes[0])[["specificity", "sensitivity"]].to_numpy().T
     )
-    assert result.fold_aucs == rc.evaluate(model, X, y, n_jobs=2).fold_aucs
+    assert result.fold_aucs == rc.evaluate(model, X, y, time=False, n_jobs=2).fold_aucs
 
 
 def test_the_standard_error_matches_the_spread_over_new_samples():
@@ -66,11 +66,11 @@ def test_repeated_units_flatter_only_without_groups(model):
     # One table of 80 units can reach 0.65 by chance, so take the mean of several.
     for rng in map(np.random.default_rng, range(4)):
         X, y = rng.random((80, 3))[groups], rng.integers(0, 2, 80)[groups]
-        grouped = rc.evaluate(model, X, y, groups=groups)
+        grouped = rc.evaluate(model, X, y, groups=groups, copies=False)
         assert (pd.Series(grouped.folds).groupby(grouped.groups).nunique() == 1).all()
         aucs.append(grouped.auc)
     assert np.mean(aucs) < 0.58
-    assert rc.evaluate(model, X, y).auc > 0.8
+    assert rc.evaluate(model, X, y, copies=False).auc > 0.8
 
 
 def test_a_rare_class_gets_a_useful_operating_point():

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import patients
+from helpers import patients, quietly
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
@@ -122,7 +122,7 @@ def test_xor_an_exact_interval_and_missingness():
     assert fitted(X[:2000], xor[:2000]).score(X[2000:], xor[2000:]) > 0.98
     assert fitted(X, X.a0.between(0.3712, 0.5531)).score(X, X.a0.between(0.3712, 0.5531)) == 1
     gaps = rng.random(4000) < 0.2
-    assert str(fitted(X.assign(a3=X.a3.mask(gaps)), gaps).rules_[0]) in (
+    assert str(fitted(X.assign(a3=X.a3.mask(gaps)), gaps, keep_columns=True).rules_[0]) in (
         "IF a3 is missing THEN True",
         "IF a3 is not missing THEN False",
     )
@@ -146,6 +146,7 @@ def test_probabilities_are_calibrated(n_rows):
     assert (chances - y[n_rows:].to_numpy()).groupby(bins, observed=True).mean().abs().max() < 0.05
 
 
+@quietly
 def test_guidance():
     X, y = patients(600)
     keep = [
@@ -201,9 +202,9 @@ def test_two_threads_give_the_same_model_of_a_large_table():
     assert fitted(X, y).rules_ == fitted(X, y, n_jobs=2).rules_
 
 
-def test_survey_weights_are_not_evidence_but_counts_are():
-    X, rng = uniform(200)
-    assert len(rc.WeightedRuleClassifier(random_state=0).fit(X, rng.random(200) < 0.5, np.full(200, 1000)).rules_) <= 4
+def test_a_small_table_of_counts_gives_its_shares():
     counted = pd.DataFrame({"sex": list("ffmm"), "lived": [1, 0, 1, 0], "n": [344, 126, 367, 1364]})
-    model = rc.WeightedRuleClassifier().fit(counted[["sex"]], counted.lived, counted.n)
+    model = rc.WeightedRuleClassifier(weight_kind="counts", random_state=0).fit(
+        counted[["sex"]], counted.lived, counted.n
+    )
     assert model.predict_proba(counted[["sex"]])[::2, 1] == pytest.approx([344 / 470, 367 / 1731], abs=0.01)

@@ -108,6 +108,11 @@ def evaluate(
     except RoughcutError as error:
         note(f"The rules use the date {date.name!r}, and may not hold for later rows. {error}")
         return result
+    if later.auc_interval[1] < result.auc:
+        note(
+            f"The rules use the date {date.name!r}. On later rows the AUC is {later.auc:.3f}, not {result.auc:.3f}, "
+            "so expect less of future cases."
+        )
     why = f"The rules use the date {date.name!r}, so they may not hold for later rows."
     return replace(result, later=replace(later, reasons=(why, later.reasons[0])))
 

@@ -28,8 +28,12 @@ _LEAST_SHARE = 0.02
 _LEAST_REPEATED = 5
 # Copies agree on the class. They may disagree this share as often as unrelated rows do.
 _DISAGREEMENT = 0.3
+# How many columns are tried as determining others, and their most values as a share of the patterns.
+_DETERMINERS = 8
+_DETERMINER_VALUES = 0.7
 # How many patterns are examined in a large table.
 _SAMPLE = 20_000
+_LONG_ROWS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +71,29 @@ def find_copies(table: Table, keys: RowKeys, y: Array, counts: Array, certain: b
     """The copies among these rows, if there are any. If `certain`, equal rows are taken for copies."""
     if not keys.positions or (keys.all_distinct and counts.max() == 1):
         return None
-    pattern = pd.factorize(keys.of_row)[0]
+    if len(y) > _LONG_ROWS and not certain:
+        # Chosen by their hash, a few rows of a long table come with all their copies. Mostly they settle it.
+        share = _SAMPLE / len(y)
+        rows = np.flatnonzero(keys.of_row < np.uint64(share * 2.0**64))
+        if not len(rows) or not _copies(table.take(rows), keys.of_row[rows], y[rows], counts[rows], share=share):
+            return None
+    return _copies(table, keys.of_row, y, counts, certain)
+
+
+def _copies(
+    table: Table, keys: Array, y: Array, counts: Array, certain: bool = False, share: float = 1
+) -> Copies | None:
+    """These rows may be only a `share` of the table's patterns."""
+    pattern = pd.factorize(keys)[0]
     record = pair_codes(pattern, y)
     sizes = np.bincount(record, counts).astype(np.int64)
     multiple = int(np.gcd.reduce(sizes)) if len(sizes) >= _LEAST_FOR_MULTIPLES else 1
-    if (certain and multiple == 1) or _repeat_beyond_chance(table, pattern, y, counts / multiple):
+    if (certain and multiple == 1) or _repeat_beyond_chance(table, pattern, y, counts / multiple, share):
         return Copies(pattern, None)
     return Copies(pattern, multiple) if multiple > 1 else None
 
 
-def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array) -> bool:
+def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array, share: float) -> bool:
     """Whether patterns that chance would hardly repeat do repeat, and with the same class each time."""
     sizes = np.bincount(pattern, counts).round()
     if len(sizes) < _LEAST_PATTERNS or (sizes - 1).sum() < _LEAST_SHARE * sizes.sum():
@@ -84,7 +101,7 @@ def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array)
     if any(len(column.levels) == len(sizes) for column in table):
         return False  # The patterns are the categories of one predictor, and those are meant to repeat.
     examined = np.arange(0, len(sizes), -(-len(sizes) // _SAMPLE))
-    expected = len(sizes) * _probabilities(table, first_rows(pattern)[examined])
+    expected = len(sizes) / share * _probabilities(table, first_rows(pattern)[examined])
     unlikely = expected < _UNLIKELY
     repeated = examined[unlikely & (sizes[examined] > 1)]
     # Given that a pattern occurs, chance adds about half the expected number of rows to it.
@@ -96,11 +113,19 @@ def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array)
 
 
 def _probabilities(table: Table, rows: Array) -> Array:
-    """The chance of each of these rows' patterns, if the columns were independent."""
-    logs = np.zeros(len(rows))
-    for column in table:
-        codes = column.take(rows).codes()[0]
+    """The chance of each of these rows' patterns, if the columns were independent.
+
+    A column that another one determines, as a postcode does its town, makes no pattern rarer.
+    """
+    coded = [pd.factorize(column.take(rows).codes()[0])[0] for column in table]
+    logs, determiners = np.zeros(len(rows)), list[Array]()
+    for codes in sorted(coded, key=lambda own: -own.max()):
+        if any(np.array_equal(codes[leaders], codes) for leaders in determiners):
+            continue
         logs += np.log(np.bincount(codes)[codes] / len(rows))
+        # A column with a value for nearly every pattern determines all others, and says nothing by that.
+        if len(determiners) < _DETERMINERS and codes.max() < _DETERMINER_VALUES * len(rows):
+            determiners.append(first_rows(codes)[codes])
     return np.exp(logs)
 
 

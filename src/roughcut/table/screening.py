@@ -23,6 +23,7 @@ _COUNTER_VALUES = 100
 _COUNTER_STEP = 30
 # A look at this many rows rules out nearly every column of a long table.
 _GLANCE_ROWS = 2000
+_LONG_ROWS = 20_000
 # In a very wide table of measurements, only the columns at its two ends are tried as numbered units.
 _END_COLUMNS = 25
 
@@ -49,7 +50,9 @@ def screen(cases: Cases, kept: Collection[int]) -> list[Finding]:
         if column.attribute.kind == "category":
             findings.append(_screen_categories(cases, at))
         elif column.attribute.kind == "number" and _may_be_a_key(column.values[glance], len(cases)):
-            findings.append(_screen_whole_numbers(cases, at))
+            # Sorting a long column is slow, so a narrow range of its values must raise the suspicion first.
+            suspect = len(cases) < _LONG_ROWS or _screen_whole_numbers(_middle_range(cases, at, glance), at)
+            findings.append(_screen_whole_numbers(cases, at) if suspect else None)
     return [finding for finding in findings if finding]
 
 
@@ -95,6 +98,15 @@ def _has_fractions(values: Array) -> bool:
     return values.dtype.kind == "f" and bool((values > np.floor(values)).any() or np.isinf(values).any())
 
 
+def _middle_range(cases: Cases, at: int, glance: Array | slice) -> Cases:
+    """A few thousand rows whose values lie around the median, so that the rows of each value stay together."""
+    column = cases.table.columns[at]
+    known = np.sort(column.values[glance][~np.isnan(column.values[glance])])
+    middle, reach = len(known) // 2, max(5, _GLANCE_ROWS**2 // len(cases))
+    low, high = known[max(middle - reach, 0)], known[min(middle + reach, len(known) - 1)]
+    return cases.take(np.flatnonzero((column.values >= low) & (column.values <= high)))
+
+
 def _screen_whole_numbers(cases: Cases, at: int) -> Finding | None:
     column, n_columns = cases.table.columns[at], len(cases.table.columns)
     values = column.floats()
@@ -103,6 +115,8 @@ def _screen_whole_numbers(cases: Cases, at: int) -> Finding | None:
     known = values[~np.isnan(values)]
     ranked = np.sort(known)
     distinct = ranked[np.append(True, ranked[1:] > ranked[:-1])]
+    if len(distinct) < MANY_VALUES:
+        return None
     named = bool(_IDENTIFIER_NAME.search(column.name))
     if not named and _tells_the_time(column, distinct):
         return None

@@ -56,7 +56,7 @@ _FINAL_RIDGE = 0.3
 class Validation:
     """Each row's inner fold, or None if there are too few rows to validate on; and its group, if it has one.
 
-    `n_tasks` is how many classes are learned in turn. Each is another chance for noise to pass.
+    `n_tasks` is how many searches are made, one or two for each class. Each is another chance for noise to pass.
     """
 
     folds: Array | None
@@ -117,7 +117,8 @@ def _select(task: Task, validation: Validation, member: bool, rng: np.random.Gen
     if validation.folds is not None and len(task.bins.codes) and not plain_to_see:
         verdict = _validate(task, pilot, validation.folds, validation, rng, threads)
         if not verdict.found and task.weighted:
-            return _select(_with_even_weights(task), validation, member, rng, threads)
+            second_try = replace(validation, n_tasks=2 * validation.n_tasks)
+            return _select(_with_even_weights(task), second_try, member, rng, threads)
         if not verdict.found:
             return Selection(task, pilot.prices, rng, threads).settle(_FINAL_RIDGE)
         rich = verdict.teacher_wins
@@ -155,7 +156,7 @@ def _validate(
         pilot_loss = deviance(task, chances)
         best = chances if pilot_loss < lesson.loss else best
     plain_loss = deviance(task, start[held_out])
-    confirmed = _beats_noise(deviances(task, start[held_out]) - deviances(task, best), validation)
+    confirmed = _beats_noise(deviances(task, start[held_out]) - deviances(task, best), validation, task.weighted)
     return _Verdict(
         found=confirmed or _stands_unconfirmed(pilot, plain_loss, validation.groups),
         teacher_wins=confirmed and lesson.loss < pilot_loss - _MARGIN,
@@ -164,13 +165,15 @@ def _validate(
     )
 
 
-def _beats_noise(gains: Array, validation: Validation) -> bool:
-    """Whether these held-out gains in deviance add up to more than luck. A group's rows are lucky together."""
+def _beats_noise(gains: Array, validation: Validation, weighted: bool) -> bool:
+    """Whether these held-out gains in deviance add up to more than luck. A group's rows are lucky together, and
+    a heavy row's luck counts many times."""
     groups = validation.groups
     if gains.sum() <= _NOISE_MARGIN + _MARGIN_PER_TASK * np.log(validation.n_tasks):
         return False
-    if groups is None:
+    if groups is None and not weighted:
         return True
+    groups = np.arange(len(gains)) if groups is None else groups
     by_group = np.bincount(np.unique(groups, return_inverse=True)[1], gains - gains.mean())
     variance = (by_group**2).sum() * len(by_group) / max(len(by_group) - 1, 1)
     return bool(gains.sum() > _GROUP_ERRORS * np.sqrt(variance))
