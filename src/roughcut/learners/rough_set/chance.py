@@ -25,8 +25,8 @@ _SHUFFLES = 299
 _BINS = 16
 # The odds by which the granules must beat noise.
 _ODDS = 100.0
-# About this many cuts of one column give different granules.
-_CUTS_PER_COLUMN = 32
+# The search chooses among at most this many cuts of a column.
+_CUTS_PER_COLUMN = 64
 
 
 def beats_chance(cases: Cases, partitions: Mapping[int, Partition], rng: np.random.Generator) -> bool:
@@ -46,15 +46,22 @@ def _granules_beat_chance(cases: Cases, partitions: Mapping[int, Partition]) -> 
     prior = shares * len(shares)
     apart = (gammaln(counts + prior) - gammaln(prior)).sum()
     apart -= (gammaln(counts.sum(axis=1) + prior.sum()) - gammaln(prior.sum())).sum()
-    naming = sum(_cost_of_naming(partition, len(cases.table.columns)) for partition in grid.partitions)
+    naming = _cost_of_choosing(len(partitions), len(cases.table.columns))
+    naming += sum(_cost_of_naming(partition, cases.table.columns[at]) for at, partition in partitions.items())
     return bool(apart - xlogy(counts, shares).sum() - naming > math.log(_ODDS))
 
 
-def _cost_of_naming(partition: Partition, n_columns: int) -> float:
-    """The logarithm of the number of partitions like this one."""
+def _cost_of_naming(partition: Partition, column: Column) -> float:
+    """The logarithm of the number of partitions of this column that are as fine."""
+    n_values = len(np.unique(column.values[~column.missing]))
     if partition.attribute.on_scale:
-        return math.log(n_columns) + len(partition.cuts) * math.log(_CUTS_PER_COLUMN)
-    return math.log(n_columns) + (sum(map(len, partition.groups)) - 1) * math.log(max(partition.n_parts, 1))
+        return _cost_of_choosing(len(partition.cuts), min(n_values - 1, _CUTS_PER_COLUMN))
+    return (n_values - 1) * math.log(max(partition.n_parts, 1))
+
+
+def _cost_of_choosing(count: int, among: int) -> float:
+    """The logarithm of the number of ways to choose this many things or fewer."""
+    return math.log(max(1, sum(math.comb(max(among, 0), own) for own in range(1, count + 1))))
 
 
 def _design_effect(cases: Cases) -> float:

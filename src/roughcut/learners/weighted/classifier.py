@@ -1,6 +1,7 @@
 """The estimator: bins, a selection of rules for each class, and their weights as a RuleSet."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
@@ -161,14 +162,20 @@ class _Plan:
         inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
 
-        def learn(job: tuple[int, np.random.Generator]) -> Selection:
-            label, seed = job
+        seeds = dict(zip(labels, rng.spawn(len(labels)), strict=True))
+
+        def learn(label: int, n_tasks: int) -> Selection:
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
-            task = self._task(cases, bins, label)
-            return learn_class(task, Validation(folds, cases.groups, len(labels)), member, seed, inner)
+            validation = Validation(folds, cases.groups, n_tasks)
+            return learn_class(self._task(cases, bins, label), validation, member, deepcopy(seeds[label]), inner)
 
         with Progress("fitting") as progress:
-            return terms_of(labels, outer.map(learn, zip(labels, rng.spawn(len(labels)), strict=True)), cases)
+            found = dict(zip(labels, outer.map(partial(learn, n_tasks=len(labels)), labels), strict=True))
+            bare = [label for label, own in found.items() if len(own.rules) == len(own.task.kept)]
+            if len(bare) < len(labels):
+                # One class has shown that the table is not noise, so the others need only the usual evidence.
+                found.update(zip(bare, outer.map(partial(learn, n_tasks=1), bare), strict=True))
+            return terms_of(labels, list(found.values()), cases)
 
     def bag_terms(self, cases: Cases, rng: np.random.Generator) -> list[Term]:
         return self.terms(_bag(cases, rng), rng, ONE_THREAD, member=True)

@@ -30,7 +30,7 @@ _AMPLE_ROWS = 2500
 _PLAIN_GAIN = 100.0
 # The deviance by which a teacher must beat the pilot, and by which either must beat having no rules.
 _MARGIN = 6.0
-_NOISE_MARGIN = 10.5
+_NOISE_MARGIN = 10.0
 # Noise passes a margin that is this much higher e times less often.
 _MARGIN_PER_TASK = 2.5
 # For independent rows that margin is about this many standard errors. Groups must reach as many of their own.
