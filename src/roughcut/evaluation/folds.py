@@ -10,7 +10,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count, listing, note
 from roughcut._core.text import counted
 from roughcut.table import Cases, Column
-from roughcut.table.folds import blocks, deal, given_splits, spread_counts
+from roughcut.table.folds import blocks, deal, given_splits, spread_counts, with_given_groups
 
 DEFAULT_FOLDS = 5
 # scikit-learn places one group at a time, which takes seconds beyond this many.
@@ -102,8 +102,7 @@ def as_rows(cases: Cases) -> Cases:
 
 
 def _given_plan(cases: Cases, cv: Any, together: Array | None) -> FoldPlan:
-    # The caller's folds stand, even where they split units or copies that were only detected.
-    splits = given_splits(cases if cases.given_groups else replace(cases, groups=None), cv)
+    splits = given_splits(with_given_groups(cases), cv)
     reason = "The folds are those of cv."
     if together is not None and any(np.isin(together[train], together[test]).any() for train, test in splits):
         reason += " They split copies of a row, or the rows of one unit, so the score is too high."

@@ -45,7 +45,9 @@ def estimate_auc(
             with_rules += [auc] if np.ptp(probabilities[rows], axis=0).any() else []
     if not aucs:
         return AucEstimate([], math.nan, math.nan, (math.nan, math.nan))
-    mean, sizes = float(np.mean(aucs)), _class_sizes(y, weights, counted)
+    mean = float(np.mean(aucs))
+    # The spread of the folds already shows what uneven survey weights cost, so there the rows count as they are.
+    sizes = _class_sizes(y, np.ones(len(y)) if refitted and not counted else weights, counted)
     variance = _delong_variance(influence / len(aucs), weights, groups, counted)
     if refitted or not counted:
         # Few or very uneven rows often show less spread than they have.

@@ -83,6 +83,11 @@ def spread_counts(cases: Cases, count: int, rng: np.random.Generator) -> tuple[C
     return replace(cases.take(rows), weights=shares[rows, folds].astype(np.float64)), folds
 
 
+def with_given_groups(cases: Cases) -> Cases:
+    """The cases as a caller's own folds must respect them: units that were only detected do not bind those."""
+    return cases if cases.given_groups else replace(cases, groups=None)
+
+
 def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
     """The (train, test) rows of a splitter or a list, checked to keep the groups whole."""
     n_rows = len(cases)
@@ -105,7 +110,7 @@ def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
 
 
 def _given_folds(cases: Cases, cv: Any) -> list[Folds]:
-    splits, n_rows = given_splits(cases, cv), len(cases)
+    splits, n_rows = given_splits(with_given_groups(cases), cv), len(cases)
     tested = np.concatenate([test for _, test in splits])
     if len(np.unique(tested)) == len(tested) and all(len(train) + len(test) == n_rows for train, test in splits):
         of_row = np.full(n_rows, len(splits))
