@@ -21,6 +21,8 @@ _UPWARD = 1.25
 _STILL_LEARNING = 2.2
 # The evidence is weak below about this many standard errors above chance.
 _WEAK_ERRORS = 6.0
+# The spread of the folds shows part of what uneven weights cost, so they count as this many times Kish's rows.
+_SURVEY_RELIEF = 1.5
 _CHANCE = 0.5
 
 
@@ -46,8 +48,9 @@ def estimate_auc(
     if not aucs:
         return AucEstimate([], math.nan, math.nan, (math.nan, math.nan))
     mean = float(np.mean(aucs))
-    # The spread of the folds already shows what uneven survey weights cost, so there the rows count as they are.
-    sizes = _class_sizes(y, np.ones(len(y)) if refitted and not counted else weights, counted)
+    sizes = _class_sizes(y, weights, counted)
+    if refitted and not counted:
+        sizes = np.minimum(sizes * _SURVEY_RELIEF, _class_sizes(y, np.ones(len(y)), counted))
     variance = _delong_variance(influence / len(aucs), weights, groups, counted)
     if refitted or not counted:
         # Few or very uneven rows often show less spread than they have.
