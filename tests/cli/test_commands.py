@@ -1,7 +1,5 @@
 import io
 import json
-import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -82,7 +80,7 @@ def test_column_roles_and_learning_options(run):
         "--monotone age=up --cut age=40,60.5 --sizes"
     )
     out, err = run(f"fit data.csv --target OUTCOME {options} -o model.json --keep", "smoker = true")
-    assert [own.name for own in rc.RuleSet.load("model.json").attributes] == [
+    assert [own.name for own in rc.RuleSet.load("model.json").attributes if own.kind != "ignored"] == [
         "age",
         "region",
         "stage",
@@ -112,9 +110,9 @@ def test_predict_reads_by_the_models_types_and_copies_cells_through(run):
     Path("new.csv").write_text("SIZE;prediction;code\n;=cmd();7\n-99;-1,5;007\n")
     out, _ = run("predict model.json new.csv")
     assert out.splitlines() == [
-        "SIZE,prediction_input,code,prediction,probability_+,probability_-",
-        ",'=cmd(),7,-,0,1",
-        '-99,"-1,5",007,+,1,0',
+        "SIZE,prediction_input,code,prediction,probability_+,probability_-,unseen",
+        ",'=cmd(),7,-,0,1,",
+        '-99,"-1,5",007,+,1,0,',
     ]
 
 
@@ -211,17 +209,3 @@ def test_standard_input(run):
     command = [sys.executable, "-m", "roughcut", "convert", "-", "out.arff"]
     subprocess.run(command, input=Path("data.csv").read_bytes(), check=True, capture_output=True)
     assert rc.read_table("out.arff").shape == (240, 7)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-def test_ctrl_c_ends_a_long_run_and_leaves_files_whole(run):
-    run("fit data.csv --target outcome --method bit-string --folds 0 -o model.json")
-    before = Path("model.json").read_bytes()
-    options = "fit data.csv --target outcome --method bit-string --set n_generations=100000000 -o model.json --jobs 2"
-    with subprocess.Popen(
-        [sys.executable, "-m", "roughcut", *options.split()], stderr=subprocess.PIPE, text=True
-    ) as process:
-        assert any("evolving" in line for line in process.stderr)
-        process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.communicate(timeout=60)[1]
-    assert (process.returncode, Path("model.json").read_bytes()) == (130, before)

@@ -6,7 +6,6 @@ from scipy.special import chdtrc, xlogy
 from roughcut._core.arrays import Array
 from roughcut.sets.granules import class_table
 from roughcut.table import Cases
-from roughcut.table.summary import people_in
 
 # Gaps tell the class if chance would give their class shares less often than this.
 _SIGNIFICANCE = 0.02
@@ -23,8 +22,8 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
     for column in cases.table:
         if column.attribute.kind == "ignored" or not (gaps := column.missing).any():
             continue
-        counts = class_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights)
-        enough = people_in(cases)[gaps].sum() >= fewest_rows
+        counts = class_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights) * cases.evidence
+        enough = cases.frequencies[gaps].sum() >= fewest_rows
         if counts[1].sum() >= _COMMON * counts.sum() or (
             enough and _chance_of_split(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
         ):
@@ -44,7 +43,7 @@ def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> 
     gaps, y, weights = (
         np.array([own[rows] for own in gap_columns], dtype=np.float64),
         cases.y[rows],
-        cases.weights[rows],
+        cases.weights[rows] * cases.evidence,
     )
     by_class = [(gaps[:, y == label], weights[y == label]) for label in range(len(cases.classes))]
     both = np.stack([(own * weight) @ own.T for own, weight in by_class], axis=-1)  # By column, other column and class.

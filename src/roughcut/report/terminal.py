@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import math
 import shutil
 import textwrap
 from typing import Any
@@ -26,7 +27,7 @@ def summary(source: str, model: RuleSet, n_rows: int | None = None) -> str:
     shown = [
         f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]
     ]
-    weighted = "" if n_rows in (None, total) else f" that weigh {amount(total)}"
+    weighted = "" if n_rows is None or math.isclose(n_rows, total) else f" that weigh {amount(total)}"
     more = f" and {len(sizes) - _CLASSES_SHOWN} more" if len(sizes) > _CLASSES_SHOWN else ""
     return (
         f"{printable(source)}: {counted(n_rows or total, 'row')}{weighted}, {counted(n_attributes, 'attribute')}\n"
@@ -118,7 +119,5 @@ def rule_check_text(rules: pd.DataFrame) -> str:
     for rule in rules.to_dict("records"):
         figures = [amount(rule["support"]), f"{rule['plausibility']:.2f}", amount(rule["new_support"])]
         new = f"{rule['new_plausibility']:.2f}" if rule["new_support"] else "-"
-        lines.append(
-            [str(rule["rule"]), *figures, new, f"IF {rule['conditions']} THEN {category_text(rule['decision'])}"]
-        )
+        lines.append([str(rule["rule"]), *figures, new, f"IF {rule['conditions']} THEN {rule['conclusion']}"])
     return "\n".join(["Each rule in training, and on these rows:", *aligned(lines, (5,), "  ")])

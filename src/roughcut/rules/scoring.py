@@ -74,6 +74,7 @@ class Scorer:
             return self._answers[:, first], first < len(met)
         if step.kind == "log-odds":
             totals = self._totals(step, step.ballots[0], met)
+            totals = totals.round(12)  # Or the last bit of a sum would break an exact tie.
             totals -= totals.max(axis=0)
             np.exp(totals, out=totals)
             return totals / totals.sum(axis=0), np.ones(met.shape[1], dtype=bool)

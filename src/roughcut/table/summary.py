@@ -7,7 +7,6 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.table.attribute import Attribute
-from roughcut.table.cases import Cases
 from roughcut.table.column import Column
 from roughcut.table.gaps import midpoints, round_dates, short_decimals
 from roughcut.table.schema import Profile
@@ -18,11 +17,6 @@ _MEDIAN_LEEWAY = 0.01
 # A longer column is summarised from an evenly spaced sample.
 _MOST_ROWS = 50_000
 SHARE_DIGITS = 6
-
-
-def people_in(cases: Cases) -> Array:
-    """How many people each row tells of."""
-    return cases.weights
 
 
 @dataclass(frozen=True, eq=False)

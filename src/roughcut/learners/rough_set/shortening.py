@@ -76,9 +76,11 @@ def _leaves(grid: Grid, masses: Array, max_rules: int, price: float) -> list[Box
     orderings = _orderings(grid, masses)
     features = np.array([places[grid.parts[attribute]] for attribute, places in orderings], dtype=np.float32).T
     granule, label = np.nonzero(masses > 1e-6 * masses.sum(axis=1, keepdims=True))
+    # Rounded, so that the last bit of a logarithm, which differs between machines, cannot choose a split.
+    weights = masses[granule, label].astype(np.float32)
     # Grown well past the limit and then pruned, as a split may pay only through the splits below it.
     grower = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=6 * max_rules, random_state=0)
-    tree = grower.fit(features[granule], label, sample_weight=masses[granule, label], check_input=False).tree_
+    tree = grower.fit(features[granule], label, sample_weight=weights, check_input=False).tree_
     totals = np.zeros((tree.node_count, masses.shape[1]))
     totals[:, grower.classes_] = tree.value[:, 0] * tree.weighted_n_node_samples[:, None]
     worth = information(totals, totals[0] / totals[0].sum())
