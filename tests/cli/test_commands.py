@@ -89,7 +89,7 @@ def test_column_roles_and_learning_options(run):
     ]
     assert all(
         part in out
-        for part in ("24 groups", "239 rows that weigh 478", "IF smoker = True", "age > 60.5", "score by size")
+        for part in ("24 groups", "239 rows that weigh 478", "IF smoker = True", "age <= 60.5", "score by size")
     )
     assert all(part in err for part in ("only numbers the rows", "1 row without"))
 
