@@ -6,25 +6,60 @@ and they are found on demand: a candidate that meets all known entries and still
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 from roughcut._core.progress import Progress
 from roughcut.sets.criteria import Criterion
+
+# A round starts again, with all entries known by then, once it has wasted more candidates than starting again costs:
+# about one for each entry and each reduct so far, and this many besides.
+_RESTART_COST = 50
+
+
+class Reducts(list[list[str]]):
+    """A list of reducts that knows whether it holds them all, as `DecisionTable.reducts` gives it.
+
+    Parameters
+    ----------
+    reducts : iterable of lists of str, default=()
+        The names of the attributes in each reduct.
+    stopped : {"limit", "max_seconds"} or None, default=None
+        The limit that stopped the search, if one did.
+    """
+
+    def __init__(self, reducts: Iterable[list[str]] = (), stopped: str | None = None) -> None:
+        super().__init__(reducts)
+        self.stopped = stopped
+
+    @property
+    def complete(self) -> bool:
+        """Whether the search finished, so that no reduct is left out."""
+        return self.stopped is None
 
 
 class _OutOfTime(Exception):
     pass
 
 
+class _Branch(NamedTuple):
+    """A point in the search for transversals. Sets of entries are bit masks too."""
+
+    chosen: int
+    own_entries: list[int]  # For each chosen attribute, the entries that it alone meets. With none, it is not needed.
+    allowed: int  # The attributes that may still be added.
+    unmet: int
+
+
 def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[list[list[int]], str | None]:
     """Reducts, the shortest first, and which limit stopped the search, if one did."""
     found, stopped = list[int](), None
+    search = _by_entries if criterion.monotone else _by_size
     with Progress("listing reducts") as progress:
         deadline = time.monotonic() + max_seconds
         try:
-            for reduct in (_by_entries if criterion.monotone else _by_size)(criterion, deadline):
+            for reduct in search(criterion, deadline):
                 if len(found) == limit:
                     stopped = "limit"
                     break
@@ -38,8 +73,9 @@ def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[l
 def _members(mask: int) -> list[int]:
     members = []
     while mask:
-        members.append((mask & -mask).bit_length() - 1)
-        mask &= mask - 1
+        lowest_bit = mask & -mask
+        members.append(lowest_bit.bit_length() - 1)
+        mask ^= lowest_bit
     return members
 
 
@@ -49,19 +85,20 @@ def _check_clock(deadline: float) -> None:
 
 
 def _by_size(criterion: Criterion, deadline: float) -> Iterator[int]:
+    """Try every subset, the smallest first, that holds no reduct already found."""
     found: list[int] = []
     for size in range(criterion.n_attributes + 1):
         for subset in combinations(range(criterion.n_attributes), size):
             _check_clock(deadline)
             mask = sum(1 << attribute for attribute in subset)
-            if all(mask & reduct != reduct for reduct in found) and criterion.holds(
-                criterion.add(criterion.empty, subset)
-            ):
+            is_minimal = all(mask & reduct != reduct for reduct in found)
+            if is_minimal and criterion.holds(criterion.add(criterion.empty, subset)):
                 found.append(mask)
                 yield mask
 
 
 def _by_entries(criterion: Criterion, deadline: float) -> Iterator[int]:
+    """Test the transversals of the known entries, round after round, until none fails."""
     everything = (1 << criterion.n_attributes) - 1
     entries: list[int] = []
     confirmed: set[int] = set()
@@ -73,7 +110,7 @@ def _by_entries(criterion: Criterion, deadline: float) -> Iterator[int]:
                 continue
             if not all(candidate & entry for entry in fresh):
                 n_stale += 1
-                if n_stale > 50 + len(entries) + len(confirmed):
+                if n_stale > _RESTART_COST + len(entries) + len(confirmed):
                     break
                 continue
             state = criterion.add(criterion.empty, _members(candidate))
@@ -81,14 +118,18 @@ def _by_entries(criterion: Criterion, deadline: float) -> Iterator[int]:
                 confirmed.add(candidate)
                 yield candidate
             else:
-                fresh.append(_entry(criterion, state, _members(everything & ~candidate))[0])
+                entry, _ = _entry(criterion, state, _members(everything & ~candidate))
+                fresh.append(entry)
         if not fresh:
             return
         entries = sorted(entries + fresh, key=int.bit_count)
 
 
 def _entry(criterion: Criterion, state: Any, others: list[int]) -> tuple[int, Any]:
-    """Add to a failing state all it can take and still fail. What is left over is a minimal entry of the matrix."""
+    """Add to a failing state all it can take and still fail. Returns what is left over, and the state reached.
+
+    What is left over is a minimal entry of the matrix.
+    """
     wider = criterion.add(state, others)
     if not criterion.holds(wider):
         return 0, wider
@@ -100,26 +141,26 @@ def _entry(criterion: Criterion, state: Any, others: list[int]) -> tuple[int, An
 
 
 def _transversals(entries: list[int], n_attributes: int, deadline: float) -> Iterator[int]:
-    """The minimal sets of attributes that meet every entry. Sets of entries are bit masks too."""
+    """The minimal sets of attributes that meet every entry."""
     meets = [0] * n_attributes
     for number, entry in enumerate(entries):
         for attribute in _members(entry):
             meets[attribute] |= 1 << number
-    # Each chosen attribute keeps the entries that it alone meets. With none left, the set is not minimal.
-    pending = [(0, list[int](), (1 << n_attributes) - 1, (1 << len(entries)) - 1)]
+    pending = [_Branch(chosen=0, own_entries=[], allowed=(1 << n_attributes) - 1, unmet=(1 << len(entries)) - 1)]
     while pending:
         _check_clock(deadline)
         chosen, own_entries, allowed, unmet = pending.pop()
         if not unmet:
             yield chosen
             continue
-        branches = entries[(unmet & -unmet).bit_length() - 1] & allowed
+        # Some attribute must meet the first unmet entry. Each may be joined only by those tried before it.
+        first_unmet = (unmet & -unmet).bit_length() - 1
+        branches = entries[first_unmet] & allowed
         allowed &= ~branches
         for attribute in _members(branches):
             missed = ~meets[attribute]
             remaining = [own & missed for own in own_entries]
             if all(remaining):
-                pending.append(
-                    (chosen | 1 << attribute, [*remaining, unmet & meets[attribute]], allowed, unmet & missed)
-                )
+                remaining.append(unmet & meets[attribute])
+                pending.append(_Branch(chosen | 1 << attribute, remaining, allowed, unmet & missed))
             allowed |= 1 << attribute

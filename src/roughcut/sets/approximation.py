@@ -10,19 +10,24 @@ from roughcut.sets.granules import reaches
 
 @dataclass(frozen=True, eq=False)
 class Approximation:
-    """Row positions: `lower` are surely in the set, `upper` possibly, `boundary` is between and `outside` the rest."""
+    """The rough approximation of a set of rows, as `DecisionTable.approximate` gives it.
+
+    Parameters
+    ----------
+    lower : ndarray of int
+        The positions of the rows that are surely in the set.
+    upper : ndarray of int
+        Those that are possibly in it.
+    boundary : ndarray of int
+        Those in `upper` and not in `lower`.
+    outside : ndarray of int
+        Those that are surely not in it.
+    """
 
     lower: Array
     upper: Array
     boundary: Array
     outside: Array
-
-    @classmethod
-    def of(cls, granules: Array, inside: Array, sizes: Array, beta: float) -> "Approximation":
-        """From each row's granule, and each granule's rows in the set and in all."""
-        lower = (inside == sizes if beta == 1 else reaches(inside, sizes, beta))[granules]
-        upper = (inside > 0 if beta == 1 else ~reaches(sizes - inside, sizes, beta))[granules]
-        return cls(*map(np.flatnonzero, (lower, upper, upper & ~lower, ~upper)))
 
     @property
     def accuracy(self) -> float:
@@ -37,3 +42,18 @@ class Approximation:
         if len(self.lower):
             return "roughly definable" if len(self.outside) else "externally undefinable"
         return "internally undefinable" if len(self.outside) else "totally undefinable"
+
+
+def approximation_of(granules: Array, inside: Array, sizes: Array, beta: float) -> Approximation:
+    """From each row's granule, and each granule's rows in the set and in all."""
+    if beta == 1:
+        surely, possibly = inside == sizes, inside > 0
+    else:
+        surely, possibly = reaches(inside, sizes, beta), ~reaches(sizes - inside, sizes, beta)
+    lower, upper = surely[granules], possibly[granules]
+    return Approximation(
+        lower=np.flatnonzero(lower),
+        upper=np.flatnonzero(upper),
+        boundary=np.flatnonzero(upper & ~lower),
+        outside=np.flatnonzero(~upper),
+    )

@@ -9,8 +9,10 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number, note
 from roughcut.sets import all_reducts, reducts
-from roughcut.sets.approximation import Approximation
+from roughcut.sets.all_reducts import Reducts
+from roughcut.sets.approximation import Approximation, approximation_of
 from roughcut.sets.criteria import MEASURES, Criterion
+from roughcut.sets.discernibility import check_matrix_size, discernibility_matrix
 from roughcut.sets.granules import rows_by_granule
 from roughcut.sets.relations import PRESERVED, Relation, Similarity
 from roughcut.table import Missing, Table
@@ -22,33 +24,33 @@ if TYPE_CHECKING:
 
 Attributes: TypeAlias = Iterable[str | int] | str | int | None
 
-MATRIX_ROWS = 500
-
-
-class Reducts(list[list[str]]):
-    """A list of reducts. `complete` is false if a limit stopped the search, and `stopped` names that limit."""
-
-    stopped: str | None = None
-
-    @property
-    def complete(self) -> bool:
-        return self.stopped is None
-
 
 class DecisionTable:
-    """Pawlak's rough sets on the values as given: nothing is cut.
+    """Pawlak's rough sets, on the values as given: nothing is cut.
 
-    Methods take `attributes` by name or position, and default to all. Rows are given by position.
+    A *granule* is a class of rows that agree on some attributes. In an incomplete table, each row's characteristic
+    set takes the place of its granule. Rows are given by position.
 
-    With `missing` ("lost", "do-not-care" or "attribute-concept"), or with `Missing` cells, the table is incomplete:
-    each row's characteristic set takes the place of its granule. Otherwise NaN is a value like any other.
+    Parameters
+    ----------
+    X : dataframe, dict of columns or array-like of shape (n_rows, n_attributes)
+        The attributes.
+    y : array-like of shape (n_rows,)
+        The decision. Every row needs one.
+    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default=None
+        What NaN and None stand for. With neither this nor `Missing` cells, they are a value like any other.
 
-    `beta`, above 0.5 and at most 1, gives Ziarko's variable precision: a granule belongs to a class that has that
-    share of its rows. (Ziarko's own beta is 1 minus this one.)
+    Attributes
+    ----------
+    attributes : list
+        The columns' names.
+    classes : tuple
+        The distinct decisions.
+    incomplete : bool
+        Whether any cell is read as missing.
 
-    Reducts `preserve` the "positive-region", the "generalised-decision" (the set of classes in each granule), or
-    "indiscernibility". With a `tolerance`, they may lose that share of the rows that all attributes get right.
-
+    Examples
+    --------
     >>> table = DecisionTable({"fever": ["yes", "yes", "no"], "sex": ["f", "f", "m"]}, ["flu", "well", "well"])
     >>> well = table.approximate("well")
     >>> well.lower, well.boundary, well.category
@@ -80,26 +82,78 @@ class DecisionTable:
         return f"<DecisionTable: {len(self):,} rows, {len(self.attributes)} attributes, {len(self.classes)} classes>"
 
     def granules(self, attributes: Attributes = None) -> list[Array]:
-        """The classes of rows that have the same cells on all the attributes, in the order of their first rows."""
+        """Group the rows that have the same cells on all the attributes.
+
+        Parameters
+        ----------
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+
+        Returns
+        -------
+        list of ndarray of int
+            The rows of each granule, in the order of their first rows.
+        """
         return rows_by_granule(*self._equivalence.granules(self._positions(attributes)))
 
     def membership(self, decision: Any, attributes: Attributes = None) -> Array:
-        """Each row's rough membership: the share of its granule that has the decision."""
+        """Compute each row's rough membership of one class.
+
+        Parameters
+        ----------
+        decision : object
+            One of the `classes`.
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The share of the row's granule that has the decision.
+        """
         group, counts = self._relation.class_counts(self._positions(attributes))
         return np.asarray((counts[:, class_position(self.classes, decision)] / counts.sum(axis=1))[group])
 
     def approximate(self, decision: Any, attributes: Attributes = None, *, beta: float = 1.0) -> Approximation:
-        """Approximate the rows of one decision: by the granules inside them, and by those that meet them."""
-        inside = self._y == class_position(self.classes, decision)
+        """Approximate the rows of one class: by the granules inside them, and by those that meet them.
+
+        Parameters
+        ----------
+        decision : object
+            One of the `classes`.
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+
+        Returns
+        -------
+        Approximation
+            The lower and upper approximations, the boundary and the outside.
+        """
+        label = class_position(self.classes, decision)
         if not self.incomplete:
-            return self.approximate_rows(inside, attributes, beta=beta)
+            return self.approximate_rows(self._y == label, attributes, beta=beta)
         group, counts = self._relation.class_counts(self._positions(attributes))
-        return Approximation.of(
-            group, counts[:, class_position(self.classes, decision)], counts.sum(axis=1), _checked(beta)
-        )
+        return approximation_of(group, counts[:, label], counts.sum(axis=1), _checked(beta))
 
     def approximate_rows(self, rows: Any, attributes: Attributes = None, *, beta: float = 1.0) -> Approximation:
-        """Approximate any set of rows of a complete table, given as positions or as a mask."""
+        """Approximate any set of rows of a complete table.
+
+        Parameters
+        ----------
+        rows : array-like of int or bool
+            The set, as positions or as a mask.
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+
+        Returns
+        -------
+        Approximation
+            The lower and upper approximations, the boundary and the outside.
+        """
         if self.incomplete:
             raise RoughcutError("In an incomplete table, only the rows of a decision can be approximated.")
         chosen = np.asarray(rows if isinstance(rows, np.ndarray) else list(rows))
@@ -109,20 +163,58 @@ class DecisionTable:
         except IndexError:
             raise RoughcutError(f"Give rows as positions below {len(self):,}, or as a mask of that length.") from None
         granules, count = self._equivalence.granules(self._positions(attributes))
-        return Approximation.of(
-            granules, np.bincount(granules[inside], minlength=count), np.bincount(granules), _checked(beta)
-        )
+        n_inside = np.bincount(granules[inside], minlength=count)
+        return approximation_of(granules, n_inside, np.bincount(granules), _checked(beta))
 
     def positive_region(self, attributes: Attributes = None, *, beta: float = 1.0) -> Array:
-        """The union of the lower approximations of all decisions."""
+        """Find the rows whose class the attributes determine.
+
+        Parameters
+        ----------
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+
+        Returns
+        -------
+        ndarray of int
+            The union of the lower approximations of all classes.
+        """
         return np.flatnonzero(self._relation.positive(self._positions(attributes), _checked(beta)))
 
     def dependency(self, attributes: Attributes = None, *, beta: float = 1.0) -> float:
-        """The share of rows in the positive region."""
+        """Measure how far the attributes determine the class.
+
+        Parameters
+        ----------
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+
+        Returns
+        -------
+        float
+            The share of the rows that are in the positive region.
+        """
         return len(self.positive_region(attributes, beta=beta)) / len(self)
 
     def significance(self, attributes: Attributes = None, *, beta: float = 1.0) -> pd.Series:
-        """For each attribute, how far the dependency falls without it."""
+        """Measure what each attribute adds to the others.
+
+        Parameters
+        ----------
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+
+        Returns
+        -------
+        Series
+            By attribute, how far the dependency falls without it.
+        """
         positions = self._positions(attributes)
         criterion = self._relation.criterion("positive-region", _checked(beta), 0.0, positions)
         own = list(range(len(positions)))
@@ -131,7 +223,22 @@ class DecisionTable:
         return pd.Series(losses, self._names(positions), dtype=float, name="significance")
 
     def core(self, *, preserve: str = "positive-region", beta: float = 1.0, tolerance: float = 0.0) -> list[str]:
-        """The attributes that are in every reduct."""
+        """Find the attributes that are in every reduct.
+
+        Parameters
+        ----------
+        preserve : {"positive-region", "generalised-decision", "indiscernibility"}, default="positive-region"
+            What a reduct must keep. The generalised decision is the set of classes in each granule.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+        tolerance : float, default=0.0
+            The share that a reduct may lose of the rows that all attributes get right.
+
+        Returns
+        -------
+        list of str
+            Their names, in the table's order.
+        """
         criterion = self._criterion(preserve, beta, tolerance)
         if not criterion.monotone:
             found = self.reducts(preserve=preserve, beta=beta, tolerance=tolerance)
@@ -151,10 +258,27 @@ class DecisionTable:
         tolerance: float = 0.0,
         random_state: Any = 0,
     ) -> list[str]:
-        """One reduct, from which no attribute can be dropped.
+        """Find one reduct: attributes that do as well as all, and of which none can be dropped.
 
-        The "greedy" method adds attributes by a `measure`: "dependency" (QuickReduct, by Shen and Chouchoulas),
-        "discernibility" (Johnson's heuristic) or "entropy". "genetic", or a configured search, looks for the shortest.
+        Parameters
+        ----------
+        method : {"greedy", "genetic"} or Search, default="greedy"
+            Whether to add the best attribute again and again, or to search for the shortest reduct.
+        measure : {"dependency", "discernibility", "entropy"}, default="dependency"
+            What "greedy" goes by. The first gives Shen and Chouchoulas's QuickReduct, the second Johnson's heuristic.
+        preserve : {"positive-region", "generalised-decision", "indiscernibility"}, default="positive-region"
+            What a reduct must keep. The generalised decision is the set of classes in each granule.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+        tolerance : float, default=0.0
+            The share that a reduct may lose of the rows that all attributes get right.
+        random_state : int, Generator or None, default=0
+            The seed of a search.
+
+        Returns
+        -------
+        list of str
+            The attributes' names, in the table's order.
         """
         check_choice("measure", measure, MEASURES)
         if isinstance(method, str):
@@ -162,9 +286,8 @@ class DecisionTable:
         criterion = self._criterion(preserve, beta, tolerance)
         if method == "greedy":
             return self._names(reducts.greedy_reduct(criterion, measure))
-        return self._names(
-            reducts.searched_reduct(criterion, None if isinstance(method, str) else method, random_state)
-        )
+        search = None if isinstance(method, str) else method
+        return self._names(reducts.searched_reduct(criterion, search, random_state))
 
     def reducts(
         self,
@@ -175,39 +298,67 @@ class DecisionTable:
         limit: int = 10_000,
         max_seconds: float = 30.0,
     ) -> Reducts:
-        """All reducts, the shortest first. If `limit` or `max_seconds` stops the search, a warning says so."""
+        """List all reducts. If a limit stops the search, a warning says so.
+
+        Parameters
+        ----------
+        preserve : {"positive-region", "generalised-decision", "indiscernibility"}, default="positive-region"
+            What a reduct must keep. The generalised decision is the set of classes in each granule.
+        beta : float, default=1.0
+            The share of a granule that suffices, above 0.5 and at most 1. Ziarko's own beta is 1 minus this.
+        tolerance : float, default=0.0
+            The share that a reduct may lose of the rows that all attributes get right.
+        limit : int, default=10000
+            The most reducts to list.
+        max_seconds : float, default=30.0
+            The longest time to search.
+
+        Returns
+        -------
+        Reducts
+            A list of lists of names, the shortest first, that knows whether it is `complete`.
+        """
         check_count("limit", limit)
         check_number("max_seconds", max_seconds, above=True)
         found, stopped = all_reducts.all_reducts(self._criterion(preserve, beta, tolerance), limit, max_seconds)
-        result = Reducts(map(self._names, found))
-        result.stopped = stopped
         if stopped:
             cause = f"at the limit of {limit:,}" if stopped == "limit" else f"after {max_seconds:g} seconds"
             note(f"The list of reducts is not complete: the search stopped {cause}.")
-        return result
+        return Reducts(map(self._names, found), stopped)
 
     def discernibility_matrix(self, *, preserve: str = "positive-region") -> pd.DataFrame:
-        """For each pair of rows that must be told apart, the set of attributes that do so (Skowron and Rauszer)."""
-        if len(self) > MATRIX_ROWS or len(self) ** 2 * len(self.attributes) > 100 * MATRIX_ROWS**2:
-            raise RoughcutError(
-                f"The discernibility matrix has a cell for each pair of rows, so it is limited to {MATRIX_ROWS} rows "
-                f"of 100 attributes, and this table has {len(self):,} of {len(self.attributes):,}. Use core() or "
-                "reducts(), which do not need it."
-            )
+        """Build Skowron and Rauszer's matrix, for a complete table of at most 500 rows.
+
+        Parameters
+        ----------
+        preserve : {"positive-region", "generalised-decision", "indiscernibility"}, default="positive-region"
+            What a reduct must keep. The generalised decision is the set of classes in each granule.
+
+        Returns
+        -------
+        DataFrame of shape (n_rows, n_rows)
+            For each pair of rows that must be told apart, the frozenset of attributes that do so; else an empty one.
+        """
+        check_matrix_size(len(self), len(self.attributes))
         if self.incomplete:
             raise RoughcutError("The discernibility matrix is for complete tables. Use core() or reducts().")
-        labels = self._equivalence.labels(_preserved(preserve), self._positions(None))[0]
-        codes, names = self._equivalence.codes.T, np.array(self.attributes, dtype=object)
-        differs = ((codes != row) & (labels != label)[:, None] for row, label in zip(codes, labels, strict=True))
-        return pd.DataFrame([[frozenset(names[own]) for own in pairs] for pairs in differs])
+        labels = self._equivalence.labels(_preserved(preserve), self._positions(None))
+        return discernibility_matrix(self._equivalence.codes, labels.of_row, self.attributes)
 
     def conflicts(self, attributes: Attributes = None) -> list[Array]:
-        """The granules that hold more than one decision, the largest first."""
-        positions = self._positions(attributes)
-        rows = np.flatnonzero(~self._equivalence.positive(positions, 1.0))
-        granules, distinct = pd.factorize(self._equivalence.granules(positions)[0][rows])
-        found = [rows[own] for own in rows_by_granule(granules, len(distinct))] if len(rows) else []
-        return sorted(found, key=lambda own: -len(own))
+        """Find the granules that hold more than one class.
+
+        Parameters
+        ----------
+        attributes : str, int or list of them, default=None
+            The attributes to use, by name or position. None is all.
+
+        Returns
+        -------
+        list of ndarray of int
+            The rows of each, the largest granule first.
+        """
+        return self._equivalence.mixed_granules(self._positions(attributes))
 
     def _criterion(self, preserve: str, beta: float, tolerance: float) -> Criterion:
         check_number("tolerance", tolerance, 0, 1)

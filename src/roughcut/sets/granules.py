@@ -8,6 +8,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 
+# A row's codes are the digits of one key, which is renumbered before it could overflow.
 _LARGEST_KEY = 1 << 62
 
 

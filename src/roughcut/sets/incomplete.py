@@ -1,33 +1,48 @@
 """Incomplete tables (Grzymala-Busse): blocks, characteristic sets and probabilistic approximations.
 
 Each cell stands for a set of possible values: a specified one for itself, a lost one for none, "do not care" for all
-values of the attribute, and an attribute-concept value for those that the row's own class has. In the functions here,
-`missing` says which of the three kinds a NaN or None is, and rows are given by position.
+values of the attribute, and an attribute-concept value for those that the row's own class has.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_choice, check_number
+from roughcut._core.errors import check_choice, check_number
 from roughcut._core.progress import Progress
 from roughcut.sets.granules import class_table, granulate, reaches, some_row_of_each
-from roughcut.table import Cases, Column, Missing, Table
-from roughcut.table.column import conform_column, positions_in
+from roughcut.table import Column, Missing, Table
 from roughcut.table.missing import missing_kind
-from roughcut.table.target import class_position
+
+if TYPE_CHECKING:
+    from roughcut.sets.incomplete_kernels import RowSets
 
 APPROXIMATIONS = ("singleton", "subset", "concept")
 # Codes of missing cells. An attribute-concept value in a row of class c has the code CONCEPT - c.
 LOST, DO_NOT_CARE, CONCEPT = -1, -2, -3
 
-_BUCKETS = 64
+# The most sets of rows that one attribute's values get, so that memory stays in proportion to the rows.
+_SETS_PER_ATTRIBUTE = 64
+# A batch of this many word operations is short enough for progress and Ctrl-C to be heeded between batches.
 _WORDS_PER_BATCH = 1 << 26
+# Reading the members out of a word costs about as much as intersecting it with this many sets.
+_READING_COST = 16
+
+
+class ConceptValues(NamedTuple):
+    """The values that each class has on each attribute, for which its attribute-concept cells stand.
+
+    They are `values[starts[i]:starts[i + 1]]`, in rising order, for i = attribute * n_classes + class. They are listed
+    only where some row of the class has such a cell.
+    """
+
+    starts: Array
+    values: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +70,11 @@ class IncompleteTable:
     def complete(self) -> bool:
         return bool(self.codes.min(initial=0) >= 0)
 
+    @property
+    def n_missing_codes(self) -> int:
+        """A length that `-code` can index for every missing code. Added to any code, it gives one above zero."""
+        return self.n_classes - CONCEPT
+
     def select(self, attributes: list[int]) -> "IncompleteTable":
         domains = tuple(self.domains[at] for at in attributes)
         return IncompleteTable(self.codes[attributes], domains, self.y, self.n_classes, self.weights)
@@ -67,27 +87,33 @@ class IncompleteTable:
         return IncompleteTable(codes, self.domains, self.y[rows], self.n_classes, weights), of_row
 
     @cached_property
-    def concept_values(self) -> tuple[Array, Array]:
-        """The sets V: `values[starts[i]:starts[i + 1]]`, for i = attribute * n_classes + class, in rising order.
-
-        They are listed only where some row of the class has an attribute-concept value.
-        """
+    def concept_values(self) -> ConceptValues:
         sizes, values = np.zeros((len(self.codes), self.n_classes), dtype=np.int64), [np.zeros(0, dtype=np.int64)]
         for at in np.flatnonzero(self.codes.min(axis=1, initial=0) <= CONCEPT):
             own, n_values = self.codes[at], len(self.domains[at])
             needed = np.bincount(self.y[own <= CONCEPT], minlength=self.n_classes) > 0
             rows = (own >= 0) & needed[self.y]
-            labels, found = np.divmod(np.unique(self.y[rows].astype(np.int64) * n_values + own[rows]), n_values)
+            class_and_value = self.y[rows].astype(np.int64) * n_values + own[rows]
+            labels, found = np.divmod(np.unique(class_and_value), n_values)
             sizes[at] = np.bincount(labels, minlength=self.n_classes)
             values.append(found)
-        return np.append(0, np.cumsum(sizes)), np.concatenate(values).astype(np.int32)
+        return ConceptValues(np.append(0, np.cumsum(sizes)), np.concatenate(values).astype(np.int32))
+
+    def values_of_class(self, attribute: int, label: int) -> Array:
+        """One entry of `concept_values`."""
+        starts, at = self.concept_values.starts, attribute * self.n_classes + label
+        return self.concept_values.values[starts[at] : starts[at + 1]]
 
     def block(self, attribute: int, low: int, high: int) -> Array:
         """Whether each row can have a value from position `low` to `high` of the attribute's domain."""
         codes = self.codes[attribute]
-        inside = (codes >= low) & (codes <= high)
-        classes = np.bincount(self.y[inside], minlength=self.n_classes) > 0
-        return np.asarray(inside | ((codes == DO_NOT_CARE) & inside.any()) | ((codes <= CONCEPT) & classes[self.y]))
+        return self._with_missing_cells(codes, (codes >= low) & (codes <= high))
+
+    def _with_missing_cells(self, codes: Array, specified: Array) -> Array:
+        """The rows that have some values, joined by those whose missing cell may stand for one of these values."""
+        classes = np.bincount(self.y[specified], minlength=self.n_classes) > 0
+        do_not_care = (codes == DO_NOT_CARE) & specified.any()
+        return np.asarray(specified | do_not_care | ((codes <= CONCEPT) & classes[self.y]))
 
     def class_masses(self) -> Array:
         """The weight of each class (second axis) in each row's characteristic set."""
@@ -95,7 +121,7 @@ class IncompleteTable:
             granules, count = self._granules(with_class=False)
             return np.asarray(class_table(granules, count, self.y, self.n_classes, self.weights)[granules])
         masses = np.zeros((len(self.y), self.n_classes))
-        self._visit(np.arange(len(self.y)), np.zeros((len(self.y), 0), dtype=bool), masses, None)
+        self._visit(np.arange(len(self.y)), np.zeros((len(self.y), 0), dtype=bool), masses=masses)
         return masses
 
     def unions(self, chosen: Array) -> Array:
@@ -106,7 +132,7 @@ class IncompleteTable:
             rows, columns = np.nonzero(chosen)
             united[granules[rows], columns] = True
             return united[granules]
-        self._visit(np.flatnonzero(chosen.any(axis=1)), np.ascontiguousarray(chosen), None, united)
+        self._visit(np.flatnonzero(chosen.any(axis=1)), np.ascontiguousarray(chosen), united=united)
         return united
 
     def approximations(self, kind: str, alpha: float) -> Array:
@@ -120,139 +146,78 @@ class IncompleteTable:
         return enough if kind == "singleton" else self.unions(enough)
 
     def _granules(self, with_class: bool) -> tuple[Array, int]:
-        lift = 0 if self.complete else self.n_classes - CONCEPT
+        lift = 0 if self.complete else self.n_missing_codes
         columns = [(own + lift, len(domain) + lift) for own, domain in zip(self.codes, self.domains, strict=True)]
-        return granulate([*columns, *([(self.y, self.n_classes)] if with_class else [])], len(self.y))
+        if with_class:
+            columns.append((self.y, self.n_classes))
+        return granulate(columns, len(self.y))
 
     @cached_property
-    def _bitsets(self) -> tuple[Array, Array]:
-        """Rows as bits, and `[row, attribute]` which of those sets holds K(row, attribute), or -1 for all rows.
+    def _row_sets(self) -> "RowSets":
+        from roughcut.sets.incomplete_kernels import RowSets
 
-        An attribute with many values shares a set among several, so the sets take memory in proportion to the rows.
-        """
-        n_rows, (starts, values) = len(self.y), self.concept_values
-        sets, chosen = [], np.full((n_rows, len(self.codes)), -1, dtype=np.int32)
+        n_rows = len(self.y)
+        bits, set_of = [], np.full((n_rows, len(self.codes)), -1, dtype=np.int32)
+        bytes_to_fill_word = -n_rows % 64 // 8
 
-        def add(members: Array) -> int:
-            sets.append(np.pad(np.packbits(members, bitorder="little"), (0, -n_rows % 64 // 8)).view(np.uint64))
-            return len(sets) - 1
+        def new_set(members: Array) -> int:
+            bits.append(np.pad(np.packbits(members, bitorder="little"), (0, bytes_to_fill_word)).view(np.uint64))
+            return len(bits) - 1
 
         for at, codes in enumerate(self.codes):
-            n_values = len(self.domains[at])
-            edges = -(-np.arange(min(n_values, _BUCKETS) + 1) * n_values // max(1, min(n_values, _BUCKETS)))
-            numbers = np.array(
-                [add(self.block(at, low, stop - 1)) for low, stop in pairwise(edges.tolist())],
-                dtype=np.int32,
-            )
-            chosen[codes >= 0, at] = numbers[np.searchsorted(edges, codes[codes >= 0], side="right") - 1]
+            edges, specified = _even_runs(len(self.domains[at])), codes >= 0
+            runs = [new_set(self.block(at, low, stop - 1)) for low, stop in pairwise(edges.tolist())]
+            run_of_row = np.searchsorted(edges, codes[specified], side="right") - 1
+            set_of[specified, at] = np.array(runs, dtype=np.int32)[run_of_row]
             for label in range(self.n_classes):
-                own = values[starts[at * self.n_classes + label] : starts[at * self.n_classes + label + 1]]
-                if len(own):
-                    inside = np.isin(codes, own, kind="table")
-                    classes = np.bincount(self.y[inside], minlength=self.n_classes) > 0
-                    chosen[codes == CONCEPT - label, at] = add(
-                        inside | (codes == DO_NOT_CARE) | ((codes <= CONCEPT) & classes[self.y])
-                    )
-        add(np.ones(n_rows, dtype=bool))
-        return np.array(sets), chosen
+                if len(values := self.values_of_class(at, label)):
+                    members = self._with_missing_cells(codes, np.isin(codes, values, kind="table"))
+                    set_of[codes == CONCEPT - label, at] = new_set(members)
+        new_set(np.ones(n_rows, dtype=bool))
+        coarse = np.flatnonzero([len(domain) > _SETS_PER_ATTRIBUTE for domain in self.domains])
+        return RowSets(np.array(bits), set_of, coarse)
 
-    def _visit(self, rows: Array, chosen: Array, masses: Array | None, united: Array | None) -> None:
-        from roughcut.sets.incomplete_kernels import visit_characteristic_sets
+    def _visit(self, rows: Array, chosen: Array, masses: Array | None = None, united: Array | None = None) -> None:
+        from roughcut.sets.incomplete_kernels import Cells, Results, visit_characteristic_sets
 
-        sets, set_of = self._bitsets
-        shared = np.flatnonzero([len(domain) > _BUCKETS for domain in self.domains])
-        table = self.codes, self.y.astype(np.int32), np.array(self.weights, dtype=np.float64), self.n_classes
-        results = (
-            np.zeros((0, 0)) if masses is None else masses,
-            np.zeros((0, 0), dtype=bool) if united is None else united,
+        cells = Cells(
+            codes=self.codes,
+            y=self.y.astype(np.int32),
+            weights=np.array(self.weights, dtype=np.float64),
+            n_classes=self.n_classes,
+            concept_starts=self.concept_values.starts,
+            concept_values=self.concept_values.values,
         )
-        size = max(1, _WORDS_PER_BATCH // (sets.shape[1] * (len(self.codes) + 16)))
+        results = Results(
+            masses=np.zeros((0, 0)) if masses is None else masses,
+            united=np.zeros((0, 0), dtype=bool) if united is None else united,
+        )
+        words_per_row = self._row_sets.bits.shape[1] * (len(self.codes) + _READING_COST)
+        size = max(1, _WORDS_PER_BATCH // words_per_row)
         with Progress("characteristic sets") as progress:
             for at in range(0, len(rows), size):
                 progress.update(f"{at:,} of {len(rows):,} rows")
-                visit_characteristic_sets(
-                    rows[at : at + size], sets, set_of, shared, *table, *self.concept_values, chosen, *results
-                )
+                visit_characteristic_sets(cells, self._row_sets, rows[at : at + size], chosen, results)
+
+
+def _even_runs(n_values: int) -> Array:
+    """The edges that part a domain into runs of about equal length: one value to a run, unless there are too many."""
+    n_runs = min(n_values, _SETS_PER_ATTRIBUTE)
+    return np.ceil(np.arange(n_runs + 1) * n_values / max(1, n_runs)).astype(np.int64)
 
 
 def _encode(column: Column, y: Array, unstated: Missing) -> tuple[Array, Array]:
-    absent = column.missing
+    """A column's codes and its domain. A missing cell of no stated kind is read as `unstated`."""
+    on_scale, absent = column.attribute.on_scale, column.missing
+    values = column.floats() if on_scale else column.values
     if not absent.any():
-        return pd.factorize(
-            column.floats() if column.attribute.on_scale else column.values, sort=column.attribute.on_scale
-        )
+        return pd.factorize(values, sort=on_scale)
     codes = np.empty(len(y), dtype=np.int32)
-    codes[~absent], domain = (
-        _encode(column.take(np.flatnonzero(~absent)), y[~absent], unstated) if not absent.all() else (0, np.zeros(0))
+    codes[~absent], domain = pd.factorize(values[~absent], sort=on_scale)
+    kinds = np.full(np.count_nonzero(absent), unstated.code)
+    if column.marks is not None:
+        kinds = np.where(column.marks[absent], column.marks[absent], kinds)
+    codes[absent] = np.select(
+        [kinds == Missing.LOST.code, kinds == Missing.DO_NOT_CARE.code], [LOST, DO_NOT_CARE], CONCEPT - y[absent]
     )
-    marks = (
-        np.full(len(y), unstated.code) if column.marks is None else np.where(column.marks, column.marks, unstated.code)
-    )
-    codes[absent] = np.where(
-        marks == Missing.ATTRIBUTE_CONCEPT.code, CONCEPT - y, np.where(marks == Missing.LOST.code, LOST, DO_NOT_CARE)
-    )[absent]
     return codes, domain
-
-
-def _table(X: Any, y: Any, missing: Any) -> tuple[Cases, IncompleteTable]:
-    cases = Cases.of(X, y, check_target=False)
-    if cases.rows is not None:
-        raise RoughcutError("Every row needs a decision. Leave out the rows without one first.")
-    return cases, IncompleteTable.of(cases.table, cases.y, len(cases.classes), cases.weights, missing)
-
-
-def blocks(X: Any, y: Any, *, missing: str | Missing = "lost") -> dict[tuple[str, Any], Array]:
-    """For each (attribute, value), the rows that can have that value.
-
-    >>> blocks({"wind": ["low", Missing.DO_NOT_CARE, "high", None]}, ["go", "go", "stay", "stay"])
-    {('wind', 'low'): array([0, 1]), ('wind', 'high'): array([1, 2])}
-    """
-    cases, table = _table(X, y, missing)
-    return {
-        (
-            column.name,
-            column.attribute.value_at(value) if column.attribute.on_scale else column.levels[value],
-        ): np.flatnonzero(table.block(at, position, position))
-        for at, column in enumerate(cases.table)
-        for position, value in enumerate(table.domains[at])
-    }
-
-
-def block(X: Any, y: Any, attribute: str | int, value: Any, *, missing: str | Missing = "lost") -> Array:
-    """The rows that can have this value or, for a pair (low, high), a value with low <= x < high. None is no bound."""
-    cases, table = _table(X, y, missing)
-    at = cases.table.position(attribute)
-    column, domain = cases.table.columns[at], table.domains[at]
-    if not column.attribute.on_scale:
-        found = np.flatnonzero(domain == positions_in(column.levels, [value])[0])
-        return np.flatnonzero(table.block(at, found[0], found[0])) if len(found) else found
-    ranged = isinstance(value, tuple | list)
-    low, high = conform_column(column.attribute, pd.Series(list(value) if ranged else [value] * 2, dtype=object)).values
-    stop = np.searchsorted(domain, high, side="left" if ranged else "right")
-    return np.flatnonzero(table.block(at, 0 if np.isnan(low) else int(np.searchsorted(domain, low)), int(stop) - 1))
-
-
-def characteristic_sets(X: Any, y: Any, *, missing: str | Missing = "lost") -> list[Array]:
-    """For each row, the rows that cannot be told from it on the values that it has or may have.
-
-    >>> characteristic_sets({"wind": ["low", None, "high"]}, ["go", "go", "stay"])
-    [array([0]), array([0, 1, 2]), array([2])]
-    """
-    table, found = _table(X, y, missing)[1], list[Array]()
-    each = np.arange(len(table.y))
-    for start in range(0, len(each), 256):
-        found += map(np.flatnonzero, table.unions(each[:, None] == each[start : start + 256]).T)
-    return found
-
-
-def probabilistic_approximation(
-    X: Any, y: Any, decision: Any, *, kind: str = "concept", alpha: float = 1.0, missing: str | Missing = "lost"
-) -> Array:
-    """The rows in the approximation of a class. Pr(x) is that class's share of the characteristic set of row x.
-
-    "singleton" gives the rows with Pr(x) >= alpha; "subset", the union of their characteristic sets; and "concept",
-    that union for the class's own rows only. Alpha 1 gives the lower approximation, and a tiny alpha the upper.
-    """
-    cases, table = _table(X, y, missing)
-    distinct, of_row = table.merged()
-    return np.flatnonzero(distinct.approximations(kind, alpha)[of_row, class_position(cases.classes, decision)])

@@ -1,8 +1,6 @@
-"""The compiled steps of finding reducts.
+"""The compiled steps of finding reducts. They look only at the rows still in conflict, and never at pairs of rows."""
 
-A *conflict list* holds the rows whose granule still mixes labels, as two int32 arrays: `rows`, granule by granule and
-within one by label, and `granules`. `codes` is (attribute, row). No table of row pairs is ever built.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,93 +10,109 @@ from roughcut._core.kernel import kernel
 DEPENDENCY, DISCERNIBILITY, ENTROPY = 0, 1, 2
 
 
+class LabelledTable(NamedTuple):
+    """Rows with different labels must be told apart."""
+
+    codes: Array  # [attribute, row]
+    sizes: Array  # How many codes each attribute has.
+    labels: Array
+    counted: Array  # 1 for the rows that count towards the dependency.
+
+
+class Conflicts(NamedTuple):
+    """The rows whose granule still mixes labels: granule by granule, and within one, label by label."""
+
+    rows: Array
+    granules: Array  # For each of those rows, a number that its granule shares.
+    n_counted: int  # How many of them count towards the dependency.
+
+
 @kernel
-def refine(
-    codes: Array, sizes: Array, attributes: Array, labels: Array, counted: Array, conflicts: Array
-) -> tuple[int, int]:
-    """Split the conflict list by these attributes, in place. Returns its new length, and its `counted` rows."""
-    rows, granules, length = conflicts[0], conflicts[1], conflicts.shape[1]
-    spare, values = np.empty((3, length), np.int32), np.empty(length, np.uint32)
+def refine(table: LabelledTable, attributes: Array, rows: Array, granules: Array) -> tuple[int, int]:
+    """Split the granules of some `Conflicts` by these attributes, in place. Returns the new length and `n_counted`."""
+    length = len(rows)
+    values, sorted_values = np.empty(length, np.uint32), np.empty(length, np.uint32)
+    sorted_rows, sorted_granules = np.empty(length, np.int32), np.empty(length, np.int32)
     for attribute in attributes:
-        own, places = codes[attribute], np.zeros(sizes[attribute] + 1, np.uint32)
+        # A counting sort by value. It is stable, so each new granule stays together, and in the order of its labels.
+        codes, places = table.codes[attribute], np.zeros(table.sizes[attribute] + 1, np.uint32)
         for at in range(length):
-            values[at] = own[np.uint32(rows[at])]
+            values[at] = codes[np.uint32(rows[at])]  # An unsigned index needs no test for a negative one.
             places[values[at] + np.uint32(1)] += 1
         for value in range(1, len(places)):
             places[value] += places[value - 1]
-        # A stable sort by value keeps each new granule together, and in the order of its labels.
         for at in range(length):
             place = places[values[at]]
             places[values[at]] = place + 1
-            spare[0, place], spare[1, place], spare[2, place] = rows[at], granules[at], values[at]
+            sorted_rows[place], sorted_granules[place], sorted_values[place] = rows[at], granules[at], values[at]
+        # Keep the new granules whose first and last labels differ.
         n_kept = start = 0
         for at in range(1, length + 1):
-            if at == length or spare[1, at] != spare[1, start] or spare[2, at] != spare[2, start]:
-                if labels[spare[0, start]] != labels[spare[0, at - 1]]:
+            if (
+                at == length
+                or sorted_granules[at] != sorted_granules[start]
+                or sorted_values[at] != sorted_values[start]
+            ):
+                if table.labels[sorted_rows[start]] != table.labels[sorted_rows[at - 1]]:
                     for member in range(start, at):
-                        rows[n_kept], granules[n_kept] = spare[0, member], start
+                        rows[n_kept], granules[n_kept] = sorted_rows[member], start
                         n_kept += 1
                 start = at
         length = n_kept
     n_counted = 0
     for at in range(length):
-        n_counted += counted[rows[at]]
+        n_counted += table.counted[rows[at]]
     return length, n_counted
 
 
 @kernel
 def conflict_after(
-    codes: Array,
-    sizes: Array,
-    attributes: Array,
-    labels: Array,
-    counted: Array,
-    conflicts: Array,
-    measure: int,
-    entropies: Array,
-    out: Array,
+    table: LabelledTable, attributes: Array, conflicts: Conflicts, measure: int, entropies: Array, out: Array
 ) -> None:
     """Fill `out` with the conflict that each attribute would leave: counted rows, pairs of rows, or entropy.
 
-    `entropies[n]` is n log n.
+    `entropies[n]` is n log n. A *run* is the rows of one granule and one label. Rows of a run conflict with those of
+    the granule's earlier runs that have the same value.
     """
-    rows, granules, length = conflicts[0], conflicts[1], conflicts.shape[1]
-    # A run is the rows of one granule and one label.
-    ends, n_runs = np.empty(length + 1, np.int64), 0
-    ends[0] = 0
+    rows, granules, labels, length = conflicts.rows, conflicts.granules, table.labels, len(conflicts.rows)
+    run_edges, n_runs = np.empty(length + 1, np.int64), 0
+    run_edges[0] = 0
     for at in range(1, length + 1):
         if at == length or granules[at] != granules[at - 1] or labels[rows[at]] != labels[rows[at - 1]]:
             n_runs += 1
-            ends[n_runs] = at
+            run_edges[n_runs] = at
     for position in range(len(attributes)):
-        own, size = codes[attributes[position]], sizes[attributes[position]]
+        codes, size = table.codes[attributes[position]], table.sizes[attributes[position]]
+        # Rows by value, and lists of the values met, so that only those need to be visited and cleared.
         in_run, earlier, pending = np.zeros(size, np.int64), np.zeros(size, np.int64), np.zeros(size, np.int64)
-        in_runs, in_granule, n_in_granule, total = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32), 0, 0.0
+        run_values, granule_values = np.empty(size + 1, np.uint32), np.empty(size + 1, np.uint32)
+        n_granule_values, total = 0, 0.0
         for run in range(n_runs):
-            start, stop, n_in_run = ends[run], ends[run + 1], 0
+            start, stop, n_run_values = run_edges[run], run_edges[run + 1], 0
             for at in range(start, stop):
-                value = own[np.uint32(rows[at])]
-                in_runs[n_in_run] = value
-                n_in_run += in_run[value] == 0
+                value = codes[np.uint32(rows[at])]
+                # Always write, and move on only for a new value: a branch here would often be mispredicted.
+                run_values[n_run_values] = value
+                n_run_values += in_run[value] == 0
                 in_run[value] += 1
-            weight = counted[rows[start]]
-            for at in range(n_in_run):
-                value = in_runs[at]
+            counted = table.counted[rows[start]]
+            for at in range(n_run_values):
+                value = run_values[at]
                 count, before = in_run[value], earlier[value]
                 if measure == DEPENDENCY:
                     # Rows are `pending` until a second label shows that their granule is mixed.
-                    waiting = pending[value] + weight * count
+                    waiting = pending[value] + counted * count
                     total += waiting * (before > 0)
                     pending[value] = waiting * (before == 0)
                 elif measure == DISCERNIBILITY:
                     total += count * before
                 else:
                     total += entropies[before + count] - entropies[before] - entropies[count]
-                in_granule[n_in_granule] = value
-                n_in_granule += before == 0
+                granule_values[n_granule_values] = value
+                n_granule_values += before == 0
                 in_run[value], earlier[value] = 0, before + count
             if stop == length or granules[stop] != granules[start]:
-                for at in range(n_in_granule):
-                    earlier[in_granule[at]] = pending[in_granule[at]] = 0
-                n_in_granule = 0
+                for at in range(n_granule_values):
+                    earlier[granule_values[at]] = pending[granule_values[at]] = 0
+                n_granule_values = 0
         out[position] = total

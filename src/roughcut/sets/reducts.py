@@ -9,7 +9,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.progress import Progress
-from roughcut.sets.criteria import MEASURES, Consistency, Criterion
+from roughcut.sets.criteria import Criterion
 
 if TYPE_CHECKING:
     from roughcut.search import Search
@@ -24,8 +24,9 @@ def greedy_reduct(criterion: Criterion, measure: str) -> list[int]:
     with Progress("finding a reduct") as progress:
         while not criterion.holds(state):
             progress.update(f"{len(chosen)} attributes so far")
-            chosen.append(left.pop(int(criterion.costs(state, left, measure).argmin())))
-            state = criterion.add(state, chosen[-1:])
+            best = left.pop(int(criterion.costs(state, left, measure).argmin()))
+            chosen.append(best)
+            state = criterion.add(state, [best])
     return minimal(criterion, chosen)
 
 
@@ -43,7 +44,10 @@ def minimal(criterion: Criterion, attributes: list[int]) -> list[int]:
 
 
 def _needed(criterion: Criterion, state: Any, attributes: list[int]) -> list[int]:
-    """Halving shares the work: k attributes take k log k additions, not k squared."""
+    """Those of `attributes` that `state` cannot do without, if they are dropped from first to last.
+
+    Halving shares the work: k attributes take k log k additions, not k squared.
+    """
     if criterion.holds(state):
         return []
     if len(attributes) == 1:
@@ -67,7 +71,7 @@ def without_each(criterion: Criterion, attributes: list[int], state: Any = None)
 def searched_reduct(criterion: Criterion, search: "Search | None", random_state: Any) -> list[int]:
     """The shortest reduct that a search over orders of the attributes finds (Wroblewski).
 
-    It starts from the greedy one.
+    A point of the search gives each attribute a priority, and those of low priority are dropped first.
     """
     from roughcut.search import Genetic, Problem
 
@@ -81,8 +85,11 @@ def searched_reduct(criterion: Criterion, search: "Search | None", random_state:
     def shortness(points: Array) -> Array:
         return np.array([-len(reduct_of(point)) for point in points])
 
-    measures = MEASURES if isinstance(criterion, Consistency) else MEASURES[:1]
     everything = np.arange(criterion.n_attributes)
-    starts = np.array([0.25 + 0.5 * np.isin(everything, greedy_reduct(criterion, measure)) for measure in measures])
+    # It starts from the greedy reducts, with room for a mutation to pass their priorities on either side.
+    in_greedy = np.array([np.isin(everything, greedy_reduct(criterion, measure)) for measure in criterion.measures])
+    starts = np.where(in_greedy, 0.75, 0.25)
+    # Only the order of the priorities matters, so nearly every child gets one drawn anew.
     search = search or Genetic(generations=25, selection="tournament", mutation="uniform", mutation_rate=0.9, elitism=1)
-    return minimal(criterion, reduct_of(search.run(Problem(shortness, len(everything), starts), random_state).best))
+    result = search.run(Problem(shortness, len(everything), starts), random_state)
+    return minimal(criterion, reduct_of(result.best))
