@@ -1,8 +1,14 @@
-"""The compiled steps of MLEM2.
+"""The compiled steps of MLEM2, in Grzymala-Busse's words.
 
-A rule is `low[attribute]` to `high[attribute]`, as positions in the attribute's domain, with `added[attribute, side]`
-the step at which that side (0 upper, 1 lower) last narrowed, or 0. A symbol has only side 0, and low equal to high.
-Arrays by value hold all domains one after another, each from `offsets[attribute]`. Weights are whole numbers.
+A *pair* t is an attribute with one symbol, or with the values on one side of a cut. Its *block* [t] is the rows that
+can have such a value. A rule T is a list of pairs, and its block [T] the rows that meet them all. The *goal* G is the
+rows that the rule should cover, and a pair is *relevant* if it keeps some of them. Start reading at `grow_rule`.
+
+A value is a position in its attribute's domain, and a missing cell has a negative code. Arrays "by value" hold all
+domains one after another, each from `offsets[attribute]`. Sizes of sets are sums of whole-number weights.
+
+The casts are for speed. An index of type `np.uint64` needs no test for a negative one, a loop in `np.int32` handles
+twice as many rows at once, and a bare constant, unlike `np.int64(1)`, compiles its own copy of the kernel it goes to.
 """
 
 from typing import NamedTuple
@@ -10,278 +16,391 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import inner_kernel, kernel
+from roughcut._core.kernel import _compiler, kernel
 
-_DO_NOT_CARE, _CONCEPT = -2, -3
+# For steps that take records and make no array. Such a step is merged into its caller, and counts no references to the
+# records' arrays, which would take several times as long as the work.
+inline_kernel = _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)
+
+# As in `sets.incomplete`, and repeated since Numba's cache would not notice a change there.
+_LOST, _DO_NOT_CARE, _CONCEPT = -1, -2, -3
 
 
 class Index(NamedTuple):
-    """A table laid out for MLEM2. See `IncompleteTable` for `codes`, `starts` and `values`."""
+    """A table laid out for MLEM2. It is only read."""
 
-    codes: Array
-    by_row: Array  # `codes`, transposed.
+    codes: Array  # [attribute, row]
+    by_row: Array  # [row, attribute]
     weights: Array
     n_classes: int
-    ranged: Array  # Whether the attribute is cut into intervals.
-    visits: Array  # The attributes, those with intervals first.
+    ranged: Array  # Whether the attribute is cut into intervals. The others are symbolic.
     offsets: Array
-    starts: Array
-    values: Array
-    block_sizes: Array  # [side, value]: of the block up to that value, or from it. A symbol's own block is side 0.
-    sorted_rows: Array  # The rows with each value, which begin at `row_starts[value]`.
+    # The values that an attribute-concept cell stands for; see `ConceptValues`.
+    has_concept_values: Array
+    concept_starts: Array
+    concept_values: Array
+    # By value: the size of the block of a symbol or of the interval up to the value, and of the interval from it.
+    size_up_to: Array
+    size_from: Array
+    # The rows with each value of a ranged attribute, which begin at `row_starts[value]`.
+    sorted_rows: Array
     row_starts: Array
 
 
-@inner_kernel
-def _fits(index: Index, attribute: int, low: int, high: int, fits: Array) -> None:
-    """Fill `fits[-code]`: whether a missing cell with that code can lie from `low` to `high`."""
-    fits[1], fits[-_DO_NOT_CARE] = False, True
+class Conditions(NamedTuple):
+    """The rule T, by attribute: it allows the values from `low` to `high`. A symbol is both, and counts as `high`."""
+
+    low: Array
+    high: Array
+    # The step at which that end last moved, or 0 if the rule leaves it open.
+    low_step: Array
+    high_step: Array
+    admits: Array  # [attribute, -code]: whether a missing cell with that code meets the condition.
+    failures: Array  # By row, how many of the conditions it fails, so 0 in the block [T].
+
+
+class Goal(NamedTuple):
+    """The goal G, with its size by value, from which the overlap of any pair follows."""
+
+    rows: Array  # Its rows come first, among some that have since left.
+    holds: Array  # Whether each row of the table is in it.
+    by_value: Array
+    by_missing: Array  # [attribute, -code]
+
+
+class Bookmarks(NamedTuple):
+    """What one step leaves for the next. The goal only shrinks, so no search need go back over old ground."""
+
+    used: Array  # The rule's attributes come first.
+    # By ranged attribute: the goal's second highest and second lowest values lie no further out than these.
+    next_high: Array
+    next_low: Array
+    # By attribute and class: where in `concept_values` the values within the rule's interval begin and end.
+    first_concept: Array
+    last_concept: Array
+    most_overlap: Array  # By symbolic attribute: no symbol has more than this.
+
+
+class Pair(NamedTuple):
+    """A symbol, the interval up to `value`, or, if it `raises_low`, the interval from `value`."""
+
+    attribute: int
+    value: int
+    raises_low: bool
+    overlap: int  # The size of the goal that is left if the rule takes this pair.
+    block_size: int
+
+
+class Ends(NamedTuple):
+    """Some of a rule's pairs, each as the low or the high end of its attribute's condition."""
+
+    attributes: Array
+    is_low: Array
+
+
+@kernel
+def grow_rule(index: Index, rule: Conditions, goal: Goal, marks: Bookmarks, outside_rows: Array) -> bool:
+    """Add the best pair to an empty rule until its block holds none of `outside_rows`. False at a dead end.
+
+    Give the goal's `rows`, with all its other arrays zero. `goal.holds` is left with the rows that meet the rule.
+    """
+    _start_rule(index, rule, marks)
+    n_listed, goal_size = len(goal.rows), np.int64(0)
+    for row in goal.rows:
+        goal.holds[row] = True
+        goal_size += index.weights[row]
+    _count_goal(index, goal, n_listed, np.int64(1))
+    step, n_used, intruder = np.int64(0), np.int64(0), np.int64(0)
+    while True:
+        pair = _best_interval(index, rule, goal, marks, goal_size)
+        pair = _best_symbol(index, rule, goal, marks, pair)
+        dead_end = pair.overlap == 0
+        if dead_end:
+            break
+        attribute, step = pair.attribute, step + 1
+        if not (rule.low_step[attribute] or rule.high_step[attribute]):
+            marks.used[n_used] = attribute
+            n_used += 1
+        old_end = rule.low[attribute] if pair.raises_low else rule.high[attribute]
+        _add_pair(index, rule, pair, step)
+        if pair.overlap < goal_size:
+            n_listed = _narrow_goal(index, rule, goal, pair, old_end, goal_size, n_listed)
+            goal_size = pair.overlap
+        intruder = _next_intruder(index, rule, marks.used, n_used, outside_rows, intruder)
+        if intruder == len(outside_rows):
+            break
+    _count_goal(index, goal, n_listed, np.int64(-1))  # Back to zero, at less cost than clearing every value.
+    return not dead_end
+
+
+@inline_kernel
+def _start_rule(index: Index, rule: Conditions, marks: Bookmarks) -> None:
+    for attribute in range(len(rule.low)):
+        highest = index.offsets[attribute + 1] - index.offsets[attribute] - 1
+        rule.low[attribute], rule.high[attribute] = 0, highest
+        rule.low_step[attribute] = rule.high_step[attribute] = 0
+        marks.next_low[attribute], marks.next_high[attribute] = 0, highest
+        marks.most_overlap[attribute] = 1 << 62
+    for at in range(len(marks.first_concept)):
+        marks.first_concept[at], marks.last_concept[at] = index.concept_starts[at], index.concept_starts[at + 1] - 1
+    for row in range(len(rule.failures)):
+        rule.failures[row] = 0
+
+
+@inline_kernel
+def _better(pair: Pair, best: Pair) -> Pair:
+    """The larger overlap with the goal wins. A tie goes to the smaller block, then to the first attribute or pair."""
+    if pair.overlap != best.overlap:
+        return pair if pair.overlap > best.overlap else best
+    if pair.block_size != best.block_size:
+        return pair if pair.block_size < best.block_size else best
+    return pair if pair.attribute < best.attribute else best
+
+
+@inline_kernel
+def _best_interval(index: Index, rule: Conditions, goal: Goal, marks: Bookmarks, goal_size: int) -> Pair:
+    """The best relevant pair of the ranged attributes, or one of no overlap.
+
+    Only two pairs of an attribute can win. Each gives up just the value at one end of the rule's interval, for the
+    largest overlap, and moves that end on to the next value that the goal needs, for the smallest block.
+    """
+    best = Pair(np.int64(-1), np.int64(0), np.bool_(False), np.int64(0), np.int64(0))
+    for attribute in range(len(rule.low)):
+        offset, low, high = index.offsets[attribute], rule.low[attribute], rule.high[attribute]
+        not_lost = goal_size - goal.by_missing[attribute, -_LOST]
+        if not index.ranged[attribute] or low == high or not_lost < best.overlap:
+            continue
+        new_high, new_low = min(marks.next_high[attribute], high - 1), max(marks.next_low[attribute], low + 1)
+        while new_high > low and goal.by_value[np.uint64(offset + new_high)] == 0:
+            new_high -= 1
+        while new_low < high and goal.by_value[np.uint64(offset + new_low)] == 0:
+            new_low += 1
+        marks.next_high[attribute], marks.next_low[attribute] = new_high, new_low
+        new_high, new_low = max(new_high, low), min(new_low, high)
+        without_high = not_lost - goal.by_value[np.uint64(offset + high)]
+        without_low = not_lost - goal.by_value[np.uint64(offset + low)]
+
+        # A class's attribute-concept rows stay for as long as the interval holds one value of that class.
+        for label in range(index.n_classes if index.has_concept_values[attribute] else 0):
+            at, size = attribute * index.n_classes + label, goal.by_missing[attribute, label - _CONCEPT]
+            if size == 0:
+                continue
+            while index.concept_values[marks.first_concept[at]] < low:
+                marks.first_concept[at] += 1
+            while index.concept_values[marks.last_concept[at]] > high:
+                marks.last_concept[at] -= 1
+            lowest = index.concept_values[marks.first_concept[at]]
+            highest = index.concept_values[marks.last_concept[at]]
+            if lowest == high:
+                without_high -= size
+            else:
+                new_high = max(new_high, lowest)
+            if highest == low:
+                without_low -= size
+            else:
+                new_low = min(new_low, highest)
+
+        up_to = Pair(attribute, new_high, np.bool_(False), without_high, index.size_up_to[offset + new_high])
+        onward = Pair(attribute, new_low, np.bool_(True), without_low, index.size_from[offset + new_low])
+        lower_cut, higher_cut = (up_to, onward) if new_high < new_low else (onward, up_to)
+        best = _better(higher_cut, _better(lower_cut, best))
+    return best
+
+
+@inline_kernel
+def _best_symbol(index: Index, rule: Conditions, goal: Goal, marks: Bookmarks, best: Pair) -> Pair:
+    """The best relevant pair of the symbolic attributes that the rule lacks, if it beats `best`; else `best`."""
+    for attribute in range(len(rule.low)):
+        if index.ranged[attribute] or rule.high_step[attribute] or marks.most_overlap[attribute] < best.overlap:
+            continue
+        offset, most = index.offsets[attribute], 0
+        if index.has_concept_values[attribute]:
+            _count_concept_rows(index, goal, attribute, np.int64(1))
+        for value in range(index.offsets[attribute + 1] - offset):
+            overlap = goal.by_value[offset + value] + goal.by_missing[attribute, -_DO_NOT_CARE]
+            most = max(most, overlap)
+            if overlap >= best.overlap:
+                best = _better(Pair(attribute, value, np.bool_(False), overlap, index.size_up_to[offset + value]), best)
+        if index.has_concept_values[attribute]:
+            _count_concept_rows(index, goal, attribute, np.int64(-1))
+        marks.most_overlap[attribute] = most
+    return best
+
+
+@inline_kernel
+def _count_concept_rows(index: Index, goal: Goal, attribute: int, sign: int) -> None:
+    """Count the goal's attribute-concept rows under each value that they stand for; with `sign` -1, undo that."""
+    for label in range(index.n_classes):
+        at, size = attribute * index.n_classes + label, goal.by_missing[attribute, label - _CONCEPT]
+        for place in range(index.concept_starts[at], index.concept_starts[at + 1]):
+            goal.by_value[index.offsets[attribute] + index.concept_values[place]] += sign * size
+
+
+@inline_kernel
+def _add_pair(index: Index, rule: Conditions, pair: Pair, step: int) -> None:
+    attribute, symbolic = pair.attribute, not index.ranged[pair.attribute]
+    if pair.raises_low:
+        rule.low[attribute], rule.low_step[attribute] = pair.value, step
+    else:
+        rule.high[attribute], rule.high_step[attribute] = pair.value, step
+    if symbolic:
+        rule.low[attribute] = pair.value
+        # A symbol is final, so the rows that it keeps out are marked at once, and `_next_intruder` skips them.
+        _count_failures(index, rule, attribute, np.int64(1))
+    elif index.has_concept_values[attribute]:
+        _admit_concept_cells(index, rule, attribute)
+
+
+@inline_kernel
+def _narrow_goal(
+    index: Index, rule: Conditions, goal: Goal, pair: Pair, old_end: int, goal_size: int, n_listed: int
+) -> int:
+    """Take the rows that fail the new pair out of the goal. Returns how many of `goal.rows` are still in use."""
+    attribute = pair.attribute
+    given_up = index.offsets[attribute] + old_end
+    if index.ranged[attribute] and goal_size - pair.overlap == goal.by_value[given_up]:
+        # Only the rows with the interval's old end leave, and the index lists those.
+        for at in range(index.row_starts[given_up], index.row_starts[given_up + 1]):
+            row = index.sorted_rows[at]
+            if goal.holds[row]:
+                goal.holds[row] = False
+                _count_row(index, goal, row, -index.weights[row])
+        return n_listed
+    # When most rows leave, counting the rest anew is less work than taking those out.
+    count_anew = 2 * pair.overlap < goal_size and len(goal.by_value) < n_listed * len(rule.low)
+    n_kept = np.int64(0)
+    for at in range(n_listed):
+        row = goal.rows[at]
+        if goal.holds[row] and _meets(rule, attribute, index.codes[attribute, row]):
+            goal.rows[n_kept] = row
+            n_kept += 1
+        elif goal.holds[row]:
+            goal.holds[row] = False
+            if not count_anew:
+                _count_row(index, goal, row, -index.weights[row])
+    if count_anew:
+        goal.by_value.fill(0)
+        goal.by_missing.fill(0)
+        _count_goal(index, goal, n_kept, np.int64(1))
+    return int(n_kept)
+
+
+@inline_kernel
+def _count_goal(index: Index, goal: Goal, n_listed: int, sign: int) -> None:
+    for at in range(n_listed):
+        row = goal.rows[at]
+        if goal.holds[row]:
+            _count_row(index, goal, row, sign * index.weights[row])
+
+
+@inline_kernel
+def _count_row(index: Index, goal: Goal, row: int, weight: int) -> None:
+    for attribute in range(index.by_row.shape[1]):
+        code = index.by_row[row, attribute]
+        if code >= 0:
+            goal.by_value[np.uint64(index.offsets[attribute] + code)] += weight
+        else:
+            goal.by_missing[attribute, np.uint64(-code)] += weight
+
+
+@inline_kernel
+def _next_intruder(index: Index, rule: Conditions, used: Array, n_used: int, outside_rows: Array, start: int) -> int:
+    """The place of the first of `outside_rows` that is in the rule's block, or their number if none is.
+
+    One such row is reason enough to go on, and those before `start` have left the block for good.
+    """
+    for place in range(start, len(outside_rows)):
+        row, n_met = outside_rows[place], 0
+        if rule.failures[row]:
+            continue
+        while n_met < n_used and _meets(rule, used[n_met], index.by_row[row, used[n_met]]):
+            n_met += 1
+        if n_met == n_used:
+            return place
+    return len(outside_rows)
+
+
+@inline_kernel
+def _meets(rule: Conditions, attribute: int, code: int) -> bool:
+    if code < 0:
+        return rule.admits[attribute, -code]
+    return (rule.low[attribute] <= code) & (code <= rule.high[attribute])
+
+
+@inline_kernel
+def _admit_concept_cells(index: Index, rule: Conditions, attribute: int) -> None:
+    """Bring `rule.admits` up to date: an attribute-concept cell meets a condition if a value of its class does."""
     for label in range(index.n_classes):
         at = attribute * index.n_classes + label
-        start, stop = index.starts[at], index.starts[at + 1]
-        end = stop
-        while start < stop:
+        start, end = index.concept_starts[at], index.concept_starts[at + 1]
+        stop = end
+        while start < stop:  # Bisect for the first value from `low` on.
             middle = (start + stop) // 2
-            if index.values[middle] < low:
+            if index.concept_values[middle] < rule.low[attribute]:
                 start = middle + 1
             else:
                 stop = middle
-        fits[label - _CONCEPT] = start < end and index.values[start] <= high
+        rule.admits[attribute, label - _CONCEPT] = start < end and index.concept_values[start] <= rule.high[attribute]
 
 
-@inner_kernel
-def _count_failures(index: Index, attribute: int, low: int, high: int, step: int, fits: Array, failures: Array) -> None:
-    """Add `step` to `failures` for each row outside the block."""
-    codes, first, last, change = index.codes[attribute], np.int32(low), np.int32(high), np.int32(step)
+@inline_kernel
+def _count_failures(index: Index, rule: Conditions, attribute: int, sign: int) -> None:
+    """Add `sign` to `rule.failures` for each row that fails the condition on this attribute."""
+    codes, failures, change = index.codes[attribute], rule.failures, np.int32(sign)
+    low, high = np.int32(rule.low[attribute]), np.int32(rule.high[attribute])
     for row in range(len(codes)):
-        code = codes[row]
-        failures[row] += (
-            np.int32(0) if ((code >= first) & (code <= last)) | (code == np.int32(_DO_NOT_CARE)) else change
-        )
-    if index.starts[attribute * index.n_classes] < index.starts[(attribute + 1) * index.n_classes]:
-        _fits(index, attribute, low, high, fits)
-        fits[0] = fits[-_DO_NOT_CARE] = False
+        met = ((codes[row] >= low) & (codes[row] <= high)) | (codes[row] == np.int32(_DO_NOT_CARE))
+        failures[row] += np.int32(0) if met else change
+    if index.has_concept_values[attribute]:
+        _admit_concept_cells(index, rule, attribute)
+        admits = rule.admits[attribute]
         for row in range(len(codes)):
-            failures[row] -= change * fits[max(-codes[row], 0)]
+            failures[row] -= change * (admits[max(-codes[row], 0)] & (codes[row] <= _CONCEPT))
 
 
 @kernel
-def mark_block(index: Index, low: Array, high: Array, added: Array, failures: Array) -> None:
-    """Fill `failures` with the number of the rule's attributes that each row fails, so 0 for the rule's block."""
-    fits = np.zeros(index.n_classes - _CONCEPT, np.uint8)
-    for row in range(len(failures)):
-        failures[row] = 0
-    for attribute in range(len(low)):
-        if added[attribute, 0] or added[attribute, 1]:
-            _count_failures(index, attribute, low[attribute], high[attribute], np.int64(1), fits, failures)
+def mark_block(index: Index, rule: Conditions) -> None:
+    """Fill `rule.failures`, so that the rows with none are the rule's block."""
+    for row in range(len(rule.failures)):
+        rule.failures[row] = 0
+    for attribute in range(len(rule.low)):
+        if rule.low_step[attribute] or rule.high_step[attribute]:
+            _count_failures(index, rule, attribute, np.int64(1))
 
 
 @kernel
-def drop_conditions(
-    index: Index, outside: Array, order: Array, low: Array, high: Array, added: Array, failures: Array
-) -> None:
-    """Visit the conditions in `order` (as 2 * attribute + side), and drop each that keeps out no row of `outside`.
+def drop_redundant_pairs(index: Index, rule: Conditions, pairs: Ends, outside: Array) -> None:
+    """Visit the rule's pairs in turn, and drop each that keeps out no row of `outside`, but never the last one left."""
+    n_left = len(pairs.attributes)
+    for at in range(len(pairs.attributes)):
+        if n_left > 1 and _drop_if_redundant(index, rule, pairs.attributes[at], pairs.is_low[at], outside):
+            n_left -= 1
 
-    `outside` is 1 for the rows beyond the approximation. `failures` is as `mark_block` leaves it, before and after.
+
+@inline_kernel
+def _drop_if_redundant(index: Index, rule: Conditions, attribute: int, low_end: bool, outside: Array) -> bool:
+    """Drop the pair at one end of a condition, if the block then still holds no row that is 1 in `outside`.
+
+    `rule.failures` is as `mark_block` leaves it, before and after.
     """
-    fits, n_left = np.zeros(index.n_classes - _CONCEPT, np.uint8), len(order)
-    for condition in order:
-        if n_left == 1:
-            break
-        attribute, side = condition // 2, condition % 2
-        size, stays = index.offsets[attribute + 1] - index.offsets[attribute], added[attribute, 1 - side] > 0
-        wide_low = 0 if side == 1 or not stays else low[attribute]
-        wide_high = size - 1 if side == 0 or not stays else high[attribute]
-        for way in (np.int64(1), np.int64(-1)):
-            _count_failures(index, attribute, low[attribute], high[attribute], -way, fits, failures)
-            if stays:
-                _count_failures(index, attribute, wide_low, wide_high, way, fits, failures)
-            intruders = np.int32(0)
-            for row in range(len(failures) if way > 0 else 0):
-                intruders |= np.int32(failures[row] == 0) & outside[row]
-            if way > 0 and not intruders:
-                low[attribute], high[attribute], added[attribute, side] = wide_low, wide_high, 0
-                n_left -= 1
-                break
-
-
-@inner_kernel
-def _tally(by_row: Array, offsets: Array, row: int, weight: int, counts: Array, blanks: Array) -> None:
-    for attribute in range(by_row.shape[1]):
-        code = by_row[row, attribute]
-        if code >= 0:
-            counts[np.uint64(offsets[attribute] + code)] += weight
+    low, high = rule.low[attribute], rule.high[attribute]
+    steps, other_steps = (rule.low_step, rule.high_step) if low_end else (rule.high_step, rule.low_step)
+    other_end_stays = other_steps[attribute] > 0
+    _count_failures(index, rule, attribute, np.int64(-1))
+    if other_end_stays:
+        if low_end:
+            rule.low[attribute] = 0
         else:
-            blanks[attribute, np.uint64(-code)] += weight
-
-
-@kernel
-def grow_rule(
-    index: Index,
-    goal: Array,
-    outside_rows: Array,
-    counts: Array,
-    low: Array,
-    high: Array,
-    added: Array,
-    alive: Array,
-    failures: Array,
-) -> bool:
-    """Add the best pair again and again until the block holds none of `outside_rows`. False at a dead end.
-
-    Leaves `alive` true for the rows of `goal` that are still in the block. `counts`, by value, is scratch that is
-    zero before and after. `failures`, by row, is scratch too.
-
-    The best interval on a side gives up only the goal's rows at its very end, and reaches to the next value that a
-    row needs. So a step looks at two places per attribute, and the pointers to them only ever move inwards.
-    """
-    by_row, offsets, weights, starts, values = index.by_row, index.offsets, index.weights, index.starts, index.values
-    n_attributes, n_classes, sizes = len(low), index.n_classes, index.block_sizes
-    blanks, fits = (
-        np.zeros((n_attributes, n_classes - _CONCEPT), np.int64),
-        np.zeros((n_attributes, n_classes - _CONCEPT), np.uint8),
-    )
-    inner, ends = np.empty((n_attributes, 2), np.int64), np.empty((n_attributes * n_classes, 2), np.int64)
-    rows, used, n_rows, n_used, total = np.empty(len(goal), np.int64), np.empty(n_attributes, np.int64), len(goal), 0, 0
-    for attribute in range(n_attributes):
-        low[attribute], high[attribute] = 0, offsets[attribute + 1] - offsets[attribute] - 1
-        added[attribute, 0] = added[attribute, 1] = 0
-        inner[attribute, 0], inner[attribute, 1] = high[attribute], 0
-    for at in range(len(ends)):
-        ends[at, 0], ends[at, 1] = starts[at], starts[at + 1] - 1
-    for at in range(n_rows):
-        rows[at], alive[goal[at]] = goal[at], True
-        total += weights[goal[at]]
-        _tally(by_row, offsets, goal[at], weights[goal[at]], counts, blanks)
-    bounds = np.empty(n_attributes, np.int64)
-    for attribute in range(n_attributes):
-        bounds[attribute] = total
-    witness, step, closed = 0, 0, False
-    failures.fill(0)
-    while not closed:
-        most, least, best, best_side, best_value = 0, 0, -1, 0, 0
-        for attribute in index.visits:
-            offset, first, last = offsets[attribute], low[attribute], high[attribute]
-            new = added[attribute, 0] == 0 and added[attribute, 1] == 0
-            conceptual = starts[attribute * n_classes] < starts[(attribute + 1) * n_classes]
-            if not index.ranged[attribute]:
-                # Counts only fall, so the last best count bounds the next, and spares a scan of every symbol.
-                if not new or bounds[attribute] < most:
-                    continue
-                bounds[attribute] = 0
-                for way in range(1, -2 if conceptual else 0, -2):
-                    for label in range(n_classes if conceptual else 0):
-                        for at in range(
-                            starts[attribute * n_classes + label], starts[attribute * n_classes + label + 1]
-                        ):
-                            counts[offset + values[at]] += way * blanks[attribute, label - _CONCEPT]
-                    for value in range(last + 1 if way > 0 else 0):
-                        count = counts[offset + value] + blanks[attribute, -_DO_NOT_CARE]
-                        bounds[attribute] = max(bounds[attribute], count)
-                        if count > most or (count == most and sizes[0, offset + value] < least + (attribute < best)):
-                            most, least, best, best_side, best_value = (
-                                count,
-                                sizes[0, offset + value],
-                                attribute,
-                                0,
-                                value,
-                            )
-                continue
-            if first == last or total - blanks[attribute, 1] < most:
-                continue
-            top, bottom = min(inner[attribute, 0], last - 1), max(inner[attribute, 1], first + 1)
-            while top > first and counts[np.uint64(offset + top)] == 0:
-                top -= 1
-            while bottom < last and counts[np.uint64(offset + bottom)] == 0:
-                bottom += 1
-            inner[attribute, 0], inner[attribute, 1] = top, bottom
-            top, bottom = max(top, first), min(bottom, last)
-            under = total - blanks[attribute, 1] - counts[np.uint64(offset + last)]
-            over = total - blanks[attribute, 1] - counts[np.uint64(offset + first)]
-            for label in range(n_classes if conceptual else 0):
-                at, mass = attribute * n_classes + label, blanks[attribute, label - _CONCEPT]
-                if mass and starts[at] < starts[at + 1]:
-                    while values[ends[at, 0]] < first:
-                        ends[at, 0] += 1
-                    while values[ends[at, 1]] > last:
-                        ends[at, 1] -= 1
-                    lowest, highest = values[ends[at, 0]], values[ends[at, 1]]
-                    under, top = (under - mass, top) if lowest == last else (under, max(top, lowest))
-                    over, bottom = (over - mass, bottom) if highest == first else (over, min(bottom, highest))
-            # Of this attribute's two pairs, the one with the lower cut comes first.
-            upper_first = top < bottom
-            for turn in range(2):
-                side = 0 if (turn == 0) == upper_first else 1
-                count, value = (under, top) if side == 0 else (over, bottom)
-                if count > most or (count == most and sizes[side, offset + value] < least):
-                    most, least, best, best_side, best_value = (
-                        count,
-                        sizes[side, offset + value],
-                        attribute,
-                        side,
-                        value,
-                    )
-        if most == 0:
-            break
-        step += 1
-        new, given_up = (
-            added[best, 0] == 0 and added[best, 1] == 0,
-            offsets[best] + (low[best] if best_side else high[best]),
-        )
-        added[best, best_side] = step
-        if best_side == 0:
-            high[best] = best_value
-        if best_side == 1 or not index.ranged[best]:
-            low[best] = best_value
-        if new:
-            used[n_used] = best
-            n_used += 1
-        if not index.ranged[best]:
-            # A symbol is final, so the rows that it keeps out are marked at once, and cost the witness next to nothing.
-            _count_failures(index, best, best_value, best_value, np.int64(1), fits[best], failures)
-        if new or starts[best * n_classes] < starts[(best + 1) * n_classes]:
-            _fits(index, best, low[best], high[best], fits[best])
-        if total > most and index.ranged[best] and total - most == counts[given_up]:
-            for at in range(index.row_starts[given_up], index.row_starts[given_up + 1]):
-                row = index.sorted_rows[at]
-                if alive[row]:
-                    alive[row] = False
-                    _tally(by_row, offsets, row, -weights[row], counts, blanks)
-        elif total > most:
-            # When most rows leave, counting the rest anew is less work than taking those out.
-            n_kept, anew = 0, 2 * most < total and len(counts) < n_rows * n_attributes
-            for at in range(n_rows):
-                row = rows[at]
-                code = index.codes[best, row]
-                if alive[row] and (low[best] <= code <= high[best] or (code < 0 and fits[best, -code])):
-                    rows[n_kept] = row
-                    n_kept += 1
-                elif alive[row]:
-                    alive[row] = False
-                    if not anew:
-                        _tally(by_row, offsets, row, -weights[row], counts, blanks)
-            n_rows = n_kept
-            if anew:
-                counts.fill(0)
-                blanks.fill(0)
-                for row in rows[:n_rows]:
-                    _tally(by_row, offsets, row, weights[row], counts, blanks)
-        total = most
-        # One row from outside that is still in the block is enough to go on, and a row that left never returns.
-        inside, n_tests = False, 1 if step > 1 else n_used
-        while not inside and witness < len(outside_rows):
-            if failures[outside_rows[witness]]:
-                witness, n_tests = witness + 1, n_used
-                continue
-            inside = True
-            for at in range(n_tests):
-                attribute = best if n_tests == 1 else used[at]
-                code = by_row[outside_rows[witness], attribute]
-                if not (low[attribute] <= code <= high[attribute] or (code < 0 and fits[attribute, -code])):
-                    inside, witness, n_tests = False, witness + 1, n_used
-                    break
-        closed = not inside
-    for at in range(n_rows):
-        if alive[rows[at]]:
-            _tally(by_row, offsets, rows[at], -weights[rows[at]], counts, blanks)
-    return closed
+            rule.high[attribute] = index.offsets[attribute + 1] - index.offsets[attribute] - 1
+        _count_failures(index, rule, attribute, np.int64(1))
+    intruders = np.int32(0)
+    for row in range(len(outside)):
+        intruders |= np.int32(rule.failures[row] == 0) & outside[row]
+    if not intruders:
+        steps[attribute] = 0
+        return True
+    if other_end_stays:
+        _count_failures(index, rule, attribute, np.int64(-1))
+    rule.low[attribute], rule.high[attribute] = low, high
+    _count_failures(index, rule, attribute, np.int64(1))
+    return False

@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.mlem2.induction import Complex
+from roughcut.learners.mlem2.induction import Complex, ValueRange
 from roughcut.sets.granules import class_table
 from roughcut.sets.incomplete import IncompleteTable
 
 # Only each class's strongest rules are worth generalising; the rest cover a few rows each.
 _STRONGEST = 30
+# The settings that cross-validation chooses among. Each runs from no pruning to a handful of broad rules.
+_SHRINKAGES = (0, 4, 16, 64)
+_SHARES = (0.0, 0.01, 0.025, 0.05, 0.1, 0.2)
 
 
 @dataclass(frozen=True)
 class Pruning:
-    """Conditions go and intervals widen while a rule's plausibility does not fall, once it is shrunk to the base
-    rate by `shrinkage` imagined rows.
+    """One way to prune.
 
-    A rule stays if it is right on `share` of its class's rows that no better rule covers.
+    A rule's *quality* is its plausibility, shrunk to the base rate by `shrinkage` imagined rows. Conditions go and
+    intervals widen while the quality does not fall; with no shrinkage, rules stay as they are. A rule is then kept if
+    it is right on `share` of its class's rows that no better rule covers.
     """
 
     shrinkage: float
@@ -29,7 +34,23 @@ class Pruning:
 
 def prunings(partial_matching: bool) -> list[Pruning]:
     choices = (True, False) if partial_matching else (False,)
-    return [Pruning(*own) for own in product((0, 4, 16, 64), (0.0, 0.01, 0.025, 0.05, 0.1, 0.2), choices)]
+    return [Pruning(*own) for own in product(_SHRINKAGES, _SHARES, choices)]
+
+
+class _Candidate(NamedTuple):
+    rule: Complex
+    right_rows: Array
+
+
+@dataclass
+class _Draft:
+    """A rule while it is made more general. `fails[condition, row]` and `counts` are kept in step with it."""
+
+    conditions: list[ValueRange]
+    label: int
+    counts: Array
+    fails: Array
+    shrinkage: float
 
 
 class Pruner:
@@ -39,59 +60,82 @@ class Pruner:
         ranked = sorted(rules, key=lambda rule: -rule.counts[rule.label])
         by_class = [[rule for rule in ranked if rule.label == label][:_STRONGEST] for label in range(table.n_classes)]
         self._rules = [rule for own in by_class for rule in own]
-        self._shortened: dict[float, list[tuple[Complex, Array]]] = {}
+        self._by_shrinkage: dict[float, list[_Candidate]] = {}
 
     def prune(self, pruning: Pruning) -> list[Complex]:
-        if pruning.shrinkage not in self._shortened:
-            found = [self._shorten(rule, pruning.shrinkage) for rule in self._rules]
-            found.sort(
-                key=lambda pair: (pair[0].label, -self._quality(pair[0].counts, pair[0].label, pruning.shrinkage or 1))
-            )
-            self._shortened[pruning.shrinkage] = found
-        left, kept = self._table.weights.copy(), []
-        for rule, right in self._shortened[pruning.shrinkage]:
-            if left[right].sum() > pruning.share * self._totals[rule.label]:
-                left[right] = 0
+        if pruning.shrinkage not in self._by_shrinkage:
+            self._by_shrinkage[pruning.shrinkage] = self._candidates(pruning.shrinkage)
+        uncovered, kept = self._table.weights.copy(), []
+        for rule, right_rows in self._by_shrinkage[pruning.shrinkage]:
+            if uncovered[right_rows].sum() > pruning.share * self._totals[rule.label]:
+                uncovered[right_rows] = 0
                 kept.append(rule)
         return kept
+
+    def _candidates(self, shrinkage: float) -> list[_Candidate]:
+        """The generalised rules, class by class, the best first."""
+
+        def rank(candidate: _Candidate) -> tuple[int, float]:
+            # With no shrinkage at all, every certain rule would tie.
+            rule = candidate.rule
+            return rule.label, -float(self._quality(rule.counts, rule.label, shrinkage or 1))
+
+        return sorted((self._generalised(rule, shrinkage) for rule in self._rules), key=rank)
 
     def _quality(self, counts: Array, label: int, shrinkage: float) -> Array:
         prior = self._totals[label] / self._totals.sum()
         return np.asarray((counts[..., label] + shrinkage * prior) / (counts.sum(axis=-1) + shrinkage))
 
-    def _shorten(self, rule: Complex, shrinkage: float) -> tuple[Complex, Array]:
-        """The rule after dropping conditions and widening the rest, and the rows on which it is right."""
-        table, conditions, counts = self._table, list(rule.conditions), rule.counts
-        fails = ~np.array([table.block(*condition) for condition in conditions])
-        while shrinkage and len(conditions) > 1:
-            near = np.flatnonzero(fails.sum(axis=0) == 1)
-            cells = fails[:, near].argmax(axis=0) * table.n_classes + table.y[near]
-            wider = counts + np.bincount(cells, table.weights[near], len(fails) * len(counts)).reshape(len(fails), -1)
-            qualities = self._quality(wider, rule.label, shrinkage)
-            best = int(qualities.argmax())
-            if qualities[best] < self._quality(counts, rule.label, shrinkage):
-                break
-            del conditions[best]
-            fails, counts = np.delete(fails, best, axis=0), wider[best]
-        for at, (attribute, *ends) in enumerate(conditions if shrinkage else ()):
-            for side in (0, 1) if self._ranged[attribute] else ():
-                near = np.flatnonzero(fails[at] & (fails.sum(axis=0) == 1))
-                ends[side] = self._best_end(attribute, ends[side], side, near, counts, rule.label, shrinkage)
-                conditions[at] = attribute, ends[0], ends[1]
-                fails[at] = ~table.block(*conditions[at])
-                counts = np.bincount(table.y, table.weights * ~fails.any(axis=0), table.n_classes)
-        right = np.flatnonzero(~fails.any(axis=0) & (table.y == rule.label))
-        return Complex(tuple(conditions), rule.label, counts), right
+    def _generalised(self, rule: Complex, shrinkage: float) -> _Candidate:
+        fails = ~np.array([self._table.block(*condition) for condition in rule.conditions])
+        draft = _Draft(list(rule.conditions), rule.label, rule.counts, fails, shrinkage)
+        if shrinkage:
+            self._drop_conditions(draft)
+            self._widen_intervals(draft)
+        right_rows = np.flatnonzero(~draft.fails.any(axis=0) & (self._table.y == rule.label))
+        return _Candidate(Complex(tuple(draft.conditions), rule.label, draft.counts), right_rows)
 
-    def _best_end(
-        self, attribute: int, end: int, upper: int, near: Array, counts: Array, label: int, shrinkage: float
-    ) -> int:
-        """Where an interval's end does best if it moves outwards, taking in the `near` rows that it passes."""
-        table, codes = self._table, self._table.codes[attribute, near]
-        way, n_places = (1, len(table.domains[attribute]) - end) if upper else (-1, end + 1)
-        passed = (codes >= 0) & (way * (codes - end) > 0)
-        distances = way * (codes[passed].astype(np.intp) - end)
-        gained = class_table(distances, n_places, table.y[near[passed]], table.n_classes, table.weights[near[passed]])
-        qualities = self._quality(counts + np.cumsum(gained, axis=0), label, shrinkage)
+    def _drop_conditions(self, draft: _Draft) -> None:
+        """Drop the condition whose loss leaves the best quality, for as long as that is no worse."""
+        while len(draft.conditions) > 1:
+            near_misses = np.flatnonzero(draft.fails.sum(axis=0) == 1)
+            failed = draft.fails[:, near_misses].argmax(axis=0)
+            counts_without = draft.counts + self._class_weights(near_misses, failed, len(draft.conditions))
+            qualities = self._quality(counts_without, draft.label, draft.shrinkage)
+            best = int(qualities.argmax())
+            if qualities[best] < self._quality(draft.counts, draft.label, draft.shrinkage):
+                break
+            del draft.conditions[best]
+            draft.fails, draft.counts = np.delete(draft.fails, best, axis=0), counts_without[best]
+
+    def _widen_intervals(self, draft: _Draft) -> None:
+        table = self._table
+        for at, condition in enumerate(draft.conditions):
+            if not self._ranged[condition.attribute]:
+                continue
+            for upwards in (False, True):
+                end = self._best_end(draft, at, upwards)
+                condition = condition._replace(high=end) if upwards else condition._replace(low=end)
+                draft.conditions[at], draft.fails[at] = condition, ~table.block(*condition)
+                draft.counts = np.bincount(table.y, table.weights * ~draft.fails.any(axis=0), table.n_classes)
+
+    def _best_end(self, draft: _Draft, at: int, upwards: bool) -> int:
+        """Where one end of a condition does best if it moves outwards, taking in the near misses that it passes."""
+        attribute, low, high = draft.conditions[at]
+        if upwards:
+            end, direction, n_places = high, 1, len(self._table.domains[attribute]) - high
+        else:
+            end, direction, n_places = low, -1, low + 1
+        near_misses = np.flatnonzero(draft.fails[at] & (draft.fails.sum(axis=0) == 1))
+        codes = self._table.codes[attribute, near_misses]
+        distances = direction * (codes.astype(np.intp) - end)
+        passed = (codes >= 0) & (distances > 0)
+        gained = self._class_weights(near_misses[passed], distances[passed], n_places)
+        qualities = self._quality(draft.counts + np.cumsum(gained, axis=0), draft.label, draft.shrinkage)
+        # Of equally good places, an open end is the simplest, and otherwise the middle one is the safest.
         ties = np.flatnonzero(qualities == qualities.max())
-        return end + way * int(ties[-1] if ties[-1] == n_places - 1 else ties[len(ties) // 2])
+        return end + direction * int(ties[-1] if ties[-1] == n_places - 1 else ties[len(ties) // 2])
+
+    def _class_weights(self, rows: Array, groups: Array, n_groups: int) -> Array:
+        """The weight of each class (second axis) in each group of these rows."""
+        return class_table(groups, n_groups, self._table.y[rows], self._table.n_classes, self._table.weights[rows])
