@@ -65,6 +65,14 @@ def test_unseen_values_never_spill():
     assert (restored.a[0], restored.b[1], restored.c[1]) == (1, "y", 2)
 
 
+@pytest.mark.kernel
+def test_a_late_gap_or_unseen_value_changes_only_its_own_bits():
+    X = np.random.default_rng(0).integers(0, 3, (1000, 3)).astype(float)
+    converter = rc.BooleanConverter(handle_unknown="reserve").fit(X)
+    X[500, 1], X[900, 2] = np.nan, 9
+    assert converter.transform(X)[:, 0].tolist() == (np.where(X < 3, X, 3) @ [16, 4, 1]).tolist()
+
+
 def test_refusals():
     with pytest.raises(rc.RoughcutError, match="takes 7 bits"):
         rc.BooleanConverter(groups=[[0, 1, 2]], max_bits=6).fit(NBUSES[:, :3])

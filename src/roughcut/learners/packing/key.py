@@ -9,6 +9,8 @@ import pandas as pd
 from roughcut._core.errors import RoughcutError
 from roughcut.learners.packing.coding import Coding
 from roughcut.learners.packing.converter import BooleanConverter
+from roughcut.learners.packing.layout import Layout
+from roughcut.learners.packing.original import Original
 from roughcut.table import Attribute, Kind, Label, Missing
 
 
@@ -32,42 +34,49 @@ class _Key(msgspec.Struct):
 
 
 def key_of(converter: BooleanConverter, target: str) -> bytes:
-    columns = []
-    for at, attribute in enumerate(converter.attributes_):
-        columns.append(_Column(attribute.name, attribute.kind, attribute.levels, lost_stated=converter.stated_[at]))
-        if coding := converter.codings_.get(at):
-            values = tuple(map(repr, coding.values)) if coding.values and attribute.on_scale else coding.values
-            columns[-1] = msgspec.structs.replace(columns[-1], top=coding.top, values=values, missing=coding.kinds)
-    return msgspec.json.format(msgspec.json.encode(_Key(1, target, columns, converter.positions_)), indent=1)
+    layout = converter.layout_
+    columns = [_column(original, layout.codings.get(at)) for at, original in enumerate(layout.originals)]
+    return msgspec.json.format(msgspec.json.encode(_Key(1, target, columns, layout.groups)), indent=1)
 
 
 def converter_from(path: Path) -> tuple[BooleanConverter, str]:
     """A converter that can `inverse_transform`, and the target's name."""
     if not path.is_file():
         raise RoughcutError(f"There is no key {path}, which --pack wrote beside the packed file. Name it with --key.")
-    converter = BooleanConverter()
     try:
         key = msgspec.json.decode(path.read_bytes(), type=_Key)
-        converter.attributes_ = tuple(Attribute(own.name, own.kind, own.levels) for own in key.columns)
-        converter.codings_ = {
-            at: Coding(
-                own.name,
-                own.top,
-                tuple(map(_point, own.values)) if own.values and attribute.on_scale else own.values,
-                own.missing,
-            )
-            for at, (own, attribute) in enumerate(zip(key.columns, converter.attributes_, strict=True))
-            if own.top is not None
-        }
-        if sorted(at for group in key.groups for at in group) != list(converter.codings_):
-            raise ValueError("its groups do not match its columns")
-        if any(own.values is not None and len(own.values) != own.top for own in key.columns):
-            raise ValueError("a column's values do not match its codes")
+        layout = _layout(key)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise RoughcutError(f"{path} is damaged or is not the key of a packed file: {error}.") from None
-    converter.positions_, converter.stated_ = key.groups, [own.lost_stated for own in key.columns]
-    converter.originals_, converter.dtypes_, converter.labels_ = {}, None, pd.Index([own.name for own in key.columns])
+    converter = BooleanConverter()
+    converter.attributes_ = tuple(original.attribute for original in layout.originals)
+    converter.layout_ = layout
     return converter, key.target
+
+
+def _column(original: Original, coding: Coding | None) -> _Column:
+    attribute = original.attribute
+    column = _Column(attribute.name, attribute.kind, attribute.levels, lost_stated=original.lost_stated)
+    if coding is not None:
+        column.top, column.missing = coding.top, coding.kinds
+        column.values = tuple(map(repr, coding.values)) if coding.values and attribute.on_scale else coding.values
+    return column
+
+
+def _layout(key: _Key) -> Layout:
+    originals, codings = [], {}
+    for at, column in enumerate(key.columns):
+        attribute, values = Attribute(column.name, column.kind, column.levels), column.values
+        originals.append(Original(attribute, column.lost_stated))
+        if values is not None and len(values) != column.top:
+            raise ValueError("a column's values do not match its codes")
+        if values and attribute.on_scale:
+            values = tuple(map(_point, values))
+        if column.top is not None:
+            codings[at] = Coding(column.name, column.top, values, column.missing)
+    if sorted(at for group in key.groups for at in group) != list(codings):
+        raise ValueError("its groups do not match its columns")
+    return Layout(originals, codings, key.groups, labels=pd.Index([column.name for column in key.columns]))
 
 
 def _point(text: Label) -> float:
