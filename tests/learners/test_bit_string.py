@@ -19,7 +19,8 @@ SETTINGS = {"and": 0.75, "or": 0.95, "xor": 0.4}
 def score(cases, operator, masks, labels, setting, penalty=1.0):
     bits = Bits(cases, 4)
     needed = needed_by_size(operator, setting, len(bits.of_row), bits.length)
-    return PackedScorer(bits, cases, penalty)(np.array(masks, dtype=bool), np.array(labels), needed, operator == "xor")
+    scorer = PackedScorer(bits, cases, penalty)
+    return np.array(scorer(np.array(masks, dtype=bool), np.array(labels), needed, operator == "xor"))
 
 
 def test_worked_example():

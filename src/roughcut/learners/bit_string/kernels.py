@@ -1,16 +1,61 @@
 """Scoring and breeding masks. Scoring works on packed bits: each word holds one bit of 64 rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import inner_kernel, kernel
 
-# Rows of the result.
-FITNESS, QUALITY, TOKENS = 0, 1, 2
-
+# Imagined rows in the divisor of a mask's quality, so that being right on a few rows counts for little.
 _QUALITY_ROWS = 10.0
 # Words per pass, so that the counters stay in the fastest cache.
 _STRIDE = 256
+# A word for each binary digit of a count, with more digits than any table needs, and a last one for the carry.
+_COUNTER_DIGITS = 34
+
+
+class PackedTable(NamedTuple):
+    """A table as sets of rows."""
+
+    columns: Array  # [bit, word]: the rows that have each bit. A last column is empty.
+    n_attributes: int  # Every row has this many bits.
+    classes: Array  # [label, word]: the rows of each class, and last, all rows.
+    planes: Array  # [j, word]: the rows whose weight, in units, has the binary digit j.
+    unit: float
+
+
+class Camp(NamedTuple):
+    """Masks of one operator. A mask fires on the rows that share enough bits with it."""
+
+    masks: Array  # [member, bit]
+    labels: Array  # The class that each mask names.
+    needed_by_size: Array  # How many bits are enough, by the number that the mask has set.
+    inverted: bool  # Whether they are shared with the mask's complement instead.
+
+
+class Scores(NamedTuple):
+    """Each mask's figures. Rows count by their weights."""
+
+    fitness: Array  # The rows on which it fires rightly, less the penalty for each of the others.
+    quality: Array  # The fitness as a share of what it could be on those rows.
+    tokens: Array  # The right rows that no mask of a higher quality has.
+
+
+class Crossings(NamedTuple):
+    """For each pair of parents."""
+
+    firstborn: Array  # The place that holds the first parent, and gets the first child.
+    has_twin: Array  # Whether the next place gets a second child.
+    mates: Array  # [pair, try]: the second parent is the first of these that differs from the first parent.
+    cuts: Array  # The bit from which they swap tails.
+
+
+class Mutations(NamedTuple):
+    """For each member."""
+
+    n_flips: Array
+    draws: Array  # [member, flip]: uniform numbers that choose the bits.
 
 
 @inner_kernel
@@ -40,7 +85,8 @@ def _at_least(
 ) -> None:
     """Fill `out` with the rows that have at least `needed` of the chosen bits, by adding columns as a circuit would.
 
-    `chosen` is padded with the last column, which is all zero. No row has more than `most` bits.
+    `counters[j]` holds the binary digit j of each row's count. Columns are added two at a time, so `chosen` is padded
+    with the empty one. No row has more than `most` bits.
     """
     for start in range(0, len(out), _STRIDE):
         n_words, n_planes = min(_STRIDE, len(out) - start), 1
@@ -59,117 +105,96 @@ def _at_least(
                 for word in range(n_words):
                     a, b = counters[plane, word], carry[word]
                     counters[plane, word], carry[word] = a ^ b, a & b
-            if min(at + 2, most) >> n_planes:
+            if min(at + 2, most) >> n_planes:  # A count may now need one more digit.
                 for word in range(n_words):
                     counters[n_planes, word] = carry[word]
                 n_planes += 1
+        # Compare each count with `needed`, from the lowest digit up. So far the two are equal, which is enough.
+        within_reach = needed >> n_planes <= 0
         for word in range(n_words):
-            reached[word] = np.uint64(0) if needed >> n_planes > 0 else ~np.uint64(0)
-        for plane in range(n_planes if needed > 0 else 0):
+            reached[word] = ~np.uint64(0) if within_reach else np.uint64(0)
+        for plane in range(n_planes if within_reach and needed > 0 else 0):
             required = (needed >> plane) & 1
             for word in range(n_words):
                 reached[word] = (
                     (reached[word] & counters[plane, word]) if required else (reached[word] | counters[plane, word])
                 )
-        if needed >> n_planes > 0:
-            for word in range(n_words):
-                reached[word] = 0
 
 
 @kernel
-def score_camp(
-    masks: Array,
-    labels: Array,
-    needed_by_size: Array,
-    inverted: bool,
-    n_attributes: int,
-    columns: Array,
-    classes: Array,
-    planes: Array,
-    unit: float,
-    penalty: float,
-    fires: Array,
-    out: Array,
-) -> None:
-    """Fill `out` with each mask's fitness, quality and tokens. `fires` is scratch, a row set per mask.
-
-    A mask fires on the rows that share `needed_by_size[its set bits]` bits with it or, if `inverted`, with its
-    complement. `classes[label]` are the rows of a class, and the last entry all rows. A row weighs `unit` times the
-    whole number in `planes`.
-    """
+def score_camp(camp: Camp, table: PackedTable, penalty: float, fires: Array, out: Scores) -> None:
+    """Fill `out`, whose tokens start at zero. `fires` is scratch, with a set of rows for each mask."""
+    masks, labels, classes, planes = camp.masks, camp.labels, table.classes, table.planes
     n_masks, length = masks.shape
-    chosen, counters = np.empty(length + 2, np.int64), np.empty((34, _STRIDE), np.uint64)
-    everyone, order, n_ranked = classes[len(classes) - 1], np.empty(n_masks, np.int64), 0
+    chosen, counters = np.empty(length + 2, np.int64), np.empty((_COUNTER_DIGITS, _STRIDE), np.uint64)
+    everyone, ranked, n_ranked = classes[len(classes) - 1], np.empty(n_masks, np.int64), 0
     for member in range(n_masks):
         size = 0
         for bit in range(length):
             size += masks[member, bit]
         # Every row has one bit per attribute, so counting the mask's bits or the others says the same. Take the fewer.
-        counted, n_chosen = 2 * size <= length, 0
+        count_set_bits, n_chosen = 2 * size <= length, 0
         for bit in range(length):
             chosen[n_chosen] = bit
-            n_chosen += masks[member, bit] == counted
+            n_chosen += masks[member, bit] == count_set_bits
         chosen[n_chosen] = length
-        direct, own = counted != inverted, fires[member]
-        needed = needed_by_size[size] if direct else n_attributes - needed_by_size[size] + 1
-        _at_least(columns, chosen, n_chosen, needed, n_attributes, counters, own)
-        for word in range(0 if direct else len(own)):
-            own[word] = ~own[word]
-        right = unit * _weigh(own, classes[labels[member]], planes)
-        wrong = unit * _weigh(own, everyone, planes) - right
-        out[FITNESS, member], out[TOKENS, member] = right - penalty * wrong, 0.0
-        out[QUALITY, member] = out[FITNESS, member] / (right + penalty * wrong + _QUALITY_ROWS)
-        if out[FITNESS, member] > 0:
+        # Counting the bits that a row must not share finds the rows on which the mask is silent.
+        finds_silent, fired = count_set_bits == camp.inverted, fires[member]
+        needed = table.n_attributes - camp.needed_by_size[size] + 1 if finds_silent else camp.needed_by_size[size]
+        _at_least(table.columns, chosen, n_chosen, needed, table.n_attributes, counters, fired)
+        if finds_silent:
+            for word in range(len(fired)):
+                fired[word] = ~fired[word]
+
+        right = table.unit * _weigh(fired, classes[labels[member]], planes)
+        wrong = table.unit * _weigh(fired, everyone, planes) - right
+        fitness = right - penalty * wrong
+        quality = fitness / (right + penalty * wrong + _QUALITY_ROWS)
+        out.fitness[member], out.quality[member] = fitness, quality
+        if fitness > 0:  # Rank it by insertion, which is stable and compiles much faster than a sort.
             place = n_ranked
-            while place and out[QUALITY, order[place - 1]] < out[QUALITY, member]:
-                order[place] = order[place - 1]
+            while place and out.quality[ranked[place - 1]] < quality:
+                ranked[place] = ranked[place - 1]
                 place -= 1
-            order[place], n_ranked = member, n_ranked + 1
+            ranked[place], n_ranked = member, n_ranked + 1
+
+    # Each row's token goes to the best mask that is right on it.
     taken = np.zeros(len(everyone), np.uint64)
     for at in range(n_ranked):
-        own, own_class = fires[order[at]], classes[labels[order[at]]]
-        for word in range(len(own)):
-            own[word] &= own_class[word] & ~taken[word]
-            taken[word] |= own[word]
-        out[TOKENS, order[at]] = unit * _weigh(own, everyone, planes)
+        won, own_class = fires[ranked[at]], classes[labels[ranked[at]]]
+        for word in range(len(won)):
+            won[word] &= own_class[word] & ~taken[word]
+            taken[word] |= won[word]
+        out.tokens[ranked[at]] = table.unit * _weigh(won, everyone, planes)
 
 
 @kernel
-def cross_and_mutate(
-    masks: Array,
-    firstborn: Array,
-    has_twin: Array,
-    mates: Array,
-    cuts: Array,
-    n_flips: Array,
-    chances: Array,
-    bred: Array,
-) -> None:
-    """Finish `bred`, whose places already hold the selected masks.
-
-    At each `firstborn` place, that mask swaps tails from `cuts` on with the first of its `mates` that differs from
-    it. Then each member flips `n_flips` distinct bits, drawn from its uniform `chances` by Floyd's method.
-    """
+def cross_and_mutate(masks: Array, crossings: Crossings, mutations: Mutations, bred: Array) -> None:
+    """Finish the next generation, `bred`, whose places already hold the masks selected from `masks`."""
     length = masks.shape[1]
-    for pair in range(len(firstborn)):
-        first, mate = bred[firstborn[pair]], 0
-        for mate in mates[pair]:
+    for pair in range(len(crossings.firstborn)):
+        place = crossings.firstborn[pair]
+        first, mate = bred[place], 0
+        for mate in crossings.mates[pair]:
             n_different = 0
             for bit in range(length):
                 n_different += first[bit] != masks[mate, bit]
             if n_different:
                 break
-        second, cut = masks[mate], np.uint64(cuts[pair])
-        if has_twin[pair]:
-            twin = bred[firstborn[pair] + 1]
+        second, cut = masks[mate], np.uint64(crossings.cuts[pair])
+        if crossings.has_twin[pair]:
+            twin = bred[place + 1]
             for bit in range(length):
                 twin[bit] = second[bit] if bit < cut else first[bit]
         for bit in range(length):
             first[bit] = first[bit] if bit < cut else second[bit]
+
+    # Floyd's method draws distinct bits: each from a range that is one longer, whose last bit stands in for a repeat.
     flipped_by = np.zeros(length, np.int64)
     for member in range(len(bred)):
-        for flip in range(n_flips[member]):
-            last = length - n_flips[member] + flip
-            bit = int(chances[member, flip] * (last + 1))
-            bit = last if flipped_by[bit] == member + 1 else bit
-            flipped_by[bit], bred[member, bit] = member + 1, not bred[member, bit]
+        n_flips, stamp = mutations.n_flips[member], member + 1
+        for flip in range(n_flips):
+            last = length - n_flips + flip
+            bit = int(mutations.draws[member, flip] * (last + 1))
+            bit = last if flipped_by[bit] == stamp else bit
+            flipped_by[bit], bred[member, bit] = stamp, not bred[member, bit]

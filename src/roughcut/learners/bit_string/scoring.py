@@ -1,16 +1,23 @@
 """When a mask fires, and how fit a camp's masks are."""
 
+import math
+
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.bit_string.bits import Bits
-from roughcut.learners.bit_string.kernels import score_camp
+from roughcut.learners.bit_string.kernels import Camp, PackedTable, Scores, score_camp
 from roughcut.table import Cases
 
 OPERATORS = ("and", "or", "xor")
 
+# Keeps a match that is exactly at the threshold from being lost to rounding.
 _ROUNDING = 1e-9
+# Each binary digit of the weights costs a pass over the rows, so they are rounded up to this many.
 _WEIGHT_BITS = 16
+# Likewise keeps a weight that is a whole number of units from being rounded up.
+_UNIT_ROUNDING = 1e-6
+_WORD = 64
 
 
 def needed_by_size(operator: str, setting: float, n_attributes: int, length: int) -> Array:
@@ -26,7 +33,8 @@ def needed_by_size(operator: str, setting: float, n_attributes: int, length: int
     else:
         least = (length * (1 - _ROUNDING) - 2 * n_attributes * (1 - setting) - size + n_attributes) / 2
     needed = np.clip(np.ceil(least), 0, n_attributes + 1).astype(np.int64)
-    needed[0] = needed[0] if operator == "xor" else n_attributes + 1
+    if operator != "xor":
+        needed[0] = n_attributes + 1  # An empty mask never fires.
     return needed
 
 
@@ -34,35 +42,39 @@ class PackedScorer:
     """Scores camps of masks on one table."""
 
     def __init__(self, bits: Bits, cases: Cases, penalty: float) -> None:
-        self._n_attributes, self._penalty, n_rows = len(bits.of_row), float(penalty), len(cases)
-        self._columns = np.zeros((bits.length + 1, -(-n_rows // 64)), dtype=np.uint64)
-        words, places = np.divmod(np.arange(n_rows), 64)
-        for own in bits.of_row:
-            np.add.at(
-                self._columns.reshape(-1),
-                own.astype(np.intp) * self._columns.shape[1] + words,
-                np.uint64(1) << places.astype(np.uint64),
-            )
-        self._classes = _packed(
-            [*(cases.y == label for label in range(len(cases.classes))), np.ones(n_rows, dtype=bool)]
-        )
-        costs = np.array(cases.costs)
-        self._unit = (
-            1.0
-            if (costs % 1 == 0).all() and costs.max() < 2**_WEIGHT_BITS
-            else float(costs.max()) / (2**_WEIGHT_BITS - 1)
-        )
-        whole = np.ceil(costs / self._unit - 1e-6).astype(np.int64)
-        self._planes = _packed([(whole >> plane) & 1 for plane in range(int(whole.max()).bit_length())])
+        self._table, self._penalty = _packed_table(bits, cases), float(penalty)
 
-    def __call__(self, masks: Array, labels: Array, needed: Array, inverted: bool) -> Array:
-        """A row each for fitness, quality and tokens, with a column per mask."""
-        fires, out = np.empty((len(masks), self._columns.shape[1]), dtype=np.uint64), np.empty((3, len(masks)))
-        table = self._n_attributes, self._columns, self._classes, self._planes, self._unit, self._penalty
-        score_camp(masks, labels, needed, inverted, *table, fires, out)
-        return out
+    def __call__(self, masks: Array, labels: Array, needed: Array, inverted: bool) -> Scores:
+        """The arguments are the fields of a `Camp`."""
+        fires = np.empty((len(masks), self._table.columns.shape[1]), dtype=np.uint64)
+        scores = Scores(fitness=np.empty(len(masks)), quality=np.empty(len(masks)), tokens=np.zeros(len(masks)))
+        score_camp(Camp(masks, labels, needed, inverted), self._table, self._penalty, fires, scores)
+        return scores
+
+
+def _packed_table(bits: Bits, cases: Cases) -> PackedTable:
+    n_words = math.ceil(len(cases) / _WORD)
+    columns = np.zeros((bits.length + 1, n_words), dtype=np.uint64)
+    words, places = np.divmod(np.arange(len(cases)), _WORD)
+    row_bits = np.uint64(1) << places.astype(np.uint64)
+    for own in bits.of_row:
+        np.add.at(columns.reshape(-1), own.astype(np.intp) * n_words + words, row_bits)
+    classes = [cases.y == label for label in range(len(cases.classes))]
+
+    weights = np.array(cases.costs)
+    already_whole = (weights % 1 == 0).all() and weights.max() < 2**_WEIGHT_BITS
+    unit = 1.0 if already_whole else float(weights.max()) / (2**_WEIGHT_BITS - 1)
+    in_units = np.ceil(weights / unit - _UNIT_ROUNDING).astype(np.int64)
+    return PackedTable(
+        columns=columns,
+        n_attributes=len(bits.of_row),
+        classes=_packed([*classes, np.ones(len(cases), dtype=bool)]),
+        planes=_packed([(in_units >> digit) & 1 for digit in range(int(in_units.max()).bit_length())]),
+        unit=unit,
+    )
 
 
 def _packed(sets: list[Array]) -> Array:
+    """Masks over the rows as words, the last filled up with zeros."""
     packed = np.packbits(np.array(sets, dtype=bool), axis=1, bitorder="little")
     return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64)
