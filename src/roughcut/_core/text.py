@@ -2,6 +2,9 @@
 
 from collections.abc import Container, Sequence
 
+# Rich cuts cells short to fit its console, and these lines must stay whole.
+_NO_WIDTH_LIMIT = 1 << 30
+
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a name or value cannot steer a terminal or forge a line."""
@@ -26,9 +29,18 @@ def exact(number: float) -> str:
 
 def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,), indent: str = "") -> list[str]:
     """Rows of cells as lines, in columns that are right-aligned unless their position is in `left`."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    padded = ([(cell.ljust if at in left else cell.rjust)(widths[at]) for at, cell in enumerate(row)] for row in rows)
-    return [(indent + "  ".join(cells)).rstrip() for cells in padded]
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    if not rows:
+        return []
+    columns = [Column(justify="left" if at in left else "right", no_wrap=True) for at in range(len(rows[0]))]
+    table = Table(*columns, box=None, show_header=False, pad_edge=False, padding=(0, 2, 0, 0))
+    # One cell of many lines for each column is several times as fast as a cell for each value. `Text` is never markup.
+    table.add_row(*(Text("\n".join(map(printable, cells))) for cells in zip(*rows, strict=True)))
+    lines = Console(width=_NO_WIDTH_LIMIT, force_terminal=False).render_lines(table, pad=False)
+    return [(indent + "".join(piece.text for piece in line)).rstrip() for line in lines]
 
 
 def percent(share: float) -> str:
