@@ -102,6 +102,31 @@ def test_compressed_files(read, suffix, module, monkeypatch):
         read(module.compress(b"0" * 5_000_000), f"t.csv.{suffix}")
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("inner", ",;|")
+def test_another_separator_within_the_values(read, separator, inner):
+    frame = pd.DataFrame({"tags": [inner.join("abcde"), inner.join("fghij")], "n": [1, 2]})
+    pd.testing.assert_frame_equal(read(frame.to_csv(sep=separator, index=False)), frame)
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_decimal_commas_without_a_header(read, separator):
+    assert read(f"1,5{separator}2,5\n3,5{separator}4,5\n", header=False).to_numpy().tolist() == [[1.5, 2.5], [3.5, 4.5]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("sign", ["°C", "€", "£", "é"])
+def test_text_that_is_rich_in_signs(read, sign, encoding):
+    assert read(("n,unit\n" + f"1,{sign}\n" * 300).encode(encoding)).unit.tolist() == [sign] * 300
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_sample_for_the_encoding_cuts_no_character(read, encoding, monkeypatch):
+    for size in range(40, 60):
+        monkeypatch.setattr(source, "_BLOCK", size)
+        assert read(("n,city\n" + "1,Łódź\n" * 30).encode(encoding)).city.tolist() == ["Łódź"] * 30
+
+
 def test_zip(tmp_path):
     with zipfile.ZipFile(tmp_path / "t.zip", "w") as archive:
         archive.writestr("inner.csv", CLEAN)

@@ -1,7 +1,6 @@
-"""CSV and its relatives. CleverCSV finds the separator, and Arrow parses."""
+"""CSV and its relatives. Arrow parses them, after Python's `csv` has tidied any that are irregular."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -14,14 +13,14 @@ from roughcut._core.errors import RoughcutError, note
 from roughcut.formats.header import complete_names, find_header, used_width
 from roughcut.formats.options import ReadOptions
 from roughcut.formats.raw import MAX_CELL_LENGTH, RawTable, check_cell_lengths, distinct_names, text_columns
+from roughcut.formats.separator import separator_of
 from roughcut.formats.source import Source
 from roughcut.table.arrow_cells import holds_any
 from roughcut.table.marks import ALWAYS_MISSING
 
-_SEPARATORS = ",;\t|"
+# How much of the file is searched for its header and its layout.
 _HEAD_ROWS = 200
 _HEAD_CHARACTERS = 1 << 22
-_SNIFF_CHARACTERS = 1 << 14
 
 
 class _Irregular(Exception):
@@ -48,7 +47,7 @@ class _File:
             head = file.read(_HEAD_CHARACTERS)
         if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', head):
             raise RoughcutError(f"{source.name} looks like JSON, which is not read as a table. Save it as CSV.")
-        self.separator = options.separator or _separator_of(head)
+        self.separator = options.separator or separator_of(head)
         records = list(islice(self._records(), _HEAD_ROWS))
         rows = [row for _, row in records]
         self._n_above, names = find_header(source.name, rows, options.header)
@@ -176,23 +175,3 @@ class _File:
                     f"{self._source.name}, line {line + 1}: {cause}a quote is opened and not closed. "
                     'Inside a quoted value, write a quote as "".'
                 ) from None
-
-
-def _separator_of(head: str) -> str:
-    if stated := re.match(r'"?sep=(.)"?\s', head):
-        return stated[1]
-    lines = list(islice(io.StringIO(head.replace("\0", ""), newline=None), _HEAD_ROWS))
-    sample = "".join(
-        lines
-        if sum(map(len, lines)) < _SNIFF_CHARACTERS
-        else lines[: max(8, _SNIFF_CHARACTERS // max(map(len, lines)))]
-    )
-    present = [separator for separator in _SEPARATORS if separator in sample]
-    if len(present) < 2:
-        return (present or [","])[0]
-    from clevercsv.consistency import ConsistencyDetector
-    from clevercsv.dialect import SimpleDialect
-
-    dialects = [SimpleDialect(separator, '"', "") for separator in present]
-    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
-    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)

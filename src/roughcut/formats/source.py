@@ -112,16 +112,27 @@ class Source:
     def _encoding(self) -> str:
         from charset_normalizer import from_bytes
 
-        with self.path.open("rb") as file:
-            head = file.read(_BLOCK) + file.readline(_BLOCK)
-            head += file.read(1) if file.peek(1)[:1] == b"\0" else b""
-        matches = from_bytes(head, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
-        found = [name for name in _ENCODINGS if any(name in match.could_be_from_charset for match in matches)]
-        if not found:
+        # Sampling one byte turns off the guess at how natural the text looks, which takes UTF-8 that is rich in signs
+        # such as the euro's for Windows-1252. What is left is the test that all the bytes decode.
+        match = from_bytes(
+            self._first_lines(),
+            cp_isolation=_ENCODINGS,
+            steps=1,
+            chunk_size=1,
+            threshold=100,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None:
             raise self.undecodable("it is not UTF-8, UTF-16 or Windows-1252")
-        if found[0] == "cp1252":
+        if match.encoding == "cp1252":
             note(f"Read {self.name} as Windows-1252. If letters look wrong, name its encoding with --encoding.")
-        return found[0]
+        return match.encoding
+
+    def _first_lines(self) -> bytes:
+        """Whole lines, so that no character is cut in two. The file itself may not fit in memory."""
+        with self.path.open("rb") as file:
+            lines = file.read(_BLOCK) + file.readline(_BLOCK)
+            return lines + b"\0" if file.read(1) == b"\0" else lines  # In UTF-16 a line's end has a second byte.
 
     def _local_copy(self) -> Path:
         if str(self.given) == "-":
