@@ -8,11 +8,17 @@ from numbers import Integral, Real
 
 
 class RoughcutError(ValueError):
-    """A mistake in the input or the settings. The message names the cause and the remedy."""
+    """A mistake in the input or the settings.
+
+    The message names the cause and the remedy. It is a `ValueError`, which is what scikit-learn expects.
+    """
 
 
 class RoughcutWarning(UserWarning):
-    """A note on something that was left out or read in a particular way."""
+    """A note on something that was left out or read in a particular way.
+
+    To silence all such notes, call ``warnings.simplefilter("ignore", RoughcutWarning)``.
+    """
 
 
 def note(message: str) -> None:

@@ -59,10 +59,21 @@ def write_table(
     target: str | None = None,
     formulas: str | None = None,
 ) -> None:
-    """Write a frame whole or not at all. The format is told from the extension unless it is given.
+    """Write a frame to a file, whole or not at all. A value that the format would lose is refused.
 
-    `target` defaults to `frame.attrs["target"]`. CSV text that a spreadsheet would run is refused, unless `formulas`
-    is "keep" (as it is) or "quote" (after an apostrophe).
+    Parameters
+    ----------
+    frame : DataFrame
+        The table. Its index is not written.
+    path : str or path-like
+        The file to write or replace.
+    format : {"csv", "parquet", "arff", "lers"}, default=None
+        By default it is told from the extension.
+    target : str, default=None
+        The column to mark as the target, in the formats that can. By default ``frame.attrs["target"]``, if set.
+    formulas : {"keep", "quote"}, default=None
+        What to do with CSV text that a spreadsheet would run: write it as it is, or after an apostrophe. None
+        refuses it.
     """
     format = output_format(path, format)
     check_choice("formulas", formulas, (None, "keep", "quote"))

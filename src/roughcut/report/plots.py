@@ -68,9 +68,21 @@ def _shown_classes(classes: tuple[Label, ...], positive: Label | None, sizes: An
 
 
 def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
-    """The ROC curve of one evaluation, or those of several by name.
+    """Plot the ROC curve of one evaluation, or those of several.
 
-    Several classes give a curve each, or their mean.
+    With more than two classes, one evaluation gives a curve for each class, and several give each one's mean curve.
+
+    Parameters
+    ----------
+    results : Evaluation or dict of {str: Evaluation}
+        What `evaluate` gave, alone or by the name to show.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
     """
     ax = _axes(ax, xlabel="False alarms (1 - specificity)", ylabel="Found (sensitivity)", xlim=(0, 1), ylim=(0, 1.005))
     ax.plot((0, 1), (0, 1), color=_GREY, linestyle=":", linewidth=1)
@@ -109,7 +121,22 @@ def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = N
 
 
 def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 10) -> Axes:
-    """Predicted probability against how often it came true, in bins of about equal size, with 95% intervals."""
+    """Plot the predicted probability against how often it came true, with 95% intervals.
+
+    Parameters
+    ----------
+    result : Evaluation
+        What `evaluate` gave.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+    n_bins : int, default=10
+        The most bins of probability. They hold about equally many rows.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     from roughcut._core.statistics import wilson_interval
 
     column = result.probabilities.argmax(axis=1) if result.positive is None else result.classes.index(result.positive)
@@ -147,7 +174,22 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
 
 
 def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float | None = None) -> Axes:
-    """The confusion matrix at the model's threshold or another, shaded by each true class's shares."""
+    """Plot the confusion matrix, shaded by the shares of each true class.
+
+    Parameters
+    ----------
+    result : Evaluation
+        What `evaluate` gave.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+    threshold : float, default=None
+        For two classes, a threshold to use in place of the model's.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     counts = (result.point if threshold is None else result.at(threshold)).confusion.to_numpy()
     ax, labels = _axes(ax, xlabel="Predicted", ylabel="Actual"), [_text(label, 14) for label in result.classes]
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
@@ -167,7 +209,26 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float 
 
 
 def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None) -> Axes:
-    """One attribute's distribution within each class, with the cuts that the model's rules make on it."""
+    """Plot one attribute's distribution within each class, with the cuts that the rules make on it.
+
+    Parameters
+    ----------
+    model : RuleSet or fitted learner of rules
+        The model.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        Rows with the model's columns.
+    y : array-like of shape (n_samples,)
+        Their classes.
+    attribute : str
+        The column to show.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     rules = _rules_of(model)
     return draw_cuts(rules, cases_for(rules, X, y), attribute, ax)
 
@@ -229,7 +290,24 @@ def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> 
 
 
 def plot_regions(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Each class's lower approximation, boundary and outside, in the granules that the model's conditions make."""
+    """Plot each class's lower approximation, boundary and outside, in the granules that the conditions make.
+
+    Parameters
+    ----------
+    model : RuleSet or fitted learner of rules
+        The model.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        Rows with the model's columns.
+    y : array-like of shape (n_samples,)
+        Their classes.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     rules = _rules_of(model)
     return draw_regions(profile.regions(rules, cases_for(rules, X, y)), ax)
 
@@ -258,7 +336,20 @@ def draw_regions(regions: pd.DataFrame, ax: Axes | None) -> Axes:
 
 
 def plot_convergence(search: Any, ax: Axes | None = None) -> Axes:
-    """The best fitness so far, from a `SearchResult` or a model that has one as `search_`."""
+    """Plot the best fitness so far against the choices of cuts tried.
+
+    Parameters
+    ----------
+    search : SearchResult or fitted estimator
+        The result of a search, or a model that has one as ``search_``.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     result: SearchResult | None = getattr(search, "search_", search)
     if not hasattr(result, "history") or result is None:
         raise RoughcutError("This model's cuts came from no search, so there is no convergence to plot.")
@@ -268,7 +359,22 @@ def plot_convergence(search: Any, ax: Axes | None = None) -> Axes:
 
 
 def plot_importances(model: Any, ax: Axes | None = None, most: int = 10) -> Axes:
-    """The attributes with the largest shares of the rules' influence."""
+    """Plot the attributes with the largest shares of the rules' influence.
+
+    Parameters
+    ----------
+    model : RuleSet or fitted learner of rules
+        The model.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+    most : int, default=10
+        The most attributes to show.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     shares = _rules_of(model).importances()
     shares, ax = shares[shares > 0].iloc[:most][::-1], _axes(ax, xlabel="Share of the rules' influence")
     ax.barh(range(len(shares)), shares, 0.6, color=COLOURS[0])
@@ -279,7 +385,24 @@ def plot_importances(model: Any, ax: Axes | None = None, most: int = 10) -> Axes
 
 
 def plot_rules(model: Any, ax: Axes | None = None, figure: str = "weight", most: int = 30) -> Axes:
-    """A bar for each rule, by its number: any numeric column of `RuleSet.to_frame`."""
+    """Plot a bar for each rule, by its number.
+
+    Parameters
+    ----------
+    model : RuleSet or fitted learner of rules
+        The model.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+    figure : str, default="weight"
+        What the bars show: any numeric column of `RuleSet.to_frame`.
+    most : int, default=30
+        The most rules to show, from the first.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     frame, ax = _rules_of(model).to_frame().iloc[:most], _axes(ax, xlabel=figure, ylabel="Rule")
     ax.barh(frame["rule"], frame[figure], 0.6, color=[COLOURS[int(value > 0)] for value in frame[figure]])
     ax.set_yticks(frame["rule"])
@@ -288,7 +411,20 @@ def plot_rules(model: Any, ax: Axes | None = None, figure: str = "weight", most:
 
 
 def plot_sizes(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The table of `score_by_size`, with one standard error to each side."""
+    """Plot the cross-validated AUC against the number of rules, with one standard error to each side.
+
+    Parameters
+    ----------
+    scores : DataFrame
+        What `score_by_size` gave.
+    ax : matplotlib Axes, default=None
+        Where to draw. By default, in a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+        The axes that were drawn on.
+    """
     ax = _axes(ax, xlabel="Rules", ylabel="Cross-validated AUC")
     ax.errorbar(
         scores["rules"], scores["auc"], scores["auc_se"], color=COLOURS[0], marker="o", markersize=4, elinewidth=0.8

@@ -18,9 +18,25 @@ _PIECE = 64
 
 @dataclass(frozen=True)
 class Problem:
-    """Maximise `objective`, which scores a matrix of points (one per row) in the unit cube.
+    """A function to maximise over the unit cube.
 
-    `starts` are points to try first. `draw(rng, count)` gives random points, by default uniform ones.
+    Parameters
+    ----------
+    objective : callable
+        Takes an array of shape (n_points, dimensions), and gives each point's fitness.
+    dimensions : int
+        The coordinates of a point, each from 0 to 1.
+    starts : ndarray of shape (n_starts, dimensions), default=None
+        Points to try first.
+    draw : callable, default=None
+        Gives random points, as ``draw(rng, count)``. By default they are uniform.
+
+    Examples
+    --------
+    >>> from roughcut.search import HillClimbing
+    >>> problem = Problem(lambda points: points[:, 0] - points[:, 1], dimensions=2)
+    >>> HillClimbing().run(problem, random_state=0).best
+    array([1., 0.])
     """
 
     objective: Callable[[Array], Array]
@@ -31,7 +47,23 @@ class Problem:
 
 @dataclass(frozen=True)
 class SearchResult:
-    """The best point found. `history` has a row (evaluations so far, best fitness so far) after each batch."""
+    """What a search found, and how it got there.
+
+    Parameters
+    ----------
+    best : ndarray of shape (dimensions,)
+        The best point that was scored.
+    fitness : float
+        Its fitness.
+    history : ndarray of shape (n_batches, 2)
+        After each batch of points, the evaluations so far and the best fitness so far.
+    evaluations : int
+        How many points were scored.
+    seconds : float
+        How long the search took.
+    stopped : {"finished", "evaluations", "seconds"}
+        Whether it ended by its own rule, or at which limit.
+    """
 
     best: Array = field(repr=False)
     fitness: float
@@ -108,15 +140,34 @@ class Run:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Search(BaseEstimator):
-    """Settings of a search. It ends by its own rule, or after `max_evaluations` points or `max_seconds`.
+    """The base of all searches. Each ends by its own rule, or when its budget is spent.
 
-    A limit on seconds makes the result depend on the machine.
+    Parameters
+    ----------
+    max_evaluations : int, default=None
+        The most points to score. None is no limit.
+    max_seconds : float, default=None
+        The longest time to run. Such a limit makes the result depend on the machine.
     """
 
     max_evaluations: int | None = None
     max_seconds: float | None = None
 
     def run(self, problem: Problem, random_state: Any = None) -> SearchResult:
+        """Search for the point with the highest fitness.
+
+        Parameters
+        ----------
+        problem : Problem
+            The function to maximise.
+        random_state : int, Generator or None, default=None
+            The seed. With None, each run differs.
+
+        Returns
+        -------
+        SearchResult
+            The best point ever scored, and the course of the search.
+        """
         if self.max_evaluations is not None:
             check_count("max_evaluations", self.max_evaluations)
         if self.max_seconds is not None:

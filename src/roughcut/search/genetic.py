@@ -11,12 +11,31 @@ from roughcut.search.operators import CROSSOVERS, MUTATIONS, SELECTIONS
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Genetic(Search):
-    """Evolve `population` points for `generations` generations, the first included.
+    """A genetic algorithm: the fitter points of each generation are crossed and mutated to make the next.
 
-    `selection` is "roulette", "tournament", "ranking" or "normalised-geometric". `crossover` is "uniform",
-    "one-point", "two-point", "arithmetic" or "heuristic", and applies to a share `crossover_rate` of the pairs.
-    `mutation` is "boundary", "uniform", "non-uniform" or "multi-non-uniform", and applies to a share `mutation_rate`
-    of the children. The `elitism` best points pass on unchanged. The best point ever seen is the result either way.
+    Parameters
+    ----------
+    max_evaluations : int, default=None
+        The most points to score. None is no limit.
+    max_seconds : float, default=None
+        The longest time to run. Such a limit makes the result depend on the machine.
+    population : int, default=20
+        The points in a generation.
+    generations : int, default=100
+        How many generations are scored, the first included.
+    selection : {"roulette", "tournament", "ranking", "normalised-geometric"}, default="roulette"
+        How parents are drawn.
+    crossover : {"uniform", "one-point", "two-point", "arithmetic", "heuristic"}, default="uniform"
+        How two parents give two children.
+    mutation : {"boundary", "uniform", "non-uniform", "multi-non-uniform"}, default="boundary"
+        How a child is changed: one coordinate goes to a bound, is redrawn, or moves by less as the run goes on; or all
+        coordinates move in that last way.
+    crossover_rate : float, default=0.8
+        The share of the pairs that are crossed.
+    mutation_rate : float, default=0.2
+        The share of the children that mutate.
+    elitism : int, default=0
+        How many of the best points pass on unchanged. The best point ever seen is the result either way.
     """
 
     population: int = 20
@@ -31,9 +50,8 @@ class Genetic(Search):
     def _check(self) -> None:
         check_count("population", self.population, 2)
         check_count("generations", self.generations)
-        check_count(
-            "elitism", int(self.elitism) if isinstance(self.elitism, bool) else self.elitism, 0, self.population - 1
-        )
+        n_elite = int(self.elitism) if isinstance(self.elitism, bool) else self.elitism  # True means one.
+        check_count("elitism", n_elite, 0, self.population - 1)
         check_choice("selection", self.selection, SELECTIONS)
         check_choice("crossover", self.crossover, CROSSOVERS)
         check_choice("mutation", self.mutation, MUTATIONS)
@@ -46,6 +64,7 @@ class Genetic(Search):
         points, fitness = run.first_points(self.population)
         for generation in range(1, self.generations):
             one, other = SELECTIONS[self.selection](rng, fitness, 2 * n_pairs).reshape(2, -1)
+            # The fitter parent comes first, as heuristic crossover needs.
             ahead = fitness[one] >= fitness[other]
             first, second = points[np.where(ahead, one, other)], points[np.where(ahead, other, one)]
             crossed = rng.random(n_pairs) < self.crossover_rate

@@ -8,17 +8,31 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number
 from roughcut.search.base import Run, Search
 
+# Neighbours scored at once: few where all after the first better one are wasted, and else as many as fit with ease.
 _FIRST_IMPROVEMENT_BATCH = 8
 _STEEPEST_BATCH = 256
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class HillClimbing(Search):
-    """Climb from `starts` points. A neighbour differs by one step along one axis.
+    """Hill climbing: move to a better neighbour, one step along one axis, until there is none.
 
-    `ascent` is "steepest" (move to the best neighbour) or "first-improvement" (to the first better one, in random
-    order). When no neighbour is better the step is halved, from `step` down to `min_step`. With `random_restart`,
-    new random starts follow until the budget is spent.
+    Parameters
+    ----------
+    max_evaluations : int, default=None
+        The most points to score. None is no limit.
+    max_seconds : float, default=None
+        The longest time to run. Such a limit makes the result depend on the machine.
+    starts : int, default=20
+        How many points to climb from.
+    ascent : {"steepest", "first-improvement"}, default="steepest"
+        Whether to move to the best neighbour, or to the first better one in a random order.
+    step : float, default=0.4
+        The first step's length. It is halved whenever no neighbour is better.
+    min_step : float, default=0.05
+        A climb ends when the step falls below this.
+    random_restart : bool, default=False
+        Whether new random starts follow until the budget is spent, which must then be set.
     """
 
     starts: int = 20
@@ -53,6 +67,7 @@ class HillClimbing(Search):
 
     def _better_neighbour(self, run: Run, point: Array, fitness: float, step: float) -> tuple[Array, float]:
         steepest = self.ascent == "steepest"
+        # The first half of the moves go down each axis, and the second half up. A bound may leave one no room.
         values = np.clip(np.concatenate([point - step, point + step]), 0, 1)
         moves = np.flatnonzero(values != np.tile(point, 2))
         moves = moves if steepest else run.rng.permutation(moves)

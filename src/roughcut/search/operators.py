@@ -11,20 +11,23 @@ from numpy.random import Generator
 
 from roughcut._core.arrays import Array
 
+# The customary settings of these operators.
 TOURNAMENT_SIZE = 3
-_GEOMETRIC_BEST = 0.08
-_NON_UNIFORM_SHAPE = 3
+_GEOMETRIC_BEST = 0.08  # About the best point's probability; each next one's is smaller by this share.
+_NON_UNIFORM_SHAPE = 3  # The higher, the sooner mutations become small.
 
 
-def _spin(rng: Generator, chances: Array, count: int) -> Array:
-    reach = np.cumsum(chances)
+def _spin(rng: Generator, weights: Array, count: int) -> Array:
+    """Draw positions in proportion to their weights."""
+    reach = np.cumsum(weights)
     return np.searchsorted(reach, rng.random(count) * reach[-1], side="right")
 
 
 def roulette(rng: Generator, fitness: Array, count: int) -> Array:
     """In proportion to the lead over the worst: AUCs differ so little that their own sizes would hardly select."""
     lead = fitness - fitness.min()
-    return _spin(rng, lead + (lead.max() / len(lead) or 1.0), count)
+    floor = lead.max() / len(lead) or 1.0  # So that the worst has a chance too, and equals all have the same.
+    return _spin(rng, lead + floor, count)
 
 
 def tournament(rng: Generator, fitness: Array, count: int, start: Array | int = 0, stop: Array | None = None) -> Array:
@@ -37,12 +40,17 @@ def tournament(rng: Generator, fitness: Array, count: int, start: Array | int = 
     return np.asarray(winners)
 
 
+def _by_rank(rng: Generator, fitness: Array, weights: Array, count: int) -> Array:
+    """The fittest point has the first weight, and so on."""
+    return np.argsort(-fitness, kind="stable")[_spin(rng, weights, count)]
+
+
 def ranking(rng: Generator, fitness: Array, count: int) -> Array:
-    return np.argsort(-fitness, kind="stable")[_spin(rng, np.arange(len(fitness), 0, -1), count)]
+    return _by_rank(rng, fitness, np.arange(len(fitness), 0, -1), count)
 
 
 def normalised_geometric(rng: Generator, fitness: Array, count: int) -> Array:
-    return np.argsort(-fitness, kind="stable")[_spin(rng, (1 - _GEOMETRIC_BEST) ** np.arange(len(fitness)), count)]
+    return _by_rank(rng, fitness, (1 - _GEOMETRIC_BEST) ** np.arange(len(fitness)), count)
 
 
 def _swap(where: Array, first: Array, second: Array) -> tuple[Array, Array]:
@@ -50,6 +58,7 @@ def _swap(where: Array, first: Array, second: Array) -> tuple[Array, Array]:
 
 
 def _tails(rng: Generator, parents: Array) -> Array:
+    """For each pair, a mask of the coordinates from a random cut on."""
     count, length = parents.shape
     return np.asarray(np.arange(length) >= rng.integers(1, max(length, 2), size=(count, 1)))
 
@@ -78,8 +87,9 @@ def heuristic(rng: Generator, first: Array, second: Array) -> tuple[Array, Array
 
 def pick_genes(rng: Generator, points: Array) -> Array:
     """One coordinate of each point. Half the picks go to coordinates off the bounds, however few those are."""
-    inside = (points > 0) & (points < 1) & (rng.random((len(points), 1)) < 0.5)
-    return np.asarray((rng.random(points.shape) + inside).argmax(axis=1))
+    favoured = (points > 0) & (points < 1) & (rng.random((len(points), 1)) < 0.5)
+    # The highest draw wins, and adding 1 lifts the favoured coordinates above all others.
+    return np.asarray((rng.random(points.shape) + favoured).argmax(axis=1))
 
 
 def _at_one_gene(rng: Generator, points: Array, values: Array) -> Array:
@@ -97,7 +107,8 @@ def uniform_mutation(rng: Generator, points: Array, elapsed: float) -> Array:
 def multi_non_uniform(rng: Generator, points: Array, elapsed: float) -> Array:
     """Move every gene towards a bound, by less and less as the share of the run that has `elapsed` grows."""
     reach = (rng.random(points.shape) * (1 - elapsed)) ** _NON_UNIFORM_SHAPE
-    return np.asarray(points + (rng.random(points.shape).round() - points) * reach)
+    bounds = rng.random(points.shape).round()
+    return np.asarray(points + (bounds - points) * reach)
 
 
 def non_uniform(rng: Generator, points: Array, elapsed: float) -> Array:

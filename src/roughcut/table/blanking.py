@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut.table.missing import Missing, missing_kind
 from roughcut.table.table import Table
@@ -13,10 +14,28 @@ from roughcut.table.table import Table
 def blank_values(
     X: Any, rate: float = 0.35, *, missing: str | Missing | None = None, random_state: Any = 0
 ) -> pd.DataFrame:
-    """A copy of the attributes `X` with a share of their specified values blanked, as Clark and Grzymala-Busse do.
+    """Blank a share of a table's specified values at random, as Clark and Grzymala-Busse do.
 
-    No row loses all its values. The same seed blanks the same cells whatever `missing` is: NaN by default, or a kind.
+    No row loses all its values, and a rate that would need that is refused.
 
+    Parameters
+    ----------
+    X : dataframe, dict of columns or array-like of shape (n_rows, n_attributes)
+        The attributes, without the target.
+    rate : float, default=0.35
+        The share of the specified values to blank.
+    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default=None
+        The kind of missing value to put in their place. None puts NaN.
+    random_state : int, Generator or None, default=0
+        The seed. The same one blanks the same cells, whatever `missing` is.
+
+    Returns
+    -------
+    DataFrame
+        A copy of `X` with the blanks.
+
+    Examples
+    --------
     >>> int(blank_values({"a": [1, 2, 3, 4], "b": [5, 6, 7, 8]}, 0.5).isna().to_numpy().sum())
     4
     """
@@ -38,16 +57,15 @@ def blank_values(
     blank[rows[order[:wanted]], columns[order[:wanted]]] = True
     result = frame.copy()
     for at, (_, column) in enumerate(frame.items()):
-        if missing is None:
-            column = column.mask(blank[:, at])
-        elif isinstance(column.dtype, pd.CategoricalDtype):
-            kind = missing_kind(missing)
-            column = column.cat.add_categories([] if kind in column.cat.categories else [kind]).mask(blank[:, at], kind)  # type: ignore[call-overload]
-        else:
-            column = pd.Series(
-                np.where(blank[:, at], np.array(missing_kind(missing)), column.astype(object)),
-                frame.index,
-                dtype=object,
-            )
-        result.isetitem(at, column)  # type: ignore[arg-type]
+        result.isetitem(at, _blanked(column, blank[:, at], missing))  # type: ignore[arg-type]
     return result
+
+
+def _blanked(column: pd.Series, blank: Array, missing: str | Missing | None) -> pd.Series:
+    if missing is None:
+        return column.mask(blank)
+    kind = missing_kind(missing)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.add_categories([] if kind in column.cat.categories else [kind])
+        return column.mask(blank, kind)  # type: ignore[call-overload]
+    return pd.Series(np.where(blank, np.array(kind), column.astype(object)), column.index, dtype=object)

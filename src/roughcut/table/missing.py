@@ -6,7 +6,24 @@ from roughcut._core.errors import check_choice
 
 
 class Missing(Enum):
-    """A missing cell of a known kind. NaN and None are missing too, of no stated kind."""
+    """A missing cell of a known kind, to put in a table in place of a value.
+
+    NaN and None are missing too, of no stated kind.
+
+    Attributes
+    ----------
+    LOST : Missing
+        Written ``?``. There was a value, but it is not known, so it matches none.
+    DO_NOT_CARE : Missing
+        Written ``*``. It stands for any value of the attribute.
+    ATTRIBUTE_CONCEPT : Missing
+        Written ``-``. It stands for any value that the attribute has in the row's own class.
+
+    Examples
+    --------
+    >>> Missing("*") is Missing.DO_NOT_CARE
+    True
+    """
 
     LOST = "?"
     DO_NOT_CARE = "*"
