@@ -66,6 +66,7 @@ def test_unseen_values_never_spill():
 
 
 @pytest.mark.kernel
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # Only when the kernel is not compiled.
 def test_a_late_gap_or_unseen_value_changes_only_its_own_bits():
     X = np.random.default_rng(0).integers(0, 3, (1000, 3)).astype(float)
     converter = rc.BooleanConverter(handle_unknown="reserve").fit(X)

@@ -22,7 +22,7 @@ class Slots(NamedTuple):
 @inner_kernel
 def _code(value: float) -> np.uint64:
     """The value itself, or at least 2**63 if it is negative, fractional or NaN."""
-    return np.uint64(np.int64(value) if np.int64(value) == value else -1)
+    return np.uint64(np.int64(value) if np.int64(value) == value else np.int64(-1))
 
 
 @kernel

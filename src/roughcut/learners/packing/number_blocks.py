@@ -43,5 +43,5 @@ def largest_whole_numbers(X: Any, table: Table, positions: Iterable[int]) -> dic
     for block in number_blocks(X, table, positions):
         largest = np.zeros(len(block.positions), dtype=np.uint64)
         largest_codes(block.matrix, largest)
-        found |= {at: top for at, top in zip(block.positions, largest.tolist(), strict=True) if top < LARGEST_EXACT}
-    return found
+        found.update(zip(block.positions, largest.tolist(), strict=True))
+    return {at: top for at, top in found.items() if top < LARGEST_EXACT}

@@ -16,7 +16,7 @@ from roughcut.table.attribute import plain_label
 _GAPLESS = "iubU"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Original:
     """What codes do not say of a column.
 
