@@ -10,7 +10,8 @@ from sklearn import datasets
 import roughcut as rc
 from roughcut.learners.bit_string.bits import Bits
 from roughcut.learners.bit_string.scoring import PackedScorer, needed_by_size
-from roughcut.rules.matching import Matcher
+from roughcut.rules.model.matching import Matcher
+from roughcut.rules.model.rule import Premise
 from roughcut.table import Cases
 
 SETTINGS = {"and": 0.75, "or": 0.95, "xor": 0.4}
@@ -50,7 +51,7 @@ def test_scores_and_printed_voters_are_those_of_the_plain_twin(seed, operator, s
     assert score(cases, operator, masks, labels, setting, 0.5) == pytest.approx(np.array(expected))
     for mask in masks:
         conditions, n_certain = bits.conditions(mask != (operator == "xor"), operator == "or")
-        met = Matcher([rc.Rule(conditions, 0)], cases.table).map(lambda _, met: met[0])[0].astype(int)
+        met = Matcher([Premise(conditions)], cases.table).map(lambda matched: matched.met[0])[0].astype(int)
         fired = met + n_certain >= needed_by_size(operator, setting, m, bits.length)[mask.sum()]
         assert fired.tolist() == [plain.fires(operator, mask.tolist(), row, m, setting) for row in rows]
 

@@ -12,7 +12,6 @@ from scipy.special import expit
 import roughcut as rc
 from roughcut.learners.weighted import rule_kernels as kernels
 from roughcut.learners.weighted.logistic import Patterns
-from roughcut.rules.matching import Matcher
 
 
 def fitted(X, y, **settings):
@@ -100,11 +99,12 @@ def test_one_boosting_step_is_a_damped_newton_step_on_the_best_split():
 def test_limits_hold_with_no_duplicate_or_dead_rule(n_classes, max_rules, max_conditions):
     X, y = patients(700, n_classes=n_classes)
     rules = fitted(X, y, max_rules=max_rules, max_conditions=max_conditions, min_support=40).rules_
-    covers = Matcher(rules.rules, rules.read(X)).covers()
-    assert np.bincount(rules.receivers()).max() <= (max_rules or 16)
+    covers = rules.design(X).to_numpy().T
+    receivers = [rules.combiner.receiver(rule) for rule in rules]
+    assert np.bincount(receivers).max() <= (max_rules or 16)
     assert all(len(rule.conditions) <= max_conditions and rule.weight and 40 <= rule.support < 700 for rule in rules)
     for a, b in combinations(range(len(rules)), 2):
-        assert rules.receivers()[a] != rules.receivers()[b] or len(set(covers[a] == covers[b])) == 2
+        assert receivers[a] != receivers[b] or len(set(covers[a] == covers[b])) == 2
 
 
 @pytest.mark.parametrize("n_rows", [300, 3000])

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 import roughcut as rc
 from roughcut.report.views import view
-from roughcut.rules.matching import Matcher
-from roughcut.rules.parsing import parse_rule
+from roughcut.rules.model.matching import Matcher
+from roughcut.rules.text.parsing import parse_rule
 
 pytestmark = quietly
 
@@ -103,7 +103,7 @@ fewer = settings(max_examples=settings().max_examples // 8)
 def test_sql(method, run, seed, n_classes, threshold):
     model, new = awkward_case(seed, method, n_classes, threshold)
     found, expected = run(model, new), model.predict(new).tolist()
-    as_text = model.abstain_label is not None
+    as_text = model.decision.abstain_label is not None
     assert found["prediction"].tolist() == (list(map(str, expected)) if as_text else expected)
     assert found.filter(regex="^probability_").to_numpy(dtype=float) == pytest.approx(
         model.predict_proba(new), abs=1e-12
@@ -137,12 +137,12 @@ def test_the_printed_text_applied_by_hand_gives_the_probabilities(method):
     text, table = model.to_text(width=10_000), model.read(X)
     lines = re.findall(r"(?m)^ *\d+ +(\S+) .*? (IF .*)$", text)
     numbers = np.array([float(number) for number, _ in lines])
-    fires = Matcher([rc.Rule(parse_rule(rule, table)[0], 0) for _, rule in lines], table).covers()
+    fires = Matcher([parse_rule(rule, model.schema, model.target).premise for _, rule in lines], table).covers()
     if method == "weighted":
         by_hand = 1 / (1 + np.exp(-float(re.search(r"Start from (\S+)", text)[1]) - numbers @ fires))
     else:
         by_hand = numbers[fires.argmax(axis=0)]
-    assert by_hand == pytest.approx(model.predict_proba(X)[:, model.positive_index], abs=1e-12)
+    assert by_hand == pytest.approx(model.predict_proba(X)[:, model.decision.positive], abs=1e-12)
 
 
 @each_rule_learner

@@ -36,6 +36,9 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 kernel = _compiler()
 # For kernels that only other kernels call. With no way in from Python, they compile faster.
 inner_kernel = _compiler(no_cpython_wrapper=True)
+# For steps that take records and make no array. Such a step is merged into its caller, and counts no references to the
+# records' arrays, which would take several times as long as the work.
+inline_kernel = _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)
 
 
 class _CompileNotice(event.Listener):

@@ -29,7 +29,7 @@ def evaluate(
     from roughcut.report.terminal import rule_check_text
     from roughcut.rules import RuleSet
 
-    rules = RuleSet.load(model).adjusted(threshold, positive)
+    rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
     rows = read_testing(data, reading, roles, rules)
     result = evaluate_rules(rules, rows.X, rows.y, rows.sample_weight, rows.groups)
     each = rules_on(rules, rows.X, rows.y, rows.sample_weight)
@@ -60,7 +60,7 @@ def predict(
 
     check_outputs([output], [model, data])
     refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
-    rules = RuleSet.load(model).adjusted(threshold, positive)
+    rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
     with open_for_predicting(data, reading) as file:
         terminal = output is None and sys.stdout.isatty()
         write(prediction_csv(rules, file, explain=explain, allow_unseen=allow_unseen, terminal=terminal), output)

@@ -95,7 +95,7 @@ def fit(
             by_size = score_by_size(learner, rows.X, rows.y, **validation)
         if folds:
             results["cross_validation"] = honest = evaluate(learner, rows.X, rows.y, **validation)
-            model = replace(model, quality=honest.headline())
+            model = replace(model, quality=honest.headline(), validation=honest.design)
     if new:
         # Survey weights stay so, even if the test's happen to be whole numbers.
         test_kind = "survey" if learner.weight_kind_ == "survey" else None

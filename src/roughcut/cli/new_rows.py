@@ -20,7 +20,7 @@ from roughcut.table import label_text
 def read_testing(data: str, reading: Reading, roles: Roles, model: RuleSet) -> Labelled:
     marks = dict.fromkeys(mark for own in model.schema for mark in own.form.marks)
     with open_table(data, replace(reading, na=[*(reading.na or ()), *marks]).options()) as file:
-        roles = resolved_roles(replace(roles, target=roles.target or model.target), file)
+        roles = resolved_roles(replace(roles, target=roles.target or model.target.name), file)
         X = _with_other_columns(file.frame_by(model.schema), file, model)
         kinds = {type(label) for label in model.classes}
         kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"

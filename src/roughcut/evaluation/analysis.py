@@ -8,6 +8,7 @@ import numpy as np
 from roughcut._core.threads import ONE_THREAD
 from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets import DecisionTable
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.guards import Guards
@@ -52,7 +53,7 @@ def analyze(
         core = [name for name in table.attributes if all(name in own for own in reducts)] if reducts.complete else None
     numbers = 1 + cases.positions
     return {
-        "target": cases.target,
+        "target": cases.target.name,
         "n_rows": len(cases),
         "attributes": table.attributes,
         "cut_method": cuts if partitions else None,
@@ -105,7 +106,7 @@ def _cell(column: Column, row: int, partition: Partition | None) -> Condition:
     if column.take(slice(row, row + 1)).missing[0]:
         return Condition(attribute, values=(), missing=True)
     if partition is not None:
-        return Condition.from_parts(partition, [int(value)])
+        return condition_of_parts(partition, [int(value)])
     return (
         Condition(attribute, float(value), float(value), True)
         if attribute.on_scale

@@ -18,7 +18,7 @@ from roughcut.evaluation.wrappers import final_learner, guards_of, is_ours
 from roughcut.rules import RuleSet
 from roughcut.table import Column, Table
 from roughcut.table.column import infer_column, positions_in
-from roughcut.table.target import read_labels
+from roughcut.table.labels import read_labels
 
 
 def evaluate(

@@ -15,14 +15,14 @@ from roughcut._core.text import counted
 from roughcut.evaluation.folds import as_rows, dependence_reasons
 from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
-from roughcut.rules.matching import class_counts
-from roughcut.rules.scoring import Scorer
+from roughcut.rules.model.matching import tallies
+from roughcut.rules.model.model import Scored, score
 from roughcut.table import Cases, Label, Table
 from roughcut.table.attribute import plain_label
 from roughcut.table.column import positions_in
 from roughcut.table.folds import blocks
 from roughcut.table.guards import Guards
-from roughcut.table.target import class_position, usual_positive
+from roughcut.table.target import Classes
 
 _ROWS_NAMED = 5
 
@@ -62,7 +62,7 @@ def evaluate_fitted(
     design, reasons = f"The model as it is, on {counted(len(cases), 'labelled row')}", dependence_reasons(cases)
     cases = cases if cases.copies is None else as_rows(cases)
     if has_rules:
-        figures = _rule_figures(rules.adjusted(threshold, positive), cases)
+        figures = _rule_figures(decided(rules, threshold, positive), cases)
     else:
         figures = _classifier_figures(model.predict_proba(X)[cases.positions], cases, len(classes), positive)
     figures["probabilities"] = np.pad(figures["probabilities"], ((0, 0), (0, len(unknown))))
@@ -82,24 +82,22 @@ def evaluate_fitted(
 
 
 def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
-    probabilities, steps = Scorer(rules, cases.table).score()
+    scored = score(rules, cases.table)
     return {
-        "probabilities": probabilities,
-        "predicted": rules.decide(probabilities),
+        "probabilities": scored.probabilities,
+        "predicted": rules.decision.choose(scored.probabilities),
         "positive": rules.positive,
         "threshold": rules.threshold,
         "n_rules": len(rules),
         "n_conditions": rules.n_conditions,
-        "coverage": coverage_of(rules, steps, cases.weights),
+        "coverage": coverage_of(rules, scored, cases.weights),
     }
 
 
 def _classifier_figures(probabilities: Array, cases: Cases, n_known: int, positive: Any) -> dict[str, Any]:
-    if positive is not None:
-        positive = cases.classes[class_position(cases.classes, positive)]
-    elif n_known == 2:
-        positive = cases.classes[usual_positive(cases.classes[:2], cases.counts)]
-    return {"probabilities": probabilities, "predicted": probabilities.argmax(axis=1), "positive": positive}
+    index = Classes(cases.classes[:n_known]).positive(positive, cases.counts)
+    label = None if index is None else cases.classes[index]
+    return {"probabilities": probabilities, "predicted": probabilities.argmax(axis=1), "positive": label}
 
 
 def _with_dependence(cases: Cases, X: Any, guards: Guards) -> Cases:
@@ -112,17 +110,22 @@ def _with_dependence(cases: Cases, X: Any, guards: Guards) -> Cases:
     return cases
 
 
-def coverage_of(model: RuleSet, steps: Array, weights: Array) -> float | None:
-    """The share of the rows that some rule speaks for. None for a sum of log-odds, which answers every row."""
-    return None if model.kind == "log-odds" else float(np.average(steps < len(model.steps), weights=weights))
+def decided(model: RuleSet, threshold: Any, positive: Any) -> RuleSet:
+    """The model with a caller's threshold and positive class, of which None leaves the model's own."""
+    return model.with_threshold("same" if threshold is None else threshold, positive)
+
+
+def coverage_of(model: RuleSet, scored: Scored, weights: Array) -> float | None:
+    """The share of the rows that some rule speaks for. None for a model that answers every row, as a sum does."""
+    return None if model.combiner.fallback is None else float(np.average(scored.answered, weights=weights))
 
 
 def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
     """The table of rules, with each one's `new_support` and `new_plausibility` on these rows."""
     cases = cases_for(model, X, y, sample_weight, None)
-    counts = class_counts(model.rules, cases, model.missing_kinds)
+    counts = tallies([rule.premise for rule in model], cases, model.schema.missing_kinds)
     support = counts.sum(axis=1)
-    hits = counts[np.arange(len(model)), [model.classes.index(rule.decision) for rule in model]] if model else support
+    hits = counts[np.arange(len(model)), [rule.summary.about for rule in model]] if model else support
     return model.to_frame().assign(new_support=support, new_plausibility=hits / np.where(support > 0, support, np.nan))
 
 
@@ -139,5 +142,8 @@ def _in_classes(cases: Cases, known: tuple[Label, ...]) -> Cases:
         raise RoughcutError(f"The target holds {listing(unknown)}, but the model's classes are {listing(known)}.")
     classes = (*known, *unknown)
     return replace(
-        cases, classes=classes, y=positions_in(classes, cases.classes)[cases.y], class_weights=np.ones(len(classes))
+        cases,
+        target=replace(cases.target, labels=classes),
+        y=positions_in(classes, cases.classes)[cases.y],
+        class_weights=np.ones(len(classes)),
     )

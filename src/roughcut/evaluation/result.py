@@ -12,11 +12,11 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut.evaluation.interval import AucEstimate, estimate_auc
 from roughcut.evaluation.metrics import roc_curve
-from roughcut.rules.ruleset import rare_class_threshold
-from roughcut.rules.scoring import choose
+from roughcut.rules import Decision
 from roughcut.sets.granules import class_table
 from roughcut.table import Label
-from roughcut.table.target import class_position
+from roughcut.table.labels import class_position
+from roughcut.table.target import Classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,8 +113,7 @@ class Evaluation:
         """For a rare class and a model with no threshold: the decisions at the base rate, which do find that class."""
         if self.positive is None or self.threshold is not None:
             return None
-        rate = float(np.average(self.y == self.classes.index(self.positive), weights=self.weights))
-        threshold = rare_class_threshold(rate, len(self.classes))
+        threshold = self._decision("auto").threshold
         return None if threshold is None else self.at(threshold)
 
     @property
@@ -163,7 +162,11 @@ class Evaluation:
         check_number("threshold", threshold, 0, 1)
         if self.positive is None:
             raise RoughcutError("A threshold needs a positive class. Give evaluate one with positive=.")
-        return choose(self.probabilities, list(range(len(self.classes))), self.classes.index(self.positive), threshold)
+        return self._decision(threshold).choose(self.probabilities)
+
+    def _decision(self, threshold: Any) -> Decision:
+        rates = np.bincount(self.y, self.weights, len(self.classes)) / self.weights.sum()
+        return Decision.likeliest(rates).changed(Classes(self.classes), threshold, self.positive)
 
     def headline(self) -> dict[str, float]:
         """The figures that a model file keeps."""

@@ -8,7 +8,7 @@ import pandas as pd
 from roughcut._core.text import aligned, amount, exact, percent, printable
 from roughcut.evaluation.result import Evaluation, OperatingPoint
 from roughcut.evaluation.significance import Friedman
-from roughcut.rules.condition import category_text
+from roughcut.rules.grammar import value_text
 
 if TYPE_CHECKING:
     from roughcut.evaluation.comparison import Comparison
@@ -27,7 +27,7 @@ def evaluation_text(result: Evaluation) -> str:
     if result.positive is None:
         meanings = ["mean over the classes"] * 3
     else:
-        label = category_text(result.positive)
+        label = value_text(result.positive)
         meanings = [
             f"of the rows of class {label} are found",
             "of the other rows are cleared",
@@ -61,7 +61,7 @@ def _auc_cells(result: Evaluation) -> list[str]:
 
 
 def _confusion_lines(point: OperatingPoint) -> list[str]:
-    labels = [category_text(label) for label in point.confusion.index]
+    labels = [value_text(label) for label in point.confusion.index]
     corner = "predicted:" if point.threshold is None else f"predicted at threshold {point.threshold:.4g}:"
     rows = [
         [f"actually {label}", *map(amount, row)] for label, row in zip(labels, point.confusion.to_numpy(), strict=True)

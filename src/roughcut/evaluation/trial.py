@@ -10,14 +10,13 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.evaluation.folds import FoldPlan
-from roughcut.evaluation.held_out import coverage_of
+from roughcut.evaluation.held_out import coverage_of, decided
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.wrappers import final_learner, fit_arguments, is_ours, is_search, settled
 from roughcut.rules import RuleSet
-from roughcut.rules.scoring import Scorer
-from roughcut.table import Label, label_text
+from roughcut.rules.model.model import score
+from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
-from roughcut.table.target import class_position, usual_positive
 
 KEPT_RULES = "this holds only if the kept rules came from other rows"
 
@@ -55,14 +54,11 @@ class Trial:
             # A search over settings would split the groups in folds of its own.
             model.set_params(cv=StratifiedGroupKFold(model.cv or 5))
         learner = final_learner(model)
-        usual = cases.classes[usual_positive(cases.classes, cases.counts)] if len(cases.classes) == 2 else None
-        own = usual
-        if is_ours(learner) and hasattr(learner, "positive"):
-            # The same in every fold, as directions and the threshold refer to it.
-            own = usual if learner.positive is None else learner.positive
-            learner.set_params(positive=own)
-        positive = own if positive is None else positive
-        label = None if positive is None else cases.classes[class_position(cases.classes, positive)]
+        takes_positive = is_ours(learner) and hasattr(learner, "positive")
+        own = _positive_label(cases, learner.positive if takes_positive else None)
+        if takes_positive:
+            learner.set_params(positive=own)  # The same in every fold, as directions and the threshold refer to it.
+        label = own if positive is None else _positive_label(cases, positive)
         return cls(model, None if is_ours(model) else X, plan, label, threshold)
 
     def run(self, train: Array, test: Array) -> FoldResult:
@@ -137,18 +133,19 @@ class Trial:
             probabilities[:, known] = _scores(model, rows)
             codes, named = pd.factorize(np.asarray(model.predict(rows)))
             return FoldResult(probabilities, positions_in(cases.classes, list(named))[codes], seconds)
-        rules = rules.adjusted(self.threshold, self.positive)
+        rules = decided(rules, self.threshold, self.positive)
         rows = model[:-1].transform(rows) if len(getattr(model, "steps", ())) > 1 else rows
-        probabilities[:, known], steps = Scorer(rules, rules.read(rows)).score()
+        scored = score(rules, rules.read(rows))
+        probabilities[:, known] = scored.probabilities
         date = date_used(rules)
         return FoldResult(
             probabilities=probabilities,
-            predicted=known[rules.decide(probabilities[:, known])],
+            predicted=known[rules.decision.choose(scored.probabilities)],
             seconds=seconds,
             threshold=rules.threshold,
             n_rules=len(rules),
             n_conditions=rules.n_conditions,
-            coverage=coverage_of(rules, steps, cases.weights[test]),
+            coverage=coverage_of(rules, scored, cases.weights[test]),
             date_used=cases.table.position(date) if date and date in cases.table.names else None,
         )
 
@@ -159,6 +156,11 @@ class Trial:
             return self.plan.cases.table.take(rows)
         X = pd.DataFrame(self.X) if isinstance(self.X, dict) else self.X
         return _safe_indexing(X, self.plan.cases.positions[rows])
+
+
+def _positive_label(cases: Cases, stated: Any) -> Label | None:
+    index = cases.target.positive(stated, cases.counts)
+    return None if index is None else cases.classes[index]
 
 
 def date_used(rules: RuleSet) -> str | None:

@@ -12,12 +12,11 @@ from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.estimator import TableClassifier
 from roughcut.learners.preparation import Preparation
-from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.rules import Combiner, Condition, Decision, RuleSet
 from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.schema import Schema
 from roughcut.table.table import matched_cells
-from roughcut.table.target import class_position, usual_positive
 
 
 class RuleClassifier(TableClassifier):
@@ -33,12 +32,12 @@ class RuleClassifier(TableClassifier):
         table = Table.of(X)
         cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
-        self._rule_set(cases, (), (Step.over("first", 0),)).with_threshold(self.threshold)
+        self._decision(cases)
         preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, self._prescribed(cases))
         with Threads(getattr(self, "n_jobs", None)) as threads:
             rules = self._learn(preparation.cases, threads)
-        schema = preparation.schema({own.name for own in rules.schema.used}, table)
-        self.rules_ = replace(rules, schema=schema).with_threshold(self.threshold)
+        schema = preparation.schema(rules.schema, table)
+        self.rules_ = replace(rules, schema=schema)
         return self
 
     @property
@@ -55,9 +54,9 @@ class RuleClassifier(TableClassifier):
     def predict(self, X: Any) -> Array:
         """The class of each row, at the model's threshold."""
         table = self._read(X)
-        if self.rules_.abstain_label is not None:
+        if self.rules_.decision.abstain_label is not None:
             return self.rules_.predict(table)
-        return np.asarray(self.classes_[self.rules_.decide(self.predict_proba(table))])
+        return np.asarray(self.classes_[self.rules_.decision.choose(self.predict_proba(table))])
 
     def coverage(self, X: Any) -> float:
         """The share of rows that the rules speak for. The rest get the fallback."""
@@ -95,19 +94,20 @@ class RuleClassifier(TableClassifier):
         return self.rules_.read(X)
 
     def _positive(self, cases: Cases) -> int | None:
-        if self.positive is not None:
-            return class_position(cases.classes, self.positive)
-        return usual_positive(cases.classes, cases.counts) if len(cases.classes) == 2 else None
+        return cases.target.positive(self.positive, cases.counts)
 
-    def _rule_set(self, cases: Cases, rules: tuple[Rule, ...], steps: tuple[Step, ...], **settings: Any) -> RuleSet:
-        positive = self._positive(cases)
-        usual: dict[str, Any] = {
-            "schema": Schema.plain(cases.table.attributes, cases.table.named),
-            "classes": cases.classes,
-            "class_counts": tuple(cases.counts.tolist()),
-            "fallback": tuple(cases.prior.tolist()),
-            "positive": None if positive is None else cases.classes[positive],
-            "target": cases.target,
-            "method": self.method,
-        }
-        return RuleSet(rules=rules, steps=steps, **(usual | settings))
+    def _decision(self, cases: Cases) -> Decision:
+        return Decision.likeliest(cases.prior, self._positive(cases)).changed(cases.target, self.threshold)
+
+    def _rule_set(
+        self, cases: Cases, combiner: Combiner, decision: Decision | None = None, schema: Schema | None = None
+    ) -> RuleSet:
+        """The model of these rules. `fit` completes its schema."""
+        return RuleSet(
+            combiner=combiner,
+            schema=schema or Schema.plain(cases.table.attributes, cases.table.named),
+            target=cases.target,
+            class_counts=tuple(cases.counts.tolist()),
+            decision=decision or self._decision(cases),
+            method=self.method,
+        )

@@ -12,7 +12,7 @@ from roughcut._core.errors import check_choice
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import BASELINES, Cutting
 from roughcut.learners.transformer import TableTransformer, frame_like
-from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
 from roughcut.search import Search
 from roughcut.table import Cases, Column, Table
 from roughcut.table.guards import Guards
@@ -123,7 +123,7 @@ def _undivided(column: Column) -> Partition:
 
 def _labelled(partition: Partition, codes: Array) -> Any:
     names = (
-        [str(Condition.from_parts(partition, [part])) for part in range(partition.n_parts)]
+        [str(condition_of_parts(partition, [part])) for part in range(partition.n_parts)]
         if partition.n_parts > 1
         else ["any"]
     )

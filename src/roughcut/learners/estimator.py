@@ -13,8 +13,8 @@ from roughcut._core.errors import RoughcutError
 from roughcut.table import Cases, Table
 from roughcut.table.column import positions_in
 from roughcut.table.guards import Guards
+from roughcut.table.labels import read_labels
 from roughcut.table.seen_rows import SeenRows
-from roughcut.table.target import read_labels
 from roughcut.table.weights import read_weights
 
 

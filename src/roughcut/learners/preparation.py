@@ -1,6 +1,6 @@
 """Learning the schema, and giving a learner its rows as that schema will read new ones."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -38,16 +38,17 @@ class Preparation:
         self._schemas: dict[str, ColumnSchema] = {}
         self.cases = replace(cases, table=replace(cases.table, columns=tuple(map(self._prepared, cases.table))))
 
-    def schema(self, used: Collection[str], whole: Table) -> Schema:
-        """For rules that test these columns. `whole` is the table as it was given, with any rows that were left out."""
+    def schema(self, draft: Schema, whole: Table) -> Schema:
+        """The learner's `draft` with all that is known of each column. `whole` also has the rows that were left out."""
         columns = []
-        for column, given in zip(self._given.table, whole, strict=True):
-            if column.name in used:
+        for drafted, column, given in zip(draft, self._given.table, whole, strict=True):
+            if drafted.used:
                 own = self._schemas.get(column.name) or self._learn(column)
-                columns.append(_with_unlisted_share(own, given) if own.kind == "category" else own)
+                own = _with_unlisted_share(own, given) if own.kind == "category" else own
             else:
-                columns.append(ColumnSchema(column.attribute, replace(column.form, spellings=())))
-        return Schema(tuple(columns), self._given.table.named, self._anonymous)
+                own = ColumnSchema(column.attribute, replace(column.form, spellings=()))
+            columns.append(replace(own, span=drafted.span) if drafted.span else own)
+        return replace(draft, columns=tuple(columns), anonymous=self._anonymous)
 
     def _prepared(self, column: Column) -> Column:
         kind = column.attribute.kind

@@ -5,7 +5,7 @@ from typing import Any
 
 from roughcut._core.text import aligned, counted, exact, percent, printable
 from roughcut.report.terminal import line_width
-from roughcut.rules.condition import category_text
+from roughcut.rules.grammar import value_text
 
 _SHOWN = 12
 
@@ -19,7 +19,7 @@ def analysis_text(source: str, found: dict[str, Any]) -> str:
     headings = ("rows", "lower", "upper", "boundary", "outside")
     rows = [
         [
-            category_text(own["class"]),
+            value_text(own["class"]),
             *(f"{own[name]:,}" for name in headings),
             f"{own['accuracy']:.3f}",
             own["category"],
@@ -88,7 +88,7 @@ def _conflict_lines(found: dict[str, Any]) -> list[str]:
         f"{counted(found['n_conflicts'], 'group')} of rows with the same values but different classes. The largest:"
     ]
     for own in found["conflicts"]:
-        classes = ", ".join(f"{count:,} of class {category_text(label)}" for label, count in own["classes"])
+        classes = ", ".join(f"{count:,} of class {value_text(label)}" for label, count in own["classes"])
         lines += [
             f"  {own['size']:,} rows from row {own['first_rows'][0]:,}: {classes}",
             f"    {'; '.join(own['values'])}",

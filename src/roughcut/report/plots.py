@@ -14,9 +14,9 @@ from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import profile
 from roughcut.rules import RuleSet
-from roughcut.rules.schema_file import DATE_RANGE
-from roughcut.rules.text import outcome
+from roughcut.rules.grammar import outcome_text
 from roughcut.table import Cases, Label, label_text
+from roughcut.table.attribute import DATE_RANGE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -245,7 +245,7 @@ def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> 
         86400 if column.attribute.kind == "date" else 1,
     )
     for number, (at, colour) in enumerate(shown):
-        name, width = _text(outcome(model, cases.classes[at]), 20), 0.8 / len(shown)
+        name, width = _text(outcome_text(model.target.name, cases.classes[at]), 20), 0.8 / len(shown)
         if found.edges is None or len(found.edges) <= _FEW_BARS:
             places = np.arange(len(found.labels)) if found.edges is None else found.edges[1:] - 0.5
             ax.bar(places - 0.4 + (number + 0.5) * width, found.shares[:, at], width, color=colour, label=name)

@@ -13,8 +13,8 @@ from roughcut._core.progress import Progress
 from roughcut.formats.csv_output import csv_header, csv_lines
 from roughcut.formats.reading import TableFile
 from roughcut.rules import RuleSet
-from roughcut.rules.explanation import explain_in_words
-from roughcut.rules.scoring import Scorer
+from roughcut.rules.model.model import predicted_labels, score
+from roughcut.rules.text.explanation import explain_in_words
 from roughcut.table import Table, label_text
 from roughcut.table.unseen import Unseen, watched_columns
 
@@ -58,11 +58,10 @@ def check_unseen(model: RuleSet, file: TableFile) -> None:
 
 
 def _answers(model: RuleSet, table: Table, explain: bool) -> list[Any]:
-    scorer = Scorer(model, table)
-    probabilities, steps = scorer.score()
-    codes, labels = pd.factorize(model.labels(probabilities, steps))
+    scored = score(model, table, explain=explain)
+    codes, labels = pd.factorize(predicted_labels(model, scored))
     predictions = pa.array(map(label_text, labels), pa.string()).take(codes)
-    return [predictions, *probabilities.T, *(explain_in_words(scorer, steps) if explain else ())]
+    return [predictions, *scored.probabilities.T, *(explain_in_words(model, scored) if explain else ())]
 
 
 def _names_by_row(marked: dict[str, Array], n_rows: int) -> pa.Array:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut.rules import Condition, RuleSet
-from roughcut.rules.text import outcome
+from roughcut.rules.grammar import outcome_text
+from roughcut.rules.model.condition import tester
 from roughcut.sets.granules import class_table, granulate
 from roughcut.table import Cases, Column, Label, label_text
 from roughcut.table.column import positions_in
@@ -132,13 +133,13 @@ def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
                 (np.where(column.missing, len(cuts) + 1, np.searchsorted(cuts, values, side)), len(cuts) + 2)
             )
         else:
-            columns.append(granulate(((own.tester(column)(values), 2) for own in conditions), len(cases)))
+            columns.append(granulate(((tester(own, column)(values), 2) for own in conditions), len(cases)))
     counts = class_table(*granulate(columns, len(cases)), cases.y, len(cases.classes), cases.weights)
     sizes, present = counts.sum(axis=1) / counts.sum(), counts > 0
     lower, upper = sizes @ (present & (present.sum(axis=1, keepdims=True) == 1)), sizes @ present
     return pd.DataFrame(
         {"lower": lower, "boundary": upper - lower, "outside": 1 - upper},
-        pd.Index([outcome(model, label) for label in cases.classes]),
+        pd.Index([outcome_text(model.target.name, label) for label in cases.classes]),
     ).clip(0, 1)
 
 

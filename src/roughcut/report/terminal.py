@@ -10,7 +10,7 @@ import pandas as pd
 from roughcut._core.text import aligned, amount, counted, percent, printable
 from roughcut.evaluation import Evaluation
 from roughcut.rules import RuleSet
-from roughcut.rules.condition import category_text
+from roughcut.rules.grammar import value_text
 
 RULES_SHOWN = 20
 _CLASSES_SHOWN = 6
@@ -24,14 +24,12 @@ def summary(source: str, model: RuleSet, n_rows: int | None = None) -> str:
     n_attributes = sum(attribute.kind != "ignored" for attribute in model.attributes)
     sizes = sorted(zip(model.classes, model.class_counts, strict=True), key=lambda pair: -pair[1])
     total = sum(model.class_counts)
-    shown = [
-        f"{category_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]
-    ]
+    shown = [f"{value_text(label)} ({amount(count)}; {count / total:.1%})" for label, count in sizes[:_CLASSES_SHOWN]]
     weighted = "" if n_rows is None or math.isclose(n_rows, total) else f" that weigh {amount(total)}"
     more = f" and {len(sizes) - _CLASSES_SHOWN} more" if len(sizes) > _CLASSES_SHOWN else ""
     return (
         f"{printable(source)}: {counted(n_rows or total, 'row')}{weighted}, {counted(n_attributes, 'attribute')}\n"
-        f"Target {printable(model.target or 'class')}: {', '.join(shown)}{more}"
+        f"Target {printable(model.target.name or 'class')}: {', '.join(shown)}{more}"
     )
 
 
@@ -83,7 +81,7 @@ def fit_figures(
         "rules": model.to_frame(words=words).to_dict("records"),
     }
     return (
-        {"method": model.method, "target": model.target}
+        {"method": model.method, "target": model.target.name}
         | sizes
         | headline
         | figures

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from roughcut._core.errors import RoughcutError, check_choice
+from roughcut._core.text import printable
 from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
@@ -13,7 +14,8 @@ def _text(model: RuleSet, words: bool) -> str:
     parts = [summary("Fitted on", model), rules_text(model, words, None)]
     if {"auc", "auc_low", "auc_high", "accuracy"} <= model.quality.keys():
         figures = "AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f}), accuracy {accuracy:.1%}."
-        parts.append("Cross-validated when fitted: " + figures.format_map(model.quality))
+        how = printable(model.validation or "Cross-validation")
+        parts.append(f"Its score when fitted: {figures.format_map(model.quality)}\nMeasured by: {how}.")
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,7 +1,9 @@
 """Rules as data: what every learner ends in, and everything that is done with it."""
 
-from roughcut.rules.condition import Condition
-from roughcut.rules.rule import Rule, Step
+from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
+from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.decision import Decision
+from roughcut.rules.model.rule import Premise, Rule
 from roughcut.rules.ruleset import RuleSet
 
-__all__ = ["Condition", "Rule", "RuleSet", "Step"]
+__all__ = ["Combiner", "Condition", "Decision", "First", "Premise", "Rule", "RuleSet", "Sum", "Vote"]

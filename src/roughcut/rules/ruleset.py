@@ -1,61 +1,63 @@
-"""A whole model: rules, and the way they combine."""
+"""The model that users hold: it predicts, explains itself, prints, saves and exports."""
 
-import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, overload
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_number, listing, note
+from roughcut._core.errors import note
 from roughcut._core.threads import Threads
-from roughcut.rules import explanation, text
-from roughcut.rules.rule import Rule, Step
-from roughcut.rules.scoring import Scorer, choose
+from roughcut.rules.exports import lers, model_file, python_source
+from roughcut.rules.exports.sql.query import to_sql
+from roughcut.rules.model.decision import Threshold
+from roughcut.rules.model.model import Model, matcher_of, predicted_labels, score
+from roughcut.rules.model.rule import Rule
+from roughcut.rules.text import explanation, listing, tables
 from roughcut.table import Attribute, Label, Table
 from roughcut.table.reader import read_rows
-from roughcut.table.schema import Schema
-from roughcut.table.target import class_position
 from roughcut.table.unseen import Unseen
 
-# A class with less than this share is rare: it would seldom be the likeliest, so it gets a threshold of its own.
-RARE_SHARE = 0.2
+_RULES_IN_A_REPR = 20
+_RULES_IN_A_NOTEBOOK = 50
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class RuleSet(Sequence[Rule]):
+class RuleSet(Model, Sequence[Rule]):
     """A sequence of rules that predicts without its learner or its training rows.
 
-    `steps` say how the rules combine, and `fallback` holds the probabilities of a row that no step answers. The
-    prediction is `positive` where its probability reaches `threshold`. Otherwise, or with no threshold, it is the
-    likeliest class, the first in `tie_order` (by default, in `classes`) on ties.
+    A learner's `rules_` is one, and so is what `RuleSet.load` gives. It never changes, and is checked when it is built.
 
-    `missing_kinds` says that the kinds of missing value are told apart, as MLEM2 does. `spans` are the numeric
-    attributes' ranges, for LERS files. `schema` says how new rows are read.
+    Parameters
+    ----------
+    combiner : Sum, First or Vote
+        The rules, and the way that they combine.
+    schema : Schema
+        The columns that it was fitted on, and how new rows are read.
+    target : Classes
+        The name of what it predicts, and the classes.
+    class_counts : tuple of float
+        The training rows of each class.
+    decision : Decision
+        The positive class, the threshold and the order that breaks ties.
+    method : str, default=""
+        The name of the learner.
+    quality : mapping of str to float, default={}
+        Its cross-validated `auc`, `auc_low`, `auc_high` and `accuracy`, if `fit` measured them.
+    validation : str, default=""
+        How those were measured, in words.
+
+    Examples
+    --------
+    >>> from roughcut import WeightedRuleClassifier
+    >>> X, y = {"age": [30, 40, 60, 70] * 10}, ["well", "well", "ill", "ill"] * 10
+    >>> rules = WeightedRuleClassifier(random_state=0).fit(X, y).rules_
+    >>> len(rules), rules.predict({"age": [35, 65]}).tolist()
+    (1, ['well', 'ill'])
     """
-
-    rules: tuple[Rule, ...]
-    steps: tuple[Step, ...]
-    schema: Schema
-    classes: tuple[Label, ...]
-    class_counts: tuple[float, ...]
-    fallback: tuple[float, ...]
-    positive: Label | None = None
-    threshold: float | None = None
-    tie_order: tuple[Label, ...] | None = None
-    abstain_label: Label | None = None
-    missing_kinds: bool = False
-    spans: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
-    target: str | None = None
-    method: str = ""
-    quality: Mapping[str, float] = field(default_factory=dict, hash=False)
-
-    def __post_init__(self) -> None:
-        tested = {condition.name for rule in self.rules for condition in rule.conditions}
-        object.__setattr__(self, "schema", self.schema.using(tested))
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -74,7 +76,15 @@ class RuleSet(Sequence[Rule]):
         return self.to_text()
 
     def __repr__(self) -> str:
-        return self.to_text(max_rules=20)
+        return self.to_text(max_rules=_RULES_IN_A_REPR)
+
+    def _repr_html_(self) -> str:
+        return tables.to_html(self, _RULES_IN_A_NOTEBOOK)
+
+    @property
+    def n_conditions(self) -> int:
+        """The number of conditions in all rules together."""
+        return sum(len(rule.conditions) for rule in self)
 
     @property
     def attributes(self) -> tuple[Attribute, ...]:
@@ -82,32 +92,34 @@ class RuleSet(Sequence[Rule]):
         return self.schema.attributes
 
     @property
-    def n_conditions(self) -> int:
-        return sum(len(rule.conditions) for rule in self)
+    def classes(self) -> tuple[Label, ...]:
+        """The classes, in the order of the probabilities."""
+        return self.target.labels
 
     @property
-    def kind(self) -> str:
-        """The kind of the first step, which says what the rules' weights mean."""
-        return self.steps[0].kind
+    def positive(self) -> Label | None:
+        """The class that the threshold is for, or None."""
+        return None if self.decision.positive is None else self.classes[self.decision.positive]
 
     @property
-    def positive_index(self) -> int | None:
-        return None if self.positive is None else self.classes.index(self.positive)
-
-    @property
-    def preference(self) -> list[int]:
-        """Class positions in the order that breaks ties."""
-        return [self.classes.index(label) for label in self.tie_order or self.classes]
-
-    def receivers(self) -> list[int]:
-        """For each rule, the position of the class that its weight is added to."""
-        position = {label: index for index, label in enumerate(self.classes)}
-        if self.kind == "log-odds" and len(self.classes) == 2 and self.positive is not None:
-            return [position[self.positive]] * len(self)
-        return [position[rule.decision] for rule in self]
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is predicted, or None for the likeliest class."""
+        return self.decision.threshold
 
     def read(self, X: Any) -> Table:
-        """New rows as the rules take them, read by the schema. Categories that it has never seen get a warning."""
+        """Read new rows by the schema, with a warning if they hold categories that it has never seen.
+
+        Parameters
+        ----------
+        X : table
+            A pandas, Polars or Arrow frame, a dict of columns, or an array. Only the columns that the rules use are
+            needed.
+
+        Returns
+        -------
+        Table
+            The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
+        """
         table = read_rows(self.schema, X)
         if not isinstance(X, Table):
             unseen = Unseen(self.schema)
@@ -116,161 +128,238 @@ class RuleSet(Sequence[Rule]):
         return table
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Array:
-        """A probability for each row and class, in the order of `classes`."""
+        """Give the probability of each class.
+
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+        n_jobs : int or None, default=None
+            The number of threads; -1 for every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            In the order of `classes`.
+        """
         with Threads(n_jobs) as threads:
-            return Scorer(self, self.read(X)).score(threads)[0]
+            return score(self, self.read(X), threads).probabilities
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> Array:
-        """The class of each row, in the original labels."""
+        """Give each row's class, at the model's threshold.
+
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+        n_jobs : int or None, default=None
+            The number of threads; -1 for every core.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            In the original labels.
+        """
         with Threads(n_jobs) as threads:
-            return self.labels(*Scorer(self, self.read(X)).score(threads))
+            return predicted_labels(self, score(self, self.read(X), threads))
 
     def abstains(self, X: Any) -> Array:
-        """Whether each row is left to the fallback, as no rule speaks for it."""
-        return np.asarray(Scorer(self, self.read(X)).score()[1] == len(self.steps))
+        """Tell which rows are left to the fallback, as no rule speaks for them.
 
-    def decide(self, probabilities: Array) -> Array:
-        """The position in `classes` that each row of probabilities leads to."""
-        return choose(probabilities, self.preference, self.positive_index, self.threshold)
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
 
-    def labels(self, probabilities: Array, steps: Array) -> Array:
-        """The predictions for what a `Scorer` gave."""
-        labels, chosen = list(self.classes), self.decide(probabilities)
-        if self.abstain_label is not None:
-            chosen[steps == len(self.steps)] = len(labels)
-            labels.append(self.abstain_label)
-        uniform = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
-        return np.asarray(np.array(labels, dtype=None if uniform else object)[chosen])
-
-    def with_threshold(self, threshold: float | Literal["auto"] | None = None, positive: Any = None) -> Self:
-        """The same probabilities with another decision threshold or positive class.
-
-        "auto" is the base rate of a rare class, which weighs sensitivity and specificity alike, and otherwise none.
+        Returns
+        -------
+        ndarray of bool, of shape (n_rows,)
+            False throughout for a sum of weights, which answers every row.
         """
-        model = self if positive is None else self._with_positive(self.classes[class_position(self.classes, positive)])
-        index = model.positive_index
-        if threshold == "auto":
-            threshold = None if index is None else rare_class_threshold(model.fallback[index], len(model.classes))
-        if threshold is not None:
-            check_number("threshold", threshold, 0, 1)
-            if index is None:
-                raise RoughcutError(f"A threshold needs a positive class. Name one of {listing(self.classes)}.")
-        model = replace(model, threshold=None if threshold is None else float(threshold))
-        return model._with_decisions() if model.kind == "first" and model.rules else model
+        return ~score(self, self.read(X)).answered
 
-    def adjusted(self, threshold: Any = None, positive: Any = None) -> Self:
-        """As `with_threshold`, but None keeps the model's own threshold, turned round if the classes change places."""
-        if threshold is None and self.threshold is not None:
-            if positive is None or class_position(self.classes, positive) == self.positive_index:
-                return self
-            threshold = round(1 - self.threshold, 15) if len(self.classes) == 2 else None
-        return self.with_threshold(threshold, positive)
+    def design(self, X: Any) -> pd.DataFrame:
+        """Give the rules as columns, for a model or a check of your own.
 
-    def _with_positive(self, positive: Label) -> Self:
-        if self.kind != "log-odds" or len(self.classes) != 2 or positive == self.positive:
-            return replace(self, positive=positive)
-        step = self.steps[0]
-        base = tuple(0.0 - value for value in reversed(step.base or (0.0, 0.0)))
-        rules = tuple(replace(rule, weight=-rule.weight) for rule in self)
-        return replace(self, positive=positive, rules=rules, steps=(replace(step, base=base),))
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
 
-    def _with_decisions(self) -> Self:
-        """Make each rule that answers alone say the class that its probabilities lead to."""
-        probabilities = np.array([rule.probabilities for rule in self])
-        rules = tuple(
-            rule
-            if (rule.decision, rule.weight) == (self.classes[index], answer[index])
-            else replace(rule, decision=self.classes[index], weight=answer[index])
-            for rule, answer, index in zip(self, probabilities.tolist(), self.decide(probabilities), strict=True)
-        )
-        return replace(self, rules=rules)
+        Returns
+        -------
+        DataFrame of shape (n_rows, n_rules)
+            The columns `rule_1`, `rule_2` and so on, with 1.0 where the rule matches and 0.0 elsewhere. It has the
+            index of a pandas `X`.
+        """
+        matched = matcher_of(self, self.read(X)).covers()
+        names = [f"rule_{number}" for number in range(1, len(self) + 1)]
+        return pd.DataFrame(matched.T.astype(np.float64), X.index if isinstance(X, pd.DataFrame) else None, names)
 
-    def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
-        """The model in full, enough to apply it by hand. `words` names intervals low, medium and high."""
-        return text.model_text(self, words, max_rules, width)
+    def explain(self, X: Any) -> pd.DataFrame:
+        """List the rules that count for each row, and what each contributes.
 
-    def to_frame(self, *, words: bool = False) -> pd.DataFrame:
-        """A row per rule, numbered as in the text. `coverage` is the share of the decision's rows that it covers."""
-        return text.rule_frame(self, words)
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row and rule, with `row`, `prediction`, `rule`, `conditions`, `class` and `contribution`.
+            The base of a sum and the fallback appear as rule 0, so that every row has a line.
+        """
+        return explanation.explanation_frame(self, self.read(X), X.index if isinstance(X, pd.DataFrame) else None)
 
     def importances(self) -> pd.Series:
-        """Each attribute's share of the rules' influence, largest first. A rule's is split among its conditions.
+        """Share out the rules' influence among the columns.
 
         The influence of a weight is the spread that it causes. That of a rule that answers alone is how far its
-        probabilities lie from the fallback, times its support.
+        probabilities lie from the fallback, times its support. A rule's is split evenly among its conditions.
+
+        Returns
+        -------
+        Series
+            Each column's share, the largest first.
         """
-        shares = dict.fromkeys((attribute.name for attribute in self.attributes), 0.0)
+        shares, n_rows = dict.fromkeys((attribute.name for attribute in self.attributes), 0.0), sum(self.class_counts)
         for rule in self:
-            if rule.probabilities is None:
-                influence = rule.influence(sum(self.class_counts))
-            else:
-                influence = rule.support * math.dist(rule.probabilities, self.fallback)
+            influence = self.combiner.influence(rule, n_rows)
             for condition in rule.conditions:
                 shares[condition.name] += influence / len(rule.conditions)
         totals = pd.Series(shares, name="importance")
         return (totals / (totals.sum() or 1)).sort_values(ascending=False, kind="stable")
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """A line for each row and each rule that counts for it, with what the rule contributed and to which class.
+    def with_threshold(self, threshold: Threshold = None, positive: Any = None) -> Self:
+        """Decide in another way from the same probabilities. No weight changes.
 
-        The base of a sum and the fallback appear as rule 0, so that every row has a line.
+        Parameters
+        ----------
+        threshold : float, "auto", "same" or None, default=None
+            The probability from which the positive class is predicted. None names the likeliest class. "auto" is the
+            base rate of a rare class, which weighs sensitivity and specificity alike, and otherwise None. "same" keeps
+            the model's own, turned round if two classes change places.
+        positive : label or None, default=None
+            The positive class; by default the model's own.
+
+        Returns
+        -------
+        RuleSet
+            A new model.
         """
-        return explanation.explain(self, X)
+        decision = self.decision.changed(self.target, threshold, positive)
+        return self if decision == self.decision else replace(self, decision=decision)
+
+    def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
+        """Write the model out, with all that it takes to apply it by hand.
+
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+        max_rules : int or None, default=None
+            Show only so many rules, and say how many are hidden.
+        width : int, default=100
+            The longest line.
+
+        Returns
+        -------
+        str
+            What `print` shows.
+        """
+        return listing.model_text(self, words, max_rules, width)
+
+    def to_frame(self, *, words: bool = False) -> pd.DataFrame:
+        """Give the rules as a table, with their figures.
+
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+
+        Returns
+        -------
+        DataFrame
+            A row per rule, numbered as in the text. `coverage` is the share of its decision's rows that a rule covers.
+        """
+        return tables.rule_frame(self, words)
 
     def to_markdown(self, *, words: bool = False) -> str:
-        from roughcut.rules import tables
+        """Write the table of rules as Markdown.
 
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+
+        Returns
+        -------
+        str
+            The table, between the sentences that say how to apply it.
+        """
         return tables.to_markdown(self, words)
 
-    def _repr_html_(self) -> str:
-        from roughcut.rules import tables
-
-        return tables.to_html(self, max_rules=50)
-
     def to_sql(self, table: str | Sequence[str] = "data", dialect: str = "sqlite") -> str:
-        """One SELECT for "sqlite", "duckdb" or "postgres": the table's columns, the probabilities and `prediction`.
+        """Write the model as one SELECT. A cell that the query cannot read is an error, as in `predict`.
 
-        Dots in `table` part a schema from a name; give a sequence of parts for a name that holds one.
-        A cell that the query cannot read is an error, as in `predict`.
+        Parameters
+        ----------
+        table : str or sequence of str, default="data"
+            The table to read. Dots part a schema from a name; give the parts for a name that holds one.
+        dialect : {"sqlite", "duckdb", "postgres"}, default="sqlite"
+            The database.
+
+        Returns
+        -------
+        str
+            A query that gives the table's columns, `probability_CLASS` for each class, and `prediction`.
         """
-        from roughcut.rules.sql.query import to_sql
-
         return to_sql(self, table, dialect)
 
     def to_python(self) -> str:
-        """Source that defines `predict(row)` and `predict_proba(row)` for a dict, with the standard library alone."""
-        from roughcut.rules import python_source
+        """Write the model as Python that needs only the standard library.
 
+        Returns
+        -------
+        str
+            Source that defines `predict(row)` and `predict_proba(row)` for a dict by column name.
+        """
         return python_source.to_python(self)
 
     def to_lers(self) -> str:
-        """The rules of MLEM2 as a LERS rule file, which `load` reads too."""
-        from roughcut.rules import lers
+        """Write the rules of MLEM2 as a LERS rule file, which `load` reads too.
 
+        Returns
+        -------
+        str
+            The file's text.
+        """
         return lers.to_lers(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as strict JSON. An existing file is replaced whole, or not at all."""
-        from roughcut.rules import model_file
+        """Write the model as strict JSON. An existing file is replaced whole, or not at all.
 
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        """
         model_file.save(self, path)
 
-    @staticmethod
-    def load(path: str | os.PathLike[str]) -> "RuleSet":
-        """Read a saved model, or a LERS rule file. No code is run."""
-        from roughcut.rules import model_file
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model that any release has saved, or a LERS rule file. No code is run.
 
-        return model_file.load(path)
+        Parameters
+        ----------
+        path : str or path-like
+            The file to read.
 
-
-def rare_class_threshold(rate: float, n_classes: int) -> float | None:
-    """The positive class's base rate, if it or the only other class is rare.
-
-    Rounded towards one half, so that a row about which nothing is known keeps the common class.
-    """
-    rare = min(rate, 1 - rate) if n_classes == 2 else rate
-    if not 0 < rare < RARE_SHARE:
-        return None
-    decimals = 1 - math.floor(math.log10(rare))
-    rounded = (math.floor(rare * 10**decimals + 1e-9) + 1) / 10**decimals
-    return round(rounded if rate < 0.5 else 1 - rounded, decimals)
+        Returns
+        -------
+        RuleSet
+            It predicts exactly as the saved one did.
+        """
+        model = model_file.load(path)
+        return cls(**{field.name: getattr(model, field.name) for field in fields(model)})

@@ -10,7 +10,7 @@ from roughcut._core.errors import RoughcutError
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.table import Cases, Missing
 from roughcut.table.column import conform_column, positions_in
-from roughcut.table.target import class_position
+from roughcut.table.labels import class_position
 
 # Each set is first a mask over all rows, so only this many are held at once.
 _SETS_PER_BATCH = 256

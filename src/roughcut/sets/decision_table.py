@@ -16,8 +16,8 @@ from roughcut.sets.discernibility import check_matrix_size, discernibility_matri
 from roughcut.sets.granules import rows_by_granule
 from roughcut.sets.relations import PRESERVED, Relation, Similarity
 from roughcut.table import Missing, Table
+from roughcut.table.labels import class_position, read_labels
 from roughcut.table.missing import missing_kind
-from roughcut.table.target import class_position, read_labels
 
 if TYPE_CHECKING:
     from roughcut.search import Search

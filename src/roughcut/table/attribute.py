@@ -12,6 +12,8 @@ Kind: TypeAlias = Literal["number", "date", "ordered", "category", "boolean", "i
 Label: TypeAlias = str | int | float | bool
 
 EPOCH = datetime(1970, 1, 1)
+# The years 1 to 9999, in seconds since then.
+DATE_RANGE = -62135596800, 253402300799
 # While rules are learned, this one category stands for all that are too rare to be named. No condition lists it.
 UNNAMED = "\0unnamed"
 

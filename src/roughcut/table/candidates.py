@@ -60,7 +60,7 @@ def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts:
 
 
 def _class_boundaries(cases: Cases, y: Array, costs: Array, reached: Array, gaps: Array) -> Array:
-    n_classes = 1 if len(cases.classes) == 2 else _BOUNDARY_CLASSES
+    n_classes = min(len(cases.target.outputs(0)), _BOUNDARY_CLASSES)
     left, total = reached[gaps], reached[-1]
     spread = np.maximum(left * (total - left), 1e-300)
     best = []

@@ -15,9 +15,10 @@ from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Label
 from roughcut.table.copies import Copies
+from roughcut.table.labels import check_classes, read_groups
 from roughcut.table.row_keys import RowKeys, pair_codes
 from roughcut.table.table import Table
-from roughcut.table.target import check_classes, class_position, read_groups, read_labels
+from roughcut.table.target import Classes
 from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, read_weights, stated_kind, with_mean_one
 
 # Counts up to this total are sampled exactly as their rows written out would be. Beyond, that takes too much memory.
@@ -38,11 +39,10 @@ class Cases:
 
     table: Table
     y: Array
-    classes: tuple[Label, ...]
+    target: Classes
     weights: Array
     class_weights: Array
     groups: Array | None = None
-    target: str | None = None
     rows: Array | None = None
     weight_kind: WeightKind = "counts"
     given_groups: bool = False
@@ -64,16 +64,14 @@ class Cases:
     ) -> Self:
         """Check the input, settle what the weights mean, and leave out rows with no class or no weight."""
         table = Table.of(X)
-        codes, classes = read_labels(y, table.n_rows)
+        target, codes = Classes.read(y, table.n_rows)
         if table.n_rows == 0:
             raise RoughcutError("The table has no rows (0 samples), so there is nothing to learn from.")
         labelled = codes >= 0
         if not labelled.any():
             raise RoughcutError("No row has a class: the target is missing (NaN) throughout.")
-        name = getattr(y, "name", None)
-        target = name if isinstance(name, str) and name else None
         stated, weights = stated_kind(weight_kind, sample_weight), read_weights(sample_weight, table.n_rows, labelled)
-        cases = cls(table, codes, classes, weights, np.ones(len(classes)), read_groups(groups, table.n_rows), target)
+        cases = cls(table, codes, target, weights, np.ones(len(target.labels)), read_groups(groups, table.n_rows))
         cases = replace(cases, given_groups=groups is not None)
         usable = labelled if sample_weight is None else weights > 0
         if not usable.all():
@@ -84,12 +82,21 @@ class Cases:
             cases = replace(cases, weights=with_mean_one(cases.weights), weight_kind="survey")
         if check_target:
             declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
-            check_classes(target, classes, np.bincount(cases.y, cases.frequencies, len(classes)), declared)
+            sizes = np.bincount(cases.y, cases.frequencies, len(target.labels))
+            check_classes(target.name, target.labels, sizes, declared)
         cases = cases.with_class_weights(class_weight)
         return cases if usable.all() else cases.without_empty_classes()
 
     def __len__(self) -> int:
         return self.table.n_rows
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.labels
+
+    @property
+    def strata(self) -> Array:
+        return self.target.strata(self.y)
 
     @cached_property
     def counts(self) -> Array:
@@ -199,9 +206,9 @@ class Cases:
 
     def without_empty_classes(self) -> Self:
         present = self.counts > 0
-        classes = tuple(compress(self.classes, present))
+        target = replace(self.target, labels=tuple(compress(self.classes, present)))
         return replace(
-            self, y=(np.cumsum(present) - 1)[self.y], classes=classes, class_weights=self.class_weights[present]
+            self, y=(np.cumsum(present) - 1)[self.y], target=target, class_weights=self.class_weights[present]
         )
 
     def with_class_weights(self, class_weight: Any) -> Self:
@@ -211,7 +218,7 @@ class Cases:
         if isinstance(class_weight, Mapping):
             for label, factor in class_weight.items():
                 check_number(f"The weight of class {label!r}", factor)
-                factors[class_position(self.classes, label)] = factor
+                factors[self.target.position(label)] = factor
         elif isinstance(class_weight, str) and class_weight == "balanced":
             factors = 1 / np.where(self.counts > 0, self.counts, np.inf)
         else:

@@ -54,7 +54,7 @@ def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Genera
     together = blocks(cases)
     if together is not None and np.ptp(together):
         groups = np.unique(together, return_inverse=True)[1]
-        rarity = np.bincount(groups, 1 / np.bincount(cases.y)[cases.y]).round(12)
+        rarity = np.bincount(groups, 1 / np.bincount(cases.strata)[cases.strata]).round(12)
         order = np.lexsort((rng.random(len(rarity)), -rarity))
         turns = np.arange(len(order))
         of_group = np.empty_like(order)
@@ -64,9 +64,9 @@ def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Genera
     keys = np.full(len(cases), rng.integers(1 << 62), dtype=np.uint64)
     for column in codes:
         keys = mixed(keys, column)
-    order = np.lexsort((cases.weights, keys, cases.y))
+    order = np.lexsort((cases.weights, keys, cases.strata))
     # Equal rows are shuffled too. Dealt in turn, they would make each fold a mirror of the rest, and confirm noise.
-    keys, y = keys[order], cases.y[order]
+    keys, y = keys[order], cases.strata[order]
     repeat = occurrences(keys + y.astype(np.uint64))
     if repeat.any():
         scattered = mixed(mixed(mixed(keys, repeat), y), repeat)
@@ -92,7 +92,7 @@ def given_splits(cases: Cases, cv: Any) -> list[tuple[Array, Array]]:
     """The (train, test) rows of a splitter or a list, checked to keep the groups whole."""
     n_rows = len(cases)
     if hasattr(cv, "get_n_splits"):
-        splits = list(cv.split(np.empty((n_rows, 1)), cases.y, *([] if cases.groups is None else [cases.groups])))
+        splits = list(cv.split(np.empty((n_rows, 1)), cases.strata, *([] if cases.groups is None else [cases.groups])))
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         # These positions count the caller's rows, of which some may have been left out since.
         kept = cases.positions

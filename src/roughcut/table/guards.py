@@ -11,9 +11,9 @@ from roughcut._core.text import counted
 from roughcut.table.attribute import label_text
 from roughcut.table.cases import Cases
 from roughcut.table.copies import find_copies
+from roughcut.table.labels import stray_classes
 from roughcut.table.leaks import copies_of_target
 from roughcut.table.screening import Finding, screen, without_columns
-from roughcut.table.target import stray_classes
 
 _ROWS_NAMED = 5
 
@@ -118,7 +118,7 @@ class Guards:
             note(
                 f"Left out row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}: the class {cases.classes[at]!r} "
                 f"has only {counted(sizes[at], 'row')}, like a typing error. Correct it, or keep it with "
-                f"--type {cases.target or 'TARGET'}=category (in Python, keep_classes=True)."
+                f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)."
             )
         return cases.take(np.flatnonzero(~np.isin(cases.y, strays))).without_empty_classes() if strays else cases
 

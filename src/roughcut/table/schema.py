@@ -68,6 +68,8 @@ class ColumnSchema:
         Whether a gap counts as the typical value. If not, it meets only the conditions that say so.
     profile : Profile or None
         The shares of its values in training.
+    span : (float, float) or None
+        Its lowest and highest value, which only MLEM2 keeps, for LERS rule files.
     """
 
     attribute: Attribute
@@ -79,6 +81,7 @@ class ColumnSchema:
     typical: Label | None = None
     fills_gaps: bool = False
     profile: Profile | None = None
+    span: tuple[float, float] | None = None
 
     @property
     def name(self) -> str:
@@ -171,11 +174,14 @@ class Schema:
         False if that table was an array, whose columns are matched by position.
     anonymous : bool
         Whether the model holds no category or value that fewer than five rows have, cuts apart.
+    missing_kinds : bool
+        Whether a lost value meets no condition and the other kinds of missing value meet all, as in MLEM2.
     """
 
     columns: tuple[ColumnSchema, ...]
     named: bool = True
     anonymous: bool = False
+    missing_kinds: bool = False
 
     @classmethod
     def plain(cls, attributes: Iterable[Attribute], named: bool = True) -> Self:
@@ -184,6 +190,9 @@ class Schema:
 
     def __iter__(self) -> Iterator[ColumnSchema]:
         return iter(self.columns)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
 
     def __getitem__(self, name: str) -> ColumnSchema:
         return self._by_name[name]

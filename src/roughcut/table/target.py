@@ -1,99 +1,132 @@
-"""Reading the classes and groups that go with a table's rows."""
+"""What is to be predicted. A target reads `y`, stratifies the folds, and summarises the rows that a rule covers."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, unknown_name
+from roughcut._core.errors import RoughcutError
+from roughcut._core.statistics import wilson_interval
 from roughcut.table.attribute import Label, label_text
-from roughcut.table.column import factorize_labels, positions_in, without_marks
+from roughcut.table.labels import class_position, read_labels
 
-MAX_CLASSES = 1000
-# A mistyped label has one row or, in a long table, up to this share of the rows and this many.
-_STRAY_SHARE = 0.005
-_STRAY_ROWS = 5
-# All slips together are at most this share of the rows.
-_STRAYS_SHARE = 0.01
-# Real classes thin out by degrees, so the next smallest class must be this many times as large.
-_STRAY_GAP = 10
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[Array, tuple[Label, ...]]:
-    """Each row's class as a position in the sorted labels, or -1 where it is missing."""
-    if y is None:
-        raise RoughcutError("This method requires y to be passed, but the target y is None.")
-    cells = y if isinstance(y, pd.Series) else np.asarray(y, dtype=object if isinstance(y, list) else None)
-    if cells.ndim == 2 and cells.shape[1] == 1:
-        cells = np.ravel(cells)
-    if cells.ndim != 1:
-        raise RoughcutError(f"y should be a 1d array with one class per row, but its shape is {cells.shape}.")
-    _check_length("y", len(cells), n_rows)
-    if cells.dtype.kind == "O":
-        cells = without_marks(cells)[0]
-    if cells.dtype.kind == "c" or (cells.dtype.kind == "f" and np.isinf(cells).any()):
-        raise RoughcutError("The target holds infinite or complex numbers, which cannot be classes.")
-    return factorize_labels(cells)
+class Target(ABC):
+    """A kind of outcome. `name` is that of its column, if it had one."""
+
+    name: str | None
+
+    @classmethod
+    @abstractmethod
+    def read(cls, y: Any, n_rows: int) -> tuple[Self, Array]:
+        """The target that these values are of, and the values as it holds them."""
+
+    @abstractmethod
+    def strata(self, y: Array) -> Array:
+        """A small whole number for each row. Every fold gets about the same share of each."""
+
+    @abstractmethod
+    def tally(self, covered: Array, y: Array, weights: Array) -> Array:
+        """Sums over the rows that each rule (first axis) has `covered`. Those of parts of a table add up."""
 
 
-def check_classes(name: str | None, classes: Sequence[Label], counts: Array, declared: bool) -> None:
-    """Refuse a measurement or an identifier as the target. `declared` classes are taken at their word."""
-    numeric = not declared and not any(isinstance(label, str) for label in classes)
-    fractional = numeric and any(float(label) % 1 for label in classes)
-    if fractional:
-        suspect = len(classes) > min(10, counts.sum() / 3)
-    else:
-        suspect = not declared and len(classes) > 20 and (counts <= 2).mean() > (0.15 if numeric else 0.6)
-    if suspect or len(classes) > MAX_CLASSES:
-        target = "The target" if name is None else f"The target {name!r}"
-        found = f"{len(classes):,} different values in {int(counts.sum()):,} rows"
-        if numeric:
-            raise RoughcutError(
-                f"{target} looks continuous: it has {found}. Rules predict classes, so cut it into a few ranges "
-                "first, or choose another column."
-            )
-        raise RoughcutError(
-            f"{target} has {found}, too many to be classes (the limit is {MAX_CLASSES:,}, and most need a few rows). "
-            "Merge the rare ones, or choose another column."
-        )
+@dataclass(frozen=True)
+class ClassCounts:
+    """The weight of each class among a rule's training rows, and the position of the class that it is `about`."""
+
+    labels: tuple[Label, ...]
+    counts: tuple[float, ...]
+    about: int
+
+    def __post_init__(self) -> None:
+        if len(self.counts) != len(self.labels) or not 0 <= self.about < len(self.labels) or min(self.counts) < 0:
+            raise RoughcutError("A rule needs a count for each class, and must be about one of them.")
+
+    @property
+    def label(self) -> Label:
+        return self.labels[self.about]
+
+    @property
+    def support(self) -> float:
+        total = math.fsum(self.counts)
+        return int(total) if total.is_integer() else total
+
+    @property
+    def strength(self) -> float:
+        return self.counts[self.about]
+
+    @property
+    def plausibility(self) -> float:
+        return self.strength / self.support if self.support else 0.0
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.plausibility, self.support)
+
+    @property
+    def certain(self) -> bool:
+        return self.strength > 0 and sum(count > 0 for count in self.counts) == 1
 
 
-def stray_classes(sizes: Array) -> list[int]:
-    """The positions of the classes that look like slips: a handful of rows, far fewer than any other class has."""
-    most = np.clip(sizes.sum() * _STRAY_SHARE, 1, _STRAY_ROWS)
-    tiny, others = sizes <= most, sizes[sizes > most]
-    if len(others) < 2 or not tiny.any() or sizes[tiny].sum() > _STRAYS_SHARE * sizes.sum():
-        return []
-    return np.flatnonzero(tiny).tolist() if others.min() >= _STRAY_GAP * sizes[tiny].max() else []
+@dataclass(frozen=True)
+class Classes(Target):
+    """Classes, of which each row has one. A row's value is the position of its class in `labels`, or -1 for none."""
 
+    labels: tuple[Label, ...]
+    name: str | None = None
 
-def read_groups(groups: Any, n_rows: int) -> Array | None:
-    """A code for each row's group, from one column or several. Rows with a missing key share a group."""
-    if groups is None:
-        return None
-    keys = groups if isinstance(groups, pd.DataFrame) else pd.DataFrame(np.asarray(groups))
-    _check_length("groups", len(keys), n_rows)
-    return keys.groupby(list(keys.columns), dropna=False, observed=True).ngroup().to_numpy()
+    def __post_init__(self) -> None:
+        if len(set(map(label_text, self.labels))) < len(self.labels):
+            raise RoughcutError("Two classes share a label.")
 
+    @classmethod
+    def read(cls, y: Any, n_rows: int) -> tuple[Self, Array]:
+        codes, labels = read_labels(y, n_rows)
+        name = getattr(y, "name", None)
+        return cls(labels, name if isinstance(name, str) and name else None), codes
 
-def class_position(classes: Sequence[Label], label: object) -> int:
-    position = int(positions_in(classes, [label_text(label)])[0])
-    if position < 0:
-        raise unknown_name("class", label, classes)
-    return position
+    def strata(self, y: Array) -> Array:
+        return y
 
+    def tally(self, covered: Array, y: Array, weights: Array) -> Array:
+        """The weight of each class. With the rows sorted by class, each class is one run to add up."""
+        order = np.argsort(y.astype(np.uint16), kind="stable")
+        starts = np.cumsum(np.bincount(y, minlength=len(self.labels)))[:-1]
+        covered = covered.take(order, axis=1)
+        if (weights == 1).all():
+            return np.stack([run.sum(axis=1, dtype=np.uint32) for run in np.split(covered, starts, axis=1)], axis=1)
+        return np.stack([run.sum(axis=1) for run in np.split(covered * weights[order], starts, axis=1)], axis=1)
 
-def usual_positive(classes: Sequence[Label], counts: Array) -> int:
-    """Of two classes, the one spelled like a yes, else the rarer, else the last."""
-    affirmative = [index for index, label in enumerate(classes) if label_text(label).lower() in _AFFIRMATIVE]
-    if len(affirmative) == 1 and list(classes) != [1, 2]:
-        return affirmative[0]
-    return int(counts[1] <= counts[0])
+    def summary(self, tally: Iterable[float], about: int) -> ClassCounts:
+        return ClassCounts(self.labels, tuple(map(float, tally)), int(about))
 
+    def position(self, label: object) -> int:
+        """Where a class stands, given as any value with its text."""
+        return class_position(self.labels, label)
 
-def _check_length(name: str, length: int, n_rows: int) -> None:
-    if length != n_rows:
-        raise RoughcutError(f"X has {n_rows:,} rows, but {name} has {length:,}. They must be equally long.")
+    def opposite(self, position: int) -> int | None:
+        """The only other class, if there are just two. One probability then says all."""
+        return 1 - position if len(self.labels) == 2 else None
+
+    def outputs(self, positive: int | None) -> list[int]:
+        """The classes that need scores of their own: of two only the positive one, and otherwise all."""
+        if positive is not None and self.opposite(positive) is not None:
+            return [positive]
+        return list(range(len(self.labels)))
+
+    def positive(self, stated: object, counts: Array) -> int | None:
+        """The class to find: the stated one or, of two, the one spelled like a yes, else the rarer, else the last."""
+        if stated is not None:
+            return self.position(stated)
+        if len(self.labels) != 2:
+            return None
+        affirmative = [at for at, label in enumerate(self.labels) if label_text(label).lower() in _AFFIRMATIVE]
+        if len(affirmative) == 1 and self.labels != (1, 2):
+            return affirmative[0]
+        return int(counts[1] <= counts[0])

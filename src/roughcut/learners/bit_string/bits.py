@@ -10,6 +10,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.cuts.baselines import halfway, on_grid, tidy
 from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import for_flags
@@ -78,7 +79,7 @@ def _conditions(field: _Field, bits: Array, unseen_count: bool) -> list[Conditio
     if attribute.on_scale:
         runs = [[part for part, _ in run] for held, run in groupby(enumerate(parts.tolist()), itemgetter(1)) if held]
         runs = runs or [[]] * missing
-        return [Condition.from_parts(partition, run, missing and at == 0) for at, run in enumerate(runs)]
+        return [condition_of_parts(partition, run, missing and at == 0) for at, run in enumerate(runs)]
     listed = tuple(partition.groups[part][0] for part in np.flatnonzero(parts != unseen_count))
     if not (listed or missing or unseen_count):
         return []

@@ -1,7 +1,6 @@
 """The estimator: bits, evolution, and the token holders as voting rules."""
 
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -14,12 +13,20 @@ from roughcut.learners.base import RuleClassifier
 from roughcut.learners.bit_string.bits import Bits
 from roughcut.learners.bit_string.evolution import Population
 from roughcut.learners.bit_string.scoring import OPERATORS, PackedScorer, needed_by_size
-from roughcut.rules import Rule, RuleSet, Step
-from roughcut.rules.matching import class_counts
+from roughcut.rules import Premise, RuleSet, Vote
+from roughcut.rules.model.matching import tallies
+from roughcut.rules.model.rule import rule_for_one_class
 from roughcut.table import Cases
 from roughcut.table.attribute import plain_label
 
 _ROWS_FOR_THREADS = 10_000
+
+
+@dataclass(frozen=True)
+class _Voter:
+    premise: Premise
+    label: int
+    weight: float
 
 
 class BitStringClassifier(RuleClassifier):
@@ -44,7 +51,7 @@ class BitStringClassifier(RuleClassifier):
 
     Attributes
     ----------
-    rules_ : the voters, as a `RuleSet` with a ballot for each camp.
+    rules_ : the voters, as a `RuleSet` in camps.
 
     Examples
     --------
@@ -106,22 +113,23 @@ class BitStringClassifier(RuleClassifier):
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         operators, bits = self._checked_operators(), Bits(cases, self.n_bins)
-        ballots: list[list[Rule]] = [[]]
+        camps: list[list[_Voter]] = [[]]
         if bits.length and np.count_nonzero(cases.counts) > 1:
-            ballots = self._evolve(operators, bits, cases, threads if len(cases) >= _ROWS_FOR_THREADS else ONE_THREAD)
-        voters = [rule for ballot in ballots for rule in ballot]
-        counts = class_counts(voters, cases, threads=threads).tolist()
+            camps = self._evolve(operators, bits, cases, threads if len(cases) >= _ROWS_FOR_THREADS else ONE_THREAD)
+        counts = iter(tallies([voter.premise for camp in camps for voter in camp], cases, threads=threads))
         rules = tuple(
-            replace(rule, counts=dict(zip(cases.classes, own, strict=True)))
-            for rule, own in zip(voters, counts, strict=True)
+            tuple(
+                rule_for_one_class(own.premise, own.weight, cases.target.summary(next(counts), own.label))
+                for own in camp
+            )
+            for camp in camps
         )
-        step = Step("vote", tuple(tuple(range(*span)) for span in pairwise(accumulate(map(len, ballots), initial=0))))
-        abstain_label = (
-            None if self.abstain_label is None or len(cases.classes) == 1 else plain_label(self.abstain_label)
-        )
-        return self._rule_set(cases, rules, (step,), abstain_label=abstain_label)
+        decision = self._decision(cases)
+        if self.abstain_label is not None and np.count_nonzero(cases.counts) > 1:
+            decision = replace(decision, abstain_label=plain_label(self.abstain_label))
+        return self._rule_set(cases, Vote(rules, tuple(cases.prior.tolist())), decision)
 
-    def _evolve(self, operators: list[str], bits: Bits, cases: Cases, threads: Threads) -> list[list[Rule]]:
+    def _evolve(self, operators: list[str], bits: Bits, cases: Cases, threads: Threads) -> list[list[_Voter]]:
         population = Population(self.population_size, operators, self.carry_over, bits, cases, self._generator())
         settings = {"and": self.and_threshold, "or": self.or_threshold, "xor": self.xor_agreement}
         needed = [needed_by_size(name, settings[name], len(bits.of_row), bits.length) for name in operators]
@@ -149,15 +157,13 @@ class BitStringClassifier(RuleClassifier):
                 for camp in running:
                     population.masks[camps[camp]] = bred[camps[camp]]
 
-        def voter(camp: int, member: int) -> Rule:
+        def voter(camp: int, member: int) -> _Voter:
             mask: Array = population.masks[member]
             conditions, n_certain = bits.conditions(mask != (operators[camp] == "xor"), operators[camp] == "or")
             at_least = int(needed[camp][mask.sum()]) - n_certain
             conditions = conditions if at_least > 0 else ()
-            decision, weight = cases.classes[population.labels[member]], float(f"{quality[member] ** 4:.6g}")
-            return Rule(
-                conditions, decision, weight=weight, at_least=at_least if 0 < at_least < len(conditions) else None
-            )
+            premise = Premise(conditions, at_least if 0 < at_least < len(conditions) else None)
+            return _Voter(premise, int(population.labels[member]), float(f"{quality[member] ** 4:.6g}"))
 
         ranked = np.argsort(-quality, kind="stable")
         return [

@@ -1,5 +1,6 @@
 """The estimator: approximations, their coverings, and LERS classification."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,11 +16,13 @@ from roughcut.cuts.baselines import halfway, on_grid
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.mlem2.induction import Complex, Induction
 from roughcut.learners.mlem2.pruning import Pruner, Pruning, prunings
-from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.rules import Condition, Decision, Premise, Rule, RuleSet, Vote
+from roughcut.rules.model.rule import rule_for_one_class
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.table import Cases, Column, Missing
 from roughcut.table.folds import deal
 from roughcut.table.missing import missing_kind
+from roughcut.table.schema import ColumnSchema, Schema
 
 _FOLDS = 5
 # More rows than this do not change which pruning validates best.
@@ -129,7 +132,7 @@ class MLEM2Classifier(RuleClassifier):
             )
             for at, pruning in enumerate(options):
                 model = cover.pruned(pruning)
-                right = model.decide(model.predict_proba(test.table)) == test.y
+                right = replace(model.decision, threshold=None).choose(model.predict_proba(test.table)) == test.y
                 scores[at] += (right @ test.costs) / cases.costs.sum() - _RULE_PRICE * len(model) / _FOLDS / np.sqrt(
                     len(cases)
                 )
@@ -171,11 +174,23 @@ class _Cover:
             for rule in map(self._rule, found)
             if rule.strength >= settings.min_strength and rule.plausibility >= settings.min_plausibility
         )
-        steps = (Step.over("vote", len(rules)), Step.over("partial-vote", len(rules)))[: 2 if partial_matching else 1]
-        larger_first = tuple(cases.classes[label] for label in np.argsort(-cases.prior.round(12), kind="stable"))
-        domains = zip(cases.table.attributes, self._table.domains, strict=True)
-        spans = {attribute.name: _span(domain) for attribute, domain in domains if attribute.kind == "number"}
-        return settings._rule_set(cases, rules, steps, tie_order=larger_first, missing_kinds=True, spans=spans)
+        vote = Vote((rules,), tuple(cases.prior.tolist()), partial_matching)
+        return settings._rule_set(cases, vote, self._decision, self._schema)
+
+    @cached_property
+    def _decision(self) -> Decision:
+        """Ties go to the larger class, as in LERS."""
+        larger_first = tuple(np.argsort(-self._cases.prior.round(12), kind="stable").tolist())
+        return replace(self._settings._decision(self._cases), preference=larger_first)
+
+    @cached_property
+    def _schema(self) -> Schema:
+        table = self._cases.table
+        columns = (
+            ColumnSchema(attribute, span=_span(domain) if attribute.kind == "number" else None)
+            for attribute, domain in zip(table.attributes, self._table.domains, strict=True)
+        )
+        return Schema(tuple(columns), table.named, missing_kinds=True)
 
     def _rule(self, found: Complex) -> Rule:
         cases = self._cases
@@ -187,10 +202,8 @@ class _Cover:
                 )
         specificity = len(found.conditions) if self._settings.use_specificity else 1
         vote = round(float(found.counts[found.label] * specificity * cases.class_weights[found.label]), 4)
-        counts = dict(zip(cases.classes, found.counts.tolist(), strict=True))
-        return Rule(
-            tuple(self._conditions[part] for part in found.conditions), cases.classes[found.label], counts, vote
-        )
+        premise = Premise(tuple(self._conditions[part] for part in found.conditions))
+        return rule_for_one_class(premise, vote, cases.target.summary(found.counts, found.label))
 
 
 def _condition(column: Column, domain: Array, low: int, high: int, missing: bool) -> Condition:

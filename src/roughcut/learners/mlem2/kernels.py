@@ -16,11 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import _compiler, kernel
-
-# For steps that take records and make no array. Such a step is merged into its caller, and counts no references to the
-# records' arrays, which would take several times as long as the work.
-inline_kernel = _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)
+from roughcut._core.kernel import inline_kernel, kernel
 
 # As in `sets.incomplete`, and repeated since Numba's cache would not notice a change there.
 _LOST, _DO_NOT_CARE, _CONCEPT = -1, -2, -3

@@ -17,7 +17,8 @@ from roughcut.learners.rough_set.chance import beats_chance
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.learners.rough_set.shortening import box_counts, information, shorten
 from roughcut.learners.rough_set.smoothing import smoothed
-from roughcut.rules import Condition, Rule, RuleSet, Step
+from roughcut.rules import Condition, First, Premise, Rule, RuleSet
+from roughcut.rules.model.condition import condition_of_parts
 from roughcut.search import Search
 from roughcut.table import Cases
 
@@ -144,9 +145,8 @@ class RoughSetClassifier(RuleClassifier):
         rules = []
         for conditions, counts, answer in found:
             shares = tuple(answer.tolist()) if self.smoothing == 0 else _printable(answer, cases.prior)
-            by_class = dict(zip(cases.classes, counts.tolist(), strict=True))
-            rules.append(Rule(conditions, cases.classes[int(answer.argmax())], by_class, max(shares), shares))
-        return self._rule_set(cases, tuple(rules), (Step.over("first", len(rules)),))
+            rules.append(Rule(Premise(conditions), shares, cases.target.summary(counts, int(answer.argmax()))))
+        return self._rule_set(cases, First(tuple(rules), tuple(cases.prior.tolist())))
 
 
 _Found = Iterator[tuple[tuple[Condition, ...], Array, Array]]
@@ -155,7 +155,7 @@ _Found = Iterator[tuple[tuple[Condition, ...], Array, Array]]
 def _short_rules(grid: Grid, masses: Array, max_rules: int) -> _Found:
     for box in shorten(grid, masses, max_rules):
         conditions = tuple(
-            Condition.from_parts(partition, np.flatnonzero(allowed[:-1]).tolist(), bool(allowed[-1]))
+            condition_of_parts(partition, np.flatnonzero(allowed[:-1]).tolist(), bool(allowed[-1]))
             for partition, allowed in zip(grid.partitions, box.allowed, strict=True)
             if not allowed.all()
         )
@@ -166,7 +166,7 @@ def _granule_rules(grid: Grid, probabilities: Array, order: Array) -> _Found:
     @functools.cache
     def condition(attribute: int, part: int) -> Condition:
         missing = part == grid.partitions[attribute].n_parts
-        return Condition.from_parts(grid.partitions[attribute], [] if missing else [part], missing)
+        return condition_of_parts(grid.partitions[attribute], [] if missing else [part], missing)
 
     for granule in order if grid.partitions else ():
         parts = enumerate(grid.parts[:, granule].tolist())

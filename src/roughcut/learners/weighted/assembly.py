@@ -8,8 +8,11 @@ from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.selection import Candidate, Selection, Task
 from roughcut.learners.weighted.softmax import joint_weights
-from roughcut.rules import Condition, Rule
-from roughcut.rules.matching import class_counts
+from roughcut.rules import Condition, Premise, Rule, Sum
+from roughcut.rules.model.combiners import spread
+from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.matching import tallies
+from roughcut.rules.model.rule import rule_for_one_class
 from roughcut.table import Cases
 
 
@@ -61,28 +64,31 @@ def average(members: list[list[Term]]) -> list[Term]:
     return list(merged.values())
 
 
-def to_rules(
-    terms: list[Term], cases: Cases, min_support: float, decimals: int, threads: Threads
-) -> tuple[tuple[Rule, ...], tuple[float, ...]]:
-    """Rules with rounded weights and their counts on all rows, the most influential first; and each class's base."""
+def sum_of(
+    terms: list[Term], outputs: list[int], cases: Cases, min_support: float, decimals: int, threads: Threads
+) -> Sum:
+    """Rules with rounded weights and their counts on all rows, by class and with the most influential first."""
     base = np.zeros(len(cases.classes))
     for term in terms:
         base[term.label] += 0 if term.conditions else term.weight
     terms = [term for term in terms if term.conditions]
-    counts = class_counts([Rule(term.conditions, 0) for term in terms], cases, threads=threads)
-    rules = []
+    counts, n_rows = tallies([Premise(term.conditions) for term in terms], cases, threads=threads), cases.counts.sum()
+    by_output: dict[int, list[Rule]] = {label: [] for label in outputs}
     for term, own in zip(terms, counts, strict=True):
         weight = round(term.weight, decimals) + 0.0
         if term.kept or (weight and own.sum() >= min_support * (1 - 1e-9)):
-            rules.append(_rule(term, weight, own, cases))
+            by_output[term.label].append(_rule(term, weight, own, cases))
         else:
             # Its support was only an estimate from a sample. The base takes over its mean effect.
-            base[term.label] += term.weight * own.sum() / cases.counts.sum()
-    total = float(cases.counts.sum())
-    rules.sort(key=lambda rule: (len(base) > 2 and cases.classes.index(rule.decision), -rule.influence(total)))
-    return tuple(rules), tuple((base.round(decimals) + 0.0).tolist())
+            base[term.label] += term.weight * own.sum() / n_rows
+    rules = [rule for own in by_output.values() for rule in sorted(own, key=lambda rule: -spread(rule, float(n_rows)))]
+    link = Softmax() if cases.target.opposite(outputs[0]) is None else Logit(outputs[0])
+    return Sum(tuple(rules), tuple((base[outputs].round(decimals) + 0.0).tolist()), link)
 
 
 def _rule(term: Term, weight: float, counts: Array, cases: Cases) -> Rule:
-    label = 1 - term.label if len(cases.classes) == 2 and weight < 0 else term.label
-    return Rule(term.conditions, cases.classes[label], dict(zip(cases.classes, counts.tolist(), strict=True)), weight)
+    """Of two classes, a rule is about the one that it makes likelier."""
+    premise, opposite = Premise(term.conditions), cases.target.opposite(term.label)
+    if opposite is None:
+        return rule_for_one_class(premise, weight, cases.target.summary(counts, term.label))
+    return Rule(premise, (weight,), cases.target.summary(counts, opposite if weight < 0 else term.label))

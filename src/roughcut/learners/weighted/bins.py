@@ -12,6 +12,7 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.rule_kernels import DIRECTION, GAPPY, N_BINS
 from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
@@ -94,7 +95,7 @@ class Bins:
             np.flatnonzero(allowed[: partition.n_parts]).tolist(),
             bool(allowed[partition.n_parts] and self.facts[attribute, GAPPY]),
         )
-        return Condition.from_parts(partition, parts, missing)
+        return condition_of_parts(partition, parts, missing)
 
 
 def _categories(column: Column, cases: Cases) -> Partition:

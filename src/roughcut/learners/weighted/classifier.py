@@ -15,13 +15,13 @@ from roughcut._core.progress import Progress
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleClassifier
-from roughcut.learners.weighted.assembly import Term, average, terms_of, to_rules
+from roughcut.learners.weighted.assembly import Term, average, sum_of, terms_of
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.guidance import Kept, note_flips, read_directions, read_kept, required_sign
 from roughcut.learners.weighted.learning import Validation, learn_class
 from roughcut.learners.weighted.selection import Candidate, Selection, Task
-from roughcut.rules import Condition, Rule, RuleSet, Step
-from roughcut.rules.matching import Matcher
+from roughcut.rules import Condition, Premise, RuleSet
+from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases
 from roughcut.table.folds import deal
 from roughcut.table.partition import Partition
@@ -119,8 +119,9 @@ class WeightedRuleClassifier(RuleClassifier):
             pools = [(cases.sample(SEARCH_ROWS * 4 // 3, seed), seed) for seed in rng.spawn(self.n_bags)]
             terms = average(run_all([partial(plan.bag_terms, *pool) for pool in pools], self.n_jobs, "fitting, bags"))
         note_flips(plan.kept, terms, cases.classes)
-        rules, base = to_rules(terms, cases, plan.min_support, 2 if self.n_bags == 1 else 3, threads)
-        return self._rule_set(cases, rules, (Step.over("log-odds", len(rules), base),))
+        decimals = 2 if self.n_bags == 1 else 3
+        outputs = cases.target.outputs(plan.positive)
+        return self._rule_set(cases, sum_of(terms, outputs, cases, plan.min_support, decimals, threads))
 
     def _prescribed(self, cases: Cases) -> list[Condition]:
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
@@ -133,7 +134,7 @@ class WeightedRuleClassifier(RuleClassifier):
         check_count("n_bags", self.n_bags, 1, 1000)
         check_number("min_support", self.min_support)
         positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
-        if directions and positive is None and len(cases.classes) > 2:
+        if directions and positive is None and len(cases.target.outputs(positive)) > 1:
             raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
         if directions and self.positive is None and positive is not None:
             note(f"The directions are those of the probability of {cases.classes[positive]!r}, the positive class.")
@@ -161,7 +162,7 @@ class _Plan:
 
     def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, member: bool) -> list[Term]:
         bins = Bins.of(cases, self.fixed, self.directions, threads)
-        labels = [self.positive or 0] if len(cases.classes) <= 2 else list(range(len(cases.classes)))
+        labels = cases.target.outputs(self.positive)
         folds = None if len(cases) < 3 * _FOLDS else deal(cases, _FOLDS, bins.codes, rng)
         inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
@@ -188,7 +189,7 @@ class _Plan:
         way = 1 if label == self.positive else -1
         directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
         premises = [rule.conditions for rule in self.kept if rule.label in (None, label)]
-        covers = Matcher([Rule(own, 0) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
+        covers = Matcher([Premise(own) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
         targets, share = (cases.y == label).astype(np.float64), cases.prior[label]
         # Class weights repeat rows without adding evidence. This undoes their effect on the noise of a gain.
         others = (cases.prior @ cases.class_weights - share * cases.class_weights[label]) / max(1 - share, 1e-12)

@@ -7,9 +7,9 @@ from typing import Any
 from roughcut._core.errors import RoughcutError, note
 from roughcut.learners.weighted.assembly import Term
 from roughcut.rules import Condition, Rule
-from roughcut.rules.parsing import parse_rule
+from roughcut.rules.text.parsing import Statement, parse_rule
 from roughcut.table import Cases, Label, Table
-from roughcut.table.target import class_position
+from roughcut.table.schema import ColumnSchema, Schema
 
 _DIRECTIONS = {1: 1, -1: -1, 0: 0, "up": 1, "down": -1}
 
@@ -45,28 +45,31 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
     """Each rule's conditions on this table's attributes, and its class if it names one."""
     kept: list[Kept] = []
     for given in [keep_rules] if isinstance(keep_rules, str | Rule) else keep_rules or ():
-        if not isinstance(given, str | Rule):
-            raise RoughcutError(
-                f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}."
-            )
-        conditions, decision = (
-            parse_rule(given, cases.table) if isinstance(given, str) else (given.conditions, given.decision)
-        )
+        statement = _statement(given, cases)
+        conditions = statement.premise.conditions
         for condition in conditions:
             own = cases.table.columns[cases.table.position(condition.name)].attribute
             if (own.kind, own.levels) != (condition.attribute.kind, condition.attribute.levels):
                 raise RoughcutError(f"The rule '{given}' does not fit column {own.name!r}, whose kind is {own.kind}.")
-        if not 0 < len(conditions) <= max_conditions or (isinstance(given, Rule) and given.needed < len(conditions)):
+        if not 0 < len(conditions) <= max_conditions or statement.premise.needed < len(conditions):
             raise RoughcutError(
                 f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
             )
-        stated = None if decision is None else class_position(cases.classes, decision)
-        label = stated if len(cases.classes) > 2 else None
-        if label is not None and isinstance(given, Rule) and given.weight < 0:
-            stated = None  # It already spoke against its class.
+        about = statement.about
+        label = about if about is not None and cases.target.opposite(about) is None else None
+        stated = None if statement.against else about
         if (set(conditions), label) not in [(set(other.conditions), other.label) for other in kept]:
             kept.append(Kept(conditions, label, stated))
     return kept
+
+
+def _statement(given: Any, cases: Cases) -> Statement:
+    if isinstance(given, Rule):
+        return Statement(given.premise, cases.target.position(given.decision), given.speaks_against)
+    if not isinstance(given, str):
+        raise RoughcutError(f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}.")
+    columns = tuple(ColumnSchema(column.attribute, categories=column.levels) for column in cases.table)
+    return parse_rule(given, Schema(columns), cases.target)
 
 
 def note_flips(kept: list[Kept], terms: list[Term], classes: tuple[Label, ...]) -> None:

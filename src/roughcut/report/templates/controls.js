@@ -69,7 +69,7 @@ function setUpWhatIf(form) {
   });
   function show() {
     const result = roughcut.score(new Map(readers.map(([name, read]) => [name, read()])));
-    const tone = (k) => (k === model.positive_index ? "up" : "down");
+    const tone = (k) => (k === model.positive ? "up" : "down");
     byId("prediction").textContent = result.abstains && model.abstention !== null ? model.abstention : model.outcomes[result.chosen];
     byId("prediction").className = tone(result.chosen);
     const ranked = model.classes.map((_, k) => k);
@@ -84,14 +84,12 @@ function setUpWhatIf(form) {
         return line;
       }),
     );
-    const summed = model.steps[0].kind === "log-odds";
-    const lines = result.fired.slice(0, 16).map(({ at, amount, partly }) => {
-      const effect = amount === undefined ? "" : `${summed && amount > 0 ? "+" : ""}${Number(amount.toPrecision(4))}${partly ? ", in part" : ""}`;
+    const lines = result.fired.slice(0, 16).map(({ at, effect }) => {
       return element("li", {}, element("strong", {}, `Rule ${at + 1}`), element("span", {}, model.rules[at].text), element("span", { className: "figure" }, effect));
     });
     const unlisted = result.fired.length - lines.length;
-    const remark = unlisted ? `And ${unlisted} more rules.` : lines.length ? "" : `No rule fires, so the ${summed ? "base" : "fallback"} decides.`;
-    const limit = model.threshold === null ? "" : ` ${model.outcomes[model.positive_index]} is predicted from ${percent(model.threshold)} up.`;
+    const remark = unlisted ? `And ${unlisted} more rules.` : lines.length ? "" : `No rule fires, so the ${result.abstains ? "fallback" : "base"} decides.`;
+    const limit = model.threshold === null ? "" : ` ${model.outcomes[model.positive]} is predicted from ${percent(model.threshold)} up.`;
     byId("fired").replaceChildren(...lines, element("li", { className: "note" }, (remark + limit).trim()));
   }
   form.addEventListener("input", show);

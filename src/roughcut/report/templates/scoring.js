@@ -1,4 +1,4 @@
-// The steps of a RuleSet, as in rules/scoring.py. A case maps names to numbers, texts, or null for missing.
+// Scores one case as rules/model does. A case maps names to numbers, texts, or null for missing.
 "use strict";
 const roughcut = JSON.parse(document.getElementById("data").textContent);
 
@@ -18,40 +18,45 @@ roughcut.score = function (values) {
 
   const met = model.rules.map((rule) => rule.conditions.filter(holds).length);
   const fires = (at) => met[at] >= model.rules[at].needed;
+  const everyRule = model.rules.map((_, at) => at);
 
-  function addUp(step, ballot, fired) {
-    const totals = step.base ? [...step.base] : zeros();
-    for (const at of ballot) {
-      const rule = model.rules[at];
-      const amount = step.kind === "partial-vote" ? met[at] * (rule.weight / Math.max(rule.needed, 1)) : fires(at) * rule.weight;
-      totals[rule.receiver] += amount;
-      if (amount !== 0) fired.push({ at, amount, partly: !fires(at) });
-    }
-    return totals;
+  // Each way of combining gives the probabilities and the rules that count, or null if no rule answers.
+  function bySum({ base, outputs }) {
+    const totals = zeros();
+    outputs.forEach((k, output) => (totals[k] = base[output]));
+    const matching = everyRule.filter(fires);
+    for (const at of matching) outputs.forEach((k, output) => (totals[k] += model.rules[at].scores[output]));
+    const odds = totals.map((total) => Math.exp(total - Math.max(...totals)));
+    const signed = (weight) => (weight > 0 ? "+" : "") + weight;
+    const fired = matching.map((at) => ({ at, effect: signed(model.rules[at].weight) }));
+    return { probabilities: odds.map((own) => own / sum(odds)), fired };
   }
 
-  function apply(step) {
-    const fired = [];
-    if (step.kind === "first") {
-      const at = step.ballots[0].find(fires);
-      return at === undefined ? null : { probabilities: model.rules[at].probabilities, fired: [{ at }] };
-    }
-    if (step.kind === "log-odds") {
-      const totals = addUp(step, step.ballots[0], fired);
-      const odds = totals.map((total) => Math.exp(total - Math.max(...totals)));
-      return { probabilities: odds.map((own) => own / sum(odds)), fired };
-    }
-    const cast = step.ballots.map((ballot) => addUp(step, ballot, fired)).filter((totals) => sum(totals) > 0);
+  function byFirst() {
+    const at = everyRule.find(fires);
+    return at === undefined ? null : { probabilities: model.rules[at].scores, fired: [{ at, effect: "" }] };
+  }
+
+  function countVotes(camps, voteOf) {
+    const fired = everyRule
+      .map((at) => ({ at, vote: voteOf(at, model.rules[at].weight) }))
+      .filter(({ vote }) => vote > 0)
+      .map(({ at, vote }) => ({ at, effect: Number(vote.toPrecision(4)) + (fires(at) ? "" : ", in part") }));
+    const byClass = (camp) => zeros().map((_, k) => sum(camp.map((at) => voteOf(at, model.rules[at].scores[k]))));
+    const cast = camps.map(byClass).filter((totals) => sum(totals) > 0);
     const probabilities = zeros().map((_, k) => sum(cast.map((totals) => totals[k] / sum(totals))) / cast.length);
     return cast.length ? { probabilities, fired } : null;
   }
 
-  const answer = model.steps.reduce((found, step) => found ?? apply(step), null);
-  const probabilities = answer ? answer.probabilities : model.fallback;
-  const limited = model.threshold !== null;
-  const order = model.preference.filter((k) => !limited || k !== model.positive_index || model.classes.length === 1);
-  const best = Math.max(...order.map((k) => probabilities[k]));
-  const reached = limited && probabilities[model.positive_index] >= model.threshold - model.tie;
-  const chosen = reached ? model.positive_index : order.find((k) => probabilities[k] >= best - model.tie);
+  function byVote({ camps, partialMatching }) {
+    const inPart = (at, weight) => met[at] * (weight / Math.max(model.rules[at].needed, 1));
+    return countVotes(camps, (at, weight) => fires(at) * weight) ?? (partialMatching ? countVotes(camps, inPart) : null);
+  }
+
+  const answer = { sum: bySum, first: byFirst, vote: byVote }[model.combiner.kind](model.combiner);
+  const probabilities = answer ? answer.probabilities : model.combiner.fallback;
+  const best = Math.max(...model.contenders.map((k) => probabilities[k]));
+  const reached = model.threshold !== null && probabilities[model.positive] >= model.threshold - model.tie;
+  const chosen = reached ? model.positive : model.contenders.find((k) => probabilities[k] >= best - model.tie);
   return { probabilities, chosen, fired: answer ? answer.fired : [], abstains: !answer };
 };

@@ -16,6 +16,8 @@ ROW = "roughcut_row"
 GAPS = "roughcut_gaps"
 
 _DIGITS_OF_A_FLOAT = 15
+# SQLite limits the depth of an expression and a function's arguments, so long lists are bracketed in runs.
+_RUN = 100
 _ISO_DAY = "^[0-9]{4}-[0-9]"
 _ZONE = ":[0-9.]+ ?(Z|UTC|[+-][0-9:]+)$"
 _CLOCK = "( [0-9:.]+( ?[AaPp][Mm])?)?$"
@@ -31,6 +33,12 @@ def case(branches: list[tuple[str, str]], otherwise: str) -> str:
     """The value of the first branch whose test holds."""
     lines = [*(f"WHEN {test} THEN {value}" for test, value in branches), f"ELSE {otherwise}"]
     return "CASE\n" + indented("\n".join(lines)) + "\nEND"
+
+
+def joined(terms: list[str], joiner: str, closing: str = ")") -> str:
+    while len(terms) > _RUN:
+        terms = [f"({joiner.join(terms[at : at + _RUN])}{closing}" for at in range(0, len(terms), _RUN)]
+    return joiner.join(terms)
 
 
 def indented(text: str) -> str:
@@ -59,9 +67,11 @@ class Dialect(ABC):
     character: ClassVar[str] = "CHR"
     # Without this, SQLite and PostgreSQL copy an inner expression into every place that names it.
     step_opening: ClassVar[str] = "AS MATERIALIZED"
-    greatest: ClassVar[str] = "GREATEST"
+    largest: ClassVar[str] = "GREATEST"
     least: ClassVar[str] = "LEAST"
     longest_name: ClassVar[int] = 1 << 30
+    # Whether a whole row can go through the steps as one value. If not, each finds its result by the cells it has.
+    carries_rows: ClassVar[bool] = True
 
     def name(self, text: str) -> str:
         if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text):
@@ -86,7 +96,22 @@ class Dialect(ABC):
     def as_float(self, value: str) -> str:
         return f"CAST({value} AS {self.float_type})"
 
-    def gap_list(self) -> str:
+    def greatest(self, terms: list[str]) -> str:
+        if len(terms) > _RUN:
+            terms = [self.greatest(terms[at : at + _RUN]) for at in range(0, len(terms), _RUN)]
+        return terms[0] if len(terms) == 1 else f"{self.largest}({', '.join(terms)})"
+
+    def unpacked(self, row: str) -> str:
+        return f"({row}).*"
+
+    def exactly(self, cell: str) -> str:
+        """The cell, such that it equals no other."""
+        return cell
+
+    def gap_columns(self) -> list[str]:
+        return []
+
+    def gap_step(self) -> str:
         """A first step that lists the texts which mean a missing number, date or boolean."""
         return f"{GAPS}(mark) AS (VALUES {', '.join(f'({self.literal(mark)})' for mark in MISSING_AMONG_VALUES)})"
 
@@ -143,12 +168,15 @@ class DuckDB(Dialect):
     float_type = "DOUBLE"
     step_opening = "AS"
 
-    def gap_list(self) -> str:
+    def unpacked(self, row: str) -> str:
+        return f"UNNEST({row})"
+
+    def gap_step(self) -> str:
         return ""
 
-    def gap_column(self) -> str:
+    def gap_columns(self) -> list[str]:
         """A list beside the cells, as a join with a step of its own might change the order of the rows."""
-        return f"[{', '.join(map(self.literal, MISSING_AMONG_VALUES))}] AS {GAPS}"
+        return [f"[{', '.join(map(self.literal, MISSING_AMONG_VALUES))}] AS {GAPS}"]
 
     def is_gap(self, text: str) -> str:
         return f"LIST_CONTAINS({GAPS}, LOWER({text}))"
@@ -204,8 +232,12 @@ class PostgreSQL(Dialect):
 class SQLite(Dialect):
     float_type = "REAL"
     character = "CHAR"
-    greatest = "MAX"
+    largest = "MAX"
+    carries_rows = False
     least = "MIN"
+
+    def exactly(self, cell: str) -> str:
+        return f"{cell} COLLATE BINARY"
 
     def is_stored(self, cell: str) -> str:
         return f"TYPEOF({cell}) IN ('integer', 'real')"

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from roughcut._core.text import printable
-from roughcut.rules.condition import Condition
+from roughcut.rules.grammar import Test
+from roughcut.rules.model.condition import Condition, as_test
 from roughcut.table import Attribute
 
 _SCALES = {
@@ -29,14 +30,16 @@ class Words:
                 self._closed_below.add(condition.attribute)
         self._cuts = {attribute: sorted(found) for attribute, found in cuts.items()}
 
-    def test_text(self, condition: Condition) -> str | None:
+    def test(self, condition: Condition) -> Test:
         if not _is_range(condition):
-            return None
+            return as_test(condition)
         cuts = self._cuts[condition.attribute]
         names = _names(len(cuts) + 1)
         first = names[0 if condition.low is None else cuts.index(condition.low) + 1]
         last = names[-1 if condition.high is None else cuts.index(condition.high)]
-        return f"{printable(condition.name)} is {first if first == last else f'{first} to {last}'}"
+        return Test(
+            condition.name, "is", (first if first == last else f"{first} to {last}",), or_missing=condition.missing
+        )
 
     def legend(self) -> list[str]:
         lines = []

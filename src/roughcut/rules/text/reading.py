@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 
 from roughcut._core.text import printable
-from roughcut.rules.condition import category_text, point_text
+from roughcut.rules.grammar import name_text, value_text
+from roughcut.rules.model.condition import point_text
 from roughcut.table.schema import ColumnSchema, Schema
 
 _DATE_FIELDS = {"%Y": "2024", "%y": "24", "%m": "01", "%d": "31", "%b": "Jan"}
 
 
 def gap_sentences(schema: Schema) -> list[str]:
-    filled = [f"{printable(own.name)} = {typical_text(own)}" for own in schema.used if own.fills_gaps]
+    filled = [f"{name_text(own.name)} = {typical_text(own)}" for own in schema.used if own.fills_gaps]
     kept = [own.name for own in schema.used if not own.fills_gaps]
     sentences = [f"A gap counts as the column's typical value: {'; '.join(filled)}."] if filled else []
     if kept:
@@ -21,7 +22,7 @@ def gap_sentences(schema: Schema) -> list[str]:
 
 def typical_text(own: ColumnSchema) -> str:
     assert own.typical is not None
-    return point_text(own.attribute, float(own.typical)) if own.attribute.on_scale else category_text(own.typical)
+    return value_text(point_text(own.attribute, float(own.typical)) if own.attribute.on_scale else own.typical)
 
 
 def form_sentences(schema: Schema) -> list[str]:
@@ -43,7 +44,7 @@ def _grouped(columns: Iterable[ColumnSchema], describe: Callable[[ColumnSchema],
 
 
 def _marks(own: ColumnSchema) -> str:
-    return f"{_listed(map(category_text, own.form.marks), 'or')} is a gap" if own.form.marks else ""
+    return f"{_listed(map(value_text, own.form.marks), 'or')} is a gap" if own.form.marks else ""
 
 
 def _decimal_mark(own: ColumnSchema) -> str:
@@ -69,10 +70,9 @@ def _dates(own: ColumnSchema) -> str:
 def _spellings(own: ColumnSchema) -> str:
     by_category: dict[str, list[str]] = {}
     for spelled, category in own.form.spellings:
-        by_category.setdefault(category, []).append(category_text(spelled))
+        by_category.setdefault(category, []).append(value_text(spelled))
     return ", and ".join(
-        f"{_listed(spellings, 'or')} is read as {category_text(category)}"
-        for category, spellings in by_category.items()
+        f"{_listed(spellings, 'or')} is read as {value_text(category)}" for category, spellings in by_category.items()
     )
 
 

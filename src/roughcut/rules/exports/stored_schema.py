@@ -1,23 +1,16 @@
 """The schema as a model file holds it, and that of a model whose file holds none."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, structs
 
-from roughcut.rules.rule import Rule
+from roughcut.rules.exports.stored import Part, Share
+from roughcut.rules.model.rule import Rule
 from roughcut.table import Attribute, Kind, Label, dates, label_text
+from roughcut.table.attribute import DATE_RANGE
 from roughcut.table.form import Form
 from roughcut.table.schema import ColumnSchema, Profile, Schema
-
-# The years 1 to 9999, in seconds since 1970.
-DATE_RANGE = -62135596800, 253402300799
-
-_Share = Annotated[float, Meta(ge=0, le=1)]
-
-
-class Part(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """A structure of the model file, in which a field at its default is left out."""
 
 
 class _Form(Part):
@@ -33,9 +26,9 @@ class _Form(Part):
 
 class _Profile(Part):
     edges: tuple[float, ...] = ()
-    shares: tuple[_Share, ...] = ()
-    missing: _Share = 0.0
-    unlisted: _Share = 0.0
+    shares: tuple[Share, ...] = ()
+    missing: Share = 0.0
+    unlisted: Share = 0.0
 
 
 class _Column(Part):
@@ -49,12 +42,14 @@ class _Column(Part):
     typical: Label | None = None
     fills_gaps: bool = False
     profile: _Profile | None = None
+    span: tuple[float, float] | None = None
 
 
 class StoredSchema(Part):
     columns: tuple[_Column, ...]
     named: bool = True
     anonymous: bool = False
+    missing_kinds: bool = False
 
 
 def stored_schema(schema: Schema) -> StoredSchema:
@@ -70,10 +65,11 @@ def stored_schema(schema: Schema) -> StoredSchema:
             typical=own.typical,
             fills_gaps=own.fills_gaps,
             profile=_Profile(**vars(own.profile)) if own.profile else None,
+            span=own.span,
         )
         for own in schema
     )
-    return StoredSchema(columns, schema.named, schema.anonymous)
+    return StoredSchema(columns, schema.named, schema.anonymous, schema.missing_kinds)
 
 
 def restored_schema(stored: StoredSchema) -> Schema:
@@ -88,6 +84,7 @@ def restored_schema(stored: StoredSchema) -> Schema:
             typical=own.typical,
             fills_gaps=own.fills_gaps,
             profile=Profile(**structs.asdict(own.profile)) if own.profile else None,
+            span=own.span,
         )
         for own in stored.columns
     )
@@ -96,7 +93,7 @@ def restored_schema(stored: StoredSchema) -> Schema:
             raise ValueError(f"column {own.name!r} has no pattern for days")
         if (own.fills_gaps and own.typical is None) or not _can_hold_typical(own):
             raise ValueError(f"the typical value of column {own.name!r} is not one of its values")
-    return Schema(columns, stored.named, stored.anonymous)
+    return Schema(columns, stored.named, stored.anonymous, stored.missing_kinds)
 
 
 def _can_hold_typical(own: ColumnSchema) -> bool:
@@ -114,6 +111,9 @@ def _can_hold_typical(own: ColumnSchema) -> bool:
 def unlearned_schema(
     attributes: Iterable[Attribute],
     rules: Sequence[Rule],
+    *,
+    missing_kinds: bool,
+    spans: Mapping[str, tuple[float, float]],
     named: bool = True,
     marks: tuple[str, ...] = (),
     cased: Collection[str] = (),
@@ -127,5 +127,6 @@ def unlearned_schema(
     for attribute in attributes:
         categories = tuple(mentioned.get(attribute.name, ())) if attribute.kind == "category" else ()
         exact = tuple(map(label_text, categories)) if attribute.name in cased else ()
-        columns.append(ColumnSchema(attribute, Form(marks=marks), categories=categories, cased=exact))
-    return Schema(tuple(columns), named)
+        span = spans.get(attribute.name)
+        columns.append(ColumnSchema(attribute, Form(marks=marks), categories=categories, cased=exact, span=span))
+    return Schema(tuple(columns), named, missing_kinds=missing_kinds)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from roughcut._core.text import printable
-from roughcut.rules.sql.dialects import Dialect, case, number
+from roughcut.rules.exports.sql.dialects import Dialect, case, number
 from roughcut.table import label_text
 from roughcut.table.marks import PADDING
 from roughcut.table.numerals import OTHER_MARK
@@ -22,10 +22,10 @@ class Cleaning:
     cell: str
     text: str
 
-    def trimmed(self, cell: str, padding: str) -> str:
+    def trimmed(self, padding: str) -> str:
         """What `text` names."""
         unit = f" || {self.dialect.literal(self.own.form.unit)}" if self.own.form.unit else ""
-        return f"COALESCE(TRIM(CAST({cell} AS TEXT), {padding}{unit}), '')"
+        return f"COALESCE(TRIM(CAST({self.cell} AS TEXT), {padding}{unit}), '')"
 
     def value(self, tested: set[str]) -> str:
         """`tested` are the texts of the categories that the rules name."""

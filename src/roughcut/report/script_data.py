@@ -1,0 +1,121 @@
+"""What the page's script needs: the model, the fields of the what-if panel, and the counts at each threshold."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roughcut._core.errors import RoughcutError
+from roughcut._core.text import exact, printable
+from roughcut.evaluation import Evaluation
+from roughcut.report import profile
+from roughcut.rules import Condition, First, RuleSet, Sum, Vote
+from roughcut.rules.grammar import outcome_text
+from roughcut.rules.model.condition import as_set
+from roughcut.rules.model.decision import TIE
+from roughcut.rules.text.listing import premises
+from roughcut.rules.text.wording import wording_of
+from roughcut.table import Cases, Label, label_text
+from roughcut.table.schema import ColumnSchema
+
+_MOST_OPTIONS = 30
+_MOST_CLASSES = 30
+
+
+def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
+    """Categories and classes are texts, as roughcut matches them."""
+    wording, decision = wording_of(model), model.decision
+    rules = [
+        {
+            "conditions": [_condition(as_set(own)) for own in rule.conditions],
+            "needed": rule.premise.needed,
+            "weight": rule.weight,
+            "scores": rule.scores,
+            "text": f"IF {' '.join(premise)} THEN {wording.conclusion(rule)}",
+        }
+        for rule, premise in zip(model, premises(model, words), strict=True)
+    ]
+    return {
+        "classes": list(map(label_text, model.classes)),
+        "outcomes": [wording.outcome(index) for index in range(len(model.classes))],
+        "rules": rules,
+        "combiner": _combiner(model) | {"fallback": model.combiner.fallback},
+        "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
+        "positive": decision.positive,
+        "threshold": decision.threshold,
+        "contenders": decision.contenders,
+        "abstention": None if decision.abstain_label is None else label_text(decision.abstain_label),
+        "tie": TIE,
+    }
+
+
+def _condition(own: Condition) -> dict[str, Any]:
+    return vars(own) | {
+        "attribute": own.name,
+        "values": None if own.values is None else list(map(label_text, own.values)),
+    }
+
+
+def _combiner(model: RuleSet) -> dict[str, Any]:
+    match model.combiner:
+        case Sum(base=base, link=link):
+            return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
+        case First():
+            return {"kind": "first"}
+        case Vote() as vote:
+            return {"kind": "vote", "camps": list(map(list, vote.spans)), "partialMatching": vote.partial_matching}
+    raise RoughcutError(f"A page cannot apply a {type(model.combiner).__name__}.")
+
+
+def _typical(own: ColumnSchema) -> float | str | None:
+    """As the page's script takes values: numbers and dates as numbers, and all else as text."""
+    if own.typical is None or own.kind in ("number", "date"):
+        return own.typical
+    return label_text(own.attribute.value_at(float(own.typical)) if own.kind == "ordered" else own.typical)
+
+
+def what_if_field(own: ColumnSchema, cases: Cases, conditions: list[Condition]) -> dict[str, Any]:
+    column = cases.table.columns[cases.table.position(own.name)]
+    if not own.learned:
+        own = replace(own, typical=profile.typical_value(column, cases, conditions))
+    field = {"name": own.name, "label": printable(own.name), "kind": own.kind, "start": _typical(own)}
+    if own.kind in ("number", "date"):
+        low, high, step = profile.round_range(column, cases, profile.cuts_of(conditions))
+        return field | {"step": step, "min": low, "max": high}
+    if own.kind == "category":
+        common = sorted(zip(own.profile.shares if own.profile else (), own.labels, strict=False), reverse=True)
+        named = map(label_text, profile.categories_of(conditions))
+        options = sorted({*named, *(text for _, text in common[:_MOST_OPTIONS]), *filter(None, [_typical(own)])})
+    else:
+        options = list(map(label_text, own.attribute.levels or (False, True)))
+    return field | {"options": options}
+
+
+def threshold_data(model: RuleSet, result: Evaluation) -> dict[str, Any]:
+    """For each class of interest, the weights of its own and of the other rows at or above each threshold."""
+    own = 0.5 if model.threshold is None else model.threshold
+    fine: Any = np.arange(1, 100) / 1000 if own < 0.2 else 1 - np.arange(1, 100) / 1000 if own > 0.8 else []
+    grid = np.union1d(np.round([*np.arange(101) / 100, *fine], 3), own)
+
+    def counts(label: Label) -> dict[str, Any]:
+        at = result.classes.index(label)
+        level = np.searchsorted(grid - TIE, result.probabilities[:, at], side="right") - 1
+        hits, others = (
+            np.cumsum(np.bincount(level, result.weights * mask, len(grid))[::-1])[::-1]
+            for mask in (result.y == at, result.y != at)
+        )
+        rest = [other for other in result.classes if other != label]
+        other = outcome_text(model.target.name, rest[0]) if len(rest) == 1 else "another class"
+        return {
+            "name": outcome_text(model.target.name, label),
+            "other": other,
+            "hits": hits.tolist(),
+            "others": others.tolist(),
+        }
+
+    present = [result.classes[at] for at in np.unique(result.y)[:_MOST_CLASSES]]
+    return {
+        "grid": list(map(exact, grid)),
+        "start": int(np.searchsorted(grid, own)),
+        "classes": list(map(counts, present if result.positive is None else [result.positive])),
+    }

@@ -1,0 +1,1 @@
+"""A model for programs: the model file, SQL, Python and LERS."""

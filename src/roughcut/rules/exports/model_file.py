@@ -1,0 +1,208 @@
+"""The model file: strict JSON, described in docs/model-file.md.
+
+The structures here are the format. They stand apart from the classes of the package so that those can change.
+"""
+
+import codecs
+import json
+import math
+import os
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from roughcut._core.errors import RoughcutError
+from roughcut._core.files import atomic_file
+from roughcut.rules.exports import format_one
+from roughcut.rules.exports.lers import from_lers, is_rule_file
+from roughcut.rules.exports.stored import (
+    Count,
+    Part,
+    Score,
+    Share,
+    StoredCondition,
+    restored_premise,
+    stored_conditions,
+)
+from roughcut.rules.exports.stored_schema import StoredSchema, restored_schema, stored_schema
+from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
+from roughcut.rules.model.decision import Decision
+from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.model import Model
+from roughcut.rules.model.rule import Rule
+from roughcut.table import Label
+from roughcut.table.schema import Schema
+from roughcut.table.target import Classes
+
+FORMAT = 2
+MAX_BYTES = 1 << 29
+
+
+class _Rule(Part):
+    conditions: tuple[StoredCondition, ...]
+    decision: Label
+    scores: tuple[Score, ...]
+    counts: tuple[Count, ...]
+    at_least: int | None = None
+
+
+class _Sum(Part, tag="sum", tag_field="kind"):
+    base: tuple[Score, ...]
+    rules: tuple[_Rule, ...]
+    log_odds_of: Label | None = None
+
+
+class _First(Part, tag="first", tag_field="kind"):
+    fallback: tuple[Share, ...]
+    rules: tuple[_Rule, ...]
+
+
+class _Vote(Part, tag="vote", tag_field="kind"):
+    fallback: tuple[Share, ...]
+    camps: tuple[tuple[_Rule, ...], ...]
+    partial_matching: bool = False
+
+
+class _Classes(Part, tag="classes", tag_field="kind"):
+    labels: Annotated[tuple[Label, ...], Meta(min_length=1)]
+    counts: tuple[Count, ...]
+    name: str | None = None
+
+
+class _Decision(Part):
+    base_rates: tuple[Share, ...]
+    positive: Label | None = None
+    threshold: Share | None = None
+    tie_order: tuple[Label, ...] | None = None
+    abstain_label: Label | None = None
+
+
+class _Model(Part, kw_only=True):
+    format: int
+    method: str = ""
+    quality: dict[str, float] = field(default_factory=dict)
+    validation: str = ""
+    target: _Classes
+    decision: _Decision
+    schema: StoredSchema
+    combiner: _Sum | _First | _Vote
+
+
+class _Header(Struct):
+    format: int
+
+
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    stored = _Model(
+        format=FORMAT,
+        method=model.method,
+        quality={name: float(value) for name, value in model.quality.items() if math.isfinite(value)},
+        validation=model.validation,
+        target=_Classes(model.target.labels, model.class_counts, model.target.name),
+        decision=_stored_decision(model.decision, model.target),
+        schema=stored_schema(model.schema),
+        combiner=_stored_combiner(model.combiner, model.target),
+    )
+    with atomic_file(path) as file:
+        file.write(msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n")
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise RoughcutError(f"{path} is over {MAX_BYTES >> 20} MB, too large to be a roughcut model file.")
+    content = Path(path).read_bytes()
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As Windows' editors save it.
+        content = content.decode(json.detect_encoding(content), "replace").encode()
+    if not content.lstrip().startswith(b"{") and is_rule_file(text := content.decode(errors="replace")):
+        return from_lers(text, str(path))
+    try:
+        version = msgspec.json.decode(content, type=_Header).format
+        if version == 1:
+            return format_one.restored(content)
+        if version == FORMAT:
+            return _restored(msgspec.json.decode(content, type=_Model))
+        if version < FORMAT:
+            raise RoughcutError(f"There is no format {version}.")
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise RoughcutError(
+            f"{path} is damaged or is not a roughcut model file: {str(error).rstrip('.')}. Name a file from roughcut "
+            "fit -o; on the command line it comes before the data."
+        ) from None
+    raise RoughcutError(f"{path} has format {version}, and this roughcut reads up to {FORMAT}. Upgrade roughcut.")
+
+
+def _stored_decision(decision: Decision, target: Classes) -> _Decision:
+    order = tuple(target.labels[index] for index in decision.preference)
+    return _Decision(
+        base_rates=decision.base_rates,
+        positive=None if decision.positive is None else target.labels[decision.positive],
+        threshold=decision.threshold,
+        tie_order=None if order == target.labels else order,
+        abstain_label=decision.abstain_label,
+    )
+
+
+def _stored_combiner(combiner: Combiner, target: Classes) -> _Sum | _First | _Vote:
+    def stored(rules: tuple[Rule, ...]) -> tuple[_Rule, ...]:
+        return tuple(
+            _Rule(stored_conditions(rule), rule.decision, rule.scores, rule.summary.counts, rule.at_least)
+            for rule in rules
+        )
+
+    match combiner:
+        case Sum(link=Logit(outcome)):
+            return _Sum(combiner.base, stored(combiner.rules), target.labels[outcome])
+        case Sum():
+            return _Sum(combiner.base, stored(combiner.rules))
+        case First():
+            return _First(combiner.fallback, stored(combiner.rules))
+        case Vote():
+            return _Vote(combiner.fallback, tuple(map(stored, combiner.camps)), combiner.partial_matching)
+    raise RoughcutError(f"A {type(combiner).__name__} cannot be saved.")
+
+
+def _restored(stored: _Model) -> Model:
+    target, schema, decision = (
+        Classes(stored.target.labels, stored.target.name),
+        restored_schema(stored.schema),
+        stored.decision,
+    )
+    return Model(
+        combiner=_restored_combiner(stored.combiner, schema, target),
+        schema=schema,
+        target=target,
+        class_counts=stored.target.counts,
+        decision=Decision(
+            base_rates=decision.base_rates,
+            preference=tuple(map(target.position, decision.tie_order or target.labels)),
+            positive=None if decision.positive is None else target.position(decision.positive),
+            threshold=decision.threshold,
+            abstain_label=decision.abstain_label,
+        ),
+        method=stored.method,
+        quality=stored.quality,
+        validation=stored.validation,
+    )
+
+
+def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Classes) -> Combiner:
+    def restored(rules: tuple[_Rule, ...]) -> tuple[Rule, ...]:
+        return tuple(
+            Rule(
+                restored_premise(rule.conditions, rule.at_least, schema),
+                rule.scores,
+                target.summary(rule.counts, target.position(rule.decision)),
+            )
+            for rule in rules
+        )
+
+    match stored:
+        case _Sum():
+            link = Softmax() if stored.log_odds_of is None else Logit(target.position(stored.log_odds_of))
+            return Sum(restored(stored.rules), stored.base, link)
+        case _First():
+            return First(restored(stored.rules), stored.fallback)
+        case _Vote():
+            return Vote(tuple(map(restored, stored.camps)), stored.fallback, stored.partial_matching)

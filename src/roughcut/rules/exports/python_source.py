@@ -1,0 +1,182 @@
+"""A model as Python source that needs only the standard library. Users' text enters it only through repr."""
+
+from dataclasses import dataclass
+
+from roughcut._core.errors import RoughcutError
+from roughcut.rules.exports import python_reading
+from roughcut.rules.model.combiners import First, Sum, Vote
+from roughcut.rules.model.condition import Condition, as_set
+from roughcut.rules.model.decision import TIE
+from roughcut.rules.model.model import Model, empty_cells_match
+from roughcut.rules.model.rule import Rule
+from roughcut.table import label_text
+
+_OPENING = '''"""Rules learned by roughcut. predict(row) and predict_proba(row) take a dict by column name."""
+
+import math
+from datetime import datetime
+'''
+
+_WILD = '''
+def _wild(row, x):
+    """The columns whose missing value meets every condition. A ? is of a kind of its own only as LERS writes it."""
+    wild = set()
+    for name, value in x.items():
+        symbol = str(row[name]).strip(PADDING)
+        lost = symbol == "?" and (not isinstance(row[name], str) or "-" in COLUMNS[name]["marks"])
+        if (value is None or value != value) and (symbol in ("*", "-") or {empty_cells_match} and not lost):
+            wild.add(name)
+    return wild
+'''
+
+_VOTING = '''
+def _vote(camps, partly):
+    """The mean of the camps' shares by class, or None if no rule votes."""
+    cast = []
+    for camp in camps:
+        totals = [0.0] * len(CLASSES)
+        for position, weight, needed, conditions in camp:
+            met = sum(conditions)
+            totals[position] += met * (weight / max(needed, 1)) if partly else weight * (met >= needed)
+        if sum(totals) > 0:
+            cast.append([total / sum(totals) for total in totals])
+    return [sum(shares) / len(cast) for shares in zip(*cast)] if cast else None
+'''
+
+_CLOSING = '''
+def predict_proba(row):
+    """The probability of each class."""
+    return dict(zip(CLASSES, _apply_rules(row) or FALLBACK))
+
+
+def predict(row):
+    """The predicted class."""{abstention}
+    probabilities = predict_proba(row){threshold}
+    best = max(probabilities[label] for label in PREFERENCE)
+    return next(label for label in PREFERENCE if probabilities[label] >= best - {tie})
+'''
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The `lines` that apply the rules to the values in `x`, and any function that they call."""
+
+    lines: list[str]
+    helper: str = ""
+
+
+def to_python(model: Model) -> str:
+    labels, kinds = model.target.labels, model.schema.missing_kinds
+    constants = {
+        "CLASSES": list(labels),
+        "PREFERENCE": [labels[index] for index in model.decision.contenders],
+        "FALLBACK": model.combiner.fallback and list(model.combiner.fallback),
+    }
+    source = _combination(model)
+    body = ["x = _read(row)", *["wild = _wild(row, x)"] * kinds, *source.lines]
+    parts = [
+        _OPENING,
+        "".join(f"{name} = {value!r}\n" for name, value in constants.items()) + python_reading.constants(model.schema),
+        '\ndef _apply_rules(row):\n    """The probabilities in the order of CLASSES, or None if no rule applies."""\n'
+        + "".join(f"    {line}\n" for line in body),
+        _closing(model),
+        python_reading.functions(model.schema),
+        _WILD.format(empty_cells_match=empty_cells_match(model)) * kinds,
+        source.helper,
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _closing(model: Model) -> str:
+    decision, abstention, threshold = model.decision, "", ""
+    if decision.abstain_label is not None:
+        abstention = f"\n    if _apply_rules(row) is None:\n        return {decision.abstain_label!r}"
+    if decision.threshold is not None and decision.positive is not None:
+        positive = model.target.labels[decision.positive]
+        threshold = (
+            f"\n    if probabilities[{positive!r}] >= {decision.threshold!r} - {TIE}:\n        return {positive!r}"
+        )
+    return _CLOSING.format(abstention=abstention, threshold=threshold, tie=TIE)
+
+
+def _combination(model: Model) -> _Source:
+    match model.combiner:
+        case Sum() as combiner:
+            return _sum(model, combiner)
+        case First():
+            answers = [line for rule in model.rules for line in (_if(model, rule), f"    return {list(rule.scores)!r}")]
+            return _Source([*answers, "return None"])
+        case Vote() as combiner:
+            return _vote(model, combiner)
+    raise RoughcutError(f"A {type(model.combiner).__name__} cannot be written as Python.")
+
+
+def _sum(model: Model, combiner: Sum) -> _Source:
+    labels = model.target.labels
+    outputs, bases = combiner.link.outputs(len(labels)), combiner.starting_points(len(labels))
+    lines = [f"totals = { ({label: bases.get(index, 0.0) for index, label in enumerate(labels)})!r}"]
+    for rule in model.rules:
+        added = [
+            f"    totals[{labels[index]!r}] += {own!r}" for index, own in zip(outputs, rule.scores, strict=True) if own
+        ]
+        lines += [_if(model, rule), *added] if added else []
+    lines.append("odds = [math.exp(total - max(totals.values())) for total in totals.values()]")
+    return _Source([*lines, "return [own / sum(odds) for own in odds]"])
+
+
+def _vote(model: Model, combiner: Vote) -> _Source:
+    lines = ["# For each rule: its class's position, its vote, how many conditions must hold, and those.", "camps = ["]
+    for camp in combiner.camps:
+        lines.append("    [")
+        for rule in camp:
+            tests = ", ".join(_tests(model, rule))
+            lines.append(f"        ({rule.summary.about}, {rule.weight!r}, {rule.premise.needed}, [{tests}]),")
+        lines.append("    ],")
+    partly = " or _vote(camps, partly=True)" * combiner.partial_matching
+    return _Source([*lines, "]", f"return _vote(camps, partly=False){partly}"], _VOTING)
+
+
+def _if(model: Model, rule: Rule) -> str:
+    tests = _tests(model, rule)
+    if rule.premise.needed < len(tests):
+        return f"if sum([{', '.join(tests)}]) >= {rule.premise.needed}:"
+    return f"if {' and '.join(tests) or True}:"
+
+
+def _tests(model: Model, rule: Rule) -> list[str]:
+    if model.schema.missing_kinds:
+        return [f"({_specified_test(own)} or {own.name!r} in wild)" for own in rule.conditions]
+    return list(map(_test, rule.conditions))
+
+
+def _test(condition: Condition) -> str:
+    if not condition.missing:
+        return _specified_test(condition)
+    if condition.values == () and not condition.negated:
+        return _is_missing(condition)
+    return f"({_specified_test(condition)} or {_is_missing(condition)})"
+
+
+def _is_missing(condition: Condition) -> str:
+    cell = f"x[{condition.name!r}]"
+    return f"math.isnan({cell})" if condition.attribute.kind == "number" else f"{cell} is None"
+
+
+def _specified_test(condition: Condition) -> str:
+    """Whether a specified value meets the condition; false for a missing one."""
+    condition = as_set(condition)
+    cell, attribute = f"x[{condition.name!r}]", condition.attribute
+    if condition.values is not None:
+        texts = [label_text(value) for value in condition.values]
+        return f"{cell} not in {[*texts, None]!r}" if condition.negated else f"{cell} in {texts!r}"
+
+    def point(value: float) -> str:
+        return repr(attribute.value_at(value)).removeprefix("datetime.")
+
+    lower = "" if condition.low is None else f"{point(condition.low)} {'<=' if condition.low_closed else '<'} "
+    upper = "" if condition.high is None else f" {'<=' if condition.high_closed else '<'} {point(condition.high)}"
+    if not lower and not upper:
+        return f"not {_is_missing(condition)}"
+    if condition.low is not None and not upper:
+        lower, upper = "", f" {'>=' if condition.low_closed else '>'} {point(condition.low)}"
+    return f"({cell} is not None and {lower}{cell}{upper})" if attribute.kind == "date" else f"{lower}{cell}{upper}"

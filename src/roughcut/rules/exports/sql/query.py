@@ -1,0 +1,59 @@
+"""The query: clean each used column, apply the rules, then find the probabilities and the prediction."""
+
+from collections.abc import Sequence
+
+from roughcut._core.text import printable
+from roughcut.rules.exports.sql.combining import combine
+from roughcut.rules.exports.sql.dialects import ROW, Names, case, dialect_named, indented, joined, number
+from roughcut.rules.exports.sql.steps import Steps
+from roughcut.rules.model.decision import TIE
+from roughcut.rules.model.model import Model
+from roughcut.table import Label, label_text
+
+
+def to_sql(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
+    dialect = dialect_named(dialect_name)
+    source = f"{'.'.join(map(dialect.name, table.split('.') if isinstance(table, str) else table))} AS {ROW}"
+    result_names = Names(dialect, [own.name for own in model.schema])
+    probabilities = [result_names.new(f"probability_{printable(label_text(label))}") for label in model.target.labels]
+    results = [*probabilities, result_names.new("prediction")]
+    steps = Steps(model, dialect, source, Names(dialect, [name[1:-1] for name in results]))
+    combination = combine(steps)
+    columns = [f"{value} AS {name}" for value, name in zip(combination.probabilities, probabilities, strict=True)]
+    steps.add("probabilities", "The probability of each class.", columns)
+    prediction = _prediction(steps, probabilities, combination.answered)
+    steps.add("prediction", f"Probabilities within {TIE} are equal.", [f"{prediction} AS {results[-1]}"])
+
+    scored, listed = f"(\n{indented(steps.text())}\n) AS scored", ", ".join(f"scored.{name}" for name in results)
+    if dialect.carries_rows:
+        return f"SELECT {dialect.unpacked(f'scored.{ROW}')}, {listed}\nFROM {scored}"
+    same_cells = [f"scored.{own.cell} IS {ROW}.{dialect.name(name)}" for name, own in steps.cleanings.items()]
+    return f"SELECT {ROW}.*, {listed}\nFROM {source}\nLEFT JOIN {scored} ON " + (
+        joined(same_cells, "\n  AND ") or "TRUE"
+    )
+
+
+def _prediction(steps: Steps, probabilities: list[str], answered: str) -> str:
+    decision, labels = steps.model.decision, steps.model.target.labels
+    *contenders, last = decision.contenders
+    branches = []
+    if decision.abstain_label is not None:
+        branches.append((f"NOT ({answered})", _literal(steps, decision.abstain_label)))
+    if decision.threshold is not None and decision.positive is not None:
+        reached = f"{probabilities[decision.positive]} >= {number(decision.threshold)} - {TIE}"
+        branches.append((reached, _literal(steps, labels[decision.positive])))
+    best = steps.dialect.greatest([probabilities[index] for index in decision.contenders])
+    if len(contenders) > 1:
+        name = steps.names.new("best")
+        steps.add("best", "The highest probability.", [f"{best} AS {name}"])
+        best = name
+    branches += [(f"{probabilities[index]} >= {best} - {TIE}", _literal(steps, labels[index])) for index in contenders]
+    return case(branches, _literal(steps, labels[last])) if branches else _literal(steps, labels[last])
+
+
+def _literal(steps: Steps, label: Label) -> str:
+    """As text, unless all that can be predicted are numbers, or all are booleans."""
+    abstention = steps.model.decision.abstain_label
+    labels = [*steps.model.target.labels, *([] if abstention is None else [abstention])]
+    as_text = any(isinstance(own, str) for own in labels) or len({isinstance(own, bool) for own in labels}) > 1
+    return steps.dialect.literal(label_text(label)) if as_text else label_text(label).upper()

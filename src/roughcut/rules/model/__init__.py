@@ -1,0 +1,1 @@
+"""The model itself: conditions, rules, the ways to combine them, and the decision. It knows no text or export."""

@@ -1,0 +1,104 @@
+"""Which rows meet which premises, a block of rows at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut.rules.model.condition import Condition, tester
+from roughcut.rules.model.rule import Premise
+from roughcut.table import Cases, Missing, Table
+
+Result = TypeVar("Result")
+
+# A block's results should stay in the processor's cache.
+_BLOCK_CELLS = 1 << 23
+_MOST_BLOCK_ROWS = 1 << 15
+_FEWEST_BLOCK_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Matches:
+    """For a block of `rows`: `met[premise, row]` counts the conditions that hold, of those that are `needed`."""
+
+    rows: slice
+    met: Array
+    needed: Array
+
+    @property
+    def n_rows(self) -> int:
+        return self.met.shape[1]
+
+    def in_full(self) -> Array:
+        return self.met >= self.needed
+
+    def in_part(self) -> Array:
+        """The share of each premise's conditions that hold."""
+        return self.met / np.maximum(self.needed, 1)
+
+
+class Matcher:
+    """Applies premises to a table. A condition that several of them share is tested once.
+
+    With `missing_kinds`, a cell marked as lost meets no condition, and one marked otherwise meets all.
+    """
+
+    def __init__(self, premises: Sequence[Premise], table: Table, missing_kinds: bool = False) -> None:
+        self._table, self._missing_kinds = table, missing_kinds
+        numbers: dict[Condition, int] = {}
+        listed = [[numbers.setdefault(own, len(numbers) + 1) for own in premise.conditions] for premise in premises]
+        longest = max(map(len, listed), default=0)
+        # Row 0 of a block's results is never met, and pads the shorter premises.
+        self._slots = np.zeros((len(premises), longest), dtype=np.intp)
+        for slots, own in zip(self._slots, listed, strict=True):
+            slots[: len(own)] = own
+        self._n_conditions = len(numbers)
+        self._needed = np.array([premise.needed for premise in premises], dtype=np.min_scalar_type(longest))[:, None]
+        self._columns = {column.name: column for column in table}
+        self._testers: dict[str, list[tuple[int, Callable[[Array], Array]]]] = {}
+        for condition, number in numbers.items():
+            self._testers.setdefault(condition.name, []).append(
+                (number, tester(condition, self._columns[condition.name]))
+            )
+
+    def map(self, function: Callable[[Matches], Result], threads: Threads = ONE_THREAD) -> list[Result]:
+        """Call the function on each block."""
+        n_lines, n_rows = len(self._slots) + self._n_conditions + 1, self._table.n_rows
+        size = int(np.clip(_BLOCK_CELLS // n_lines, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS))
+        blocks = [slice(start, min(start + size, n_rows)) for start in range(0, max(n_rows, 1), size)]
+        return threads.map(lambda rows: function(Matches(rows, self._count_met(rows), self._needed)), blocks)
+
+    def covers(self) -> Array:
+        """Whether each premise (first axis) covers each row."""
+        return np.concatenate(self.map(Matches.in_full), axis=1)
+
+    def _count_met(self, rows: slice) -> Array:
+        holds = np.zeros((self._n_conditions + 1, rows.stop - rows.start), dtype=np.uint8)
+        for name, testers in self._testers.items():
+            column = self._columns[name].take(rows)
+            values = column.floats() if column.attribute.on_scale else column.values
+            marks = column.marks if self._missing_kinds else None
+            for number, test in testers:
+                met = test(values)
+                if marks is not None:
+                    met = np.where(marks > 0, marks != Missing.LOST.code, met)
+                holds[number] = met.view(np.uint8)
+        counts = np.zeros((len(self._slots), holds.shape[1]), dtype=self._needed.dtype)
+        for slot in self._slots.T:
+            counts += holds[slot]
+        return counts
+
+
+def tallies(
+    premises: Sequence[Premise], cases: Cases, missing_kinds: bool = False, threads: Threads = ONE_THREAD
+) -> Array:
+    """For each premise, the target's tally of the rows that it covers. See `Target.tally`."""
+
+    def tally(matches: Matches) -> Array:
+        return cases.target.tally(matches.in_full(), cases.y[matches.rows], cases.weights[matches.rows])
+
+    by_block = Matcher(premises, cases.table, missing_kinds).map(tally, threads)
+    return np.asarray(np.sum(by_block, axis=0, dtype=np.float64))

@@ -1,0 +1,126 @@
+"""A whole model as data, checked when it is built, and the one way that it scores rows."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut.rules.model.combiners import Combiner, check_probabilities
+from roughcut.rules.model.condition import Condition, fits_attribute
+from roughcut.rules.model.decision import Decision
+from roughcut.rules.model.matching import Matcher, Matches
+from roughcut.rules.model.rule import Rule
+from roughcut.table import Table
+from roughcut.table.schema import Schema
+from roughcut.table.target import Classes
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """An entry for each row and each rule that counts for it, in that order, with the share of the weight that does."""
+
+    rows: Array
+    rules: Array
+    shares: Array
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Each row's `probabilities` by class, whether any rule `answered` it and, if they were asked for, which did."""
+
+    probabilities: Array
+    answered: Array
+    contributions: Contributions | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Model:
+    """What the text and the exports are made from. `RuleSet` adds the public methods, and describes the fields."""
+
+    combiner: Combiner
+    schema: Schema
+    target: Classes
+    class_counts: tuple[float, ...]
+    decision: Decision
+    method: str = ""
+    quality: Mapping[str, float] = field(default_factory=dict, hash=False)
+    validation: str = ""
+
+    def __post_init__(self) -> None:
+        n_classes = len(self.target.labels)
+        if len(self.class_counts) != n_classes or min(self.class_counts) < 0 or not sum(self.class_counts) > 0:
+            raise RoughcutError("This model counts no training row, or not those of each class.")
+        check_probabilities(self.decision.base_rates, n_classes)
+        for rule in self.combiner.rules:
+            _check_rule(rule, self.target)
+        self.combiner.check(n_classes)
+        conditions = {condition for rule in self.combiner.rules for condition in rule.conditions}
+        _check_conditions(conditions, self.schema)
+        object.__setattr__(self, "schema", self.schema.using({condition.name for condition in conditions}))
+        object.__setattr__(self, "combiner", self.combiner.under(self.decision))
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """All the rules, in the order in which they are numbered."""
+        return self.combiner.rules
+
+
+def matcher_of(model: Model, table: Table) -> Matcher:
+    return Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
+
+
+def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain: bool = False) -> Scored:
+    """Score rows that have been read by the model's schema."""
+    probabilities = np.empty((table.n_rows, len(model.target.labels)))
+    answered = np.empty(table.n_rows, dtype=bool)
+
+    def score_block(matches: Matches) -> tuple[Array, Array, Array] | None:
+        answers = model.combiner.apply(matches)
+        answered[matches.rows] = answers.answered
+        for index, of_class in enumerate(answers.probabilities):
+            probabilities[matches.rows, index] = of_class
+        if not explain:
+            return None
+        shares = answers.shares().T
+        rows, rules = np.nonzero(shares)
+        return rows + matches.rows.start, rules, shares[rows, rules].astype(np.float64)
+
+    blocks = [block for block in matcher_of(model, table).map(score_block, threads) if block is not None]
+    contributions = Contributions(*map(np.concatenate, zip(*blocks, strict=True))) if explain else None
+    return Scored(probabilities, answered, contributions)
+
+
+def predicted_labels(model: Model, scored: Scored) -> Array:
+    labels, chosen = list(model.target.labels), model.decision.choose(scored.probabilities)
+    if model.decision.abstain_label is not None:
+        chosen[~scored.answered] = len(labels)
+        labels.append(model.decision.abstain_label)
+    uniform = len(set(map(type, labels))) == 1 and not isinstance(labels[0], str)
+    return np.asarray(np.array(labels, dtype=None if uniform else object)[chosen])
+
+
+def empty_cells_match(model: Model) -> bool:
+    """For a model that tells kinds of missing value apart: whether one of no stated kind meets every condition."""
+    return any(condition.missing for rule in model.rules for condition in rule.conditions)
+
+
+def _check_rule(rule: Rule, target: Classes) -> None:
+    if rule.summary.labels != target.labels:
+        raise RoughcutError(f"The rule 'IF {rule.premise}' is about other classes than its model.")
+    if not all(map(math.isfinite, rule.scores)):
+        raise RoughcutError(f"The rule 'IF {rule.premise}' has a score that is not a finite number.")
+    if not 0 <= rule.premise.needed <= len(rule.conditions):
+        raise RoughcutError(f"A rule needs {rule.premise.needed} conditions, but has {len(rule.conditions)}.")
+
+
+def _check_conditions(conditions: set[Condition], schema: Schema) -> None:
+    attributes = {attribute.name: attribute for attribute in schema.attributes}
+    if len(attributes) < len(schema.columns):
+        raise RoughcutError("Two of this model's columns share a name.")
+    for condition in conditions:
+        if attributes.get(condition.name) != condition.attribute or not fits_attribute(condition):
+            raise RoughcutError(f"A condition on {condition.name!r} does not fit any of this model's columns.")

@@ -1,0 +1,128 @@
+"""One rule: a premise, a score for each output, and a summary of its training rows."""
+
+from dataclasses import dataclass
+
+from roughcut._core.html import html_table
+from roughcut._core.text import amount, exact
+from roughcut.rules.grammar import AGAINST, premise_pieces, value_text
+from roughcut.rules.model.condition import Condition
+from roughcut.table import Label
+from roughcut.table.target import ClassCounts
+
+_LONGEST_REPR = 120
+
+
+@dataclass(frozen=True)
+class Premise:
+    """The IF part of a rule: all its `conditions` must hold, or `at_least` that many."""
+
+    conditions: tuple[Condition, ...]
+    at_least: int | None = None
+
+    @property
+    def needed(self) -> int:
+        """How many conditions must hold."""
+        return len(self.conditions) if self.at_least is None else self.at_least
+
+    def __str__(self) -> str:
+        return " ".join(premise_pieces([str(condition) for condition in self.conditions], self.needed))
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """One IF-THEN rule, with the figures of the training rows that it covers.
+
+    Parameters
+    ----------
+    premise : Premise
+        The conditions, and how many of them must hold.
+    scores : tuple of float
+        What it gives to each output of its model when it fires: log-odds, votes or probabilities. A sum for two
+        classes has one output, and every other model has one for each class.
+    summary : ClassCounts
+        The training rows of each class that it covers, and the class that it is about.
+    """
+
+    premise: Premise
+    scores: tuple[float, ...]
+    summary: ClassCounts
+
+    def __str__(self) -> str:
+        return f"IF {self.premise} THEN {AGAINST * self.speaks_against}{value_text(self.decision)}"
+
+    def __repr__(self) -> str:
+        text = str(self)
+        if len(text) > _LONGEST_REPR:
+            premise, _, conclusion = text.rpartition(" THEN ")
+            text = f"{premise[: _LONGEST_REPR - 20]} ... THEN {conclusion[:20]}"
+        return f"<Rule: {text}; weight {self.weight:g}, support {amount(self.support)}>"
+
+    def _repr_html_(self) -> str:
+        figures = {
+            "weight": exact(self.weight),
+            "support": amount(self.support),
+            "plausibility": f"{self.plausibility:.2f}",
+        }
+        return html_table([["rule", *figures], [str(self), *figures.values()]], left=(0,))
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """The conditions of its premise."""
+        return self.premise.conditions
+
+    @property
+    def at_least(self) -> int | None:
+        """How many conditions must hold, or None if all must."""
+        return self.premise.at_least
+
+    @property
+    def decision(self) -> Label:
+        """The class after THEN."""
+        return self.summary.label
+
+    @property
+    def weight(self) -> float:
+        """Its one score, or that of its decision: log-odds, a vote or a probability."""
+        return self.scores[self.summary.about if len(self.scores) > 1 else 0]
+
+    @property
+    def speaks_against(self) -> bool:
+        """Whether it makes its decision less likely. A sum for two classes names the class that it raises instead."""
+        return len(self.scores) > 1 and self.weight < 0
+
+    @property
+    def counts(self) -> dict[Label, float]:
+        """The training rows that it covers, by class."""
+        return dict(zip(self.summary.labels, self.summary.counts, strict=True))
+
+    @property
+    def support(self) -> float:
+        """The number of training rows that it covers."""
+        return self.summary.support
+
+    @property
+    def strength(self) -> float:
+        """The number of those that have its decision."""
+        return self.summary.strength
+
+    @property
+    def plausibility(self) -> float:
+        """The share of the covered rows that have its decision."""
+        return self.summary.plausibility
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the plausibility."""
+        return self.summary.interval
+
+    @property
+    def certain(self) -> bool:
+        """Whether it lies inside the lower approximation of its decision: no covered row disagrees."""
+        return self.summary.certain
+
+
+def rule_for_one_class(premise: Premise, weight: float, summary: ClassCounts) -> Rule:
+    """A rule that adds its weight to the class that it is about, and nothing to the others."""
+    scores = [0.0] * len(summary.counts)
+    scores[summary.about] = weight
+    return Rule(premise, tuple(scores), summary)

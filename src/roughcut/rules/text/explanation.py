@@ -1,0 +1,90 @@
+"""Which rules count for each row, and what each contributes."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut.rules.model.model import Model, Scored, predicted_labels, score
+from roughcut.rules.text.listing import fallback_text, premises
+from roughcut.rules.text.wording import wording_of
+from roughcut.table import Table
+
+
+@dataclass(frozen=True)
+class _Lines:
+    """Lines of an explanation: the row, the rule's number (0 for none), the class that gains, and by how much."""
+
+    rows: Array
+    numbers: Array
+    receivers: Array
+    amounts: Array
+
+
+def explanation_frame(model: Model, table: Table, index: pd.Index | None) -> pd.DataFrame:
+    scored = score(model, table, explain=True)
+    parts = [_rule_lines(model, scored), _fallback_lines(model, scored), *_base_lines(model, table.n_rows)]
+    lines = _Lines(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+    order = np.lexsort((lines.numbers, lines.rows))
+    rows, numbers = lines.rows[order], lines.numbers[order]
+    texts = [wording_of(model).no_rule, *map(" ".join, premises(model))]
+    return pd.DataFrame(
+        {
+            "row": rows if index is None else np.asarray(index)[rows],
+            "prediction": predicted_labels(model, scored)[rows],
+            "rule": numbers,
+            "conditions": np.array(texts, dtype=object)[numbers],
+            "class": pd.Series(model.target.labels).to_numpy()[lines.receivers[order]],
+            "contribution": lines.amounts[order],
+        }
+    )
+
+
+def _rule_lines(model: Model, scored: Scored) -> _Lines:
+    found = scored.contributions
+    assert found is not None
+    receivers = np.array([model.combiner.receiver(rule) for rule in model.rules], dtype=np.intp)
+    weights = np.array([rule.weight for rule in model.rules])
+    return _Lines(found.rows, found.rules + 1, receivers[found.rules], found.shares * weights[found.rules])
+
+
+def _fallback_lines(model: Model, scored: Scored) -> _Lines:
+    rows = np.flatnonzero(~scored.answered)
+    chosen = model.decision.choose(scored.probabilities[rows])
+    return _Lines(rows, np.zeros_like(rows), chosen, scored.probabilities[rows, chosen])
+
+
+def _base_lines(model: Model, n_rows: int) -> list[_Lines]:
+    rows = np.arange(n_rows)
+    return [
+        _Lines(rows, np.zeros_like(rows), np.full_like(rows, index), np.full(n_rows, base))
+        for index, base in model.combiner.starting_points(len(model.target.labels)).items()
+    ]
+
+
+def explain_in_words(model: Model, scored: Scored) -> tuple[list[str], list[str]]:
+    """For each row, the numbers of the rules that count for it, and those rules spelled out."""
+    found, wording = scored.contributions, wording_of(model)
+    assert found is not None
+    texts = [f"IF {' '.join(pieces)}" for pieces in premises(model)]
+    bases = model.combiner.starting_points(len(model.target.labels))
+    opening = [f"base {wording.effect(base)}" for base in bases.values()] if len(bases) == 1 else []
+    nothing = "no rule applies" + (f", so {fallback_text(model)}" if model.decision.abstain_label is None else "")
+
+    def spell(position: int, share: float) -> str:
+        rule, partly = model.rules[position], "" if share == 1 else "in part, "
+        return f"{texts[position]} THEN {wording.conclusion(rule)} ({partly}{wording.effect(rule.weight * share)})"
+
+    pairs = list(zip(found.rules.tolist(), found.shares.tolist(), strict=True))
+    spelled: dict[tuple[tuple[int, float], ...], tuple[str, str]] = {}
+    numbers, words = [], []
+    for start, stop in pairwise(np.searchsorted(found.rows, np.arange(len(scored.answered) + 1)).tolist()):
+        counting = tuple(pairs[start:stop])
+        if counting not in spelled:  # Many rows meet the same rules.
+            listed = " ".join(str(position + 1) for position, _ in counting)
+            spelled[counting] = listed, "; ".join([*opening, *(spell(*pair) for pair in counting)]) or nothing
+        numbers.append(spelled[counting][0])
+        words.append(spelled[counting][1])
+    return numbers, words

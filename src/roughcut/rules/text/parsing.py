@@ -1,0 +1,103 @@
+"""A rule's text, such as `age > 60 AND region in {north, east} THEN ill`, as conditions on a schema's columns."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError, unknown_name
+from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, Test, read_sentence
+from roughcut.rules.model.condition import Condition, fits_attribute
+from roughcut.rules.model.rule import Premise
+from roughcut.table.column import conform_column
+from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.target import Classes
+
+_TRUTHS = {"False": False, "True": True}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a rule's text says: its premise and, if it has a THEN, the class that it is about, or speaks `against`."""
+
+    premise: Premise
+    about: int | None = None
+    against: bool = False
+
+
+def parse_rule(text: str, schema: Schema, target: Classes) -> Statement:
+    columns = {own.name: _TRUTHS if own.kind == "boolean" else own.labels for own in schema}
+    sentence = read_sentence(text, columns, target.name, target.labels)
+    for test in sentence.tests:
+        if test.name not in columns:
+            raise unknown_name("column", test.name, columns)
+    conditions = [_condition(test, schema[test.name]) for test in sentence.tests]
+    if sentence.at_least is None:
+        conditions = _one_for_each_column(conditions)
+    about = None if sentence.outcome is None else target.position(sentence.outcome)
+    return Statement(Premise(tuple(conditions), sentence.at_least), about, sentence.against)
+
+
+def _condition(test: Test, own: ColumnSchema) -> Condition:
+    attribute = own.attribute
+    if attribute.kind == "ignored":
+        raise RoughcutError(f"Column {own.name!r} is left out, so no rule can test it.")
+    if test.operator == IS_MISSING:
+        return Condition(attribute, values=(), missing=True)
+    if test.operator == IS_NOT_MISSING:
+        condition = Condition(attribute) if attribute.on_scale else Condition(attribute, values=(), negated=True)
+    elif not attribute.on_scale:
+        condition = _set(test, own)
+    elif test.lower is None:
+        condition = _comparison(own, test.operator, test.values)
+    else:
+        lower = _comparison(own, test.lower[1].replace("<", ">"), test.lower[:1])
+        condition = _both(lower, _comparison(own, test.operator, test.values))
+    return replace(condition, missing=test.or_missing)
+
+
+def _set(test: Test, own: ColumnSchema) -> Condition:
+    if test.operator[0] in "<>":
+        raise RoughcutError(f"Column {own.name!r} has no order, so it cannot be compared with {test.operator}.")
+    known = _TRUTHS if own.kind == "boolean" else own.labels
+    texts = [text.capitalize() for text in test.values] if own.kind == "boolean" else test.values
+    for text in texts:
+        if text not in known:
+            raise unknown_name(f"category of {own.name!r} called", text, known.values())
+    values = tuple(label for text, label in known.items() if text in texts)
+    return Condition(own.attribute, values=values, negated=test.operator in ("is not", "not in"))
+
+
+def _comparison(own: ColumnSchema, operator: str, texts: tuple[str, ...]) -> Condition:
+    try:
+        point = float(conform_column(own.attribute, pd.Series(texts, dtype=object)).values[0])
+    except RoughcutError:
+        point = np.nan
+    if "not" in operator or len(texts) > 1 or not np.isfinite(point):
+        raise RoughcutError(
+            f"Column {own.name!r} takes <, <=, >, >= or = with one of its values, not {operator} {', '.join(texts)}."
+        )
+    low, high = None if operator[0] == "<" else point, None if operator[0] == ">" else point
+    condition = Condition(
+        own.attribute, low, high, low_closed=low is not None and operator != ">", high_closed=operator != "<"
+    )
+    if not fits_attribute(condition):
+        raise RoughcutError(f"No level of {own.name!r} is {operator} {texts[0]}.")
+    return condition
+
+
+def _one_for_each_column(conditions: list[Condition]) -> list[Condition]:
+    merged: dict[str, Condition] = {}
+    for condition in conditions:
+        merged[condition.name] = _both(merged[condition.name], condition) if condition.name in merged else condition
+    return list(merged.values())
+
+
+def _both(first: Condition, second: Condition) -> Condition:
+    """The interval between a lower bound and an upper one, in either order."""
+    lower, upper = (first, second) if second.low is None else (second, first)
+    interval = replace(lower, high=upper.high, high_closed=upper.high_closed, missing=lower.missing and upper.missing)
+    are_bounds = None not in (lower.low, upper.high) and (lower.high, upper.low) == (None, None)
+    if not (are_bounds and fits_attribute(interval)):
+        raise RoughcutError(f"'{first}' and '{second}' do not make one interval. Give each column one condition.")
+    return interval

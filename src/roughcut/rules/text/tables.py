@@ -1,0 +1,68 @@
+"""The table of rules as a frame, as Markdown and as HTML, with users' text escaped."""
+
+import re
+
+import pandas as pd
+
+from roughcut._core.html import html_block, html_paragraph, html_table
+from roughcut._core.text import amount
+from roughcut.rules.model.model import Model
+from roughcut.rules.model.rule import Rule
+from roughcut.rules.text import listing
+from roughcut.rules.text.wording import wording_of
+
+
+def rule_frame(model: Model, words: bool) -> pd.DataFrame:
+    rules, wording = model.rules, wording_of(model)
+    columns = {
+        "rule": list(range(1, len(rules) + 1)),
+        "conditions": [" ".join(pieces) for pieces in listing.premises(model, words)],
+        "decision": [rule.decision for rule in rules],
+        "conclusion": [wording.conclusion(rule) for rule in rules],
+        "weight": [rule.weight for rule in rules],
+        "support": [rule.support for rule in rules],
+        "plausibility": [rule.plausibility for rule in rules],
+        "plausibility_low": [rule.interval[0] for rule in rules],
+        "plausibility_high": [rule.interval[1] for rule in rules],
+        "coverage": [_share_of_class(model, rule) for rule in rules],
+        "certain": [rule.certain for rule in rules],
+        "n_conditions": [len(rule.conditions) for rule in rules],
+    }
+    return pd.DataFrame(columns | wording.more_columns())
+
+
+def to_markdown(model: Model, words: bool) -> str:
+    def escaped(cell: str) -> str:
+        # A < that stands alone is a comparison, and can open no tag.
+        return re.sub(r"[\\`*\[\]|~$&@]|(?<![^\W_])_|_(?![^\W_])|<(?!=? )|:(?=//)", lambda found: "\\" + found[0], cell)
+
+    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _cells(model, words))
+    table = "\n".join([header, "| --: | --- | --- |" + " --: |" * 5, *rows])
+    notes = filter(None, [listing.how_to_decide(model), listing.how_to_read(model), *listing.legend(model, words)])
+    return "\n\n".join([escaped(listing.how_to_apply(model)), table, *map(escaped, notes)]) + "\n"
+
+
+def to_html(model: Model, max_rules: int) -> str:
+    n_hidden = len(model.rules) - max_rules
+    return html_block(
+        html_paragraph(listing.how_to_apply(model)),
+        html_table(_cells(model, words=False)[: 1 + max_rules], left=(1, 2)),
+        html_paragraph(f"... and {n_hidden:,} more, not shown." if n_hidden > 0 else ""),
+        html_paragraph(f"{listing.how_to_decide(model)} {listing.how_to_read(model)}"),
+    )
+
+
+def _share_of_class(model: Model, rule: Rule) -> float:
+    return rule.strength / (model.class_counts[rule.summary.about] or 1)
+
+
+def _cells(model: Model, words: bool) -> list[list[str]]:
+    wording = wording_of(model)
+    rows = [["#", "IF", "THEN", wording.heading, "support", "plausibility", "95% interval", "share of class"]]
+    for rule, premise, weight in zip(
+        model.rules, listing.premises(model, words), wording.weights(model.rules), strict=True
+    ):
+        figures = [weight, amount(rule.support), listing.plausibility(rule), "{:.2f} to {:.2f}".format(*rule.interval)]
+        share = f"{_share_of_class(model, rule):.0%}"
+        rows.append([str(len(rows)), " ".join(premise), wording.full_conclusion(rule), *figures, share])
+    return rows
