@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from roughcut.sets import DecisionTable as DecisionTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
+    from roughcut.workflows.fit_result import FitResult as FitResult
+    from roughcut.workflows.fitting import fit as fit
 
 _MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {
@@ -56,6 +58,7 @@ _HOMES = {
     "Evaluation": "evaluation",
     "MLEM2Classifier": "learners.mlem2",
     "MegaFuzzificationClassifier": "learners.fuzzy",
+    "FitResult": "workflows.fit_result",
     "Missing": "table",
     "ReductSelector": "learners.reduct_selector",
     "RoughSetClassifier": "learners.rough_set",
@@ -68,6 +71,7 @@ _HOMES = {
     "blank_values": "table.blanking",
     "compare": "evaluation",
     "evaluate": "evaluation",
+    "fit": "workflows.fitting",
     "friedman_test": "evaluation",
     "mega_trend_diffusion": "learners.fuzzy",
     "read_table": "formats",

@@ -1,14 +1,16 @@
 """The commands that use a saved model: evaluate, predict and show."""
 
 import sys
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from roughcut.cli import options
-from roughcut.cli.options import Roles
-from roughcut.cli.output import check_outputs, json_text, refuse_endings, write
+from roughcut.cli.options import Columns
+from roughcut.cli.output import json_text, refuse_endings, write
 from roughcut.cli.reading_options import Reading
+from roughcut.workflows.outputs import check_outputs
 
 _FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
 
@@ -17,27 +19,29 @@ def evaluate(
     *,
     model: options.Model,
     data: options.Data,
-    roles: Roles,
+    columns: Columns,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     as_json: options.Json = False,
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.cli.new_rows import read_testing
     from roughcut.evaluation import evaluate_rules, rules_on
     from roughcut.report.terminal import rule_check_text
     from roughcut.rules import RuleSet
+    from roughcut.workflows.new_rows import read_testing
+    from roughcut.workflows.roles import Roles
 
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    rows = read_testing(data, reading, roles, rules)
+    roles = Roles(columns.target, columns.group or (), columns.weight, columns.weight_kind)
+    rows = read_testing(data, reading.options(), roles, rules)
     result = evaluate_rules(rules, rows.X, rows.y, rows.sample_weight, rows.groups)
     each = rules_on(rules, rows.X, rows.y, rows.sample_weight)
     if as_json:
         sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
         print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
     else:
-        print(f"{result!r}\n\n{rule_check_text(each)}")
+        print(f"{result}\n\n{rule_check_text(each)}")
 
 
 def predict(
@@ -54,16 +58,18 @@ def predict(
     reading: Reading,
 ) -> None:
     """Write CSV: the table's columns, the prediction, and a probability per class."""
-    from roughcut.cli.new_rows import open_for_predicting
-    from roughcut.report.predictions import prediction_csv
     from roughcut.rules import RuleSet
+    from roughcut.workflows.predicting import prediction_csv
 
     check_outputs([output], [model, data])
     refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    with open_for_predicting(data, reading) as file:
-        terminal = output is None and sys.stdout.isatty()
-        write(prediction_csv(rules, file, explain=explain, allow_unseen=allow_unseen, terminal=terminal), output)
+    terminal = output is None and sys.stdout.isatty()
+    pieces = prediction_csv(
+        rules, data, reading.options(), explain=explain, allow_unseen=allow_unseen, terminal=terminal
+    )
+    with closing(pieces):
+        write(pieces, output)
 
 
 def show(

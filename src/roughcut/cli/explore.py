@@ -9,9 +9,10 @@ import typer
 
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut.cli import options
-from roughcut.cli.options import Roles, Types
-from roughcut.cli.output import check_outputs, json_text, refuse_endings, tell, write
+from roughcut.cli.options import Types
+from roughcut.cli.output import json_text, refuse_endings, tell, write
 from roughcut.cli.reading_options import Reading
+from roughcut.workflows.outputs import check_outputs
 
 _COMPARED = ("weighted", "rough-set", "tree", "logistic", "boosting")
 
@@ -35,11 +36,13 @@ def analyze(
     reading: Reading,
 ) -> None:
     """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
-    from roughcut.cli.inputs import read_training
     from roughcut.evaluation import analysis
     from roughcut.report.analysis import analysis_text
+    from roughcut.workflows.labelled import read_training
+    from roughcut.workflows.roles import Roles
 
-    rows = read_training(data, reading, Roles(target), types, missing_kinds=True)
+    read_options = reading.options(missing_kinds=True, **types.keywords())
+    rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ()))
     cutting: dict[str, Any] = {
         "cuts": None if cuts == "none" else cuts,
         "n_partitions": partitions,
@@ -90,9 +93,9 @@ def compare(
 
     If it is interrupted, the same command resumes it.
     """
-    from roughcut import evaluation
-    from roughcut.cli.inputs import read_training
     from roughcut.report.comparison import comparison_csv, write_comparison
+    from roughcut.workflows.comparing import compare_files
+    from roughcut.workflows.roles import Roles
 
     ending = output.suffix[1:].lower() if output else ""
     format = "json" if as_json else format or (ending if ending in ("csv", "json") else "text")
@@ -100,23 +103,18 @@ def compare(
     check_outputs([output, report], data)
     refuse_endings(output, (".html",), "Give the page's name to --report.")
     methods = list(dict.fromkeys(name.strip() for names in method or _COMPARED for name in names.split(",")))
-    names = [Path(path).name for path in data]
-    tables, keep_columns, keep_classes = {}, set[str](), False
-    for name, path in zip(names if len(set(names)) == len(names) else data, data, strict=True):
-        rows = read_training(path, reading, Roles(None, group), types, missing_kinds=True, targets=target or ())
-        tables[name] = rows.X, rows.y, rows.groups
-        keep_columns, keep_classes = keep_columns | set(rows.keep_columns), keep_classes or rows.keep_classes
-    result = evaluation.compare(
+    result = compare_files(
         methods,
-        tables,
+        data,
+        reading.options(**types.keywords()),
+        Roles(group=group or (), ignore=types.ignore or ()),
+        target or (),
         cv=folds,
         random_state=seed,
         n_jobs=jobs,
         scheduler=scheduler,
         checkpoint=checkpoint or _cache_folder(),
         keep_checkpoint=checkpoint is not None,
-        keep_columns=sorted(keep_columns),
-        keep_classes=keep_classes,
         copies=copies,
     )
     # The page comes first, so that a reader who closes the pipe early loses nothing.
@@ -175,27 +173,19 @@ def convert(
     reading: Reading,
 ) -> None:
     """Write a table in another format. A value that would be lost is refused."""
-    from roughcut.cli.new_rows import read_whole
-    from roughcut.cli.packing import pack_file, unpacked
-    from roughcut.formats.writing import output_format, write_table
+    from roughcut.workflows import converting
+    from roughcut.workflows.roles import Roles
 
-    packing = {name: value for name, value in (("group_size", group_size), ("max_bits", max_bits)) if value is not None}
-    if (pack and unpack) or ((packing or passthrough) and not pack) or (key and not (pack or unpack)):
+    sizes = {name: value for name, value in (("group_size", group_size), ("max_bits", max_bits)) if value is not None}
+    if (pack and unpack) or ((sizes or passthrough) and not pack) or (key and not (pack or unpack)):
         raise RoughcutError(
             "Give one of --pack and --unpack. --key needs either; --group-size, --max-bits and "
             "--passthrough need --pack."
         )
     key = key or Path(f"{destination if pack else source}.key.json")
-    check_outputs([destination, key if pack else None], [source, key if unpack else None])
-    writing = {"format": output_format(destination, to), "formulas": formulas}
-    frame = read_whole(
-        source, reading, types, target, keep_numerals=writing["format"] == "csv" and not (pack or unpack)
-    )
-    if pack:
-        frame = pack_file(frame, destination, key, passthrough or [], packing, writing)
-    else:
-        frame = unpacked(frame, key) if unpack else frame
-        write_table(frame, destination, **writing)
+    packing = converting.Pack(key, passthrough or (), sizes) if pack else converting.Unpack(key) if unpack else None
+    read_options, roles = reading.options(**types.keywords()), Roles(target, ignore=types.ignore or ())
+    frame = converting.convert(source, destination, read_options, roles, format=to, formulas=formulas, packing=packing)
     tell(
         f"Wrote {len(frame):,} rows of {frame.shape[1]:,} columns to {destination}."
         + (f" Keep {key} to undo the packing." * pack)

@@ -1,27 +1,21 @@
 """The commands that learn: fit and demo."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-from roughcut._core.errors import RoughcutError, note
 from roughcut.cli import options
-from roughcut.cli.options import Learning, Roles, Types
-from roughcut.cli.output import check_outputs, json_text, tell
+from roughcut.cli.options import Columns, Learning, Types
+from roughcut.cli.output import json_text, tell
 from roughcut.cli.reading_options import Reading
-from roughcut.learners.methods import DEFAULT_METHOD, METHODS, make_learner
-
-if TYPE_CHECKING:
-    from roughcut.cli.inputs import Labelled
-    from roughcut.rules import RuleSet
+from roughcut.learners.methods import DEFAULT_METHOD, METHODS
 
 
 def fit(
     *,
     data: options.Data,
-    roles: Roles,
+    columns: Columns,
     types: Types,
     method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     learning: Learning,
@@ -52,114 +46,42 @@ def fit(
 
     A rare class gets its base rate as the threshold, unless you set one.
     """
-    from roughcut._core.distribution import on_scheduler
-    from roughcut.cli.inputs import read_training
-    from roughcut.evaluation import evaluate, score_by_size
-    from roughcut.report.terminal import fit_figures, fit_text
+    from roughcut.workflows import fitting
 
-    check_outputs([output, report], [data, test])
-    if time and not folds:
-        raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
-    decision = {"positive": positive, "threshold": "auto" if threshold is None else threshold}
-    learner = make_learner(
-        method, decision | learning.settings(), {"random_state": seed, "n_jobs": None if scheduler else jobs}
+    result = fitting.fit(
+        data,
+        columns.target,
+        method=method,
+        parameters=learning.settings(),
+        positive=positive,
+        threshold="auto" if threshold is None else threshold,
+        group=columns.group or (),
+        weight=columns.weight,
+        weight_kind=columns.weight_kind,
+        ignore=types.ignore or (),
+        reading=reading.keywords() | types.keywords(),
+        folds=folds,
+        time=time,
+        later=later,
+        copies=copies,
+        test=test,
+        sizes=sizes,
+        output=output,
+        report=report,
+        words=words,
+        random_state=seed,
+        n_jobs=jobs,
+        scheduler=scheduler,
     )
-    rows = read_training(data, reading, roles, types, learner.tells_missing_apart, time=time)
-    if rows.y.nunique() < 2:
-        raise RoughcutError(f"The target {rows.y.name!r} has only one class, so there is nothing to tell apart.")
-    guards = {
-        "weight_kind": roles.weight_kind,
-        "keep_columns": list(rows.keep_columns),
-        "keep_classes": rows.keep_classes,
-    }
-    learner.set_params(**{name: value for name, value in guards.items() if value})
-    if copies is not None:
-        learner.set_params(copies=copies)
-    validation: dict[str, Any] = {
-        "time": rows.time if time or later else False,
-        "groups": rows.groups,
-        "sample_weight": rows.sample_weight,
-        "cv": folds or 5,
-        "random_state": seed,
-        "n_jobs": -1 if scheduler else jobs,
-    }
-    results, by_size = {}, None
-    with on_scheduler(scheduler):
-        learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups)
-        model = learner.rules_
-        new = None if test is None else _read_test(test, reading, roles, model)
-        learner.set_params(threshold=model.threshold)
-        if "n_jobs" in learner.get_params():
-            learner.set_params(n_jobs=1)  # The folds take the cores from here on.
-        if sizes:
-            by_size = score_by_size(learner, rows.X, rows.y, **validation)
-        if folds:
-            results["cross_validation"] = honest = evaluate(learner, rows.X, rows.y, **validation)
-            model = replace(model, quality=honest.headline(), validation=honest.design)
-    if new:
-        # Survey weights stay so, even if the test's happen to be whole numbers.
-        test_kind = "survey" if learner.weight_kind_ == "survey" else None
-        results["test"] = evaluate(
-            model,
-            new.X,
-            new.y,
-            groups=new.groups,
-            sample_weight=new.sample_weight,
-            weight_kind=test_kind,
-            copies=copies,
-        )
-    # Files come first, so that a reader who closes the pipe early loses nothing.
-    if output:
-        model.save(output)
-    if report:
-        from roughcut.report.page import write_report
-
-        shown: dict[str, Any] = {
-            "evaluation": next(iter(results.values()), None),
-            "sample_weight": rows.sample_weight,
-            "words": words,
-        }
-        write_report(report, learner, rows.X, rows.y, source=Path(rows.source).name, **shown)
-    print(
-        json_text(fit_figures(learner.n_samples_fit_, model, results, by_size, words))
-        if as_json
-        else fit_text(rows.source, learner.n_samples_fit_, model, results, by_size, words),
-        flush=True,
-    )
+    print(json_text(result.to_dict()) if as_json else result, flush=True)
     if output:
         tell(f"Saved the model as {output}.")
     if report:
         tell(f"Wrote the report to {report}.")
 
 
-def _read_test(test: str, reading: Reading, roles: Roles, model: "RuleSet") -> "Labelled":
-    """The rows of --test, with the weights and groups of training where it has those columns."""
-    from roughcut.cli.new_rows import read_testing
-    from roughcut.formats.options import matching_name
-    from roughcut.formats.reading import open_table
-
-    # Standard input can be read only once, so there the weights are required.
-    present = [roles.weight] if roles.weight else []
-    if test != "-" and (roles.weight or roles.group):
-        with open_table(test, reading.options()) as file:
-            present = [name for name in (*present, *(roles.group or ())) if matching_name(name, file.raw.names)]
-    own = Roles(group=[name for name in roles.group or () if name in present])
-    if roles.weight in present:
-        own = replace(own, weight=roles.weight, weight_kind=roles.weight_kind)
-    elif roles.weight:
-        note(f"{test} has no column {roles.weight!r}, so each of its rows counts once.")
-    return read_testing(test, reading, own, model)
-
-
 def demo() -> None:
     """See rules and their honest score on real data. Nothing is downloaded."""
-    from sklearn.datasets import load_breast_cancer
+    from roughcut.workflows.demo import demonstration
 
-    from roughcut.evaluation import evaluate
-    from roughcut.report.terminal import demo_text
-
-    tumours = load_breast_cancer(as_frame=True)
-    X, y = tumours.data, tumours.target.map(dict(enumerate(tumours.target_names))).rename("diagnosis")
-    learners = [make_learner(method, {"max_rules": 6, "random_state": 0}, {}) for method in ("rough-set", "weighted")]
-    source = "Wisconsin breast cancer data (Wolberg, Street and Mangasarian)"
-    print(demo_text(source, [(learner.fit(X, y).rules_, evaluate(learner, X, y, cv=5)) for learner in learners]))
+    print(demonstration())

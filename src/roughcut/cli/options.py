@@ -54,7 +54,7 @@ Copies = Annotated[
 
 
 @dataclass
-class Roles:
+class Columns:
     target: Target = None
     group: Group = None
     weight: Annotated[str | None, _columns(metavar="COLUMN", help="Each row's count, or its survey weight.")] = None
@@ -77,7 +77,8 @@ class Types:
         ),
     ] = None
 
-    def options(self) -> dict[str, Any]:
+    def keywords(self) -> dict[str, Any]:
+        """As `read_table` takes them."""
         return {"types": pairs("--type", self.type), "ordered": lists("--ordered", self.ordered)}
 
 

@@ -25,10 +25,14 @@ class Reading:
     day_first: Annotated[bool | None, _reading("--day-first/--month-first", help="How to read 01/02/2024.")] = None
     na: Annotated[list[str] | None, _reading(metavar="TEXT", help="One more mark for a missing value.")] = None
 
-    def options(self, **more: Any) -> "ReadOptions":
-        from roughcut.formats import ReadOptions
-
+    def keywords(self) -> dict[str, Any]:
+        """As `read_table` takes them."""
         own = {name: value for name, value in vars(self).items() if name != "input_format"}
         own["separator"] = "\t" if self.separator in ("tab", "\\t") else self.separator
         own["na"] = tuple(self.na or ())
-        return ReadOptions(format=self.input_format, **own, **more)
+        return own | {"format": self.input_format}
+
+    def options(self, **more: Any) -> "ReadOptions":
+        from roughcut.formats import ReadOptions
+
+        return ReadOptions(**self.keywords(), **more)

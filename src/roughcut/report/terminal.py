@@ -3,7 +3,6 @@
 import math
 import shutil
 import textwrap
-from typing import Any
 
 import pandas as pd
 
@@ -43,51 +42,13 @@ def importance_text(model: RuleSet) -> str:
     return textwrap.fill(f"What matters most: {', '.join(listed)}.", line_width()) if listed else ""
 
 
-def fit_text(
-    source: str, n_rows: int, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
-) -> str:
-    parts = [
-        summary(source, model, n_rows),
-        rules_text(model, words),
-        importance_text(model),
-        *map(repr, results.values()),
-    ]
-    if by_size is not None:
-        rows = [
+def sizes_text(by_size: pd.DataFrame) -> str:
+    lines = [["--max-rules", "rules", "AUC", "std. error", "accuracy"]]
+    for row in by_size.itertuples():
+        lines.append(
             [str(row.max_rules), f"{row.rules:.1f}", f"{row.auc:.3f}", f"{row.auc_se:.3f}", f"{row.accuracy:.1%}"]
-            for row in by_size.itertuples()
-        ]
-        parts.append(
-            "\n".join(
-                [
-                    "The cross-validated score by size:",
-                    *aligned([["--max-rules", "rules", "AUC", "std. error", "accuracy"], *rows], (), "  "),
-                ]
-            )
         )
-    return "\n\n".join(filter(None, parts))
-
-
-def fit_figures(
-    n_rows: int, model: RuleSet, results: dict[str, Evaluation], by_size: pd.DataFrame | None, words: bool
-) -> dict[str, Any]:
-    """What `fit --json` prints. The score at the top is the cross-validated one or, without that, the test's."""
-    figures: dict[str, Any] = {name: result.to_dict() for name, result in results.items()}
-    headline = figures.pop("cross_validation", None) or figures.get("test") or {"auc": None, "accuracy": None}
-    sizes = {"n_rows": n_rows, "n_rules": len(model), "n_conditions": model.n_conditions}
-    own = {
-        "threshold": model.threshold,
-        "importances": model.importances().to_dict(),
-        "rules": model.to_frame(words=words).to_dict("records"),
-    }
-    return (
-        {"method": model.method, "target": model.target.name}
-        | sizes
-        | headline
-        | figures
-        | own
-        | ({} if by_size is None else {"sizes": by_size.to_dict("records")})
-    )
+    return "\n".join(["The cross-validated score by size:", *aligned(lines, (), "  ")])
 
 
 def demo_text(source: str, fitted: list[tuple[RuleSet, Evaluation]]) -> str:

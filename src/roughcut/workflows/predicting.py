@@ -1,6 +1,7 @@
 """The CSV of `roughcut predict`: the input's cells, then what the model says."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,27 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, note
 from roughcut._core.progress import Progress
 from roughcut.formats.csv_output import csv_header, csv_lines
-from roughcut.formats.reading import TableFile
+from roughcut.formats.options import ReadOptions
+from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
 from roughcut.rules.model.model import predicted_labels, score
 from roughcut.rules.text.explanation import explain_in_words
 from roughcut.table import Table, label_text
 from roughcut.table.unseen import Unseen, watched_columns
+from roughcut.workflows.outputs import FilePath
 
 UNSEEN = "unseen"
 
 
 def prediction_csv(
-    model: RuleSet, file: TableFile, *, explain: bool, allow_unseen: bool, terminal: bool
-) -> Iterator[bytes]:
+    model: RuleSet, data: FilePath, options: ReadOptions, *, explain: bool, allow_unseen: bool, terminal: bool
+) -> Generator[bytes, None, None]:
     """The output piece by piece, so that memory does not grow with the file."""
+    with open_table(data, replace(options, keep_empty_rows=True)) as file:
+        yield from _pieces(model, file, explain, allow_unseen, terminal)
+
+
+def _pieces(model: RuleSet, file: TableFile, explain: bool, allow_unseen: bool, terminal: bool) -> Iterator[bytes]:
     marks_unseen = bool(watched_columns(model.schema))
     added = ["prediction", *(f"probability_{label_text(label)}" for label in model.classes)]
     added += ["rules", "explanation"] * explain + [UNSEEN] * marks_unseen
@@ -34,7 +42,7 @@ def prediction_csv(
         for cells, table in file.batches_by(model.schema):
             marked = unseen.add(table)
             if must_check and unseen.are_most:
-                check_unseen(model, file)
+                _check_unseen(model, file)
                 must_check = False
             columns = [*cells.columns, *_answers(model, table, explain)]
             columns += [_names_by_row(marked, len(cells))] if marks_unseen else []
@@ -48,7 +56,7 @@ def prediction_csv(
         note(f"{unseen} The output's column {UNSEEN!r} marks those rows.")
 
 
-def check_unseen(model: RuleSet, file: TableFile) -> None:
+def _check_unseen(model: RuleSet, file: TableFile) -> None:
     """Refuse a file in which most rows hold an unseen value. It is judged whole, as its first rows may be unlike it."""
     unseen = Unseen(model.schema)
     for _, table in file.batches_by(model.schema):

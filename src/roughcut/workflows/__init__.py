@@ -1,0 +1,1 @@
+"""Whole jobs, from a file to a result. The command line only hands them its arguments."""

@@ -1,0 +1,95 @@
+"""What `fit` found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from roughcut._core.html import html_block, html_paragraph
+from roughcut._core.text import counted
+from roughcut.evaluation import Evaluation
+from roughcut.learners.base import RuleClassifier
+from roughcut.report.terminal import importance_text, rules_text, sizes_text, summary
+from roughcut.rules import RuleSet
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class FitResult:
+    """The rules that `fit` learned, and how well they predict. `print` shows what `roughcut fit` does.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        The model, which holds its cross-validated score too. It predicts, explains, saves and exports.
+    learner : estimator
+        The fitted learner, with whatever its method records.
+    evaluation : Evaluation or None
+        The cross-validation, unless `folds` was 0.
+    test : Evaluation or None
+        The score on the `test` table, if there was one.
+    sizes : DataFrame or None
+        The score at each number of rules, if `sizes` asked for it.
+    source : str
+        The name of the table.
+    words : bool
+        Whether its text calls intervals low, medium and high.
+    """
+
+    rules: RuleSet
+    learner: RuleClassifier
+    evaluation: Evaluation | None
+    test: Evaluation | None
+    sizes: pd.DataFrame | None
+    source: str
+    words: bool
+
+    @property
+    def headline(self) -> Evaluation | None:
+        """The cross-validation or, without that, the score on the test table."""
+        return self.evaluation or self.test
+
+    def __str__(self) -> str:
+        parts = [self._summary(), rules_text(self.rules, self.words), importance_text(self.rules)]
+        parts += [str(score) for score in self._scores()]
+        if self.sizes is not None:
+            parts.append(sizes_text(self.sizes))
+        return "\n\n".join(filter(None, parts))
+
+    def __repr__(self) -> str:
+        score = f"AUC {self.headline.auc:.3f}" if self.headline else "not scored"
+        return f"<FitResult: {self.rules.method}, {counted(len(self.rules), 'rule')}, {score}>"
+
+    def _repr_html_(self) -> str:
+        summary_lines = map(html_paragraph, self._summary().splitlines())
+        return html_block(*summary_lines, self.rules._repr_html_(), *(own._repr_html_() for own in self._scores()))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the figures and the rules as plain values.
+
+        Returns
+        -------
+        dict
+            What `roughcut fit --json` prints. The score at the top is that of `headline`.
+        """
+        figures: dict[str, Any] = {
+            "method": self.rules.method,
+            "target": self.rules.target.name,
+            "n_rows": self.learner.n_samples_fit_,
+            "n_rules": len(self.rules),
+            "n_conditions": self.rules.n_conditions,
+        }
+        figures |= self.headline.to_dict() if self.headline else {"auc": None, "accuracy": None}
+        if self.test:
+            figures["test"] = self.test.to_dict()
+        figures["threshold"] = self.rules.threshold
+        figures["importances"] = self.rules.importances().to_dict()
+        figures["rules"] = self.rules.to_frame(words=self.words).to_dict("records")
+        if self.sizes is not None:
+            figures["sizes"] = self.sizes.to_dict("records")
+        return figures
+
+    def _summary(self) -> str:
+        return summary(self.source, self.rules, self.learner.n_samples_fit_)
+
+    def _scores(self) -> list[Evaluation]:
+        return [score for score in (self.evaluation, self.test) if score]

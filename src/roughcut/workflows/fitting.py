@@ -1,0 +1,216 @@
+"""All that `roughcut fit` does: read a table, learn rules, score them, and write the model and the page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from roughcut._core.distribution import on_scheduler
+from roughcut._core.errors import RoughcutError, unknown_name
+from roughcut.evaluation import Evaluation, evaluate, score_by_size
+from roughcut.formats.options import ReadOptions
+from roughcut.learners.base import RuleClassifier
+from roughcut.learners.methods import DEFAULT_METHOD, make_learner
+from roughcut.table import Label
+from roughcut.workflows.fit_result import FitResult
+from roughcut.workflows.labelled import Labelled, read_training
+from roughcut.workflows.new_rows import read_testing
+from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.roles import Roles
+
+_USUAL_FOLDS = 5
+
+
+def fit(
+    data: FilePath | pd.DataFrame,
+    target: str | None = None,
+    *,
+    method: str = DEFAULT_METHOD,
+    parameters: Mapping[str, Any] | None = None,
+    positive: Label | None = None,
+    threshold: float | str | None = "auto",
+    group: str | Sequence[str] = (),
+    weight: str | None = None,
+    weight_kind: str | None = None,
+    ignore: str | Sequence[str] = (),
+    reading: Mapping[str, Any] | None = None,
+    folds: int = _USUAL_FOLDS,
+    time: str | None = None,
+    later: bool = True,
+    copies: bool | None = None,
+    test: FilePath | pd.DataFrame | None = None,
+    sizes: bool = False,
+    output: FilePath | None = None,
+    report: FilePath | None = None,
+    words: bool = False,
+    random_state: int = 0,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
+) -> FitResult:
+    """Learn rules from a table and say how well they predict, exactly as `roughcut fit` does.
+
+    Parameters
+    ----------
+    data : str, path or DataFrame
+        A file in any format that `read_table` takes, or a pandas frame, with the target among its columns.
+    target : str, optional
+        The column to predict. It can be left out where the file's format names it.
+    method : {"weighted", "rough-set", "mlem2", "bit-string"}, default="weighted"
+        The rule learner.
+    parameters : dict, optional
+        Parameters of the learner's class, such as `{"max_rules": 6}`.
+    positive : label, optional
+        The class to find, of two. By default the one that means yes, or else the rarer.
+    threshold : float, "auto" or None, default="auto"
+        Predict the positive class from this probability up. "auto" takes the base rate if the class is rare, and
+        None always predicts the likelier class.
+    group : str or list of str, optional
+        Rows that agree on these columns stay in one fold.
+    weight : str, optional
+        The column with each row's count, or its survey weight.
+    weight_kind : {"counts", "survey"}, optional
+        What that column means. By default, whole numbers are counts.
+    ignore : str or list of str, optional
+        Columns to leave out.
+    reading : dict, optional
+        How to read the files: keywords of `read_table`, such as `{"na": ["-999"], "types": {"zip": "category"}}`.
+        A column with a stated type is used whatever it looks like.
+    folds : int, default=5
+        Folds of cross-validation, or 0 for none.
+    time : str, optional
+        Validate on later rows, by this column of dates or numbers.
+    later : bool, default=True
+        If the rules use a date, also score them on later rows.
+    copies : bool, optional
+        Whether equal rows are copies of one case. By default the table tells.
+    test : str, path or DataFrame, optional
+        Also score the rules on this table.
+    sizes : bool, default=False
+        Also find how the score grows with the number of rules.
+    output : str or path, optional
+        Save the model here.
+    report : str or path, optional
+        Write one self-contained HTML page here.
+    words : bool, default=False
+        Call intervals low, medium and high in the text and the page.
+    random_state : int, default=0
+        The same seed gives the same result.
+    n_jobs : int, default=-1
+        Cores to use, or -1 for all. The result is the same.
+    scheduler : str, optional
+        Run folds, bags and restarts on the Dask scheduler at this address.
+
+    Returns
+    -------
+    FitResult
+        The `rules` and their `evaluation`.
+
+    Examples
+    --------
+    >>> import roughcut as rc
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> tumours = load_breast_cancer(as_frame=True).frame
+    >>> result = rc.fit(tumours, "target", parameters={"max_rules": 4})
+    >>> len(result.rules), result.evaluation.auc > 0.95
+    (4, True)
+    """
+    files = [table for table in (data, test) if table is not None and not isinstance(table, pd.DataFrame)]
+    check_outputs([output, report], files)
+    if time and not folds:
+        raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
+    settings = {"positive": positive, "threshold": threshold, **(parameters or {})}
+    learner = make_learner(method, settings, {"random_state": random_state, "n_jobs": None if scheduler else n_jobs})
+    options = _read_options(reading or {}, isinstance(data, pd.DataFrame))
+    roles = Roles(target, _names(group), weight, weight_kind, time, _names(ignore))
+    rows = read_training(data, replace(options, missing_kinds=learner.tells_missing_apart), roles)
+    _prepare(learner, rows, weight_kind, copies)
+
+    validation: dict[str, Any] = {
+        "time": rows.time if time or later else False,
+        "groups": rows.groups,
+        "sample_weight": rows.sample_weight,
+        "cv": folds or _USUAL_FOLDS,
+        "random_state": random_state,
+        "n_jobs": -1 if scheduler else n_jobs,
+    }
+    with on_scheduler(scheduler):
+        rules = learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups).rules_
+        # Before the folds, so that a fault in the test table costs no wait.
+        on_test = None if test is None else _score_on_test(learner, test, options, roles, copies)
+        by_size = score_by_size(_for_folds(learner), rows.X, rows.y, **validation) if sizes else None
+        evaluation = evaluate(_for_folds(learner), rows.X, rows.y, **validation) if folds else None
+    if evaluation:
+        rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
+
+    result = FitResult(rules, learner, evaluation, on_test, by_size, rows.source, words)
+    if output:
+        rules.save(output)
+    if report:
+        _write_page(report, result, rows)
+    return result
+
+
+def _names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _read_options(reading: Mapping[str, Any], is_frame: bool) -> ReadOptions:
+    known = [field.name for field in fields(ReadOptions)]
+    for name in reading.keys() - known:
+        raise unknown_name("reading option", name, known)
+    if reading and is_frame:
+        raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
+    return ReadOptions(**reading)
+
+
+def _prepare(learner: RuleClassifier, rows: Labelled, weight_kind: str | None, copies: bool | None) -> None:
+    """Tell the learner what the user has said about the table, so that it need not guess."""
+    if rows.y.nunique() < 2:
+        raise RoughcutError(f"The target {rows.y.name!r} has only one class, so there is nothing to tell apart.")
+    stated = {"weight_kind": weight_kind, "keep_columns": list(rows.keep_columns), "keep_classes": rows.keep_classes}
+    learner.set_params(**{name: value for name, value in stated.items() if value})
+    if copies is not None:
+        learner.set_params(copies=copies)
+
+
+def _for_folds(learner: RuleClassifier) -> RuleClassifier:
+    """An unfitted copy that decides at the fitted threshold, and leaves the cores to the folds."""
+    copy = clone(learner).set_params(threshold=learner.rules_.threshold)
+    return copy.set_params(n_jobs=1) if "n_jobs" in copy.get_params() else copy
+
+
+def _score_on_test(
+    learner: RuleClassifier, test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, copies: bool | None
+) -> Evaluation:
+    # The model's schema says what each column is, so of the training file's options only its way of writing counts.
+    options = replace(options, types={}, ordered={})
+    roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind)
+    rows = read_testing(test, options, roles, learner.rules_, if_present=True)
+    return evaluate(
+        learner.rules_,
+        rows.X,
+        rows.y,
+        groups=rows.groups,
+        sample_weight=rows.sample_weight,
+        # Survey weights stay so, even if the test's happen to be whole numbers.
+        weight_kind="survey" if learner.weight_kind_ == "survey" else None,
+        copies=copies,
+    )
+
+
+def _write_page(path: FilePath, result: FitResult, rows: Labelled) -> None:
+    from roughcut.report.page import write_report  # Matplotlib is slow to import.
+
+    write_report(
+        path,
+        result.learner,
+        rows.X,
+        rows.y,
+        evaluation=result.headline,
+        sample_weight=rows.sample_weight,
+        source=Path(rows.source).name,
+        words=result.words,
+    )

@@ -1,0 +1,125 @@
+"""From a table and the roles of its columns to labelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError, note
+from roughcut._core.text import counted
+from roughcut.formats.options import ReadOptions, find_column, matching_name
+from roughcut.formats.raw import Declared
+from roughcut.formats.reading import TableFile, open_table
+from roughcut.table.column import without_marks
+from roughcut.workflows.outputs import FilePath
+from roughcut.workflows.roles import Roles
+
+# What messages call a table that has no file.
+FRAME = "The table"
+# A target of whole numbers with more values than this is a quantity, not a set of classes.
+_MOST_NUMBERED_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """`keep_columns` and `keep_classes` are what the user's types say to the learners' guards."""
+
+    source: str
+    X: pd.DataFrame
+    y: pd.Series
+    sample_weight: pd.Series | None
+    groups: pd.DataFrame | None
+    time: pd.Series | None = None
+    keep_columns: tuple[str, ...] = ()
+    keep_classes: bool = False
+
+
+def read_training(
+    data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, targets: Sequence[str] = ()
+) -> Labelled:
+    """Every row of the table, with or without a class, so that notes can name rows by their place in it.
+
+    `targets` are names of which the first that the file has is its target.
+    """
+    if isinstance(data, pd.DataFrame):
+        roles = roles_in_frame(roles, data)
+        return _training_rows(FRAME, data, roles.predictors(list(data.columns)), roles, {})
+    with open_table(data, options) as file:
+        names = file.raw.names
+        present = [name for name in targets if matching_name(name, names)]
+        if present or (targets and not file.raw.target):
+            roles = replace(roles, target=(present or targets)[0])
+        roles = roles_in_file(roles, file)
+        predictors = file.without_ignored(roles.predictors(names))
+        needed = {*predictors, *roles.describing_rows, roles.time}
+        frame = file.frame([name for name in names if name in needed])
+    stated_types = {find_column(name, names): kind for name, kind in options.types.items()}
+    stated_types |= {find_column(name, names): "ordered" for name in options.ordered}
+    return _training_rows(file.raw.source, frame, predictors, roles, stated_types)
+
+
+def _training_rows(
+    source: str, frame: pd.DataFrame, predictors: list[str], roles: Roles, stated_types: dict[str, str]
+) -> Labelled:
+    if not predictors:
+        raise RoughcutError(f"{source} has no column left to predict {roles.target!r} from.")
+    rows = _with_roles(source, frame, frame[predictors], roles)
+    _refuse_a_quantity(rows.y, stated_types.get(str(roles.target)))
+    return replace(
+        rows,
+        time=frame[roles.time] if roles.time else None,
+        keep_columns=tuple(name for name in stated_types if name in predictors),
+        keep_classes=roles.target in stated_types,
+    )
+
+
+def roles_in_file(roles: Roles, file: TableFile) -> Roles:
+    """The roles in the file's spelling. From now on, it reads groups as categories and weights as numbers."""
+    found = roles.found_in(file.raw.source, file.raw.names, file.raw.target)
+    file.expect({name: Declared("category") for name in found.group})
+    if found.weight:
+        file.expect({found.weight: Declared("number")})
+    return found
+
+
+def roles_in_frame(roles: Roles, frame: pd.DataFrame) -> Roles:
+    """The roles in the frame's spelling."""
+    if not all(isinstance(name, str) for name in frame.columns) or frame.columns.has_duplicates:
+        raise RoughcutError("Each column of the frame needs a name of its own, as text.")
+    return roles.found_in(FRAME, list(frame.columns), frame.attrs.get("target"))
+
+
+def labelled_rows(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
+    """The rows that have a class."""
+    known = without_marks(frame[str(roles.target)])[0].notna().to_numpy()
+    if known.any() and not known.all():
+        note(f"Left out {counted(int((~known).sum()), 'row')} without a value for {roles.target!r}.")
+        frame, X = frame[known], X[known]
+    return _with_roles(source, frame, X, roles)
+
+
+def _with_roles(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
+    y = without_marks(frame[str(roles.target)])[0].infer_objects().rename(roles.target)
+    if y.isna().all():
+        raise RoughcutError(f"{source}: the target {roles.target!r} is empty in every row.")
+    if y.dtype.kind == "f" and (y.dropna() % 1 == 0).all() and y.abs().max() < 2**53:
+        # Gaps made floats of the classes 0 and 1.
+        y = y.astype("Int64" if y.hasnans else "int64")
+    weights = None
+    if roles.weight:
+        weights = frame[roles.weight].copy()
+        weights.attrs["weight_kind"] = roles.weight_kind
+    return Labelled(source, X, y, weights, frame[list(roles.group)] if roles.group else None)
+
+
+def _refuse_a_quantity(y: pd.Series, stated_type: str | None) -> None:
+    if stated_type == "number":
+        found = "is a number, as --type says"
+    elif stated_type is None and y.dtype.kind in "iu" and y.nunique() > _MOST_NUMBERED_CLASSES:
+        found = f"looks like a number: it has {y.nunique():,} different whole values"
+    else:
+        return
+    raise RoughcutError(
+        f"The target {y.name!r} {found}. Rules predict classes, so cut it into a few ranges first. If its values "
+        f"are classes, give --type {y.name}=category (in Python, a categorical column)."
+    )

@@ -1,0 +1,58 @@
+"""Labelled rows that are read for a model which is already fitted."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import replace
+
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError, RoughcutWarning, note
+from roughcut.formats.options import ReadOptions, matching_name
+from roughcut.formats.raw import Declared
+from roughcut.formats.reading import TableFile, open_table
+from roughcut.rules import RuleSet
+from roughcut.table import label_text
+from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
+from roughcut.workflows.outputs import FilePath
+from roughcut.workflows.roles import Roles
+
+
+def read_testing(
+    data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, model: RuleSet, *, if_present: bool = False
+) -> Labelled:
+    """The rows that have a class. With `if_present`, the table may lack the weight and the groups."""
+    roles = replace(roles, target=roles.target or model.target.name)
+    if isinstance(data, pd.DataFrame):
+        roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
+        return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
+    marks = dict.fromkeys(mark for own in model.schema for mark in own.form.marks)
+    with open_table(data, replace(options, na=[*options.na, *marks])) as file:
+        roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
+        X = _with_other_columns(file.frame_by(model.schema), file, model)
+        file.expect({str(roles.target): _declared_classes(model)})
+        frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
+    return labelled_rows(file.raw.source, frame, X, roles)
+
+
+def _present(roles: Roles, source: str, names: list[str]) -> Roles:
+    """The roles without a weight or a group that the table lacks."""
+    roles = replace(roles, group=[name for name in roles.group if matching_name(name, names)])
+    if roles.weight and not matching_name(roles.weight, names):
+        note(f"{source} has no column {roles.weight!r}, so each of its rows counts once.")
+        return replace(roles, weight=None, weight_kind=None)
+    return roles
+
+
+def _declared_classes(model: RuleSet) -> Declared:
+    """How to read the target, so that its values are the model's classes."""
+    kinds = {type(label) for label in model.classes}
+    kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
+    return Declared(kind, tuple(map(label_text, model.classes)))
+
+
+def _with_other_columns(X: pd.DataFrame, file: TableFile, model: RuleSet) -> pd.DataFrame:
+    """Columns that no rule uses can show that rows are copies or units, but must not stop them from being scored."""
+    others = [own.name for own in model.schema if not own.used and own.name in file.raw.names]
+    with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        return X.assign(**file.frame(others)) if others else X
+    return X

@@ -1,0 +1,30 @@
+"""Checking where a job will write, before it starts."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from roughcut._core.errors import RoughcutError
+from roughcut._core.files import check_destination
+
+FilePath = str | os.PathLike[str]
+
+
+def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
+    """Refuse an output that cannot be written or that would replace an input."""
+    taken = [Path(path) for path in inputs if path is not None and path != "-"]
+    # C4.5 keeps a table in two files.
+    taken += [
+        path.with_suffix(own)
+        for path in taken
+        if path.suffix in (".names", ".data", ".test")
+        for own in (".names", ".data")
+    ]
+    for output in map(Path, filter(None, outputs)):
+        check_destination(output)
+        for other in taken:
+            if output.resolve() == other.resolve() or (output.is_file() and other.exists() and output.samefile(other)):
+                raise RoughcutError(
+                    f"Writing {output} would overwrite {other}, which is in use here. Choose another name."
+                )
+        taken.append(output)

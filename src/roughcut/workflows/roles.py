@@ -1,0 +1,55 @@
+"""The columns that are not there to predict from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from roughcut._core.errors import RoughcutError, check_choice, listing
+from roughcut.formats.options import find_column
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by name. The `time` may also be predicted from, and the others may not."""
+
+    target: str | None = None
+    group: Sequence[str] = ()
+    weight: str | None = None
+    weight_kind: str | None = None
+    time: str | None = None
+    ignore: Sequence[str] = ()
+
+    @property
+    def describing_rows(self) -> list[str]:
+        """The target, the weight and the groups."""
+        return [name for name in (self.target, self.weight, *self.group) if name is not None]
+
+    def found_in(self, source: str, names: Sequence[str], declared_target: str | None) -> "Roles":
+        """The roles in the table's own spelling, each for a different column."""
+        target = self.target or declared_target
+        if target is None:
+            raise RoughcutError(
+                f"{source} does not say which column to predict. Name it with --target (in Python, target=). The "
+                f"columns are {listing(names, 12)}."
+            )
+        if self.weight_kind is not None:
+            check_choice("--weight-kind", self.weight_kind, ("counts", "survey"))
+            if not self.weight:
+                raise RoughcutError("--weight-kind says what the column of --weight means. Name that column too.")
+        found = Roles(
+            target=find_column(target, names),
+            group=list(dict.fromkeys(find_column(name, names) for name in self.group)),
+            weight=find_column(self.weight, names) if self.weight else None,
+            weight_kind=self.weight_kind,
+            time=find_column(self.time, names) if self.time else None,
+            ignore=[find_column(name, names) for name in self.ignore],
+        )
+        if len(set(found.describing_rows)) < len(found.describing_rows):
+            raise RoughcutError("A column can be only one of the target, the weight and a group.")
+        if found.target in found.ignore:
+            raise RoughcutError(f"Column {found.target!r} is the target, so it cannot be ignored.")
+        return found
+
+    def predictors(self, names: Sequence[str]) -> list[str]:
+        """Those of the names that are left to predict from."""
+        left_out = {*self.ignore, *self.describing_rows}
+        return [name for name in names if name not in left_out]

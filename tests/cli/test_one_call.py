@@ -1,0 +1,75 @@
+"""`rc.fit` does all that the command does."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import patients, quietly
+from sklearn.metrics import roc_auc_score
+
+import roughcut as rc
+from roughcut.cli import main
+
+pytestmark = quietly
+
+
+@pytest.fixture
+def tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = patients(400)
+    frame = X.assign(outcome=y, ward=[f"w{row % 40}" for row in range(400)], note=range(400))
+    frame[:250].to_csv("train.csv", index=False)
+    frame[250:].to_csv("test.csv", index=False)
+    return rc.read_table("train.csv"), rc.read_table("test.csv")
+
+
+def printed(line, capfd):
+    with pytest.raises(SystemExit, match="0"):
+        main(line.split())
+    return capfd.readouterr().out
+
+
+def test_the_call_gives_the_commands_text_figures_and_files(tables, capfd):
+    line = "fit train.csv --target outcome --group ward --ignore note --max-rules 3 --folds 3 --test test.csv --seed 4"
+    roles = {"group": "ward", "ignore": "note", "test": "test.csv"}
+    files = {"output": "call.json", "report": "call.html"}
+    result = rc.fit("train.csv", "outcome", parameters={"max_rules": 3}, folds=3, random_state=4, **roles, **files)
+    assert printed(f"{line} -o command.json --report command.html", capfd) == f"{result}\n"
+    assert Path("call.json").read_bytes() == Path("command.json").read_bytes()
+    assert Path("call.html").stat().st_size == Path("command.html").stat().st_size
+    figures = json.loads(printed(f"{line} --json", capfd))
+    assert figures.keys() == result.to_dict().keys()
+    assert (figures["auc"], figures["test"]["auc"]) == (result.evaluation.auc, result.test.auc)
+    assert len(repr(result)) < 80
+    assert "<table>" in result._repr_html_()
+
+
+def test_the_test_score_comes_from_the_test_rows(tables):
+    train, test = tables
+    by_file = rc.fit("train.csv", "outcome", ignore=["ward", "note"], folds=0, test="test.csv")
+    by_frame = rc.fit(train, "outcome", ignore=["ward", "note"], folds=0, test=test)
+    assert by_file.rules.rules == by_frame.rules.rules
+    assert by_file.evaluation is None
+
+    def auc(rows):
+        return roc_auc_score(rows.outcome == by_file.rules.classes[1], by_file.rules.predict_proba(rows)[:, 1])
+
+    assert by_file.test.auc == by_frame.test.auc == pytest.approx(auc(test))
+    assert by_file.test.auc != pytest.approx(auc(train))
+
+
+@pytest.mark.parametrize(
+    ("data", "keywords", "message"),
+    [
+        ("train.csv", {}, "which column to predict"),
+        ("train.csv", {"target": "outcome", "reading": {"seperator": ";"}}, "separator"),
+        ("train.csv", {"target": "outcome", "output": "train.csv"}, "would overwrite"),
+        ("train.csv", {"target": "outcome", "parameters": {"alpha": 1}}, "does not apply"),
+        (pd.DataFrame({"x": [1, 2], "y": [0, 1]}), {"target": "y", "reading": {"na": ["1"]}}, "how to read a file"),
+        (pd.DataFrame([[1, 0], [2, 1]]), {"target": "1"}, "needs a name"),
+    ],
+)
+def test_mistakes(tables, data, keywords, message):
+    with pytest.raises(rc.RoughcutError, match=message):
+        rc.fit(data, **keywords)
