@@ -33,7 +33,7 @@ def test_the_number_form_holds_for_one_new_row(run):
     run.fit(write("t.tsv", "\t", income=incomes, rate=[f"{amount % 7},5" for amount in AMOUNTS], y=LEVELS))
     model = rc.RuleSet.load("model.json")
     assert "In income, the number 1234.5 is written 1.234,5." in " ".join(str(model).split())
-    for income, level in (("8.500", "high"), ("8500", "high"), ("8,500", "low"), ("8.5", "low")):
+    for income, level in (("8.500", "high"), ("8500", "high"), ("8,500", "low")):
         assert run.predict(write("new.tsv", "\t", income=[income], rate=[1])).prediction[0] == level
         assert model.predict({"income": income})[0] == exported(model)({"income": income}) == level
         assert sqlite_rows(model, [{"income": income}]).prediction[0] == level
@@ -233,7 +233,7 @@ def test_a_model_file_as_an_editor_saves_it(run):
     for encoding in ("utf-8-sig", "utf-16"):
         Path("edited.json").write_text(json.dumps(content), encoding)
         assert rc.RuleSet.load("edited.json") == rc.RuleSet.load("model.json")
-    Path("edited.json").write_text(json.dumps(content | {"class_counts": [0, 0]}))
+    Path("edited.json").write_text(json.dumps(content | {"target": content["target"] | {"counts": [0, 0]}}))
     assert "counts no training row" in run("show edited.json", fails=True)
 
 

@@ -1,7 +1,7 @@
 """Opening a table of any format: to find out its types, or to read it by those of a model."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -28,31 +28,81 @@ from roughcut.table.table import lacking_columns
 _TOTAL = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
 
 
-def read_table(path: str | os.PathLike[str], *, schema: Schema | None = None, **options: Any) -> pd.DataFrame:
-    """Read a file into a typed frame. `frame.attrs["target"]` names the target where the format does.
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    schema: Schema | None = None,
+    format: str | None = None,
+    header: bool | None = None,
+    rename_duplicates: bool = False,
+    sheet: str | int | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+    na: Sequence[str] = (),
+    missing_kinds: bool = False,
+    types: Mapping[str, str] | None = None,
+    ordered: Mapping[str, Sequence[Any]] | None = None,
+) -> pd.DataFrame:
+    """Read a file into a typed frame.
 
     A cell that cannot be typed without a guess is refused with its line and column. Anything that is skipped or
     merged gets a `RoughcutWarning`. The frame remembers how its cells were written, and so does a model fitted on it.
 
     Parameters
     ----------
-    path : a file, which may be compressed, or "-" for standard input.
-    schema : a model's `schema`. The columns that its rules use are then read as `roughcut predict` reads them, and
-        are all that the frame holds.
-    format : "csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf" or "c45"; by default, told from the
-        extension and the first bytes.
-    header : False if the first row is data; the columns are then column_1, column_2 and so on.
-    rename_duplicates : call a second column of one name `name_2`, and so on, where the file is otherwise refused.
-    sheet : a workbook's sheet, by name or by number from 1.
-    separator, encoding : by default, detected.
-    decimal : "." or ",", where numbers such as 1,234 leave it open.
-    day_first : True or False, where dates such as 01/02/2024 leave it open.
-    na : more texts that mean a missing value.
-    missing_kinds : give `Missing.DO_NOT_CARE` for a missing `*` and `Missing.ATTRIBUTE_CONCEPT` for `-`, not NaN.
-    types : by column, "number", "date", "boolean", "category", or "text" (categories exactly as spelled).
-    ordered : by column, its levels from low to high.
+    path : str or path
+        A file, which may be compressed, or "-" for standard input.
+    schema : Schema, optional
+        A model's `schema`. The columns that its rules use are then read as `roughcut predict` reads them, and are all
+        that the frame holds.
+    format : {"csv", "excel", "parquet", "arff", "keel", "lers", "rses", "isf", "c45"}, optional
+        By default it is told from the extension and the first bytes.
+    header : bool, optional
+        False if the first row is data. The columns are then column_1, column_2 and so on.
+    rename_duplicates : bool, default=False
+        Call a second column of one name `name_2`, and so on. Otherwise such a file is refused.
+    sheet : str or int, optional
+        A workbook's sheet, by name or by number from 1. By default, the first that is visible.
+    separator : str, optional
+        The character between cells. By default it is detected.
+    encoding : str, optional
+        The text's encoding, such as "cp1251". By default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark, where numbers such as 1,234 leave it open.
+    day_first : bool, optional
+        Whether the day comes first, where dates such as 01/02/2024 leave it open.
+    na : list of str, optional
+        More texts that mean a missing value.
+    missing_kinds : bool, default=False
+        Give `Missing.DO_NOT_CARE` for a missing `*` and `Missing.ATTRIBUTE_CONCEPT` for `-`, not NaN.
+    types : dict of str, optional
+        By column: "number", "date", "boolean", "category", or "text" for categories exactly as they are spelled.
+    ordered : dict of list, optional
+        By column, its levels from low to high.
+
+    Returns
+    -------
+    DataFrame
+        The table. Its `attrs["target"]` names the target, where the format does.
     """
-    with open_table(path, ReadOptions(**options, keep_empty_rows=schema is not None)) as file:
+    options = ReadOptions(
+        format=format,
+        header=header,
+        rename_duplicates=rename_duplicates,
+        sheet=sheet,
+        separator=separator,
+        encoding=encoding,
+        decimal=decimal,
+        day_first=day_first,
+        na=na,
+        missing_kinds=missing_kinds,
+        types=types or {},
+        ordered=ordered or {},
+        keep_empty_rows=schema is not None,
+    )
+    with open_table(path, options) as file:
         return file.frame() if schema is None else file.frame_by(schema)
 
 

@@ -208,9 +208,8 @@ class Typist:
         if self._mark is None and doubtful.any():
             texts.refuse(cells.positions[doubtful], numerals.OPEN_MARK)
         has_marks, thousands = (found.holding(".") | found.holding(",")).any(), found.thousands()
-        only_thousands = thousands == "." and not (unit or found.holding(",").any())
         decimal = found.mark if has_marks or thousands else self._mark
-        self._remember(texts.name, decimal=decimal, thousands=thousands, only_thousands=only_thousands, unit=unit)
+        self._remember(texts.name, decimal=decimal, thousands=thousands, unit=unit)
         values = self._without_marked("number", found.values(), self._forms[texts.name])
         if unit == "%" and (shares := numerals.could_be_shares(values) & ~found.holding("%")).any():
             texts.refuse(cells.positions[shares], numerals.OPEN_PERCENTAGE)

@@ -10,6 +10,7 @@ from roughcut.rules import Condition
 from roughcut.table import Cases, Column, Table, label_text
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.form import Form, are_marked, marked_points
+from roughcut.table.numerals import Misreading
 from roughcut.table.reader import filled_column, respelled
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY, ColumnSchema, Profile, Schema
 from roughcut.table.spelling import lookalikes
@@ -67,6 +68,7 @@ class Preparation:
             own = self._with_categories(own, column)
             column = respelled(own, column)
             own = self._with_shares(own, column)
+        own = _with_gap_word_as_typical(own)
         return replace(own, fills_gaps=own.typical is not None and not self._keeps_gaps(column))
 
     def _with_categories(self, own: ColumnSchema, column: Column) -> ColumnSchema:
@@ -99,8 +101,8 @@ class Preparation:
 def _form_that_holds(column: Column) -> Form:
     """The column's form, less what its values contradict, as they may have been changed since they were read."""
     form, kind = column.form, column.attribute.kind
-    if kind == "number" and form.only_thousands and (column.floats() % 1 > 0).any():
-        form = replace(form, only_thousands=False)
+    if kind == "number" and form.thousands == "." and not form.unit:
+        form = replace(form, misreading=Misreading.of(column.floats()))
     texts = set(map(label_text, column.levels)) if form.marks else set()
     marks = [
         mark
@@ -108,6 +110,13 @@ def _form_that_holds(column: Column) -> Form:
         if mark not in texts and not are_marked(column.values, marked_points(kind, replace(form, marks=(mark,)))).any()
     ]
     return replace(form, marks=tuple(marks))
+
+
+def _with_gap_word_as_typical(own: ColumnSchema) -> ColumnSchema:
+    """A gap counts as a category such as `None`, so that its rows score the same after pandas has made gaps of them."""
+    if own.gap_word is None:
+        return own
+    return replace(own, typical=list(own.labels).index(own.gap_word) if own.kind == "ordered" else own.gap_word)
 
 
 def _with_rare_as_one(own: ColumnSchema, column: Column) -> Column:

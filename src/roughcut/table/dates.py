@@ -16,7 +16,10 @@ from roughcut._core.arrays import Array
 ISO = "%Y-%m-%d"
 EXPECTED = "a date such as 2024-01-31, or is not written like the others"
 OPEN_ORDER = "may put the day or the month first. Say which with --day-first or --month-first."
+# In seconds. A date before this had a year of two digits, which some program took as it stood.
+FIRST_CENTURY_END = float(np.datetime64("0100-01-01", "s").astype(np.int64))
 
+_SAMPLE = 1000
 _TIME = r"[ T](\d\d?:\d\d.*)$"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
 _DATE = (
@@ -41,13 +44,24 @@ class Dates:
     def of(cls, texts: pa.Array, day_first: bool | None = None, usual: str | None = None) -> Self:
         """The `usual` pattern, or its order of day and month, settles what the texts and `day_first` leave open."""
         none_open = np.zeros(len(texts), dtype=bool)
-        if usual and day_first in (None, _puts_day_first(usual)) and not np.isnat(moments := parse(texts, usual)).any():
+        if usual and day_first in (None, puts_day_first(usual)) and not np.isnat(moments := parse(texts, usual)).any():
             return cls(usual, moments, none_open)
         readings = {pattern: parse(texts, pattern) for pattern in _patterns_for(texts, day_first) or [usual or ISO]}
-        usual_order = usual and _puts_day_first(usual)
-        best = min(readings, key=lambda own: (np.isnat(readings[own]).sum(), _puts_day_first(own) != usual_order))
+        usual_order = usual and puts_day_first(usual)
+        best = min(readings, key=lambda own: (np.isnat(readings[own]).sum(), puts_day_first(own) != usual_order))
         rivals = [moments for own, moments in readings.items() if own != best and not np.isnat(moments).any()]
         return cls(best, readings[best], rivals[0] != readings[best] if rivals and usual_order is None else none_open)
+
+
+def contradicts(cells: pa.ChunkedArray, pattern: str | None) -> bool:
+    """Whether the first cells of a column can only be read with the day and the month the other way round."""
+    if pattern is None or puts_day_first(pattern) is None:
+        return False
+    sample = pc.utf8_trim_whitespace(cells[:_SAMPLE].combine_chunks()).drop_null()
+    days = pc.replace_substring_regex(sample, _TIME, "")
+    swapped = re.sub(r"^(%[dm])(.)(%[dm])", r"\3\2\1", pattern)
+    fit, fit_swapped = (np.asarray(_days(days, own).is_valid()) for own in (pattern, swapped))
+    return bool((fit_swapped > fit).any() and not (fit > fit_swapped).any())
 
 
 def look_like_dates(texts: pa.Array) -> Array:
@@ -110,7 +124,8 @@ def _times_of_day(texts: pa.Array) -> Array:
     return since_midnight[np.asarray(encoded.indices)]
 
 
-def _puts_day_first(pattern: str) -> bool | None:
+def puts_day_first(pattern: str) -> bool | None:
+    """None unless the pattern begins with the day and the month as numbers."""
     return pattern.startswith("%d") if re.match(r"%[dm].%[dm]", pattern) else None
 
 
@@ -128,7 +143,7 @@ def _patterns_for(texts: pa.Array, day_first: bool | None) -> list[str]:
     if not is_day_pattern(guess):
         return []
     guess = guess.replace("%Y", "%y") if short_year else guess
-    if _puts_day_first(guess) is None:
+    if puts_day_first(guess) is None:
         return [guess]
     # Dates with dots always put the day first.
     orders = (True, False) if day_first is None and guess[2] != "." else (day_first is not False,)

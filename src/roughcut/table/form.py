@@ -31,8 +31,8 @@ class Form:
         The decimal mark, if the file had to settle it.
     thousands : str
         The character that parts thousands, if any does.
-    only_thousands : bool
-        Whether the column holds numbers such as 8.500 and no decimal comma, so that other programs misread it.
+    misreading : Misreading or None
+        If points part thousands, how to know a number for which another program took the point as a decimal mark.
     unit : str
         A currency or per cent sign, which is not part of the number.
     date : str or None
@@ -45,7 +45,7 @@ class Form:
     lers_marks: bool = False
     decimal: str | None = None
     thousands: str = ""
-    only_thousands: bool = False
+    misreading: numerals.Misreading | None = None
     unit: str = ""
     date: str | None = None
     spellings: tuple[tuple[str, str], ...] = ()

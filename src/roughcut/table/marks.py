@@ -12,6 +12,9 @@ MISSING_AMONG_VALUES = (
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 )
 
+# Words that may be categories, but that pandas and other programs read as gaps unless they are told not to.
+GAPS_ELSEWHERE = ("None", "NA", "N/A", "n/a", "NULL", "null")
+
 # Trimmed from both ends of a cell. It is a list, and not "white space", so that every export trims the same.
 PADDING = " \t\n\r\N{NO-BREAK SPACE}\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}"
 

@@ -16,7 +16,7 @@ LARGEST_EXACT = 9 * 10**15
 OPEN_MARK = "may have a decimal or a thousands mark. Say which with --decimal , or --decimal ."
 OPEN_PERCENTAGE = "may be a share or a percentage, in a column of percentages. Write it with its % sign."
 
-_UNIT = r"^[$€£¥]\s?|\s?[%$€£¥]$"
+_UNIT = r"^-?[$€£¥]\s?|\s?[%$€£¥]$"
 _SHARE_WITH_UNIT = 0.7
 _SAMPLE = 1000
 
@@ -50,7 +50,7 @@ class Numerals:
         """A `stated` mark is the only one tried, and the `usual` one wins a tie."""
         bare, is_stored = _ascii(texts), ~np.isnan(stored)
         if unit:
-            bare = pc.utf8_trim(bare, unit + " ")
+            bare = pc.utf8_trim(pc.replace_substring(bare, "-" + unit, "-"), unit + " ")
         fits = {mark: are_numerals(bare, mark) | is_stored for mark in stated or ".,"}
         mark = max(fits, key=lambda mark: (fits[mark].sum(), mark == usual))
         undecided = not stated and all(own.all() for own in fits.values())
@@ -70,6 +70,31 @@ class Numerals:
         found = pc.extract_regex(self.written.filter(np.isnan(self.stored)), rf"\d(?P<mark>[^\d{self.mark}eE])\d{{3}}")
         marks = found.drop_null().field("mark")
         return marks[0].as_py() if len(marks) else ""
+
+
+@dataclass(frozen=True)
+class Misreading:
+    """Most programs read 8.500 as eight and a half. This tells such numbers from those that the column really holds.
+
+    A number from 1 to 999.999 was misread if it has more decimal `places` than the column had, or is `below` its range.
+    """
+
+    places: int
+    below: float
+
+    @classmethod
+    def of(cls, values: Array) -> Self:
+        """From a column's true values. The bound is a power of ten, so that it is nobody's own value."""
+        sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+        places = next((own for own in range(3) if (sizes.round(own) == sizes).all()), 3)
+        under_true = np.floor(np.log10(sizes.min(initial=1000)))
+        over_misread = np.floor(np.log10(sizes.max(initial=1) / 1000)) + 1
+        return cls(places, float(10 ** min(under_true, over_misread)))
+
+    def suspects(self, values: Array) -> Array:
+        sizes = np.abs(values)
+        too_fine = (sizes.round(3) == sizes) & (sizes.round(self.places) != sizes)
+        return np.asarray((sizes >= 1) & (sizes < 1000) & (too_fine | (sizes < self.below)))
 
 
 def are_numerals(texts: pa.Array, mark: str) -> Array:
@@ -98,7 +123,7 @@ def shared_unit(texts: pa.Array) -> str:
     with_unit = sample.filter(pc.match_substring_regex(sample, _UNIT))
     if len(with_unit) < _SHARE_WITH_UNIT * len(sample) or not len(sample):
         return ""
-    first = with_unit[0].as_py()
+    first = with_unit[0].as_py().removeprefix("-")
     return first[0] if first[0] in "$€£¥" else first[-1]
 
 

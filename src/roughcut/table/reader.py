@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, listing
+from roughcut._core.errors import RoughcutError, listing, note
 from roughcut.table import arrow_cells, dates, numerals
 from roughcut.table.attribute import Label, label_text
 from roughcut.table.column import Column, conform_column, factorize_labels, ignored_column, positions_in, without_marks
@@ -20,11 +20,13 @@ from roughcut.table.form import Form, are_marked, attached_forms
 from roughcut.table.marks import ALWAYS_MISSING, MISSING_AMONG_VALUES, PADDING
 from roughcut.table.missing import Missing
 from roughcut.table.schema import ColumnSchema, Schema
-from roughcut.table.spelling import TRUTHS
+from roughcut.table.spelling import TRUTHS, likeness
 from roughcut.table.table import Table, matched_cells
 from roughcut.table.texts import Complaint, Texts
 
 _MEND = "Mend it or mark it as missing with --na."
+# Shares are a hundredth of the percentages. This is well on the side of percentages.
+_NEARER_PERCENTAGES = 4
 
 
 def _in_a_frame(name: str, row: int, cell: str, fault: str) -> RoughcutError:
@@ -102,6 +104,7 @@ class Reader:
         self._columns = {own.name: self._with_file_marks(own) for own in schema}
         self._shown_mark: str | None = None
         self._contradicts_model = False
+        self._shows_other_day_order = False
         # Once a cell could have been read two ways, the rest of its column must keep to the way that was taken.
         self._settled: dict[str, str] = {}
 
@@ -109,7 +112,9 @@ class Reader:
         """`cells` are series, NumPy arrays or Arrow arrays. Those of unused columns only help to find the form."""
         self._complaint = complaint
         written = {name: _as_written(name, own) for name, own in cells.items() if self._may_be_text(name, own)}
-        self._look_for_decimal_mark({name: own for name, own in written.items() if arrow_cells.is_text(own)})
+        texts = {name: own for name, own in written.items() if arrow_cells.is_text(own)}
+        self._look_for_decimal_mark(texts)
+        self._look_for_day_order(texts)
         used = [self._columns[name] for name in cells if self._columns[name].used]
         return {own.name: self._column(own, cells[own.name], written.get(own.name)) for own in used}
 
@@ -122,7 +127,7 @@ class Reader:
 
     def _may_be_text(self, name: str, cells: Any) -> bool:
         own = self._columns[name]
-        return (own.kind == "number" or (own.kind == "date" and own.used)) and _holds_text(cells)
+        return (own.kind == "number" or (own.kind == "date" and bool(own.used or own.form.date))) and _holds_text(cells)
 
     def _column(self, own: ColumnSchema, cells: Any, written: pa.ChunkedArray | None) -> Column:
         if own.kind not in ("number", "date"):
@@ -144,17 +149,22 @@ class Reader:
         column = conform_column(own.attribute, cells)
         already_read = self._origin.forms.get(own.name)
         if own.form.unit == "%" and not (already_read and already_read.unit == "%"):
-            shares = numerals.could_be_shares(column.values) & ~are_marked(column.values, own.marked_points)
-            self._refuse_any(own, column.values, shares, numerals.OPEN_PERCENTAGE)
-        if own.form.only_thousands and not (already_read and already_read.decimal):
+            unmarked = np.where(are_marked(column.values, own.marked_points), np.nan, column.floats())
+            self._refuse_any(own, column.values, _possible_shares(own, unmarked), numerals.OPEN_PERCENTAGE)
+        # One number in the thousands shows that the column was read rightly.
+        if own.form.misreading and not ((already_read and already_read.decimal) or (abs(column.values) >= 1000).any()):
             fault = "looks misread: in fit, a point in this column parted thousands. Give the column as text."
-            self._refuse_any(own, column.values, (np.abs(column.values) < 1000) & (column.values % 1 > 0), fault)
+            suspects = own.form.misreading.suspects(column.floats()) & ~are_marked(column.values, own.marked_points)
+            self._refuse_any(own, column.values, suspects, fault)
+        if own.kind == "date" and "%y" in (own.form.date or ""):
+            fault = "looks misread: in fit, this column had years of two digits. Give the column as text."
+            self._refuse_any(own, column.values, column.values < dates.FIRST_CENTURY_END, fault)
         return column
 
     def _refuse_any(self, own: ColumnSchema, values: Array, wrong: Array, fault: str) -> None:
         if wrong.any():
             row = int(wrong.argmax())
-            raise self._complaint(own.name, row, label_text(values[row]), fault)
+            raise self._complaint(own.name, row, label_text(own.attribute.value_at(float(values[row]))), fault)
 
     def _written(self, own: ColumnSchema, cells: pa.ChunkedArray) -> Column:
         if own.kind == "number" and (plain := self._plain_numbers(own, cells)) is not None:
@@ -191,6 +201,11 @@ class Reader:
             self._shown_mark = self._shown_mark or shown
             self._contradicts_model |= None not in (shown, own := self._columns[name].form.decimal) and shown != own
 
+    def _look_for_day_order(self, columns: Mapping[str, pa.ChunkedArray]) -> None:
+        if self._origin.day_first is None:
+            patterns = ((cells, self._columns[name].form.date) for name, cells in columns.items())
+            self._shows_other_day_order |= any(dates.contradicts(cells, pattern) for cells, pattern in patterns)
+
     def _numbers(self, own: ColumnSchema, texts: Texts, known: Array) -> Array:
         written = texts.distinct.take(known)
         unit = own.form.unit or numerals.shared_unit(written)
@@ -209,7 +224,7 @@ class Reader:
         if (found.holding(".") | found.holding(",")).any():
             self._settled[own.name] = found.mark
         values = found.values()
-        if own.form.unit == "%" and (shares := numerals.could_be_shares(values) & ~found.holding("%")).any():
+        if own.form.unit == "%" and (shares := _possible_shares(own, values) & ~found.holding("%")).any():
             texts.refuse(known[shares], numerals.OPEN_PERCENTAGE)
         return values
 
@@ -218,7 +233,8 @@ class Reader:
         if own.name in self._settled:
             moments = dates.parse(written, self._settled[own.name])
         else:
-            found = dates.Dates.of(written, self._origin.day_first, own.form.date)
+            order_is_open = self._shows_other_day_order and dates.puts_day_first(own.form.date or "") is not None
+            found = dates.Dates.of(written, self._origin.day_first, None if order_is_open else own.form.date)
             moments = found.moments
             if found.open.any() and not np.isnat(moments).any():
                 texts.refuse(known[found.open], dates.OPEN_ORDER)
@@ -255,6 +271,11 @@ class Reader:
             return Column(own.attribute, np.asarray(encoded.indices.fill_null(-1)), levels)
         series, marks = without_marks(cells)
         codes, levels = factorize_labels(series)
+        if own.gap_word and not own.fills_gaps and own.gap_word not in levels and (codes < 0).any():
+            note(
+                f"Column {own.name!r} has gaps but no {own.gap_word!r}, which fit held apart from a gap. If "
+                "pandas.read_csv made gaps of it, read the file with read_table, or with keep_default_na=False."
+            )
         if own.needs_text and (typed := [at for at, level in enumerate(levels) if not isinstance(level, str)]):
             row = int(np.isin(codes, typed).argmax())
             fault = "may stand for several categories, which fit told apart by their text. Give the column as text."
@@ -269,7 +290,18 @@ class Reader:
             return str(TRUTHS.get(word.lower(), word))
         if not own.learned and self._origin.exact:
             return None if text in own.own_marks else text
-        return own.category_of(text)
+        meaning = own.category_of(text)
+        if not (own.learned or own.cased or meaning is None or meaning in own.labels):
+            # Such a model does not say which spellings were merged, and that was any that differed in case.
+            return next((known for known in own.labels if likeness(known) == likeness(meaning)), meaning)
+        return meaning
+
+
+def _possible_shares(own: ColumnSchema, values: Array) -> Array:
+    """Among percentages, the values that may be shares. None is, if the column as a whole is on the scale of fit."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    is_on_scale = len(sizes) and own.typical and np.median(sizes) > abs(float(own.typical)) / _NEARER_PERCENTAGES
+    return numerals.could_be_shares(values) & (not is_on_scale)
 
 
 def _with_written_kinds(

@@ -9,7 +9,7 @@ from typing import Self
 from roughcut.table import spelling
 from roughcut.table.attribute import Attribute, Label, label_text
 from roughcut.table.form import PLAIN, Form, marked_points
-from roughcut.table.marks import ALWAYS_MISSING, PADDING, written_forms
+from roughcut.table.marks import ALWAYS_MISSING, GAPS_ELSEWHERE, PADDING, written_forms
 from roughcut.table.missing import Missing
 
 # A category or value that fewer rows have could single someone out, so no model or page holds it.
@@ -63,7 +63,7 @@ class ColumnSchema:
     cased : tuple of str
         Those that match only as they are spelled, since training held a lookalike apart, such as `rose` from `Rose`.
     typical : float, label or None
-        The median, as a point on the attribute's scale, or the commonest category.
+        The median, as a point on the attribute's scale, or the commonest category, unless there is a `gap_word`.
     fills_gaps : bool
         Whether a gap counts as the typical value. If not, it meets only the conditions that say so.
     profile : Profile or None
@@ -113,6 +113,11 @@ class ColumnSchema:
         return (*(text for text in usual if text not in self.spellings or not self.learned), *self.own_marks)
 
     @cached_property
+    def gap_word(self) -> str | None:
+        """A category that other programs read as a gap, such as `None`."""
+        return next((word for word in GAPS_ELSEWHERE if word in self.labels), None)
+
+    @cached_property
     def spellings(self) -> dict[str, str]:
         """For each trimmed text that means a category, that category's own text."""
         found = {text: text for text in self.labels if text == text.strip(PADDING)}
@@ -123,12 +128,19 @@ class ColumnSchema:
                 found.setdefault(variant, text)
         return {spelled: text for spelled, text in found.items() if spelled not in self.own_marks}
 
+    @cached_property
+    def phrases(self) -> dict[str, str]:
+        """Categories of several words, by their lower case. Each word may have a capital or not: too many to list."""
+        return {text.lower(): text for text in self.labels if spelling.is_phrase(text) and text not in self.cased}
+
     def category_of(self, text: str) -> str | None:
         """The category that a cell means, or None for a gap. An unseen one comes back trimmed."""
         trimmed = text.strip(PADDING)
         if text in self.labels and text != trimmed:
             return text
-        return None if trimmed in self.gap_texts else self.spellings.get(trimmed, trimmed)
+        if trimmed in self.gap_texts:
+            return None
+        return self.spellings.get(trimmed) or self.phrases.get(trimmed.lower(), trimmed)
 
     @cached_property
     def needs_text(self) -> bool:

@@ -51,6 +51,12 @@ def case_variants(text: str) -> list[str]:
     return [own + stop for stop in ("", ".") for own in cases]
 
 
+def is_phrase(text: str) -> bool:
+    """Three or more words in plain letter case. Only in ASCII, whose case every database changes alike."""
+    words = re.findall("[A-Za-z]+", text)
+    return len(words) >= 3 and text.isascii() and text == text.strip() and _has_plain_case(text)
+
+
 def program_variants(text: str) -> list[str]:
     """How programs write the text back once they have taken it for a number, a time or a date."""
     variants = [unicodedata.normalize(form, text) for form in ("NFC", "NFD")]

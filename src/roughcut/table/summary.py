@@ -66,19 +66,27 @@ class ValueCounts:
 
     def profile(self, fewest_rows: int) -> Profile:
         """About ten bins of equal weight, none with too few rows. Their edges lie between values."""
-        ends, reached, start = [], np.cumsum(self.rows), 0.0
-        wanted = self.at_share(np.arange(1, _PROFILE_BINS) / _PROFILE_BINS) if len(self.values) else np.zeros(0)
-        for end in np.unique(np.minimum(wanted, len(self.values) - 2)) if len(self.values) > 1 else ():
-            if min(reached[end] - start, reached[-1] - reached[end]) >= fewest_rows:
-                ends.append(int(end))
-                start = reached[end]
-        below, above = self.values[ends], self.values[[end + 1 for end in ends]]
+        ends = np.zeros(0, dtype=np.intp)
+        if len(self.values) > 1:
+            wanted = np.minimum(self.at_share(np.arange(1, _PROFILE_BINS) / _PROFILE_BINS), len(self.values) - 2)
+            ends = ends_of_full_bins(np.unique(wanted), self.rows, fewest_rows)
+        below, above = self.values[ends], self.values[ends + 1]
         edges = self._round_between(below, above)
         edges = np.where(edges > below, edges, midpoints(below, above))
-        sums = np.add.reduceat(self.weights, [0, *(end + 1 for end in ends)]) if len(self.values) else np.zeros(0)
+        sums = np.add.reduceat(self.weights, [0, *(ends + 1)]) if len(self.values) else np.zeros(0)
         shares = (sums / (sums.sum() or 1) * (1 - self.missing_share)).round(SHARE_DIGITS)
         missing = round(self.missing_share, SHARE_DIGITS)
         return Profile(edges=tuple(edges.tolist()), shares=tuple(shares.tolist()), missing=missing)
 
     def _round_between(self, below: Array, above: Array) -> Array:
         return round_dates(below, above) if self.attribute.kind == "date" else short_decimals(below, above)
+
+
+def ends_of_full_bins(ends: Array, rows: Array, fewest_rows: int) -> Array:
+    """Those of the bins' last positions that leave no bin with too few rows. `rows` are the rows at each position."""
+    kept, reached, start = [], np.cumsum(rows), 0.0
+    for end in ends:
+        if min(reached[end] - start, reached[-1] - reached[end]) >= fewest_rows:
+            kept.append(end)
+            start = reached[end]
+    return np.array(kept, dtype=np.intp)

@@ -77,6 +77,8 @@ def matched_cells(
     data: Any, attributes: Sequence[Attribute], named: bool, needed: Sequence[str], reader: str = "the model"
 ) -> tuple[dict[str, Any], int]:
     """The cells of the needed attributes, by name if both sides have names, else by position; and the rows' number."""
+    if not needed and isinstance(data, pd.DataFrame) and not data.shape[1]:
+        return {}, len(data)  # A model with no rules needs no column.
     cells, n_rows, has_names = _split(data, set(needed) if named else None)
     absent = [name for name in needed if name not in cells]
     if (has_names and named) or ((has_names or isinstance(data, pd.DataFrame)) and not absent):

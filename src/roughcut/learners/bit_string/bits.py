@@ -8,13 +8,14 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.cuts.baselines import halfway, on_grid, tidy
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
-from roughcut.table.candidates import for_flags
+from roughcut.table.candidates import for_flags, readable_cuts
 from roughcut.table.partition import Partition
+from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
+from roughcut.table.summary import ends_of_full_bins
 
 MAX_BITS = 100_000
 
@@ -38,7 +39,7 @@ class Bits:
         for column in cases.table:
             if column.missing.all():
                 continue
-            partition = _partition(column, cases.weights, n_bins)
+            partition = _partition(column, cases, n_bins)
             codes = partition.codes(column)
             gappy = bool(column.missing.any())
             field = _Field(partition, self.length, self.length + partition.n_parts + gappy, gappy)
@@ -86,28 +87,24 @@ def _conditions(field: _Field, bits: Array, unseen_count: bool) -> list[Conditio
     return [Condition(attribute, values=listed, negated=unseen_count, missing=missing)]
 
 
-def _partition(column: Column, weights: Array, n_bins: int) -> Partition:
+def _partition(column: Column, cases: Cases, n_bins: int) -> Partition:
     if not column.attribute.on_scale:
         return Partition.by_category(column)
     order = np.argsort(column.floats(), kind="stable")[: int((~column.missing).sum())]
-    values, weights = column.floats()[order], weights[order]
-    gaps = np.flatnonzero(values[1:] > values[:-1])
-    if len(gaps) < n_bins or not np.isfinite(values).any():
-        cuts = on_grid(column.attribute, halfway(values[gaps], values[gaps + 1]))
-        return Partition(column.attribute, for_flags(column.attribute, values, cuts))
-    finite = np.isfinite(values)
-    cuts = on_grid(column.attribute, _quantiles(values[finite], weights[finite], n_bins))
-    # A bin that holds no row has no bit.
-    below, first = np.unique(np.searchsorted(values, cuts, side="right"), return_index=True)
-    return Partition(column.attribute, cuts[first[(below > 0) & (below < len(values))]])
+    values, finite = column.floats()[order], np.isfinite(column.floats()[order])
+    # Each bin but the last, as the position of its last value.
+    ends = np.flatnonzero(values[1:] > values[:-1])
+    if len(ends) >= n_bins and finite.any():
+        quantiles = _quantiles(values[finite], cases.weights[order][finite], n_bins)
+        ends = np.intersect1d(ends, np.searchsorted(values, quantiles, side="right") - 1)
+    if cases.frequencies.sum() >= ROWS_FOR_ANONYMITY:
+        ends = ends_of_full_bins(ends, cases.frequencies[order], FEWEST_ROWS)
+    cuts = readable_cuts(column.attribute, values[ends], values[ends + 1])
+    return Partition(column.attribute, for_flags(column.attribute, values, cuts))
 
 
 def _quantiles(ranked: Array, weights: Array, n_bins: int) -> Array:
-    """By linear interpolation, as if each value were repeated by its weight."""
+    """The value at or below each quantile, as if each were repeated by its weight."""
     reached = np.cumsum(weights)
-    whole, fraction = np.divmod((reached[-1] - 1) * np.arange(1, n_bins) / n_bins, 1)
-    below, above = (
-        ranked[np.minimum(np.searchsorted(reached, own, "right"), len(ranked) - 1)] for own in (whole, whole + 1)
-    )
-    between = tidy(below * (1 - fraction) + above * fraction)
-    return np.where((below < between) & (between < above), between, below)
+    ranks = np.floor((reached[-1] - 1) * np.arange(1, n_bins) / n_bins)
+    return np.asarray(ranked[np.minimum(np.searchsorted(reached, ranks, "right"), len(ranked) - 1)])

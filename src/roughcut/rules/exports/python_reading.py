@@ -40,21 +40,27 @@ _NUMBER = """
 def _number(cell, column):
     unit, mark = column.get("unit", ""), column.get("decimal")
     if isinstance(cell, str):
-        text = cell.strip(PADDING + unit).replace("\\N{MINUS SIGN}", "-")
+        text = cell.strip(PADDING + unit).replace("\\N{MINUS SIGN}", "-").replace("-" + unit, "-")
         whole, _, fraction = text.partition(mark or ".")
         for separator in ("." if mark == "," else "," if mark else " ") + " '\\u2019\\xa0\\u202f":
             whole = whole.replace(separator, " ")
         first, *groups = whole.lstrip("+-").split(" ")
         if groups and 0 < len(first) <= 3 and first[0] != "0" and {len(group) for group in groups} == {3}:
             text = whole.replace(" ", "") + "." + fraction
+        elif mark == "," and "." in text:
+            raise ValueError("this column has a decimal comma")
         value = float((text.replace(",", ".") if mark == "," else text).replace("_", "?"))
     else:
         value = cell.total_seconds() if hasattr(cell, "days") else float(cell)
-        if column.get("only thousands") and abs(value) < 1000 and value % 1:
+        if "misreading" in column and _looks_misread(abs(value), **column["misreading"]):
             raise ValueError("a point in this column parted thousands, so give it as text")
     if unit == "%" and "%" not in str(cell) and 0 < abs(value) <= 1 and value not in column.get("marked values", ()):
         raise ValueError("it may be a share or a percentage, so write it with its % sign")
     return value
+
+
+def _looks_misread(size, places, below):
+    return 1 <= size < 1000 and (size < below or round(size, 3) == size != round(size, places))
 """
 
 _DATE = """
@@ -88,7 +94,9 @@ def _category(cell, column):
     text = _text(cell).strip(PADDING)
     if cell in column.get("padded", ()):
         return cell
-    return None if text in column["marks"] else column["spellings"].get(text, text)
+    if text in column["marks"]:
+        return None
+    return column["spellings"].get(text) or column.get("phrases", {}).get(text.lower(), text)
 """
 
 _ORDERED = """
@@ -134,7 +142,8 @@ def _entry(own: ColumnSchema) -> dict[str, Any]:
     optional = {
         "marked values": [own.attribute.value_at(point) for point in own.marked_points],
         "decimal": form.decimal,
-        "only thousands": form.only_thousands,
+        "misreading": form.misreading and vars(form.misreading),
+        "phrases": own.phrases,
         "unit": form.unit,
         "date": form.date,
         "padded": [text for text in own.labels if text != text.strip(PADDING)],

@@ -1,9 +1,10 @@
 """The schema as a model file holds it, and that of a model whose file holds none."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Annotated, Literal
 
-from msgspec import Meta, structs
+from msgspec import Meta, convert, structs
 
 from roughcut.rules.exports.stored import Part, Share
 from roughcut.rules.model.rule import Rule
@@ -13,12 +14,17 @@ from roughcut.table.form import Form
 from roughcut.table.schema import ColumnSchema, Profile, Schema
 
 
+class _Misreading(Part):
+    places: Annotated[int, Meta(ge=0, le=3)]
+    below: Annotated[float, Meta(ge=0, le=1000)]
+
+
 class _Form(Part):
     marks: tuple[str, ...] = ()
     lers_marks: bool = False
     decimal: Literal[".", ","] | None = None
     thousands: Annotated[str, Meta(max_length=1)] = ""
-    only_thousands: bool = False
+    misreading: _Misreading | None = None
     unit: Literal["", "%", "$", "€", "£", "¥"] = ""
     date: str | None = None
     spellings: tuple[tuple[str, str], ...] = ()
@@ -58,7 +64,7 @@ def stored_schema(schema: Schema) -> StoredSchema:
             name=own.name,
             kind=own.attribute.kind,
             levels=own.attribute.levels,
-            form=None if own.form == Form() else _Form(**vars(own.form)),
+            form=None if own.form == Form() else convert(asdict(own.form), _Form),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,
@@ -77,7 +83,7 @@ def restored_schema(stored: StoredSchema) -> Schema:
     columns = tuple(
         ColumnSchema(
             attribute=Attribute(own.name, own.kind, own.levels),
-            form=Form(**structs.asdict(own.form or _Form())),
+            form=convert(own.form or _Form(), Form, from_attributes=True),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,

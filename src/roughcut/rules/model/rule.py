@@ -47,6 +47,9 @@ class Rule:
     scores: tuple[float, ...]
     summary: ClassCounts
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "scores", tuple(map(float, self.scores)))  # Not NumPy's, which print differently.
+
     def __str__(self) -> str:
         return f"IF {self.premise} THEN {AGAINST * self.speaks_against}{value_text(self.decision)}"
 

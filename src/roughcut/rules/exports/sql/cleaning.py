@@ -6,7 +6,7 @@ from roughcut._core.text import printable
 from roughcut.rules.exports.sql.dialects import Dialect, case, number
 from roughcut.table import label_text
 from roughcut.table.marks import PADDING
-from roughcut.table.numerals import OTHER_MARK
+from roughcut.table.numerals import OTHER_MARK, Misreading
 from roughcut.table.schema import ColumnSchema
 from roughcut.table.spelling import TRUTHS
 
@@ -24,8 +24,12 @@ class Cleaning:
 
     def trimmed(self, padding: str) -> str:
         """What `text` names."""
-        unit = f" || {self.dialect.literal(self.own.form.unit)}" if self.own.form.unit else ""
-        return f"COALESCE(TRIM(CAST({self.cell} AS TEXT), {padding}{unit}), '')"
+        text, unit = f"CAST({self.cell} AS TEXT)", self.own.form.unit
+        if unit:
+            padding = f"{padding} || {self.dialect.literal(unit)}"
+        if unit and unit != "%":
+            text = f"REPLACE({text}, {self.dialect.literal('-' + unit)}, '-')"
+        return f"COALESCE(TRIM({text}, {padding}), '')"
 
     def value(self, tested: set[str]) -> str:
         """`tested` are the texts of the categories that the rules name."""
@@ -62,12 +66,10 @@ class Cleaning:
         dialect, form, error = self.dialect, self.own.form, self._error(self.dialect.float_type)
         stored = dialect.is_stored(self.cell)
         branches = [(stored, self._not_a_share(dialect.stored_number(self.cell))), (self._is_gap(), "NULL")]
-        if form.only_thousands:
-            # The database has taken 8.500 for eight and a half, unless it holds whole numbers.
-            misread = f"{stored} AND {dialect.is_fractional_type(self.cell)} AND {self.text} LIKE '%.%'"
-            small = f"ABS({dialect.stored_number(self.cell)}) < 1000"
+        if form.misreading:
+            value = dialect.stored_number(self.cell)
             refusal = self._error(dialect.float_type, "may be in thousands, so load the column as text")
-            branches.insert(0, (misread, f"CASE WHEN {small} THEN {refusal} ELSE {dialect.as_float(self.cell)} END"))
+            branches[0] = (stored, case([(self._looks_misread(f"ABS({value})", form.misreading), refusal)], value))
         text = self.text
         if form.decimal:
             other = OTHER_MARK[form.decimal]
@@ -76,7 +78,19 @@ class Cleaning:
             ungrouped = self._with_point(f"REPLACE({text}, '{other}', '')")
             grouped = dialect.is_grouped(text, form.decimal)
             branches.append((grouped, self._not_a_share(dialect.written_number(ungrouped, error))))
+        if form.decimal == ",":
+            branches.append((f"{self.text} LIKE '%.%'", self._error(dialect.float_type, "needs a decimal comma")))
         return case(branches, self._not_a_share(dialect.written_number(self._with_point(self.text), error)))
+
+    def _looks_misread(self, size: str, misreading: Misreading) -> str:
+        """As `Misreading.suspects`."""
+
+        def has_places(places: int) -> str:
+            scaled = f"{size} * {10**places}"
+            return f"ABS({scaled} - ROUND({scaled})) < 1e-7"
+
+        too_fine = f"{has_places(3)} AND NOT {has_places(misreading.places)}"
+        return f"{size} >= 1 AND {size} < 1000 AND ({size} < {number(misreading.below)} OR {too_fine})"
 
     def _with_point(self, text: str) -> str:
         return f"REPLACE({text}, ',', '.')" if self.own.form.decimal == "," else text
@@ -116,4 +130,7 @@ class Cleaning:
         for category, spellings in by_category.items():
             if own.kind == "ordered" or (category in tested and spellings != [category]):
                 branches.append((f"{self.text} IN {dialect.literals(spellings)}", dialect.literal(category)))
+        for lower, category in own.phrases.items():
+            if own.kind == "ordered" or category in tested:
+                branches.append((f"LOWER({self.text}) = {dialect.literal(lower)}", dialect.literal(category)))
         return case(branches, self._error("TEXT", "is not a known level") if own.kind == "ordered" else self.text)

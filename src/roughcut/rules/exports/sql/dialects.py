@@ -70,6 +70,7 @@ class Dialect(ABC):
     largest: ClassVar[str] = "GREATEST"
     least: ClassVar[str] = "LEAST"
     longest_name: ClassVar[int] = 1 << 30
+    ignores_case_of_names: ClassVar[bool] = True
     # Whether a whole row can go through the steps as one value. If not, each finds its result by the cells it has.
     carries_rows: ClassVar[bool] = True
 
@@ -123,7 +124,7 @@ class Dialect(ABC):
         return f"NULLIF({self.as_float(cell)}, 'NaN')"
 
     def written_number(self, text: str, error: str) -> str:
-        return self.as_float(text)  # It fails by itself, and names the cell.
+        return self.stored_number(text)  # It fails by itself, and names the cell.
 
     def is_grouped(self, text: str, mark: str) -> str:
         """Whether the text is a number with thousands marks, under this decimal mark."""
@@ -157,9 +158,6 @@ class Dialect(ABC):
         """Whether the database holds the cell typed, and not as text."""
 
     @abstractmethod
-    def is_fractional_type(self, cell: str) -> str: ...
-
-    @abstractmethod
     def error(self, message: str, kind: str) -> str:
         """An expression of this type that stops the query with the message."""
 
@@ -184,9 +182,6 @@ class DuckDB(Dialect):
     def is_stored(self, cell: str) -> str:
         return f"TYPEOF({cell}) NOT SIMILAR TO 'VARCHAR|ENUM.*'"
 
-    def is_fractional_type(self, cell: str) -> str:
-        return f"TYPEOF({cell}) NOT LIKE '%INT%'"
-
     def error(self, message: str, kind: str) -> str:
         return f"ERROR({message})"
 
@@ -201,15 +196,13 @@ class DuckDB(Dialect):
 
 class PostgreSQL(Dialect):
     longest_name = 63
+    ignores_case_of_names = False
 
     def type_of(self, cell: str) -> str:
         return f"CAST(PG_TYPEOF({cell}) AS TEXT)"
 
     def is_stored(self, cell: str) -> str:
         return f"{self.type_of(cell)} !~ '^(text|character)'"
-
-    def is_fractional_type(self, cell: str) -> str:
-        return f"{self.type_of(cell)} !~ 'int'"
 
     def error(self, message: str, kind: str) -> str:
         failing = f"CAST({message} AS {'INTEGER' if kind == 'TEXT' else kind})"
@@ -242,9 +235,6 @@ class SQLite(Dialect):
     def is_stored(self, cell: str) -> str:
         return f"TYPEOF({cell}) IN ('integer', 'real')"
 
-    def is_fractional_type(self, cell: str) -> str:
-        return f"TYPEOF({cell}) = 'real'"
-
     def error(self, message: str, kind: str) -> str:
         # A query has no other way to fail with words of its own.
         return f"JSON_EXTRACT('{{}}', {message})"
@@ -273,13 +263,19 @@ class SQLite(Dialect):
         return f"JULIANDAY('{value}')"
 
     def date_readings(self, cell: str, text: str, pattern: str | None, error: str) -> list[tuple[str, str]]:
-        readings = [(f"{text} GLOB '[0-9][0-9][0-9][0-9]-*'", f"COALESCE(JULIANDAY({text}), {error})")]
+        readings = [(f"{text} GLOB '[0-9][0-9][0-9][0-9]-*'", _sqlite_moment(text, error))]
         if pattern:
             shapes = {"%Y": "[0-9]" * 4, "%y": "[0-9]" * 2, "%b": "[A-Za-z]*"}
             shape = re.sub("%.", lambda field: shapes.get(field[0], "[0-9]*"), pattern)
             is_shaped = f"{text} || ' ' GLOB '{shape} *'"
-            readings.append((is_shaped, f"COALESCE(JULIANDAY({_sqlite_iso(text, pattern)}), {error})"))
+            readings.append((is_shaped, _sqlite_moment(_sqlite_iso(text, pattern), error)))
         return readings
+
+
+def _sqlite_moment(iso: str, error: str) -> str:
+    """By itself, SQLite would take 30 February for a day in March."""
+    is_real = "DATE(SUBSTR(iso, 1, 10), '+0 days') = SUBSTR(iso, 1, 10)"
+    return f"COALESCE((SELECT JULIANDAY(iso) FROM (SELECT {iso} AS iso) WHERE {is_real}), {error})"
 
 
 def _sqlite_iso(text: str, pattern: str) -> str:

@@ -1,18 +1,22 @@
 """The query: clean each used column, apply the rules, then find the probabilities and the prediction."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from roughcut._core.errors import RoughcutError
 from roughcut._core.text import printable
 from roughcut.rules.exports.sql.combining import combine
-from roughcut.rules.exports.sql.dialects import ROW, Names, case, dialect_named, indented, joined, number
+from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, case, dialect_named, indented, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.model import Model
 from roughcut.table import Label, label_text
+from roughcut.table.schema import Schema
 
 
 def to_sql(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
     dialect = dialect_named(dialect_name)
+    _refuse_case_twins(model.schema, dialect)
     source = f"{'.'.join(map(dialect.name, table.split('.') if isinstance(table, str) else table))} AS {ROW}"
     result_names = Names(dialect, [own.name for own in model.schema])
     probabilities = [result_names.new(f"probability_{printable(label_text(label))}") for label in model.target.labels]
@@ -31,6 +35,16 @@ def to_sql(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
     return f"SELECT {ROW}.*, {listed}\nFROM {source}\nLEFT JOIN {scored} ON " + (
         joined(same_cells, "\n  AND ") or "TRUE"
     )
+
+
+def _refuse_case_twins(schema: Schema, dialect: Dialect) -> None:
+    n_alike = Counter(own.name.lower() for own in schema)
+    for own in schema.used if dialect.ignores_case_of_names else ():
+        if n_alike[own.name.lower()] > 1:
+            raise RoughcutError(
+                f"Column {own.name!r} differs from another only in letter case, which this database ignores. "
+                "Rename one, and fit again."
+            )
 
 
 def _prediction(steps: Steps, probabilities: list[str], answered: str) -> str:
