@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.cuts.kernels import MISSING_CUT, MISSING_RANK
-from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
 from roughcut.table.candidates import candidate_partition
 from roughcut.table.partition import Partition
@@ -77,7 +77,7 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
 
 def _differ(column: Column, cases: Cases) -> bool:
     """Whether the categories' class shares differ by clearly more than chance, by Pearson's chi-square."""
-    counts = class_table(column.values.astype(np.intp) + 1, len(column.levels) + 1, cases.y, len(cases.classes))
+    counts = cross_table(column.values.astype(np.intp) + 1, len(column.levels) + 1, cases.y, len(cases.classes))
     counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(cases)
     freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
@@ -96,7 +96,7 @@ def main_contrast(counts: Array, prior: Array) -> Array:
 
 def _counts(column: Column, cases: Cases, rows: Array | slice) -> Array:
     codes = column.values[rows].astype(np.intp) + 1
-    return class_table(codes, len(column.levels) + 1, cases.y[rows], len(cases.classes), cases.costs[rows])[1:]
+    return cross_table(codes, len(column.levels) + 1, cases.y[rows], len(cases.classes), cases.costs[rows])[1:]
 
 
 def _rates(counts: Array, prior: Array, direction: Array) -> Array:

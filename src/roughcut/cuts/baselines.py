@@ -3,6 +3,7 @@
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import quantile_positions
 from roughcut.table import Attribute
 from roughcut.table.gaps import midpoints
 
@@ -27,9 +28,8 @@ def equal_frequency(values: Array, weights: Array, n_parts: int) -> Array:
     distinct, inverse = np.unique(values[known], return_inverse=True)
     if len(distinct) < 2:
         return np.empty(0)
-    reached = np.cumsum(np.bincount(inverse, weights[known]))
-    after = np.searchsorted(reached, np.arange(1, n_parts) * reached[-1] / n_parts * (1 + 1e-12), side="right")
-    after = np.unique(np.clip(after, 1, len(distinct) - 1))
+    after = quantile_positions(np.bincount(inverse, weights[known]), np.arange(1, n_parts) / n_parts, upper=True)
+    after = np.unique(np.maximum(after, 1))
     return halfway(distinct[after - 1], distinct[after])
 
 

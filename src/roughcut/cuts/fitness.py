@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.cuts.kernels import score_cuts
-from roughcut.sets.granules import class_table
 from roughcut.table import Cases
 from roughcut.table.folds import Folds
 
@@ -68,7 +68,7 @@ def _layout(
     fold, y, costs = folds.of_row[rows], cases.y[rows], cases.costs[rows]
     present, fold = np.unique(fold, return_inverse=True)
     by_fold = np.zeros((len(present) + 1, len(cases.classes) + 1))
-    by_fold[:-1, :-1] = class_table(fold, len(present), y, len(cases.classes), costs)
+    by_fold[:-1, :-1] = cross_table(fold, len(present), y, len(cases.classes), costs)
     by_fold[:, -1] = by_fold.sum(axis=1)
     by_fold[-1] = by_fold.sum(axis=0)
     cells = (fold * by_fold.shape[1] + y).astype(np.uint32)

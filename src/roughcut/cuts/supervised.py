@@ -8,9 +8,10 @@ from scipy.special import chdtri, xlogy
 
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
+from roughcut._core.statistics import cross_table
 from roughcut.cuts.baselines import halfway
 from roughcut.cuts.supervised_kernels import best_discerning_cut, merge_by_chi_square
-from roughcut.sets.granules import class_table, granulate
+from roughcut.sets.granules import granulate
 from roughcut.table import Cases
 from roughcut.table.partition import Partition
 
@@ -31,7 +32,7 @@ def _runs(values: Array, cases: Cases) -> tuple[Array, Array, Array]:
     starts = starts[1:][np.minimum(least[1:], least[:-1]) != np.maximum(most[1:], most[:-1])]
     runs = np.repeat(np.arange(len(starts) + 1), np.diff(starts, prepend=0, append=len(ranked)))
     return (
-        class_table(runs, len(starts) + 1, y, len(cases.classes), cases.costs[order]),
+        cross_table(runs, len(starts) + 1, y, len(cases.classes), cases.costs[order]),
         ranked[starts - 1],
         ranked[starts],
     )

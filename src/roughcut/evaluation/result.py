@@ -10,10 +10,10 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
+from roughcut._core.statistics import cross_table
 from roughcut.evaluation.interval import AucEstimate, estimate_auc
 from roughcut.evaluation.metrics import roc_curve
 from roughcut.rules import Decision
-from roughcut.sets.granules import class_table
 from roughcut.table import Label
 from roughcut.table.labels import class_position
 from roughcut.table.target import Classes
@@ -182,7 +182,7 @@ class Evaluation:
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
-        counts = class_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
+        counts = cross_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
         right, actual, named, total = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0), counts.sum()
         shown = np.flatnonzero(actual).tolist() if self.positive is None else [self.classes.index(self.positive)]
 

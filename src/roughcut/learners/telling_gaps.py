@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import chdtrc, xlogy
 
 from roughcut._core.arrays import Array
-from roughcut.sets.granules import class_table
+from roughcut._core.statistics import cross_table
 from roughcut.table import Cases
 
 # Gaps tell the class if chance would give their class shares less often than this.
@@ -22,7 +22,7 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
     for column in cases.table:
         if column.attribute.kind == "ignored" or not (gaps := column.missing).any():
             continue
-        counts = class_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights) * cases.evidence
+        counts = cross_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights) * cases.evidence
         enough = cases.frequencies[gaps].sum() >= fewest_rows
         if counts[1].sum() >= _COMMON * counts.sum() or (
             enough and _chance_of_split(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE

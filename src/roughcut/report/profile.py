@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.rules import Condition, RuleSet
 from roughcut.rules.grammar import outcome_text
 from roughcut.rules.model.condition import tester
-from roughcut.sets.granules import class_table, granulate
+from roughcut.sets.granules import granulate
 from roughcut.table import Cases, Column, Label, label_text
 from roughcut.table.column import positions_in
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
@@ -67,7 +68,7 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
         if (codes < 0).any():
             codes, labels = np.where(codes < 0, len(labels), codes), [*labels, "(others)"]
     count = len(labels) if edges is None else len(edges) - 1
-    counts = class_table(codes.astype(np.intp), count, cases.y[known], len(cases.classes), cases.weights[known])
+    counts = cross_table(codes.astype(np.intp), count, cases.y[known], len(cases.classes), cases.weights[known])
     if edges is not None:
         counts = _spread_over_thin_bars(counts, np.bincount(codes, cases.frequencies[known], count), _fewest(cases))
     return Distribution(counts / np.maximum(counts.sum(axis=0), 1e-300), edges, tuple(labels))
@@ -134,7 +135,7 @@ def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
             )
         else:
             columns.append(granulate(((tester(own, column)(values), 2) for own in conditions), len(cases)))
-    counts = class_table(*granulate(columns, len(cases)), cases.y, len(cases.classes), cases.weights)
+    counts = cross_table(*granulate(columns, len(cases)), cases.y, len(cases.classes), cases.weights)
     sizes, present = counts.sum(axis=1) / counts.sum(), counts > 0
     lower, upper = sizes @ (present & (present.sum(axis=1, keepdims=True) == 1)), sizes @ present
     return pd.DataFrame(

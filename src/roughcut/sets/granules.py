@@ -7,6 +7,10 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
+
+# The name under which the weighted learner imports it.
+class_table = cross_table
 
 # A row's codes are the digits of one key, which is renumbered before it could overflow.
 _LARGEST_KEY = 1 << 62
@@ -38,11 +42,6 @@ def some_row_of_each(granules: Array, count: int) -> Array:
     rows = np.empty(count, dtype=np.intp)
     rows[granules] = np.arange(len(granules))
     return rows
-
-
-def class_table(granules: Array, count: int, y: Array, n_classes: int, weights: Array | None = None) -> Array:
-    """The weight of each class (second axis) in each granule."""
-    return np.bincount(granules * n_classes + y, weights, count * n_classes).reshape(count, n_classes)
 
 
 def rows_by_granule(granules: Array, count: int) -> list[Array]:

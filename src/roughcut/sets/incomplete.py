@@ -15,7 +15,8 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import check_choice, check_number
 from roughcut._core.progress import Progress
-from roughcut.sets.granules import class_table, granulate, reaches, some_row_of_each
+from roughcut._core.statistics import cross_table
+from roughcut.sets.granules import granulate, reaches, some_row_of_each
 from roughcut.table import Column, Missing, Table
 from roughcut.table.missing import missing_kind
 
@@ -119,7 +120,7 @@ class IncompleteTable:
         """The weight of each class (second axis) in each row's characteristic set."""
         if self.complete:
             granules, count = self._granules(with_class=False)
-            return np.asarray(class_table(granules, count, self.y, self.n_classes, self.weights)[granules])
+            return np.asarray(cross_table(granules, count, self.y, self.n_classes, self.weights)[granules])
         masses = np.zeros((len(self.y), self.n_classes))
         self._visit(np.arange(len(self.y)), np.zeros((len(self.y), 0), dtype=bool), masses=masses)
         return masses

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.sets.criteria import Criterion, Quality
-from roughcut.sets.granules import class_table, granulate, reaches, rows_by_granule, some_row_of_each
+from roughcut.sets.granules import granulate, reaches, rows_by_granule, some_row_of_each
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.table import Table
 
@@ -66,7 +67,7 @@ class Relation:
 
     def class_counts(self, attributes: list[int]) -> ClassCounts:
         granules, count = self.granules(attributes)
-        return ClassCounts(granules, class_table(granules, count, self._y, self._n_classes))
+        return ClassCounts(granules, cross_table(granules, count, self._y, self._n_classes))
 
     def positive(self, attributes: list[int], beta: float) -> Array:
         """Whether each row is in the positive region."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.learners.mlem2.induction import Complex, ValueRange
-from roughcut.sets.granules import class_table
 from roughcut.sets.incomplete import IncompleteTable
 
 # Only each class's strongest rules are worth generalising; the rest cover a few rows each.
@@ -138,4 +138,4 @@ class Pruner:
 
     def _class_weights(self, rows: Array, groups: Array, n_groups: int) -> Array:
         """The weight of each class (second axis) in each group of these rows."""
-        return class_table(groups, n_groups, self._table.y[rows], self._table.n_classes, self._table.weights[rows])
+        return cross_table(groups, n_groups, self._table.y[rows], self._table.n_classes, self._table.weights[rows])

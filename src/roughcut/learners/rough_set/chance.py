@@ -12,9 +12,9 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.cuts.baselines import equal_frequency
 from roughcut.learners.rough_set.grid import Grid
-from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
 from roughcut.table.folds import TEXTBOOK_ROWS
 from roughcut.table.partition import Partition
@@ -39,7 +39,7 @@ def beats_chance(cases: Cases, partitions: Mapping[int, Partition], rng: np.rand
 def _granules_beat_chance(cases: Cases, partitions: Mapping[int, Partition]) -> bool:
     """By the Bayes factor of the granules against one class distribution, less the cost of naming their cuts."""
     grid = Grid.of(cases, partitions)
-    counts = class_table(grid.granule_of_row, len(grid.counts), cases.y, len(cases.classes)) / _design_effect(cases)
+    counts = cross_table(grid.granule_of_row, len(grid.counts), cases.y, len(cases.classes)) / _design_effect(cases)
     counts = counts[:, counts.any(axis=0)]
     shares = counts.sum(axis=0) / counts.sum()
     # Each granule's shares are drawn around those of the table, with the weight of one row per class.
@@ -68,7 +68,7 @@ def _design_effect(cases: Cases) -> float:
     """How many rows are worth one observation, given how alike the classes within a group are."""
     if cases.groups is None:
         return 1.0
-    counts = class_table(cases.groups, int(cases.groups.max()) + 1, cases.y, len(cases.classes))
+    counts = cross_table(cases.groups, int(cases.groups.max()) + 1, cases.y, len(cases.classes))
     shares = counts.sum(axis=0) / len(cases)
     excess = counts - counts.sum(axis=1, keepdims=True) * shares
     return max(1.0, float((excess**2).sum() / max(len(cases) * (1 - shares @ shares), 1e-12)))
@@ -116,7 +116,7 @@ def _scores(codes: Array, on_scale: bool, draws: Array, n_classes: int) -> tuple
 
     Categories have no order, so both are of all the categories, the second with the spread of one degree of freedom.
     """
-    counts = np.array([class_table(codes, int(codes.max()) + 1, y, n_classes) for y in draws])
+    counts = np.array([cross_table(codes, int(codes.max()) + 1, y, n_classes) for y in draws])
     counts = counts[:, counts[0].any(axis=1)]
     sizes, shares = counts[0].sum(axis=1), counts.sum(axis=1, keepdims=True) / len(codes)
     excess = (counts - sizes[:, None] * shares) / np.sqrt(np.maximum(shares, 1e-12))

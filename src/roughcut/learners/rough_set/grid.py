@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.sets.granules import class_table, granulate, some_row_of_each
+from roughcut._core.statistics import cross_table
+from roughcut.sets.granules import granulate, some_row_of_each
 from roughcut.table import Cases
 from roughcut.table.partition import Partition
 
@@ -31,5 +32,5 @@ class Grid:
         # Sorted by their parts, so that nothing later depends on the order of the rows.
         order = np.lexsort(parts[::-1]) if coded else np.zeros(1, dtype=np.intp)
         granules = np.argsort(order)[granules]
-        counts = class_table(granules, count, cases.y, len(cases.classes), cases.weights)
+        counts = cross_table(granules, count, cases.y, len(cases.classes), cases.weights)
         return cls(tuple(partition for partition, _ in coded), parts[:, order], counts, granules)

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.learners.rough_set.grid import Grid
-from roughcut.sets.granules import class_table
 from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.folds import deal
 
@@ -61,11 +61,11 @@ def _best_strength(grid: Grid, cases: Cases, expected: Array, rng: np.random.Gen
     cases = replace(cases, table=granules).sample(_VALIDATED_ROWS, rng)
     granule_of_row = cases.table.columns[0].values
     fold_of_row = deal(cases, _FOLDS, [granule_of_row], rng)
-    costs = class_table(granule_of_row, len(grid.counts), cases.y, len(cases.classes), cases.costs)
+    costs = cross_table(granule_of_row, len(grid.counts), cases.y, len(cases.classes), cases.costs)
     strengths, losses = np.array(_STRENGTHS)[:, None], np.zeros(len(_STRENGTHS))
     for fold in range(_FOLDS):
         rows = np.flatnonzero(fold_of_row == fold)
-        tested = class_table(granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
+        tested = cross_table(granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
         trained = np.maximum(costs - tested, 0)
         granule, label = np.nonzero(tested)
         shares = (trained[granule, label] + strengths * expected[granule, label]) / (
