@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from roughcut import sets as sets
     from roughcut._core.errors import RoughcutError as RoughcutError
     from roughcut._core.errors import RoughcutWarning as RoughcutWarning
+    from roughcut.analysis import analyze as analyze
     from roughcut.evaluation import Comparison as Comparison
     from roughcut.evaluation import Evaluation as Evaluation
     from roughcut.evaluation import compare as compare
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from roughcut.evaluation import rules_on as rules_on
     from roughcut.evaluation import score_by_size as score_by_size
     from roughcut.evaluation import wilcoxon_test as wilcoxon_test
-    from roughcut.evaluation.analysis import analyze as analyze
     from roughcut.formats import read_table as read_table
     from roughcut.formats.writing import write_table as write_table
     from roughcut.learners.bit_string import BitStringClassifier as BitStringClassifier
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from roughcut.learners.rough_set import RoughSetClassifier as RoughSetClassifier
     from roughcut.learners.weighted import WeightedRuleClassifier as WeightedRuleClassifier
     from roughcut.report import plots as plots
-    from roughcut.report.comparison import write_comparison as write_comparison
+    from roughcut.report.comparison_page import write_comparison as write_comparison
     from roughcut.report.page import write_report as write_report
     from roughcut.rules import Condition as Condition
     from roughcut.rules import Rule as Rule
@@ -64,7 +64,7 @@ _HOMES = {
     "Rule": "rules",
     "RuleSet": "rules",
     "WeightedRuleClassifier": "learners.weighted",
-    "analyze": "evaluation.analysis",
+    "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",
     "evaluate": "evaluation",
@@ -74,7 +74,7 @@ _HOMES = {
     "rules_on": "evaluation",
     "score_by_size": "evaluation",
     "wilcoxon_test": "evaluation",
-    "write_comparison": "report.comparison",
+    "write_comparison": "report.comparison_page",
     "write_report": "report.page",
     "write_table": "formats.writing",
 }

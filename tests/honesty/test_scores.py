@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 import roughcut as rc
-from roughcut.evaluation.folds import plan_folds
+from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.table import Cases, Table
 
 weighted = RULE_LEARNERS["weighted"]

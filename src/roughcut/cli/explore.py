@@ -35,9 +35,9 @@ def analyze(
     reading: Reading,
 ) -> None:
     """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
+    from roughcut import analysis
     from roughcut.cli.inputs import read_training
-    from roughcut.evaluation import analysis
-    from roughcut.report.analysis import analysis_text
+    from roughcut.report.analysis_text import analysis_text
 
     rows = read_training(data, reading, Roles(target), types, missing_kinds=True)
     cutting: dict[str, Any] = {
@@ -92,7 +92,7 @@ def compare(
     """
     from roughcut import evaluation
     from roughcut.cli.inputs import read_training
-    from roughcut.report.comparison import comparison_csv, write_comparison
+    from roughcut.report.comparison_page import comparison_csv, write_comparison
 
     ending = output.suffix[1:].lower() if output else ""
     format = "json" if as_json else format or (ending if ending in ("csv", "json") else "text")

@@ -16,7 +16,7 @@ from roughcut._core.errors import RoughcutError, check_choice, check_count, note
 from roughcut._core.text import counted
 from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
-from roughcut.evaluation.folds import plan_folds
+from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
 from roughcut.evaluation.trial import FoldResult, Trial

@@ -10,7 +10,7 @@ import pandas as pd
 
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
-from roughcut.evaluation.folds import plan_folds
+from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.held_out import evaluate_fitted
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.trial import FoldResult, Trial, date_used

@@ -12,7 +12,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
 from roughcut._core.text import counted
-from roughcut.evaluation.folds import as_rows, dependence_reasons
+from roughcut.evaluation.fold_plan import as_rows, dependence_reasons
 from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.model.matching import tallies

@@ -9,7 +9,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.evaluation.folds import FoldPlan
+from roughcut.evaluation.fold_plan import FoldPlan
 from roughcut.evaluation.held_out import coverage_of, decided
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.wrappers import final_learner, fit_arguments, is_ours, is_search, settled

@@ -10,7 +10,7 @@ from roughcut._core.text import amount, counted, printable
 from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import plots, profile
-from roughcut.report.html import image, render, save_page
+from roughcut.report.rendering import image, render, save_page
 from roughcut.report.script_data import model_data, threshold_data, what_if_field
 from roughcut.rules import Condition, RuleSet
 from roughcut.rules.model.condition import point_text

@@ -13,8 +13,8 @@ def comparison_csv(comparison: Comparison) -> bytes:
 
 def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> None:
     """Write one self-contained page, with each table's figures and overlaid ROC curves, and the tests."""
-    from roughcut.report.html import image, render, save_page
     from roughcut.report.plots import plot_roc
+    from roughcut.report.rendering import image, render, save_page
 
     frame, tables = comparison.to_frame(), []
     # Those that failed somewhere go last, so the others keep their colours from plot to plot.
