@@ -5,11 +5,12 @@ import os
 from functools import partial
 from typing import Any
 
-from roughcut._core.errors import RoughcutError
 from roughcut._core.text import amount, counted, printable
 from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import plots, profile
+from roughcut.report.fitted import rules_of
+from roughcut.report.plots.rows import draw_cuts, draw_regions
 from roughcut.report.rendering import image, render, save_page
 from roughcut.report.script_data import model_data, threshold_data, what_if_field
 from roughcut.rules import Condition, RuleSet
@@ -41,15 +42,9 @@ def write_report(
     `model` is a fitted learner or a `RuleSet`, and `X` and `y` its training rows. `evaluation` comes from
     `evaluate`; with None, the page says that the rules have not been tested.
     """
-    rules = getattr(model, "rules_", model)
-    if not isinstance(rules, RuleSet):
-        raise RoughcutError("A report needs a RuleSet, or a fitted learner of rules.")
-    save_page(
-        report_page(
-            rules, cases_for(rules, X, y, sample_weight), evaluation, getattr(model, "search_", None), source, words
-        ),
-        path,
-    )
+    rules = rules_of(model, "A report")
+    cases, search = cases_for(rules, X, y, sample_weight), getattr(model, "search_", None)
+    save_page(report_page(rules, cases, evaluation, search, source, words), path)
 
 
 def report_page(
@@ -59,7 +54,7 @@ def report_page(
     result = None if result is None or math.isnan(result.auc) else result
     figures = {
         "importances": tested and image(partial(plots.plot_importances, model)),
-        "regions": tested and image(partial(plots.draw_regions, profile.regions(model, cases)), _SMALL),
+        "regions": tested and image(partial(draw_regions, profile.regions(model, cases)), _SMALL),
         "convergence": search and image(partial(plots.plot_convergence, search), _SMALL),
         "roc": result and image(partial(plots.plot_roc, result), (4.2, 3.4), _ROC_BOX),
         "calibration": result and image(partial(plots.plot_calibration, result)),
@@ -86,8 +81,7 @@ def report_page(
         rules=_rule_rows(model, words),
         figures=figures,
         attributes=[
-            (name, image(partial(plots.draw_cuts, model, cases, name), _SMALL), _cut_text(tested[name]))
-            for name in shown
+            (name, image(partial(draw_cuts, model, cases, name), _SMALL), _cut_text(tested[name])) for name in shown
         ],
         n_tested=len(tested),
         data={

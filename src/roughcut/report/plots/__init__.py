@@ -1,0 +1,17 @@
+"""Matplotlib plots. Each draws on `ax`, or on a new figure's, and returns it."""
+
+from roughcut.report.plots.models import plot_convergence, plot_importances, plot_rules
+from roughcut.report.plots.rows import plot_cuts, plot_regions
+from roughcut.report.plots.scores import plot_calibration, plot_confusion, plot_roc, plot_sizes
+
+__all__ = [
+    "plot_calibration",
+    "plot_confusion",
+    "plot_convergence",
+    "plot_cuts",
+    "plot_importances",
+    "plot_regions",
+    "plot_roc",
+    "plot_rules",
+    "plot_sizes",
+]
