@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.mlem2.kernels import Index
+from roughcut.learners.mlem2.records import Index
 from roughcut.sets.incomplete import CONCEPT, DO_NOT_CARE, LOST, IncompleteTable
 
 # Sums of whole floats are exact below this.

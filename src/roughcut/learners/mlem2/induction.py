@@ -8,15 +8,8 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
 from roughcut.learners.mlem2.index import build_index
-from roughcut.learners.mlem2.kernels import (
-    Bookmarks,
-    Conditions,
-    Ends,
-    Goal,
-    drop_redundant_pairs,
-    grow_rule,
-    mark_block,
-)
+from roughcut.learners.mlem2.kernels import drop_redundant_pairs, grow_rule, mark_block
+from roughcut.learners.mlem2.records import Bookmarks, Conditions, Ends, Goal
 from roughcut.sets.incomplete import DO_NOT_CARE, IncompleteTable
 
 
