@@ -56,11 +56,13 @@ def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, groups: np.ndarray
         started = time.process_time()
         fitted = clone(model).fit(X.iloc[train], codes[train], **extra)
         seconds = time.process_time() - started
-        chances = fitted.predict_proba(X.iloc[test])
+        probabilities = fitted.predict_proba(X.iloc[test])
         folds.append(
             {
-                "auc": roc_auc_score(codes[test], chances[:, 1] if codes.max() == 1 else chances, multi_class="ovr"),
-                "log_loss": log_loss(codes[test], chances),
+                "auc": roc_auc_score(
+                    codes[test], probabilities[:, 1] if codes.max() == 1 else probabilities, multi_class="ovr"
+                ),
+                "log_loss": log_loss(codes[test], probabilities),
                 "accuracy": np.mean(fitted.predict(X.iloc[test]) == codes[test]),
                 "rules": len(fitted.rules_) if ours else np.nan,
                 "conditions": fitted.rules_.n_conditions if ours else np.nan,

@@ -207,9 +207,9 @@ def test_models_open_in_a_new_process_without_numba_or_scikit_learn(tmp_path):
 import pathlib, sys, pandas as pd, roughcut as rc
 folder = pathlib.Path({str(tmp_path)!r})
 for path in folder.glob("*.json"):
-    loaded, (rules, chances) = rc.RuleSet.load(path), pd.read_pickle(path.with_suffix(".pickle"))
+    loaded, (rules, probabilities) = rc.RuleSet.load(path), pd.read_pickle(path.with_suffix(".pickle"))
     found = loaded.predict_proba(pd.read_pickle(folder / "X"))
-    print(loaded == rules, str(loaded) == str(rules), (found == chances).all())
+    print(loaded == rules, str(loaded) == str(rules), (found == probabilities).all())
 print(not {{"numba", "sklearn"}} & set(sys.modules))
 """)
     assert printed.split() == ["True"] * 13

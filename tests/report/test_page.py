@@ -83,7 +83,7 @@ def test_what_if_gives_predict_proba_and_text_stays_text(open_report, method, n_
         for row in typed.to_dict("records")
     ]
     assert [label for label, _ in shown] == model.predict(new).tolist()
-    assert np.array([chances for _, chances in shown]) == pytest.approx(model.predict_proba(new), abs=1e-12)
+    assert np.array([probabilities for _, probabilities in shown]) == pytest.approx(model.predict_proba(new), abs=1e-12)
 
 
 def test_the_slider_and_the_rule_table(open_report):

@@ -25,7 +25,7 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
         counts = cross_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights) * cases.evidence
         enough = cases.frequencies[gaps].sum() >= fewest_rows
         if counts[1].sum() >= _COMMON * counts.sum() or (
-            enough and _chance_of_split(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
+            enough and _split_p_value(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
         ):
             telling.add(column.name)
         if enough:
@@ -50,11 +50,11 @@ def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> 
     each, whole = np.einsum("iik->ik", both), np.bincount(y, weights, len(cases.classes))
     parts = np.concatenate([both, each[:, None] - both], axis=1)
     strata = np.concatenate([each, whole - each])
-    chances = np.where(parts.sum(axis=-1) >= max(fewest_rows, 1), _chance_of_split(parts, strata[None]), 1)
-    return chances.min(axis=1) < _SIGNIFICANCE / len(strata)
+    p_values = np.where(parts.sum(axis=-1) >= max(fewest_rows, 1), _split_p_value(parts, strata[None]), 1)
+    return p_values.min(axis=1) < _SIGNIFICANCE / len(strata)
 
 
-def _chance_of_split(part: Array, whole: Array) -> Array:
+def _split_p_value(part: Array, whole: Array) -> Array:
     """The G-test's p-value that a part has the class shares of its whole. Classes lie along the last axis."""
 
     def log_likelihood(counts: Array) -> Array:

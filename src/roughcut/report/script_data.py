@@ -17,6 +17,7 @@ from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.schema import ColumnSchema
+from roughcut.table.target import Classes
 
 _MOST_OPTIONS = 30
 _MOST_CLASSES = 30
@@ -104,8 +105,8 @@ def threshold_data(model: RuleSet, result: Evaluation) -> dict[str, Any]:
             np.cumsum(np.bincount(level, result.weights * mask, len(grid))[::-1])[::-1]
             for mask in (result.y == at, result.y != at)
         )
-        rest = [other for other in result.classes if other != label]
-        other = outcome_text(model.target.name, rest[0]) if len(rest) == 1 else "another class"
+        opposite = Classes(result.classes).opposite(at)
+        other = "another class" if opposite is None else outcome_text(model.target.name, result.classes[opposite])
         return {
             "name": outcome_text(model.target.name, label),
             "other": other,

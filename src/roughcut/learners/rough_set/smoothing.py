@@ -10,6 +10,7 @@ from roughcut._core.statistics import cross_table
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.folds import deal
+from roughcut.table.target import Classes
 
 _STRENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
 _RIDGE = 1.0
@@ -25,32 +26,32 @@ def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Gen
     sizes = costs.sum(axis=1, keepdims=True)
     if strength == 0:
         return np.where(sizes > 0, costs / np.where(sizes > 0, sizes, 1), cases.prior)
-    expected = additive_model(grid.parts, costs)
+    expected = additive_model(grid.parts, costs, cases.target)
     rows = _best_strength(grid, cases, expected, rng) if isinstance(strength, str) else strength
     return np.asarray((costs + rows * expected) / (sizes + rows))
 
 
-def additive_model(parts: Array, costs: Array) -> Array:
+def additive_model(parts: Array, costs: Array, target: Classes) -> Array:
     """Class probabilities from one ridge-penalised effect per part, fitted by backfitting, each class on its own."""
     sizes = costs.sum(axis=1)
-    n_classes = costs.shape[1]
     fitted = np.zeros(costs.shape)
-    for label in range(int(n_classes == 2), n_classes):
+    for label in target.outputs(positive=len(target.labels) - 1):
         hits = costs[:, label]
         log_odds = np.full(len(sizes), logit((hits.sum() + 0.5) / (sizes.sum() + 1)))
         effects = [np.zeros(own.max() + 1) for own in parts]
         for _ in range(_SWEEPS):
             for own, effect in zip(parts, effects, strict=True):
-                chance = expit(log_odds)
-                slope = np.bincount(own, hits - sizes * chance) - _RIDGE * effect
-                step = np.clip(slope / (np.bincount(own, sizes * chance * (1 - chance)) + _RIDGE), -2, 2)
+                probability = expit(log_odds)
+                gradient = np.bincount(own, hits - sizes * probability) - _RIDGE * effect
+                curvature = np.bincount(own, sizes * probability * (1 - probability)) + _RIDGE
+                step = np.clip(gradient / curvature, -2, 2)
                 log_odds += step[own]
                 # What all parts share belongs to the intercept, which has no penalty.
                 effect += step
                 effect -= effect.mean()
         fitted[:, label] = expit(log_odds)
-    if n_classes == 2:
-        fitted[:, 0] = 1 - fitted[:, 1]
+        if (other := target.opposite(label)) is not None:
+            fitted[:, other] = 1 - fitted[:, label]
     fitted = np.maximum(fitted, 1e-12)
     return np.asarray(fitted / fitted.sum(axis=1, keepdims=True))
 
