@@ -4,16 +4,17 @@ import html
 from collections.abc import Container, Sequence
 
 
-def html_table(rows: Sequence[Sequence[str]], left: Container[int] = (0,)) -> str:
-    """The first row is the heading. Columns are right-aligned, as notebooks have it, unless they are in `left`."""
+def html_table(rows: Sequence[Sequence[str]], left: Container[int] = (0,), headed: bool = True) -> str:
+    """If `headed`, the first row is the heading. Columns are right-aligned unless they are in `left`."""
 
     def row(cells: Sequence[str], tag: str) -> str:
         styles = (' style="text-align:left"' * (at in left) for at in range(len(cells)))
         texts = (f"<{tag}{style}>{html.escape(cell)}</{tag}>" for cell, style in zip(cells, styles, strict=True))
         return f"<tr>{''.join(texts)}</tr>"
 
-    body = "".join(row(own, "td") for own in rows[1:])
-    return f"<table><thead>{row(rows[0], 'th')}</thead><tbody>{body}</tbody></table>"
+    head = f"<thead>{row(rows[0], 'th')}</thead>" if headed else ""
+    body = "".join(row(own, "td") for own in (rows[1:] if headed else rows))
+    return f"<table>{head}<tbody>{body}</tbody></table>"
 
 
 def html_block(*parts: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,8 +16,10 @@ from roughcut._core.errors import RoughcutError, check_choice, check_count, note
 from roughcut._core.text import counted
 from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
+from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.result import Evaluation
+from roughcut.evaluation.sections import Section, as_html, as_text
 from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
 from roughcut.evaluation.trial import FoldResult, Trial
 from roughcut.evaluation.wrappers import guards_of
@@ -26,6 +28,8 @@ from roughcut.table.guards import Guards
 
 _FIGURES = {"auc": "auc", "auc_se": "auc_se", "accuracy": "accuracy", "coverage": "coverage"}
 _FIGURES |= {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
+# With fewer tables, Wilcoxon's test cannot reach 5%.
+_TABLES_FOR_SIGNIFICANCE = 6
 
 Pair = tuple[str, str]
 
@@ -39,10 +43,15 @@ class Comparison:
     results: dict[Pair, Evaluation]
     errors: dict[Pair, str]
 
-    def __repr__(self) -> str:
-        from roughcut.evaluation.text import comparison_text
+    def __str__(self) -> str:
+        return as_text(self._sections())
 
-        return comparison_text(self)
+    def __repr__(self) -> str:
+        failed = f", {counted(len(self.errors), 'failure')}" if self.errors else ""
+        return f"<Comparison: {counted(len(self.methods), 'method')} on {counted(len(self.tables), 'table')}{failed}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each table and method. `seconds` is the mean time of one fit."""
@@ -86,6 +95,23 @@ class Comparison:
             "wilcoxon": None if wilcoxon is None else wilcoxon.to_dict("records"),
             "friedman": friedman and vars(friedman) | {"mean_ranks": friedman.mean_ranks.to_dict()},
         }
+
+    def _sections(self) -> Iterator[Section]:
+        frame = self.to_frame()
+        for table in self.tables:
+            failures = [f"{method} failed: {error}" for (own, method), error in self.errors.items() if own == table]
+            # All methods share a table's folds, and so the reasons for them.
+            reasons = next((result.reasons for (own, _), result in self.results.items() if own == table), ())
+            rows = comparison_rows(frame[frame["table"] == table])
+            yield Section(title=table, rows=rows, remarks=[*failures, *reasons])
+        wilcoxon, friedman = self.tests()
+        if wilcoxon is not None:
+            title = "Wilcoxon's signed-rank test, with one AUC per table:"
+            yield Section(title=title, rows=wilcoxon_rows(wilcoxon), left=(0, 1))
+        if friedman:
+            yield Section(remarks=friedman_sentences(friedman))
+        if len(self.tables) < _TABLES_FOR_SIGNIFICANCE and len(self.methods) > 1:
+            yield Section(remarks=[FEW_TABLES])
 
 
 def compare(

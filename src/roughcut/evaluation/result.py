@@ -1,7 +1,8 @@
 """The figures of an evaluation, from predictions on rows that the model had not seen."""
 
 import math
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,33 +12,18 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
+from roughcut._core.text import percent
+from roughcut.evaluation.evaluation_text import auc_row, confusion_rows, coverage_row, decision_rows, rare_class_lines
 from roughcut.evaluation.interval import AucEstimate, estimate_auc
 from roughcut.evaluation.metrics import roc_curve
+from roughcut.evaluation.operating_point import OperatingPoint
+from roughcut.evaluation.sections import Section, as_html, as_text
 from roughcut.rules import Decision
 from roughcut.table import Label
 from roughcut.table.labels import class_position
 from roughcut.table.target import Classes
 
-
-@dataclass(frozen=True, eq=False)
-class OperatingPoint:
-    """What one way of deciding gets right. `confusion` has a row per true class and a column per predicted one.
-
-    Without a positive class, sensitivity, specificity and precision are means over the classes.
-    """
-
-    threshold: float | None
-    confusion: pd.DataFrame = field(repr=False)
-    accuracy: float
-    sensitivity: float
-    specificity: float
-    precision: float
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = {
-            name: getattr(self, name) for name in ("threshold", "accuracy", "sensitivity", "specificity", "precision")
-        }
-        return figures | {"confusion": self.confusion.to_numpy().tolist()}
+_MOST_CLASSES_SHOWN = 12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -70,10 +56,17 @@ class Evaluation:
     coverage: float | None = None
     seconds: float | None = None
 
-    def __repr__(self) -> str:
-        from roughcut.evaluation.text import evaluation_text
+    def __str__(self) -> str:
+        return as_text(self._sections())
 
-        return evaluation_text(self)
+    def __repr__(self) -> str:
+        low, high = self.auc_interval
+        auc = "not defined" if math.isnan(self.auc) else f"{self.auc:.3f} ({low:.3f} to {high:.3f})"
+        validation = f", {self.validation} validation" if self.validation else ""
+        return f"<Evaluation: AUC {auc}, accuracy {percent(self.accuracy)}{validation}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
 
     @cached_property
     def _auc(self) -> AucEstimate:
@@ -183,15 +176,19 @@ class Evaluation:
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
         counts = cross_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
-        right, actual, named, total = np.diag(counts), counts.sum(axis=1), counts.sum(axis=0), counts.sum()
-        shown = np.flatnonzero(actual).tolist() if self.positive is None else [self.classes.index(self.positive)]
+        return OperatingPoint.of(counts, self.classes, self.positive, threshold)
 
-        def share(part: Array, whole: Array) -> float:
-            defined = [index for index in shown if whole[index] > 0]
-            return float(np.mean(part[defined] / whole[defined])) if defined else math.nan
-
-        cells = counts.round().astype(np.int64) if np.allclose(counts, counts.round(), 0, 1e-6) else counts
-        confusion = pd.DataFrame(cells, pd.Index(self.classes, name="actual"), pd.Index(self.classes, name="predicted"))
-        specificity = share(total - actual - named + right, total - actual)
-        accuracy = float(right.sum() / total)
-        return OperatingPoint(threshold, confusion, accuracy, share(right, actual), specificity, share(right, named))
+    def _sections(self) -> Iterator[Section]:
+        figures = [auc_row("AUC", self._auc)]
+        if self.later:
+            figures.append(auc_row("on later rows", self.later._auc))
+        figures += decision_rows(self.point, self.positive, self.baseline_accuracy)
+        if self.coverage is not None:
+            figures.append(coverage_row(self.coverage))
+        yield Section(title=f"{self.design}:", rows=figures, left=(0, 2), headed=False)
+        if len(self.classes) <= _MOST_CLASSES_SHOWN:
+            yield Section(rows=confusion_rows(self.point))
+        if self.rare_class_point:
+            yield Section(remarks=rare_class_lines(self.rare_class_point))
+        if reasons := [*self.reasons, *(self.later.reasons if self.later else ())]:
+            yield Section(remarks=reasons)

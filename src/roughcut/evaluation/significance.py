@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.errors import RoughcutError
+from roughcut._core.text import counted
 
 LEVEL = 0.05
 
@@ -45,7 +46,7 @@ def pairwise_wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
     return pairs.assign(p_holm=(ranked * np.arange(len(ranked), 0, -1)).cummax().clip(upper=1))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Friedman:
     """Friedman's test, and Nemenyi's multiple comparisons. Rank 1 is the highest score.
 
@@ -59,6 +60,10 @@ class Friedman:
     mean_ranks: pd.Series
     critical_difference: float
     different: list[tuple[str, str]]
+
+    def __repr__(self) -> str:
+        size = f"{len(self.mean_ranks)} methods on {self.n_tables:,} tables"
+        return f"<Friedman: {size}, p = {self.p:.3g}, {counted(len(self.different), 'pair differs', 'pairs differ')}>"
 
 
 def friedman_test(scores: pd.DataFrame) -> Friedman:

@@ -3,7 +3,8 @@
 import os
 from functools import partial
 
-from roughcut.evaluation import Comparison, text
+from roughcut.evaluation import Comparison
+from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.formats.csv_output import frame_csv
 
 
@@ -27,7 +28,7 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
         tables.append(
             {
                 "name": table,
-                "rows": text.comparison_rows(frame[frame["table"] == table]),
+                "rows": comparison_rows(frame[frame["table"] == table]),
                 "roc": roc,
                 "errors": errors,
                 "design": design,
@@ -38,8 +39,8 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
         "comparison.html",
         comparison=comparison,
         tables=tables,
-        wilcoxon=wilcoxon is not None and text.wilcoxon_rows(wilcoxon),
-        friedman=text.friedman_sentences(friedman) if friedman else [],
-        few_tables=text.FEW_TABLES,
+        wilcoxon=wilcoxon is not None and wilcoxon_rows(wilcoxon),
+        friedman=friedman_sentences(friedman) if friedman else [],
+        few_tables=FEW_TABLES,
     )
     save_page(page, path)

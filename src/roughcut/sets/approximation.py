@@ -8,7 +8,7 @@ from roughcut._core.arrays import Array
 from roughcut.sets.granules import reaches
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Approximation:
     """The rough approximation of a set of rows, as `DecisionTable.approximate` gives it.
 
@@ -28,6 +28,10 @@ class Approximation:
     upper: Array
     boundary: Array
     outside: Array
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(f"{name} {len(rows):,}" for name, rows in vars(self).items())
+        return f"<Approximation: {self.category}; rows in {sizes}>"
 
     @property
     def accuracy(self) -> float:

@@ -1,0 +1,52 @@
+"""The figures of an evaluation as cells and sentences."""
+
+import math
+
+from roughcut._core.text import amount, exact, percent
+from roughcut.evaluation.interval import AucEstimate
+from roughcut.evaluation.operating_point import OperatingPoint
+from roughcut.rules.grammar import value_text
+from roughcut.table import Label
+
+
+def auc_row(name: str, auc: AucEstimate) -> list[str]:
+    if math.isnan(auc.mean):
+        return [name, "-", "not defined, as the tested rows hold one class"]
+    low, high = auc.interval
+    verdict = "; no better than chance" if low <= 0.5 else ""
+    return [name, f"{auc.mean:.3f}", f"95% interval {low:.3f} to {high:.3f}{verdict}"]
+
+
+def decision_rows(point: OperatingPoint, positive: Label | None, baseline_accuracy: float) -> list[list[str]]:
+    """The name, value and meaning of each figure of the decisions."""
+    meanings = {"accuracy": f"always naming the commonest class gives {percent(baseline_accuracy)}"}
+    if positive is None:
+        meanings |= dict.fromkeys(("sensitivity", "specificity", "precision"), "mean over the classes")
+    else:
+        meanings |= {
+            "sensitivity": f"of the rows of class {value_text(positive)} are found",
+            "specificity": "of the other rows are cleared",
+            "precision": f"of the predictions of {value_text(positive)} are right",
+        }
+    return [[name, percent(getattr(point, name)), meaning] for name, meaning in meanings.items()]
+
+
+def coverage_row(coverage: float) -> list[str]:
+    return ["coverage", percent(coverage), "of the rows meet a rule; the rest get the fallback"]
+
+
+def confusion_rows(point: OperatingPoint) -> list[list[str]]:
+    labels = [value_text(label) for label in point.confusion.index]
+    corner = "predicted:" if point.threshold is None else f"predicted at threshold {point.threshold:.4g}:"
+    rows = [
+        [f"actually {label}", *map(amount, row)] for label, row in zip(labels, point.confusion.to_numpy(), strict=True)
+    ]
+    return [[corner, *labels], *rows]
+
+
+def rare_class_lines(point: OperatingPoint) -> list[str]:
+    return [
+        f"One class is rare, so it is seldom the likeliest. A threshold of {exact(point.threshold or 0)} gives",
+        f"sensitivity {percent(point.sensitivity)}, specificity {percent(point.specificity)}, "
+        f"precision {percent(point.precision)} and accuracy {percent(point.accuracy)}.",
+    ]
