@@ -35,11 +35,12 @@ _MOST_CATEGORIES = 100
 def named_model(name: str, random_state: int | None) -> Any:
     """One of NAMES. The name of a way to cut stands for the rough-set method with those cuts."""
     name = name.replace("neighbors", "neighbours")
-    method, _, cuts = (f"rough-set:{name}" if name in CUTS else name).partition(":")
-    if name not in (*NAMES, *CUTS):
+    if name in METHODS:
+        return make_learner(name, {}, {"random_state": random_state})
+    if (cuts := name.removeprefix("rough-set:")) in CUTS:
+        return make_learner("rough-set", {"cuts": cuts}, {"random_state": random_state})
+    if name not in NAMES:
         raise unknown_name("method", name, NAMES)
-    if method in METHODS:
-        return make_learner(method, {"cuts": cuts} if cuts else {}, {"random_state": random_state})
     path, settings = BASELINES.get(name) or (f"roughcut.learners.fuzzy.{_FUZZY[name]}", {})
     module, _, kind = path.rpartition(".")
     model = getattr(importlib.import_module(module), kind)(**settings)

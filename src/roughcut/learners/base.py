@@ -20,15 +20,38 @@ from roughcut.table.table import matched_cells
 
 
 class RuleClassifier(TableClassifier):
-    """A classifier whose whole fitted model is `rules_`. A subclass names its method and implements `_learn`."""
+    """A classifier whose whole fitted model is `rules_`.
+
+    A subclass sets `method` to its name in `METHODS`, and implements `_learn`. If it has settings of its own, its
+    `__init__` takes `positive` and `threshold` too.
+    """
 
     method: ClassVar[str]
     tells_missing_apart: ClassVar[bool] = False
-    positive: Any
-    threshold: Any
+
+    def __init__(self, *, positive: Any = None, threshold: Any = None) -> None:
+        self.positive = positive
+        self.threshold = threshold
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Learn the rules. Rows that share a value of `groups` stay together wherever the learner validates."""
+        """Learn the rules, and keep them as `rules_`.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            The training rows. Text, booleans, dates and missing values are taken as they are.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row. By default, all weigh the same. See `weight_kind` for what a weight means.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient or firm. Rows of one group stay in the same inner fold.
+
+        Returns
+        -------
+        object
+            This estimator, fitted.
+        """
         table = Table.of(X)
         cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
@@ -47,28 +70,78 @@ class RuleClassifier(TableClassifier):
         return self.rules_.importances()[[attribute.name for attribute in self.attributes_]].to_numpy()
 
     def predict_proba(self, X: Any) -> Array:
-        """A probability for each row and class, in the order of `classes_`."""
+        """Predict the probability of each class for each row.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The probabilities, in the order of `classes_`. Each row adds up to 1.
+        """
         table = self._read(X)
         return self.rules_.predict_proba(table, n_jobs=getattr(self, "n_jobs", None))
 
     def predict(self, X: Any) -> Array:
-        """The class of each row, at the model's threshold."""
+        """Predict the class of each row.
+
+        It is the positive class where that reaches the `threshold`, if there is one, and otherwise the likeliest.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted classes.
+        """
         table = self._read(X)
         if self.rules_.decision.abstain_label is not None:
             return self.rules_.predict(table)
         return np.asarray(self.classes_[self.rules_.decision.choose(self.predict_proba(table))])
 
     def coverage(self, X: Any) -> float:
-        """The share of rows that the rules speak for. The rest get the fallback."""
+        """Measure the share of rows that some rule answers.
+
+        The other rows get the model's fallback. A sum of weights answers every row. This is a figure of the whole
+        model, unlike the "coverage" column of `RuleSet.to_frame`, which is the share of a class that one rule covers.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        float
+            A share from 0 to 1.
+        """
         table = self._read(X)
         return float(1 - self.rules_.abstains(table).mean())
 
     def explain(self, X: Any) -> pd.DataFrame:
-        """Which rules fired for each row, and what each contributed. See `RuleSet.explain`."""
+        """List the rules that count for each row, and what each contributes.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row and rule, as from `RuleSet.explain`.
+        """
         check_is_fitted(self, "rules_")
         return self.rules_.explain(X)
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""
         raise NotImplementedError
 
     def _is_exact(self) -> bool:
