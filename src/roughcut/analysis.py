@@ -30,11 +30,47 @@ def analyze(
     keep_columns: Any = None,
     random_state: int = 0,
 ) -> dict[str, Any]:
-    """Approximations, dependency, conflicts, significance, core and reducts, as plain values.
+    """Describe a table by rough sets: how far its attributes determine the class, and which are needed.
 
-    Numeric columns of more than ten values are first cut by `cuts`, a `Discretizer` method; None leaves them as they
-    are. The figures describe these rows, and predict nothing. Rows are numbered from 1. Identifiers and counters are
-    left out, apart from `keep_columns`.
+    The figures describe these rows, and predict nothing. Identifiers and counters are left out.
+
+    Parameters
+    ----------
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        The attributes.
+    y : array-like of shape (n_samples,)
+        The class of each row.
+    cuts : str or None, default="equal-frequency"
+        How numeric columns of more than ten values are cut first: any `method` of `Discretizer`. None leaves them as
+        they are.
+    n_partitions : int, default=None
+        The number of intervals for each such column, as in `Discretizer`.
+    beta : float, default=1.0
+        The share of a granule's rows that must have one class for it to count as decided: above 0.5, and at most 1.
+    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default="lost"
+        What NaN and None stand for.
+    max_reducts : int, default=1000
+        The most reducts to list.
+    max_seconds : float, default=10.0
+        The longest time to spend on listing them.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    random_state : int, default=0
+        The seed of a search for cuts.
+
+    Returns
+    -------
+    dict
+        Plain values, as ``roughcut analyze --json`` prints them. Among them are the sizes of the approximations of the
+        `classes`, the `dependency`, the largest `conflicts` (with rows numbered from 1), each attribute's
+        `significance`, the `core`, the `reducts`, and `reducts_complete`, which is false if a limit was reached.
+
+    Examples
+    --------
+    >>> X = {"fever": ["yes", "yes", "no", "no"], "sex": ["f", "m", "f", "m"]}
+    >>> found = analyze(X, ["flu", "flu", "well", "well"])
+    >>> found["dependency"], found["reducts"]
+    (1.0, [['fever']])
     """
     cases = Cases.of(X, y)
     screened = Guards(keep_columns=keep_columns).screened(cases).table

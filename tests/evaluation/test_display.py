@@ -68,7 +68,7 @@ def test_other_records_are_one_short_line(evaluation, comparison):
         "<Approximation: externally undefinable; rows in lower 300, upper 900, boundary 600, outside 0>"
     )
     assert re.fullmatch(r"<Friedman: 3 methods on 2 tables, p = [\d.]+, 0 pairs differ>", repr(comparison.friedman()))
-    search = rc.search.HillClimbing(max_evaluations=50).run(rc.search.Problem(np.sum, 30))
+    search = rc.search.HillClimbing(max_evaluations=50).run(rc.search.Problem(lambda points: points.sum(axis=1), 30))
     for record in (table, evaluation.point, search):
         assert len(repr(record)) < 170
         assert "\n" not in repr(record)

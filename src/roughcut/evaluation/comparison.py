@@ -36,7 +36,21 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """By (table, method): the `results`, and the `errors` of the pairs that failed."""
+    """The scores of several methods on several tables, as `compare` gives them.
+
+    ``print`` shows each table's figures, and the tests of whether the methods differ.
+
+    Parameters
+    ----------
+    tables : list of str
+        The tables' names.
+    methods : list of str
+        The methods' names.
+    results : dict of {(str, str): Evaluation}
+        The evaluation of each pair (table, method) that ran.
+    errors : dict of {(str, str): str}
+        The message of each pair that failed.
+    """
 
     tables: list[str]
     methods: list[str]
@@ -54,7 +68,14 @@ class Comparison:
         return as_html(self._sections())
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each table and method. `seconds` is the mean time of one fit."""
+        """Give all figures, with a row for each table and method.
+
+        Returns
+        -------
+        DataFrame
+            The `table`, `method`, `auc`, `auc_se`, `accuracy`, `coverage` (the share of rows that some rule answers),
+            mean numbers of `rules` and `conditions`, mean `seconds` of one fit, and any `error`.
+        """
         pairs = [(table, method) for table in self.tables for method in self.methods]
         figures = {
             name: [getattr(self.results.get(pair), source, None) for pair in pairs] for name, source in _FIGURES.items()
@@ -65,26 +86,79 @@ class Comparison:
         )
 
     def scores(self, figure: str = "auc") -> pd.DataFrame:
-        """One figure, with a row per table and a column per method."""
+        """Give one figure, with a row for each table and a column for each method.
+
+        Parameters
+        ----------
+        figure : str, default="auc"
+            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+
+        Returns
+        -------
+        DataFrame of shape (n_tables, n_methods)
+            The figure, or NaN where a method failed or has no such figure.
+        """
         check_choice("figure", figure, _FIGURES)
         return self.to_frame().pivot(index="table", columns="method", values=figure).loc[self.tables, self.methods]
 
     def wilcoxon(self, figure: str = "auc") -> pd.DataFrame:
-        """Wilcoxon's signed-rank test for each pair of methods, over the tables. It takes six to reach 5%."""
+        """Test each pair of methods with Wilcoxon's signed-rank test.
+
+        Each table is one observation, so it takes six tables to reach 5%.
+
+        Parameters
+        ----------
+        figure : str, default="auc"
+            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+
+        Returns
+        -------
+        DataFrame
+            For each `first` and `second` method: the `tables` that both have, the first's `wins`, `losses` and mean
+            `difference`, the `p` value, and `p_holm`, which allows for the number of pairs.
+        """
         return pairwise_wilcoxon(self.scores(figure))
 
     def friedman(self, figure: str = "auc") -> Friedman:
-        """Friedman's test with multiple comparisons, over the tables. Methods that failed on all are left out."""
+        """Test all methods at once with Friedman's test, and then each pair with Nemenyi's.
+
+        It needs three methods and two tables. Methods that failed on every table are left out.
+
+        Parameters
+        ----------
+        figure : str, default="auc"
+            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+
+        Returns
+        -------
+        Friedman
+            See `friedman_test`.
+        """
         return friedman_test(self.scores(figure).dropna(axis=1, how="all"))
 
     def tests(self) -> tuple[pd.DataFrame | None, Friedman | None]:
-        """Both tests of the AUCs, each as None where there are too few tables or methods for it."""
+        """Run both tests on the AUCs, where there are enough tables and methods.
+
+        Returns
+        -------
+        wilcoxon : DataFrame or None
+            What `wilcoxon` gives.
+        friedman : Friedman or None
+            What `friedman` gives.
+        """
         friedman = None
         with suppress(RoughcutError):
             friedman = self.friedman()
         return self.wilcoxon() if len(self.tables) > 1 and len(self.methods) > 1 else None, friedman
 
     def to_dict(self) -> dict[str, Any]:
+        """Give the figures and the tests as plain values.
+
+        Returns
+        -------
+        dict
+            The `results` as in `to_frame`, how each table's `folds` were made, and `wilcoxon` and `friedman`.
+        """
         wilcoxon, friedman = self.tests()
         return {
             "results": self.to_frame().to_dict("records"),
@@ -128,17 +202,53 @@ def compare(
     keep_classes: Any = False,
     copies: bool | None = None,
 ) -> Comparison:
-    """Cross-validate each model on each table. A pair that fails is reported in the result, and the rest go on.
+    """Cross-validate each model on each table, with the same folds for all models.
+
+    A pair of table and model that fails is reported in the result, and the rest go on. A column or class that one model
+    keeps is kept for all.
 
     Parameters
     ----------
-    models : estimators or names (see `roughcut.evaluation.baselines.NAMES`), as a list or by a name of your own.
-    tables : each is (X, y), (X, y, groups), or a frame with `attrs["target"]`; as a list or by name.
-    n_jobs, scheduler : local processes, or the address of a Dask scheduler. The results are the same.
-    checkpoint : a folder for each finished fold. The same call then resumes where it was interrupted.
-    keep_checkpoint : if false, those files go once the comparison is complete.
-    keep_columns, keep_classes, copies : as for the learners, but for all models alike, so that they share their folds.
-        A column or class that one model keeps is kept for all.
+    models : list or dict
+        Scikit-learn classifiers or names of methods. The keys of a dict are the names to show. The methods are those of
+        ``roughcut compare``, such as "weighted", "mlem2", "rough-set:mdlp", "tree", "logistic" and "boosting".
+    tables : list or dict
+        Each is ``(X, y)``, ``(X, y, groups)``, or a frame whose ``attrs["target"]`` names its target column. The keys
+        of a dict are the names to show.
+    cv : int, splitter or list of (train, test), default=5
+        The folds, or their number.
+    random_state : int, default=0
+        The seed of the folds, and of the methods that are given by name.
+    n_jobs : int, default=None
+        The number of processes: one by default, and one for each core with -1. The scores do not depend on it.
+    scheduler : str, default=None
+        The address of a Dask scheduler, whose workers then run the folds.
+    checkpoint : str or path, default=None
+        A folder in which each finished fold is kept. The same call then resumes where it was interrupted.
+    keep_checkpoint : bool, default=True
+        Whether those files stay once the comparison is complete.
+    keep_columns : list of str, default=()
+        Columns to use even if they look like an identifier, a counter or the label of a unit.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+
+    Returns
+    -------
+    Comparison
+        The evaluations, the failures and the tests.
+
+    Examples
+    --------
+    >>> import roughcut as rc
+    >>> X, y = {"age": [20, 25, 30, 35, 40, 60, 65, 70, 75, 80]}, ["well"] * 5 + ["ill"] * 5
+    >>> found = rc.compare(["tree", "logistic"], {"patients": (X, y)})
+    >>> found
+    <Comparison: 2 methods on 1 table>
+    >>> found.scores().loc["patients"].to_dict()
+    {'tree': 1.0, 'logistic': 1.0}
     """
     named_models, named_tables = _named_models(models, random_state), _named(tables, lambda at, table: f"table {at}")
     if isinstance(cv, int):

@@ -39,39 +39,60 @@ def evaluate(
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Score any scikit-learn classifier on rows that it has not learned from. The result says how.
+    """Score any scikit-learn classifier on rows that it has not learned from.
 
-    A `RuleSet` is scored as it is. So is one of our fitted learners, if these rows are new to it and neither `cv`
-    nor `time` is given. Everything else is cross-validated, in stratified folds that keep groups, units and copies
-    of a row whole.
+    A `RuleSet` is scored as it is. So is one of our fitted learners, if these rows are new to it and neither `cv` nor
+    `time` is given. Everything else is cross-validated, in stratified folds that keep groups, units and copies of a row
+    whole. The result says which was done, and why.
 
     Parameters
     ----------
     model : estimator or RuleSet
-    X, y : table and array-like
-        The rows and their classes.
-    groups : array-like or frame, optional
-        Rows that agree on these stay in one fold, in a learner's inner folds too.
-    sample_weight : array-like, optional
-    weight_kind : {"counts", "survey"}, optional
-        By default the learner's own, or else told from the weights.
-    time : column name, array-like or False, optional
-        Validate on later rows. By default, if the rules use a date, that score is given too, as `later`; False
-        leaves it out.
-    cv : int, splitter or list of (train, test), optional
-        Five folds by default.
-    positive, threshold : optional
-        In place of the model's own.
-    keep_columns, keep_classes, copies : optional
-        In place of the learner's own; see `WeightedRuleClassifier`.
+        A classifier, pipeline or search over settings. It is not changed: each fold fits a clone.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        The class of each row.
+    groups : array-like or dataframe, default=None
+        Rows that agree on these values stay in one fold, in a learner's inner folds too.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row. By default, all weigh the same.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a weight of k stands for k cases, or only says how much one case matters. By default it is the learner's
+        own setting, or else told from the weights.
+    time : str, array-like or False, default=None
+        A column of `X`, or each row's time, by which to train on earlier rows and test on later ones. By default, if
+        the rules use a date, that score is given too, as `later`. False leaves it out.
+    cv : int, splitter or list of (train, test), default=None
+        The folds, or their number. By default there are five.
+    positive : label, default=None
+        The class to find, in place of the model's own.
+    threshold : float or "auto", default=None
+        The probability from which that class is predicted, in place of the model's own.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. By default, the learner's
+        own setting.
+    keep_classes : bool or list, default=None
+        Whether to keep a class of a handful of rows. By default, the learner's own setting.
+    copies : bool, default=None
+        Whether equal rows are copies of one case. By default, the learner's own setting.
     random_state : int or None, default=0
         The seed of the folds.
-    n_jobs : int, optional
-        Folds run through joblib, on this many threads unless another backend is active.
+    n_jobs : int, default=None
+        How many folds run at once, on threads unless another joblib backend is active.
 
     Returns
     -------
     Evaluation
+        The AUC with its interval, and the other figures. ``print`` shows them in words.
+
+    Examples
+    --------
+    >>> import roughcut as rc
+    >>> X, y = {"age": [20, 25, 30, 35, 40, 60, 65, 70, 75, 80]}, ["well"] * 5 + ["ill"] * 5
+    >>> result = rc.evaluate(rc.MLEM2Classifier(), X, y)
+    >>> result.auc, result.accuracy, result.validation
+    (1.0, 1.0, 'random')
     """
     overrides = {"weight_kind": weight_kind, "keep_columns": keep_columns, "keep_classes": keep_classes}
     overrides = {name: value for name, value in (overrides | {"copies": copies}).items() if value is not None}

@@ -121,7 +121,34 @@ def coverage_of(model: RuleSet, scored: Scored, weights: Array) -> float | None:
 
 
 def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
-    """The table of rules, with each one's `new_support` and `new_plausibility` on these rows."""
+    """Check each rule on new labelled rows.
+
+    Parameters
+    ----------
+    model : RuleSet
+        The rules, such as a fitted learner's `rules_`.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        Rows with the columns that the rules use.
+    y : array-like of shape (n_samples,)
+        The class of each row.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row. By default, all weigh the same.
+
+    Returns
+    -------
+    DataFrame
+        The table of `RuleSet.to_frame`, with two more columns. `new_support` counts the new rows that a rule covers.
+        `new_plausibility` is the share of them that have its decision, or NaN if it covers none.
+
+    Examples
+    --------
+    >>> import roughcut as rc
+    >>> X, y = {"age": [20, 25, 30, 35, 40, 60, 65, 70, 75, 80]}, ["well"] * 5 + ["ill"] * 5
+    >>> rules = rc.MLEM2Classifier().fit(X, y).rules_
+    >>> checked = rc.rules_on(rules, {"age": [22, 33, 66]}, ["well", "ill", "ill"])
+    >>> checked.set_index("decision")["new_plausibility"].to_dict()
+    {'ill': 1.0, 'well': 0.5}
+    """
     cases = cases_for(model, X, y, sample_weight, None)
     counts = tallies([rule.premise for rule in model], cases, model.schema.missing_kinds)
     support = counts.sum(axis=1)

@@ -28,13 +28,49 @@ _MOST_CLASSES_SHOWN = 12
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Evaluation:
-    """Each tested row's class `y`, `probabilities` and `predicted` class (as positions in `classes`), and its fold.
+    """How well a model predicted rows that it had not learned from, as `evaluate` gives it.
 
-    `auc` is the mean over the folds. All other figures pool the folds. `n_rules`, `n_conditions` and `seconds`
-    (of fitting) are means per fold. `coverage` is the share of rows that some rule speaks for.
+    `auc` is the mean over the folds, and all other figures pool the folds' rows. ``print`` shows them all in words.
 
-    `validation` is "random", "grouped", "time", "given" or "as-is". `design` says so in words, and `reasons` say why.
-    `later` is the same learner's score on later rows, if its rules use a date.
+    Parameters
+    ----------
+    classes : tuple
+        The class labels.
+    y : ndarray of shape (n_tested,)
+        The true class of each tested row, as a position in `classes`.
+    probabilities : ndarray of shape (n_tested, n_classes)
+        The predicted probabilities.
+    predicted : ndarray of shape (n_tested,)
+        The predicted classes, as positions.
+    weights : ndarray of shape (n_tested,)
+        The weight of each row.
+    folds : ndarray of shape (n_tested,)
+        The fold in which each row was tested, from 0.
+    groups : ndarray of shape (n_tested,), default=None
+        A number that rows share if they are one observation: a group, a unit or copies of a row.
+    positive : label, default=None
+        The class to which sensitivity, specificity and the threshold refer.
+    threshold : float, default=None
+        The probability from which the positive class was predicted, or None if the likeliest class was.
+    weight_kind : {"counts", "survey"}, default="counts"
+        What the weights mean.
+    design : str, default=""
+        How the model was validated, in words.
+    validation : str, default=""
+        The same as one of "random", "grouped", "time", "given" and "as-is".
+    reasons : tuple of str, default=()
+        Why it was validated in that way.
+    later : Evaluation, default=None
+        The same learner's score on later rows, if its rules use a date.
+    n_rules : float, default=None
+        The mean number of rules in a fold's model, if it has rules.
+    n_conditions : float, default=None
+        The mean number of conditions in all those rules together.
+    coverage : float, default=None
+        The share of the tested rows that some rule answers. None for a model that answers every row, as a sum does. It
+        is not the "coverage" of one rule in `RuleSet.to_frame`.
+    seconds : float, default=None
+        The mean time of one fit.
     """
 
     classes: tuple[Label, ...]
@@ -75,10 +111,12 @@ class Evaluation:
 
     @property
     def fold_aucs(self) -> list[float]:
+        """The AUC in each fold."""
         return self._auc.by_fold
 
     @property
     def auc(self) -> float:
+        """The area under the ROC curve, as a mean over the folds, and over the classes if there are more than two."""
         return self._auc.mean
 
     @property
@@ -93,12 +131,13 @@ class Evaluation:
 
     @property
     def log_loss(self) -> float:
+        """The mean of minus the natural logarithm of the probability that the true class got. Lower is better."""
         own = self.probabilities[np.arange(len(self.y)), self.y]
         return float(np.average(-np.log(np.maximum(own, 1e-15)), weights=self.weights))
 
     @cached_property
     def point(self) -> OperatingPoint:
-        """The model's own decisions."""
+        """The figures of the model's own decisions, as an `OperatingPoint`."""
         return self._point(self.predicted, self.threshold)
 
     @cached_property
@@ -111,18 +150,22 @@ class Evaluation:
 
     @property
     def accuracy(self) -> float:
+        """The share of the rows that were predicted rightly."""
         return self.point.accuracy
 
     @property
     def sensitivity(self) -> float:
+        """The share of the positive class's rows that were found. Without one, the mean over the classes."""
         return self.point.sensitivity
 
     @property
     def specificity(self) -> float:
+        """The share of the other rows that were not taken for positive. Without that class, the mean over all."""
         return self.point.specificity
 
     @property
     def confusion(self) -> pd.DataFrame:
+        """A frame that counts the tested rows by true class (rows) and predicted class (columns)."""
         return self.point.confusion
 
     @property
@@ -138,20 +181,66 @@ class Evaluation:
         return pd.concat([self.roc_of(label).assign(**{"class": label}) for label in self.classes], ignore_index=True)
 
     def roc_of(self, label: Label) -> pd.DataFrame:
+        """Give the ROC curve of one class against the rest.
+
+        Parameters
+        ----------
+        label : label
+            The class.
+
+        Returns
+        -------
+        DataFrame
+            The `sensitivity` and `specificity` at each `threshold`, from the highest down.
+        """
         index = class_position(self.classes, label)
         return roc_curve(self.probabilities[:, index], self.y == index, self.weights)
 
     def at(self, threshold: float) -> OperatingPoint:
-        """The figures at another threshold for the positive class."""
+        """Give the figures of the decisions at another threshold.
+
+        Parameters
+        ----------
+        threshold : float
+            The probability, from 0 to 1, from which the positive class is predicted.
+
+        Returns
+        -------
+        OperatingPoint
+            It has `accuracy`, `sensitivity`, `specificity`, `precision` and `confusion`.
+        """
         return self._point(self.decisions_at(threshold), threshold)
 
     def with_threshold(self, threshold: Any) -> Self:
-        """The same probabilities, decided at this threshold. None and "auto" leave the decisions as they are."""
+        """Decide at another threshold from the same probabilities.
+
+        Parameters
+        ----------
+        threshold : float, "auto" or None
+            The probability from which the positive class is predicted. None and "auto" change nothing.
+
+        Returns
+        -------
+        Evaluation
+            One with the new decisions. Its AUC and log loss are the same.
+        """
         if threshold in (None, "auto"):
             return self
         return replace(self, threshold=threshold, predicted=self.decisions_at(threshold))
 
     def decisions_at(self, threshold: float) -> Array:
+        """Decide each tested row at another threshold.
+
+        Parameters
+        ----------
+        threshold : float
+            The probability, from 0 to 1, from which the positive class is predicted.
+
+        Returns
+        -------
+        ndarray of shape (n_tested,)
+            The predicted classes, as positions in `classes`.
+        """
         check_number("threshold", threshold, 0, 1)
         if self.positive is None:
             raise RoughcutError("A threshold needs a positive class. Give evaluate one with positive=.")
@@ -162,12 +251,24 @@ class Evaluation:
         return Decision.likeliest(rates).changed(Classes(self.classes), threshold, self.positive)
 
     def headline(self) -> dict[str, float]:
-        """The figures that a model file keeps."""
+        """Give the figures that a model file keeps.
+
+        Returns
+        -------
+        dict of {str: float}
+            The `auc`, the ends `auc_low` and `auc_high` of its interval, and the `accuracy`.
+        """
         low, high = self.auc_interval
         return {"auc": self.auc, "auc_low": low, "auc_high": high, "accuracy": self.accuracy}
 
     def to_dict(self) -> dict[str, Any]:
-        """The figures as plain values."""
+        """Give the figures as plain values.
+
+        Returns
+        -------
+        dict
+            Each figure by its name, with the design and its reasons. It holds nothing about single rows.
+        """
         names = ("design", "auc", "auc_se", "auc_interval", "fold_aucs", "log_loss", "baseline_accuracy", "coverage")
         figures = {name: getattr(self, name) for name in (*names, "classes", "positive")} | self.point.to_dict()
         figures |= {"validation": self.validation, "reasons": list(self.reasons)}

@@ -17,7 +17,25 @@ LEVEL = 0.05
 
 
 def wilcoxon_test(first: Any, second: Any) -> float:
-    """The two-sided p-value of Wilcoxon's signed-rank test. Zero differences are dropped; with no other, it is 1."""
+    """Test whether two methods differ, with Wilcoxon's signed-rank test on paired scores.
+
+    Parameters
+    ----------
+    first : array-like of shape (n_tables,)
+        One method's score on each table. Folds of one table overlap, so they will not do as observations.
+    second : array-like of shape (n_tables,)
+        The other method's scores on the same tables.
+
+    Returns
+    -------
+    float
+        The two-sided p-value. Pairs that tie or have a gap are dropped. With fewer than two left, it is 1.
+
+    Examples
+    --------
+    >>> wilcoxon_test([0.91, 0.82, 0.73, 0.94, 0.85, 0.76], [0.9, 0.8, 0.7, 0.9, 0.8, 0.7])
+    0.03125
+    """
     from scipy.stats import wilcoxon
 
     differences = np.round(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), 12)
@@ -67,7 +85,25 @@ class Friedman:
 
 
 def friedman_test(scores: pd.DataFrame) -> Friedman:
-    """On a row per table and a column per method. Rows with a gap are left out."""
+    """Test whether three or more methods differ, with Friedman's test and Nemenyi's comparisons of pairs.
+
+    Parameters
+    ----------
+    scores : DataFrame of shape (n_tables, n_methods)
+        Each method's score on each table, where higher is better. Rows with a gap are left out.
+
+    Returns
+    -------
+    Friedman
+        The `statistic`, its `p` value and `n_tables`; the `mean_ranks`, where 1 is the best; and as `different`, the
+        pairs (better, worse) whose ranks lie at least `critical_difference` apart, if the test rejects at 5%.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"a": [0.9] * 6, "b": [0.8] * 6, "c": [0.7] * 6})
+    >>> friedman_test(scores).different
+    [('a', 'c')]
+    """
     from scipy.stats import friedmanchisquare, studentized_range
 
     ranks = scores.dropna().round(12).rank(axis=1, ascending=False)

@@ -12,10 +12,28 @@ SIZES = (1, 2, 4, 8, 12, 16, 24, 32)
 
 
 def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, **settings: Any) -> pd.DataFrame:
-    """Cross-validate the model at each `max_rules`, on the same folds. `settings` are those of `evaluate`.
+    """Cross-validate a learner at each of several limits on its rules, on the same folds.
 
-    `rules` is the mean number that the models really have. Picking a size by this table tunes on it, so the figure
-    of the size that you pick is slightly flattering.
+    Picking a size by this table tunes on it, so the score of the size that you pick is slightly flattering.
+
+    Parameters
+    ----------
+    model : estimator
+        A learner with the parameter `max_rules`.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        The rows.
+    y : array-like of shape (n_samples,)
+        The class of each row.
+    sizes : iterable of int, default=(1, 2, 4, 8, 12, 16, 24, 32)
+        The values of `max_rules` to try.
+    **settings : dict
+        Other arguments of `evaluate`, such as `groups` or `cv`.
+
+    Returns
+    -------
+    DataFrame
+        For each `max_rules`, the mean numbers of `rules` and `conditions` that the models really have, and their `auc`,
+        `auc_se`, `accuracy` and `log_loss`.
     """
     from sklearn.base import clone
 

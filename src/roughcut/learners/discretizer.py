@@ -20,25 +20,49 @@ from roughcut.table.partition import Partition
 
 
 class Discretizer(TableTransformer):
-    """Replace each value by the number of its interval, `low < x <= high`, or of its group of categories.
+    """Replace each value by the number of its interval, ``low < x <= high``, or of its group of categories.
 
-    Parts are numbered from 0. A missing value or an unseen category gives NaN.
+    Intervals and groups are numbered from 0. A missing value or an unseen category gives NaN.
 
     Parameters
     ----------
-    method : "equal-width" or "equal-frequency", which need no `y`; "mdlp", "chimerge" or "discernibility"; or a
-        search: "auto", "genetic", "swarm", "hill-climbing", "annealing", or one configured from `roughcut.search`.
-    n_partitions : parts per column; for MDLP and ChiMerge, the most. With None, the first two methods take four
-        and the others choose.
-    fixed_cuts : cuts to use as they are, by column.
-    encode : "ordinal" for an array of numbers, or "labels" for a frame of categoricals such as "18 < age <= 65".
-    objective, cv : the fitness of a search, as in `RoughSetClassifier`.
-    weight_kind, keep_columns, copies : see `WeightedRuleClassifier`.
+    method : str or Search, default="equal-frequency"
+        How the cuts are chosen. "equal-width" and "equal-frequency" need no `y`. "mdlp", "chimerge" and
+        "discernibility" use the classes. "auto", "genetic", "swarm", "hill-climbing" and "annealing" search for the
+        cuts that predict best, as does a search configured from `roughcut.search`.
+    n_partitions : int, default=None
+        The number of intervals for each column; for "mdlp" and "chimerge", the most. By default, equal width and equal
+        frequency take four, and the others choose.
+    fixed_cuts : dict, default=None
+        Cuts to use as they are, by column, such as ``{"age": [18, 65]}``.
+    encode : {"ordinal", "labels"}, default="ordinal"
+        Whether `transform` gives an array of numbers, or a frame of categories such as "18 < age <= 65".
+    objective : {"auc", "accuracy"}, default="auc"
+        What a search for cuts maximises on the inner folds.
+    cv : int, splitter or list of (train, test), default=5
+        The inner folds of a search. 1 means one split, with 70% of the rows for training.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+    random_state : int, RandomState or None, default=None
+        The seed of a search and its inner folds. The same data and whole number give the same result.
+    n_jobs : int, default=None
+        The number of threads: one by default, and one for each core with -1. The result does not depend on it.
 
     Attributes
     ----------
-    cuts_ : the cuts, or groups of categories, by column.
-    search_ : the `SearchResult` with its history, or None.
+    cuts_ : dict
+        The cuts, or the groups of categories, by column.
+    search_ : SearchResult or None
+        The record of the search, or None if the cuts needed none.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------
@@ -83,6 +107,24 @@ class Discretizer(TableTransformer):
         return not (isinstance(self.method, str) and self.method in BASELINES)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Choose the cuts of each column.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            The training rows. Text, booleans, dates and missing values are taken as they are.
+        y : array-like of shape (n_samples,), default=None
+            The class of each row. Equal width and equal frequency ignore it.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row. By default, all weigh the same. See `weight_kind` for what a weight means.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row, such as its patient or firm. Rows of one group stay in the same inner fold.
+
+        Returns
+        -------
+        object
+            This estimator, fitted.
+        """
         check_choice("encode", self.encode, ("ordinal", "labels"))
         table = Table.of(X)
         if self._needs_classes:
@@ -102,6 +144,18 @@ class Discretizer(TableTransformer):
         return self
 
     def transform(self, X: Any) -> Array | pd.DataFrame:
+        """Replace each value by its interval or group.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray or DataFrame of shape (n_samples, n_features)
+            Their numbers as floats or, with ``encode="labels"``, their descriptions as categories.
+        """
         table = self._read(X)
         coded = [
             (partition, partition.codes(column)) for partition, column in zip(self.partitions_, table, strict=True)
@@ -114,6 +168,18 @@ class Discretizer(TableTransformer):
         return numbers
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Give the names of the output columns, which are those of the input.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the input columns. If `fit` saw names, these must be the same.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            The names.
+        """
         return self._input_names(input_features)
 
 

@@ -47,8 +47,27 @@ class TableEstimator(BaseEstimator):
 
 
 class TableClassifier(ClassifierMixin, TableEstimator):
+    """A classifier that screens its training rows, and takes class labels of any type."""
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, for labels of any type. A prediction of the abstention label is wrong."""
+        """Measure the accuracy on labelled rows.
+
+        Rows without a class are left out. A prediction of the abstention label counts as wrong.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row. By default, all weigh the same.
+
+        Returns
+        -------
+        float
+            The weighted share of the rows that are predicted rightly.
+        """
         predicted = self.predict(X)
         (codes, labels), (guesses, guessed) = read_labels(y, len(predicted)), read_labels(predicted, len(predicted))
         right = positions_in(labels, guessed)[guesses] == codes

@@ -19,19 +19,41 @@ from roughcut.table.guards import Guards
 
 
 class ReductSelector(TableTransformer):
-    """Keep the columns of one reduct, unchanged. A frame stays a frame, with its names and types.
+    """Keep the columns of one reduct, unchanged.
+
+    A reduct is a set of columns that tells the classes apart as well as all columns do, and of which none can be
+    dropped. See `DecisionTable.reduct`.
 
     Parameters
     ----------
-    method, measure, preserve, beta, tolerance : as in `DecisionTable.reduct`.
-    cuts : how numeric columns of more than ten values are cut while the reduct is sought: a `Discretizer` method,
-        or None to take every value as it is. Uncut, one fine-grained column is usually a reduct by itself.
-    missing : as in `DecisionTable`.
-    keep_columns : columns that may be in the reduct even if they look like an identifier, a counter or a unit.
+    method : {"greedy", "genetic"} or Search, default="greedy"
+        Whether to add the best column again and again, or to search for the shortest reduct.
+    measure : {"dependency", "discernibility", "entropy"}, default="dependency"
+        How "greedy" judges a column.
+    preserve : {"positive-region", "generalised-decision", "indiscernibility"}, default="positive-region"
+        What the reduct must keep.
+    beta : float, default=1.0
+        The share of a granule's rows that must have one class for it to count as decided: above 0.5, and at most 1.
+    tolerance : float, default=0.0
+        The share that the reduct may lose of the rows that all columns get right.
+    cuts : str, Search or None, default="equal-frequency"
+        How numeric columns of more than ten values are cut while the reduct is sought: any `method` of `Discretizer`.
+        None takes every value as it is, and one fine-grained column is then usually a reduct by itself.
+    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default=None
+        What NaN and None stand for. By default they are a value like any other.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    random_state : int, RandomState or None, default=0
+        The seed of a search for cuts or for the reduct. The same data and whole number give the same result.
 
     Attributes
     ----------
-    reduct_ : the names of the columns kept.
+    reduct_ : list of str
+        The names of the columns that are kept.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------
@@ -70,6 +92,20 @@ class ReductSelector(TableTransformer):
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Find a reduct.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            The training rows. Text, booleans, dates and missing values are taken as they are.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+
+        Returns
+        -------
+        object
+            This estimator, fitted.
+        """
         cases, rng = Guards.of(self).screened(Cases.of(X, y)), self._generator()
         self._remember_columns(cases.table)
         table = cases.table if self.cuts is None else cut_table(cases, Cutting(method=self.cuts), rng, ONE_THREAD)[0]
@@ -80,15 +116,50 @@ class ReductSelector(TableTransformer):
         return self
 
     def get_support(self, indices: bool = False) -> Array:
-        """Whether each column is kept, or the positions of those that are."""
+        """Tell which columns are kept.
+
+        Parameters
+        ----------
+        indices : bool, default=False
+            Whether to give positions in place of a mask.
+
+        Returns
+        -------
+        ndarray
+            A boolean for each input column, or the positions of those that are kept.
+        """
         check_is_fitted(self, "reduct_")
         kept = np.array([attribute.name in self.reduct_ for attribute in self.attributes_])
         return np.flatnonzero(kept) if indices else kept
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Give the names of the columns that are kept.
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The names of the input columns. If `fit` saw names, these must be the same.
+
+        Returns
+        -------
+        ndarray of shape (n_kept,)
+            The names, in the order of the input.
+        """
         return np.asarray(self._input_names(input_features)[self.get_support()])
 
     def transform(self, X: Any) -> Any:
+        """Drop the columns that are not in the reduct.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        dataframe or ndarray of shape (n_samples, n_kept)
+            The other columns. A frame stays a frame, with its names and types, and a dict becomes one.
+        """
         self._read(X)
         X = pd.DataFrame(X) if isinstance(X, dict) else X
         if not hasattr(X, "columns"):
@@ -102,7 +173,18 @@ class ReductSelector(TableTransformer):
         return X.iloc[:, positions] if isinstance(X, pd.DataFrame) else X.select([names[at] for at in positions])
 
     def inverse_transform(self, X: Any) -> Array:
-        """The columns back in their places, with zeros for those that were dropped."""
+        """Put the kept columns back in their places, with zeros for those that were dropped.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_kept)
+            What `transform` gave.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features)
+            The rows at their first width.
+        """
         kept, values = self.get_support(), np.asarray(X)
         if values.ndim != 2 or values.shape[1] != kept.sum():
             raise RoughcutError(

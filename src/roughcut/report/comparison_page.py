@@ -13,7 +13,17 @@ def comparison_csv(comparison: Comparison) -> bytes:
 
 
 def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> None:
-    """Write one self-contained page, with each table's figures and overlaid ROC curves, and the tests."""
+    """Write a comparison as one page that opens offline.
+
+    It shows each table's figures and ROC curves, and the tests of whether the methods differ.
+
+    Parameters
+    ----------
+    path : str or path
+        The HTML file to write. An existing file is replaced.
+    comparison : Comparison
+        What `compare` gave.
+    """
     from roughcut.report.plots import plot_roc
     from roughcut.report.rendering import image, render, save_page
 

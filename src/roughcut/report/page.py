@@ -37,10 +37,26 @@ def write_report(
     source: str | None = None,
     words: bool = False,
 ) -> None:
-    """Write a page that opens offline and holds counts and rules, but no rows.
+    """Write a page about one model, which opens offline and holds counts and rules, but no rows.
 
-    `model` is a fitted learner or a `RuleSet`, and `X` and `y` its training rows. `evaluation` comes from
-    `evaluate`; with None, the page says that the rules have not been tested.
+    Parameters
+    ----------
+    path : str or path
+        The HTML file to write. An existing file is replaced.
+    model : RuleSet or fitted learner of rules
+        The model.
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+        The rows that it was fitted on.
+    y : array-like of shape (n_samples,)
+        Their classes.
+    evaluation : Evaluation or None
+        What `evaluate` gave for this learner. With None, the page says that the rules have not been tested.
+    sample_weight : array-like of shape (n_samples,), default=None
+        The weight of each row. By default, all weigh the same.
+    source : str, default=None
+        A name for the data, such as that of its file, to show on the page.
+    words : bool, default=False
+        Whether to call intervals low, medium and high.
     """
     rules = rules_of(model, "A report")
     cases, search = cases_for(rules, X, y, sample_weight), getattr(model, "search_", None)

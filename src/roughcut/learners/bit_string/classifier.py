@@ -30,28 +30,76 @@ class _Voter:
 
 
 class BitStringClassifier(RuleClassifier):
-    """Evolved bit masks that each name a class or stay silent, and vote. Its rules read "at least k of these hold".
+    """Evolved bit masks that each name a class or stay silent, and vote.
 
-    Where no voter fires, the model abstains, so report `coverage` beside its accuracy.
+    A row becomes a string of bits, with one bit for each bin or category of each column. A genetic algorithm evolves
+    masks over these bits, in one group, or *camp*, for each operator. The masks that are the best for some training row
+    become rules, which read "at least k of these hold".
+
+    Where no rule fires, the model abstains. So report `coverage`, the share of rows that it answers, beside its
+    accuracy.
 
     Parameters
     ----------
-    population_size : masks in all camps together. There is a camp for each of the `operators`.
-    n_generations : the most generations. With `fitness_threshold`, a camp stops once its best fitness reaches it.
-    carry_over : the share of each generation that is not made by crossover.
-    mutation_rate : the first generation's; it falls linearly to 0.
-    operators : some of "and" (a mask lists required values), "or" (permitted ones) and "xor" (a prototype).
-    and_threshold, or_threshold, xor_agreement : how closely a row must match for a mask of each camp to fire.
-    error_penalty : what a wrong row costs, where a right one gains 1.
-    n_bins : quantile bins for each numeric attribute.
-    abstain_label : what `predict` gives on abstaining; by default the commonest class.
-    class_weight : None, "balanced", or a dict by class.
-    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
-    positive, threshold : see `RuleSet.with_threshold`.
+    population_size : int, default=300
+        The number of masks in all camps together.
+    n_generations : int, default=100
+        The most generations to evolve.
+    carry_over : float, default=0.4
+        The share of each generation that is not made by crossover.
+    mutation_rate : float, default=0.6
+        The rate of mutation in the first generation. It falls linearly to 0.
+    fitness_threshold : float, default=None
+        If given, a camp stops evolving once its best mask has this fitness.
+    operators : sequence of {"and", "or", "xor"}, default=("and", "or", "xor")
+        The camps. An "and" mask lists required values, an "or" mask lists permitted values, and an "xor" mask is a
+        prototype row.
+    and_threshold : float, default=0.75
+        How closely a row must match an "and" mask for it to fire, from above 0 to 1.
+    or_threshold : float, default=0.95
+        The same for an "or" mask.
+    xor_agreement : float, default=0.4
+        The same for an "xor" mask, from 0 to 1.
+    error_penalty : float, default=1.0
+        What a mask's fitness loses for a row that it gets wrong, where a right one gains 1.
+    n_bins : int, default=4
+        The number of quantile bins for each numeric column.
+    abstain_label : label, default=None
+        What `predict` gives for a row on which no rule fires. By default, the commonest class.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives every class the same total weight.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+    positive : label, default=None
+        The class to find. Of two classes, the default is the one spelled like a yes, or else the rarer.
+    threshold : float or "auto", default=None
+        The probability from which the positive class is predicted. By default the likeliest class is predicted. "auto"
+        takes the base rate if a class is rare.
+    random_state : int, RandomState or None, default=None
+        The seed of the evolution. The same data and whole number give the same result.
+    n_jobs : int, default=None
+        The number of threads: one by default, and one for each core with -1. The result does not depend on it.
 
     Attributes
     ----------
-    rules_ : the voters, as a `RuleSet` in camps.
+    rules_ : RuleSet
+        The model: the voting rules of each camp.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the rules' influence.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------

@@ -19,25 +19,48 @@ _REMEDY = "Pack the columns with BooleanConverter, or keep a reduct with ReductS
 
 
 class AnfisClassifier(TableClassifier):
-    """Jang's ANFIS: `n_mfs` Gaussian sets on each input, and a linear rule for each combination of them.
+    """Jang's ANFIS: Gaussian fuzzy sets on each input, and a linear rule for each combination of them.
 
     The classes share the sets, and each has its own output, fitted to 0 and 1. Inputs are scaled to the range of
-    training. A category counts as its position in sorted order, and a missing value as the median. A grid of more
-    than 1,024 rules is refused.
+    training. A category counts as its position in sorted order, and a missing value as the median. A grid of more than
+    1,024 rules is refused.
 
     Parameters
     ----------
-    n_mfs : membership functions per input.
-    epochs : rounds of hybrid learning.
-    step : the length of the first gradient step on the memberships.
-    ridge : the penalty on the rules' coefficients, of which there are often more than rows.
-    class_weight : None, "balanced", or a dict by class.
-    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
+    n_mfs : int, default=2
+        The number of membership functions, or fuzzy sets, on each input.
+    epochs : int, default=20
+        The rounds of learning. Each fits the rules' coefficients by least squares, and moves the sets by one gradient
+        step.
+    step : float, default=0.02
+        The length of the first gradient step.
+    ridge : float, default=0.01
+        The penalty on the rules' squared coefficients, of which there are often more than rows.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives every class the same total weight.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
 
     Attributes
     ----------
-    network_ : the memberships and consequents.
-    n_rules_ : the size of the grid.
+    network_ : object
+        The fitted fuzzy sets and the rules' coefficients.
+    n_rules_ : int
+        The number of rules: one for each combination of sets.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------
@@ -70,6 +93,22 @@ class AnfisClassifier(TableClassifier):
         self.copies = copies
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn the fuzzy sets and the rules' coefficients.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            The training rows. Text, booleans, dates and missing values are taken as they are.
+        y : array-like of shape (n_samples,)
+            The class of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row. By default, all weigh the same. See `weight_kind` for what a weight means.
+
+        Returns
+        -------
+        object
+            This estimator, fitted.
+        """
         check_count("n_mfs", self.n_mfs, 2)
         check_count("epochs", self.epochs)
         check_number("step", self.step)
@@ -96,12 +135,37 @@ class AnfisClassifier(TableClassifier):
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        """The outputs, with those below zero raised to it, as shares."""
+        """Predict the probability of each class for each row.
+
+        These are the network's outputs, raised to just above zero where negative, as shares of their sum.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            The probabilities, in the order of `classes_`. Each row adds up to 1.
+        """
         table = self._read(X)
         outputs = np.maximum(self.network_.outputs(self._scaled(self._inputs(table))), 1e-9)
         return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> Array:
+        """Predict the likeliest class of each row.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The predicted classes.
+        """
         chosen = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[chosen])
 
@@ -117,11 +181,58 @@ class AnfisClassifier(TableClassifier):
 
 
 class MegaFuzzificationClassifier(AnfisClassifier):
-    """ANFIS trained on the real rows and on `n_virtual` made-up rows per class, for tables of a few rows.
+    """ANFIS trained on the real rows and on made-up ones, for tables of a few rows.
 
-    "Mega-fuzzification" here is mega-trend-diffusion: each input of a made-up row is drawn by itself from a widened,
-    triangular range of its class's values. That flattens the classes' shares and blurs interactions. The other
-    parameters are those of `AnfisClassifier`.
+    "Mega-fuzzification" here is `mega_trend_diffusion`: each input of a made-up row is drawn by itself from a widened,
+    triangular range of its class's values. That flattens the classes' shares and blurs interactions. In all else it is
+    an `AnfisClassifier`.
+
+    Parameters
+    ----------
+    n_virtual : int, default=100
+        The number of made-up rows for each class.
+    n_mfs : int, default=2
+        The number of membership functions, or fuzzy sets, on each input.
+    epochs : int, default=20
+        The rounds of learning. Each fits the rules' coefficients by least squares, and moves the sets by one gradient
+        step.
+    step : float, default=0.02
+        The length of the first gradient step.
+    ridge : float, default=0.01
+        The penalty on the rules' squared coefficients, of which there are often more than rows.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives every class the same total weight.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+    random_state : int, RandomState or None, default=None
+        The seed of the made-up rows. The same data and whole number give the same result.
+
+    Attributes
+    ----------
+    network_ : object
+        The fitted fuzzy sets and the rules' coefficients.
+    n_rules_ : int
+        The number of rules: one for each combination of sets.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
+
+    Examples
+    --------
+    >>> X, y = [[1.0], [1.2], [1.3], [5.0], [5.1], [5.4]], ["low"] * 3 + ["high"] * 3
+    >>> MegaFuzzificationClassifier(random_state=0).fit(X, y).predict([[1.1], [5.2]]).tolist()
+    ['low', 'high']
     """
 
     def __init__(

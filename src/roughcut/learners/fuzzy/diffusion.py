@@ -25,8 +25,21 @@ class Diffusion(NamedTuple):
 
 
 def mega_trend_diffusion(values: Any) -> Diffusion:
-    """Widen the range of the values about its middle, most on the side where most of them lie.
+    """Widen the range of a few values about its middle, most on the side where most of them lie.
 
+    Parameters
+    ----------
+    values : array-like of shape (n_values,)
+        Finite numbers, at least one.
+
+    Returns
+    -------
+    Diffusion
+        A triangular fuzzy set, as the named tuple ``(low, centre, high)``. It has ``membership(x)`` and ``draw(rng,
+        count)``.
+
+    Examples
+    --------
     >>> [round(end, 3) for end in mega_trend_diffusion([1, 2, 3, 4, 10])]
     [-8.072, 5.5, 12.286]
     """

@@ -36,27 +36,67 @@ _DEPARTURE_PRICE = 0.2
 class MLEM2Classifier(RuleClassifier):
     """Grzymala-Busse's MLEM2, with LERS classification: rules from numbers and missing values as they are.
 
-    Intervals are `low <= x < high`, with cuts midway between neighbouring values. In a row to classify, a lost value
-    meets no condition, and the other two kinds meet every one: its true class is never used.
+    Each class is approximated by rough sets, and rules are grown one condition at a time until they cover that
+    approximation. To classify a row, the rules that match it vote.
+
+    Intervals are ``low <= x < high``, with cuts midway between neighbouring values. In a row to classify, a lost value
+    meets no condition, and the other two kinds of missing value meet every one: its true class is never used.
 
     Parameters
     ----------
-    approximation : "concept", "singleton" or "subset": the kind of approximation that each class's rules cover.
-    alpha : 1 gives certain rules, a tiny value such as 0.001 possible ones, and one between, probabilistic ones.
-    missing : what NaN and None are: "lost", "do-not-care" or "attribute-concept". `Missing` cells say so themselves.
-    min_strength, min_plausibility : drop the rules that are right on fewer rows, or on a smaller share of theirs.
-    prune : shorten rules at some cost in plausibility, and drop weak ones, as far as inner cross-validation
-        favours it. It may also turn partial matching off. This is for noisy tables, and is not part of MLEM2.
-    use_specificity : a rule's vote is its strength times its number of conditions; if false, its strength.
-    partial_matching : where no rule matches, let each vote by the share of its conditions that hold.
-    class_weight : None, "balanced", or a dict by class. It scales the votes, and leaves the rules as they are.
-    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
-    positive, threshold : see `RuleSet.with_threshold`.
+    approximation : {"concept", "singleton", "subset"}, default="concept"
+        The kind of approximation that each class's rules cover. The kinds differ only if values are missing.
+    alpha : float, default=1.0
+        The share of a row's characteristic set that must belong to the class. 1 gives certain rules, a tiny value such
+        as 0.001 gives possible rules, and a value between gives probabilistic rules.
+    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default="lost"
+        What NaN and None stand for. A cell that holds a `Missing` keeps its own meaning.
+    min_strength : float, default=0
+        Drop the rules that are right on fewer training rows than this.
+    min_plausibility : float, default=0
+        Drop the rules that are right on a smaller share of the rows that they cover.
+    prune : bool, default=False
+        Whether to shorten rules and drop weak ones, as far as inner cross-validation favours it. It may also turn
+        partial matching off. This is for noisy tables, and is not part of MLEM2.
+    use_specificity : bool, default=True
+        Whether a rule's vote is its strength times its number of conditions, or its strength alone.
+    partial_matching : bool, default=True
+        Whether, where no rule matches a row, each rule votes by the share of its conditions that hold.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives every class the same total weight. It scales the votes,
+        and leaves the rules as they are.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+    positive : label, default=None
+        The class to find. Of two classes, the default is the one spelled like a yes, or else the rarer.
+    threshold : float or "auto", default=None
+        The probability from which the positive class is predicted. By default the likeliest class is predicted. "auto"
+        takes the base rate if a class is rare.
+    random_state : int, RandomState or None, default=0
+        The seed of the inner folds, which only `prune` uses. The same data and whole number give the same result.
 
     Attributes
     ----------
-    rules_ : the model, a `RuleSet`. `rules_.abstains(X)` flags the unclassified rows.
-    uncovered_ : by class, the rows of its approximation that no rule could cover, before any pruning.
+    rules_ : RuleSet
+        The model. ``rules_.abstains(X)`` flags the rows that it leaves unclassified.
+    uncovered_ : dict
+        For each class, the positions of the rows in its approximation that no rule could cover, before any pruning.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the rules' influence.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------

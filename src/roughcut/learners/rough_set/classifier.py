@@ -28,32 +28,73 @@ _RULES_PER_CLASS = 32
 class RoughSetClassifier(RuleClassifier):
     """Certain and possible rules from one rough-set table, whose cuts are searched to predict well.
 
+    Numeric columns are cut into intervals. Rows that then agree on every column form a granule, and each granule gives
+    a rule. By default, similar granules are merged into fewer and shorter rules.
+
     The method is Crossingham and Marwala's, but the search sees the training rows only. Their form of it is
-    `cuts="genetic", n_partitions=4, cv=1, shorten=False, smoothing=0`.
+    ``cuts="genetic", n_partitions=4, cv=1, shorten=False, smoothing=0``.
 
     Parameters
     ----------
-    cuts : "auto" (annealing from a cool start, and no cuts unless they beat chance), a `Discretizer` method, or a
-        configured search.
-    n_partitions : parts per numeric attribute. With None, a search chooses the number for each attribute, may
-        leave it out, and groups categories; equal width and equal frequency take four.
-    fixed_cuts : cuts to use as they are, by column, such as `{"age": [18, 65]}`.
-    objective : "auc" or "accuracy", which the search maximises on the inner folds.
-    cv : the inner folds: their number, 1 for one 70/30 split, a scikit-learn splitter, or (train, test) pairs.
-    n_restarts : run this many searches from different seeds, and keep the fittest.
-    shorten : merge granules and drop conditions where the plausibility does not differ.
-    max_rules : the most rules left after shortening; by default 32 per class.
-    smoothing : how many imagined rows pull a granule towards an additive model of the same cuts. "auto" chooses
-        by validation, and with 0 the probability is the plausibility.
-    class_weight : None, "balanced", or a dict by class.
-    weight_kind, keep_columns, keep_classes, copies : see `WeightedRuleClassifier`.
-    positive, threshold : see `RuleSet.with_threshold`.
+    cuts : str or Search, default="auto"
+        How the cuts are chosen: by any `method` of `Discretizer`, or by a search from `roughcut.search`. "auto"
+        searches by simulated annealing, and keeps the cuts only if they predict better than chance.
+    n_partitions : int, default=None
+        The number of intervals for each numeric column. By default a search chooses it for each column, may leave a
+        column out, and groups categories. Equal width and equal frequency then take four.
+    fixed_cuts : dict, default=None
+        Cuts to use as they are, by column, such as ``{"age": [18, 65]}``.
+    objective : {"auc", "accuracy"}, default="auc"
+        What a search for cuts maximises on the inner folds.
+    cv : int, splitter or list of (train, test), default=5
+        The inner folds of a search. 1 means one split, with 70% of the rows for training.
+    n_restarts : int, default=1
+        How many searches to run from different seeds. The best is kept.
+    shorten : bool, default=True
+        Whether to merge granules and drop conditions where the classes' shares hardly differ.
+    max_rules : int, default=None
+        The most rules left after shortening. By default, 32 for each class.
+    smoothing : float or "auto", default="auto"
+        How far the probabilities of a small granule are pulled towards an additive model of the same cuts, as a number
+        of imagined rows. "auto" chooses by cross-validation. With 0 they are the shares in the granule itself.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives every class the same total weight.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        from the weights.
+    keep_columns : list or True, default=None
+        Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
+    keep_classes : bool or list, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
+        classes to keep.
+    copies : bool, default=None
+        Whether equal rows are copies of one case, or different cases. By default this is told from the table.
+    positive : label, default=None
+        The class to find. Of two classes, the default is the one spelled like a yes, or else the rarer.
+    threshold : float or "auto", default=None
+        The probability from which the positive class is predicted. By default the likeliest class is predicted. "auto"
+        takes the base rate if a class is rare.
+    random_state : int, RandomState or None, default=None
+        The seed of the search and the inner folds. The same data and whole number give the same result.
+    n_jobs : int, default=None
+        The number of threads: one by default, and one for each core with -1. The result does not depend on it.
 
     Attributes
     ----------
-    rules_ : the model, a `RuleSet`.
-    cuts_ : the cuts, or groups of categories, by column.
-    search_ : the `SearchResult` with its history, or None if the cuts needed no search.
+    rules_ : RuleSet
+        The model. The first rule that matches a row gives its probabilities.
+    cuts_ : dict
+        The cuts, or the groups of categories, by column.
+    search_ : SearchResult or None
+        The record of the search, or None if the cuts needed none.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each column's share of the rules' influence.
+    classes_ : ndarray of shape (n_classes,)
+        The class labels.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if `X` had names.
 
     Examples
     --------
