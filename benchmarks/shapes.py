@@ -39,7 +39,7 @@ FEATURES = {
     ),
     "predict": ("model.predict_proba(X)", "predict m.json t.csv"),
     "explain": ("model.explain(X)", "predict m.json t.csv --explain"),
-    "evaluate": ("repr(rc.evaluate(model, X, y)), rc.rules_on(model, X, y)", "evaluate m.json t.csv"),
+    "evaluate": ("str(rc.evaluate(model, X, y)), rc.rules_on(model, X, y)", "evaluate m.json t.csv"),
     "export": ("model.to_sql(), model.to_python()", "show m.json --format sql"),
     "report": (
         "rc.write_report('t.html', model, X, y, evaluation=rc.evaluate(model, X, y))",

@@ -6,7 +6,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT
+from helpers import ROOT, quietly
+
+import roughcut as rc
 
 
 @pytest.fixture(scope="module")
@@ -31,20 +33,39 @@ def data(tmp_path_factory):
     return folder
 
 
+def run_study(script, data, out, result):
+    command = [sys.executable, ROOT / "studies" / f"{script}.py", data, "--out", out, "--small"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return pd.read_csv(out / f"{result}.csv")
+
+
 @pytest.mark.parametrize(
-    ("script", "result", "column"),
+    ("script", "result", "score"),
     [
         ("optimised_cuts", "disputes", "AUC"),
-        ("incomplete_data", "incomplete-counts", "rules"),
         ("boolean_conversion", "packing-accuracy", "tree"),
         ("bit_string", "bit-string-accuracy", "three camps"),
     ],
 )
-def test_small_form(data, tmp_path, script, result, column):
-    done = subprocess.run(
-        [sys.executable, ROOT / "studies" / f"{script}.py", data, "--out", tmp_path, "--small"],
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr
-    assert pd.read_csv(tmp_path / f"{result}.csv")[column].mean() > 0.7
+def test_a_study_of_scores_finds_the_planted_concept(data, tmp_path, script, result, score):
+    assert 0.7 < run_study(script, data, tmp_path, result)[score].mean() <= 1
+
+
+@quietly
+def test_the_study_of_incomplete_data_counts_the_rules_of_each_setting(data, tmp_path):
+    counts = run_study("incomplete_data", data, tmp_path, "incomplete-counts")
+    assert counts.groupby(["symbol", "kind"]).size().tolist() == [11] * 6
+    # A setting that never reached the learner would leave the counts the same for all its values.
+    for setting, others in {
+        "symbol": ["kind", "alpha"],
+        "kind": ["symbol", "alpha"],
+        "alpha": ["symbol", "kind"],
+    }.items():
+        assert counts.groupby(others)["conditions"].nunique().max() > 1, setting
+    X = rc.read_table(data / "uci" / "bankruptcy.csv")
+    y = X.pop("y")
+    for row in counts.itertuples():
+        blanked = rc.blank_values(X, 0.35, missing=row.symbol, random_state=0)
+        rules = rc.MLEM2Classifier(approximation=row.kind, alpha=row.alpha).fit(blanked, y).rules_
+        assert (row.rules, row.conditions) == (len(rules), rules.n_conditions)
