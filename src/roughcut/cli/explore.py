@@ -36,8 +36,8 @@ def analyze(
     reading: Reading,
 ) -> None:
     """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
-    from roughcut.evaluation import analysis
-    from roughcut.report.analysis import analysis_text
+    from roughcut import analysis
+    from roughcut.report.analysis_text import analysis_text
     from roughcut.workflows.labelled import read_training
     from roughcut.workflows.roles import Roles
 
@@ -93,7 +93,7 @@ def compare(
 
     If it is interrupted, the same command resumes it.
     """
-    from roughcut.report.comparison import comparison_csv, write_comparison
+    from roughcut.report.comparison_page import comparison_csv, write_comparison
     from roughcut.workflows.comparing import compare_files
     from roughcut.workflows.roles import Roles
 

@@ -3,7 +3,8 @@
 import os
 from functools import partial
 
-from roughcut.evaluation import Comparison, text
+from roughcut.evaluation import Comparison
+from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.formats.csv_output import frame_csv
 
 
@@ -12,9 +13,19 @@ def comparison_csv(comparison: Comparison) -> bytes:
 
 
 def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> None:
-    """Write one self-contained page, with each table's figures and overlaid ROC curves, and the tests."""
-    from roughcut.report.html import image, render, save_page
+    """Write a comparison as one page that opens offline.
+
+    It shows each table's figures and ROC curves, and the tests of whether the methods differ.
+
+    Parameters
+    ----------
+    path : str or path
+        The HTML file to write. An existing file is replaced.
+    comparison : Comparison
+        What `compare` gave.
+    """
     from roughcut.report.plots import plot_roc
+    from roughcut.report.rendering import image, render, save_page
 
     frame, tables = comparison.to_frame(), []
     # Those that failed somewhere go last, so the others keep their colours from plot to plot.
@@ -27,7 +38,7 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
         tables.append(
             {
                 "name": table,
-                "rows": text.comparison_rows(frame[frame["table"] == table]),
+                "rows": comparison_rows(frame[frame["table"] == table]),
                 "roc": roc,
                 "errors": errors,
                 "design": design,
@@ -38,8 +49,8 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
         "comparison.html",
         comparison=comparison,
         tables=tables,
-        wilcoxon=wilcoxon is not None and text.wilcoxon_rows(wilcoxon),
-        friedman=text.friedman_sentences(friedman) if friedman else [],
-        few_tables=text.FEW_TABLES,
+        wilcoxon=wilcoxon is not None and wilcoxon_rows(wilcoxon),
+        friedman=friedman_sentences(friedman) if friedman else [],
+        few_tables=FEW_TABLES,
     )
     save_page(page, path)
