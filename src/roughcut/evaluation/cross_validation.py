@@ -19,6 +19,7 @@ from roughcut.rules import RuleSet
 from roughcut.table import Column, Table
 from roughcut.table.column import infer_column, positions_in
 from roughcut.table.labels import read_labels
+from roughcut.table.times import as_dates
 
 
 def evaluate(
@@ -120,14 +121,15 @@ def evaluate(
     result, folds = validate(_time_column(time, table) if timed else None)
     result = replace(result, reasons=(*history, *result.reasons))
     dates = Counter(fold.date_used for fold in folds if fold.date_used is not None)
-    if isinstance(fitted := getattr(model, "rules_", None), RuleSet) and date_used(fitted) in table.names:
-        dates[table.position(str(date_used(fitted)))] += len(folds)
+    fitted = getattr(model, "rules_", None)
+    if isinstance(fitted, RuleSet) and (position := date_used(fitted, table)) is not None:
+        dates[position] += len(folds)
     if time is not None or not dates or result.validation == "given":
         return result
     date = table.columns[dates.most_common(1)[0][0]]
     try:
         with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
-            later = validate(date)[0]
+            later = validate(as_dates(date))[0]
     except RoughcutError as error:
         note(f"The rules use the date {date.name!r}, and may not hold for later rows. {error}")
         return result
@@ -153,6 +155,7 @@ def _time_column(time: Any, table: Table) -> Column:
         column = infer_column(str(getattr(time, "name", None) or "time"), values)
     if len(column.values) != table.n_rows:
         raise RoughcutError(f"X has {table.n_rows:,} rows, but time has {len(column.values):,}.")
+    column = as_dates(column) or column
     if not column.attribute.on_scale:
         raise RoughcutError(
             f"The time {column.name!r} must hold dates, numbers or ordered categories. Convert its text first "

@@ -81,6 +81,8 @@ def dependence_reasons(cases: Cases) -> tuple[str, ...]:
     reasons = []
     if cases.unit_columns:
         reasons.append(f"Rows that agree on {listing(cases.unit_columns)} stay together: they belong to one unit.")
+    if cases.near_copies is not None:
+        reasons.append(f"Rows that differ only in {cases.near_copies!r} stay together: they look like one case.")
     if cases.given_groups:
         reasons.append("Rows of one group stay together, as asked.")
     if cases.copies is not None:

@@ -15,8 +15,9 @@ from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.wrappers import final_learner, fit_arguments, is_ours, is_search, settled
 from roughcut.rules import RuleSet
 from roughcut.rules.model.model import score
-from roughcut.table import Cases, Label, label_text
+from roughcut.table import Cases, Label, Table, label_text
 from roughcut.table.column import positions_in
+from roughcut.table.times import as_dates
 
 KEPT_RULES = "this holds only if the kept rules came from other rows"
 
@@ -137,7 +138,6 @@ class Trial:
         rows = model[:-1].transform(rows) if len(getattr(model, "steps", ())) > 1 else rows
         scored = score(rules, rules.read(rows))
         probabilities[:, known] = scored.probabilities
-        date = date_used(rules)
         return FoldResult(
             probabilities=probabilities,
             predicted=known[rules.decision.choose(scored.probabilities)],
@@ -146,7 +146,7 @@ class Trial:
             n_rules=len(rules),
             n_conditions=rules.n_conditions,
             coverage=coverage_of(rules, scored, cases.weights[test]),
-            date_used=cases.table.position(date) if date and date in cases.table.names else None,
+            date_used=date_used(rules, cases.table),
         )
 
     def _rows(self, rows: Array) -> Any:
@@ -163,10 +163,11 @@ def _positive_label(cases: Cases, stated: Any) -> Label | None:
     return None if index is None else cases.classes[index]
 
 
-def date_used(rules: RuleSet) -> str | None:
-    """The date column that these rules rest on most, if they use any."""
-    dates = {own.name for rule in rules for own in rule.conditions if own.attribute.kind == "date"}
-    return next(str(name) for name in rules.importances().index if name in dates) if dates else None
+def date_used(rules: RuleSet, table: Table) -> int | None:
+    """The position of the column of dates that these rules rest on most, if they use any."""
+    used = {own.name for own in rules.schema.used}
+    dates = {column.name: at for at, column in enumerate(table) if column.name in used and as_dates(column)}
+    return next(dates[name] for name in rules.importances().index if name in dates) if dates else None
 
 
 def _scores(model: Any, X: Any) -> Array:

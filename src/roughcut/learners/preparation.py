@@ -27,7 +27,7 @@ class Preparation:
 
     def __init__(self, cases: Cases, exact: bool, own_gaps: bool, prescribed: Iterable[Condition]) -> None:
         self._given, self._exact, self._own_gaps = cases, exact, own_gaps
-        self._people = cases.frequencies
+        self._people = cases.people
         self._anonymous = not exact and bool(self._people.sum() >= ROWS_FOR_ANONYMITY)
         self._fewest_rows = FEWEST_ROWS if self._anonymous else 0
         self._named_categories: dict[str, set[str]] = {}
@@ -72,7 +72,7 @@ class Preparation:
         return replace(own, fills_gaps=own.typical is not None and not self._keeps_gaps(column))
 
     def _with_categories(self, own: ColumnSchema, column: Column) -> ColumnSchema:
-        sizes = np.bincount(column.values + 1, self._people, len(column.levels) + 1)[1:]
+        sizes = np.bincount(column.values + 1, self._people, len(column.levels) + 1)[1:].round(6)
         named = self._named_categories.get(column.name, set())
         present = [(level, size) for level, size in zip(column.levels, sizes, strict=True) if size > 0]
         fewest = 0 if own.kind == "boolean" else self._fewest_rows

@@ -61,7 +61,7 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
     elif attribute.kind == "ordered":
         codes, labels = values.astype(np.intp), list(map(label_text, attribute.levels))
     else:
-        sizes = np.bincount(values, cases.frequencies[known], len(column.levels))
+        sizes = np.bincount(values, cases.people[known], len(column.levels))
         common = [code for code in np.argsort(-sizes, kind="stable")[:_CATEGORIES] if sizes[code] >= _fewest(cases)]
         labels = [label_text(column.levels[code]) for code in common]
         codes = positions_in(labels, column.levels)[values]
@@ -70,14 +70,14 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
     count = len(labels) if edges is None else len(edges) - 1
     counts = cross_table(codes.astype(np.intp), count, cases.y[known], len(cases.classes), cases.weights[known])
     if edges is not None:
-        counts = _spread_over_thin_bars(counts, np.bincount(codes, cases.frequencies[known], count), _fewest(cases))
+        counts = _spread_over_thin_bars(counts, np.bincount(codes, cases.people[known], count), _fewest(cases))
     return Distribution(counts / np.maximum(counts.sum(axis=0), 1e-300), edges, tuple(labels))
 
 
 def round_range(column: Column, cases: Cases, cuts: list[float]) -> tuple[float, float, float]:
     """Round ends that take in the cuts and most rows, but not the few most extreme, and a step to go between them."""
-    counts = ValueCounts.of(column, cases.weights, cases.frequencies)
-    if not len(counts.values):
+    counts = ValueCounts.of(column, cases.weights, cases.people)
+    if not len(counts.values) or counts.rows.sum() < 2 * _fewest(cases):
         return min([0.0, *cuts]), max([1.0, *cuts]), 1.0
     n_outside = max(_fewest(cases), _TAIL_SHARE * counts.rows.sum())
     from_ends = (np.searchsorted(np.cumsum(rows), n_outside) for rows in (counts.rows, counts.rows[::-1]))
@@ -105,7 +105,7 @@ def _edges(column: Column, cases: Cases, cuts: list[float]) -> Array:
 
 
 def _fewest(cases: Cases) -> int:
-    return FEWEST_ROWS if cases.frequencies.sum() >= ROWS_FOR_ANONYMITY else 0
+    return FEWEST_ROWS if cases.people.sum() >= ROWS_FOR_ANONYMITY else 0
 
 
 def _spread_over_thin_bars(counts: Array, sizes: Array, fewest: int) -> Array:
@@ -147,7 +147,7 @@ def regions(model: RuleSet, cases: Cases) -> pd.DataFrame:
 def typical_value(column: Column, cases: Cases, conditions: list[Condition]) -> Any:
     """For a model that has recorded none: the median, or the commonest category if the rules name it."""
     if column.attribute.on_scale:
-        return ValueCounts.of(column, cases.weights, cases.frequencies).typical(_fewest(cases))
+        return ValueCounts.of(column, cases.weights, cases.people).typical(_fewest(cases))
     values = column.values[~column.missing]
     commonest = column.levels[int(np.bincount(values).argmax())] if len(values) else None
     return commonest if commonest in categories_of(conditions) or column.attribute.kind == "boolean" else None

@@ -23,6 +23,8 @@ from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, 
 
 # Counts up to this total are sampled exactly as their rows written out would be. Beyond, that takes too much memory.
 _LISTED_CASES = 5_000_000
+# The share of the rows in one group beyond which five folds can no longer be filled evenly.
+_LARGEST_GROUP = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Cases:
     row was left out.
 
     Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
-    by the units that the columns in `unit_columns` mark.
+    by the units that the columns in `unit_columns` mark, and by rows that differ only in the column `near_copies`.
     """
 
     table: Table
@@ -48,6 +50,7 @@ class Cases:
     given_groups: bool = False
     unit_columns: tuple[str, ...] = ()
     copies: Copies | None = None
+    near_copies: str | None = None
 
     @classmethod
     def of(
@@ -118,6 +121,11 @@ class Cases:
         """How many rows each row would be if it were written out."""
         return self.weights if self.weight_kind == "counts" else np.broadcast_to(1.0, len(self))
 
+    @cached_property
+    def people(self) -> Array:
+        """How many different cases each row stands for. Copies of one case share it among them."""
+        return self.frequencies if self.copies is None else self.copies.shares(self.frequencies)
+
     @property
     def counted(self) -> bool:
         """Whether some row stands for several."""
@@ -143,8 +151,14 @@ class Cases:
             copies=self.copies and self.copies.take(rows),
         )
 
-    def with_units(self, column: str, units: Array) -> Self:
-        return replace(self, groups=joined_groups(self.groups, units), unit_columns=(*self.unit_columns, column))
+    def with_units(self, units: Array) -> Self | None:
+        """With each unit's rows in one group, unless that would chain most rows together, through earlier groups."""
+        groups = joined_groups(self.groups, units)
+        if self.groups is not None:
+            largest = max(np.bincount(own).max() for own in (self.groups, units))
+            if np.bincount(groups).max() > max(_LARGEST_GROUP * len(self), largest):
+                return None
+        return replace(self, groups=groups)
 
     def written_out(self) -> Self:
         """The same cases with a row for each: a count of k becomes k rows."""

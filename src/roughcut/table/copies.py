@@ -18,6 +18,8 @@ from roughcut.table.table import Table
 _LEAST_PATTERNS = 20
 # With this many different rows, it is no accident if each occurs a multiple of k times.
 _LEAST_FOR_MULTIPLES = 60
+# The share of them that may break that rule.
+_ODD_SIZES = 0.05
 # A pattern of values is unlikely if chance would give it fewer further rows than this.
 _UNLIKELY = 0.6
 # Unlikely patterns must repeat this many times as often as chance has it.
@@ -49,6 +51,10 @@ class Copies:
 
     def take(self, rows: Array) -> Self:
         return replace(self, pattern=self.pattern[rows])
+
+    def shares(self, counts: Array) -> Array:
+        """Each row's count as a share of one case's copies."""
+        return np.asarray(counts / (self.multiple or np.bincount(self.pattern, counts)[self.pattern]))
 
     def originals(self, y: Array) -> Array:
         """A code for each row, shared by the rows that must stay in one fold."""
@@ -87,13 +93,22 @@ def _copies(
     pattern = pd.factorize(keys)[0]
     record = pair_codes(pattern, y)
     sizes = np.bincount(record, counts).astype(np.int64)
-    multiple = int(np.gcd.reduce(sizes)) if len(sizes) >= _LEAST_FOR_MULTIPLES else 1
-    if (certain and multiple == 1) or _repeat_beyond_chance(table, pattern, y, counts / multiple, share):
+    multiple = _common_multiple(sizes)
+    if (certain and multiple == 1) or repeat_beyond_chance(table, pattern, y, counts / multiple, share):
         return Copies(pattern, None)
     return Copies(pattern, multiple) if multiple > 1 else None
 
 
-def _repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array, share: float) -> bool:
+def _common_multiple(sizes: Array) -> int:
+    """The k of which all these sizes are multiples, or all but a few, as when a row has been lost since."""
+    if len(sizes) < _LEAST_FOR_MULTIPLES:
+        return 1
+    small = int(np.quantile(sizes, _ODD_SIZES, method="higher"))
+    multiple = small if (sizes % small > 0).mean() <= _ODD_SIZES else 1
+    return max(multiple, int(np.gcd.reduce(sizes)))
+
+
+def repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array, share: float) -> bool:
     """Whether patterns that chance would hardly repeat do repeat, and with the same class each time."""
     sizes = np.bincount(pattern, counts).round()
     if len(sizes) < _LEAST_PATTERNS or (sizes - 1).sum() < _LEAST_SHARE * sizes.sum():

@@ -13,9 +13,11 @@ from roughcut.table.cases import Cases
 from roughcut.table.copies import find_copies
 from roughcut.table.labels import stray_classes
 from roughcut.table.leaks import copies_of_target
+from roughcut.table.near_copies import find_near_copies
 from roughcut.table.screening import Finding, screen, without_columns
 
 _ROWS_NAMED = 5
+_CROSSING = " They cross the groups that the folds already follow, so their rows cannot stay together too."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,10 +80,12 @@ class Guards:
             return cases
         kept = {cases.table.position(name) for name in _listed(self.keep_columns)}
         findings = screen(cases, kept)
-        for finding in findings:
-            _tell(finding, cases, drops_columns)
-            if finding.units is not None:
-                cases = cases.with_units(cases.table.columns[finding.position].name, finding.units)
+        # Where units cross, as patients and doctors do, those that fix the class come first, and then the smallest.
+        for finding in sorted(findings, key=lambda own: (not own.fixes_class, -own.n_units)):
+            tied = None if finding.units is None else cases.with_units(finding.units)
+            _tell(finding, cases, drops_columns, tied is not None)
+            if tied is not None:
+                cases = replace(tied, unit_columns=(*tied.unit_columns, cases.table.columns[finding.position].name))
         if left_out := {finding.position for finding in findings if finding.left_out}:
             cases = replace(cases, table=without_columns(cases.table, left_out))
         if leaks := copies_of_target(cases, kept):
@@ -98,7 +102,7 @@ class Guards:
             return cases
         copies = find_copies(cases.table, cases.keys, cases.y, cases.frequencies, certain=bool(self.copies))
         if copies is None:
-            return cases
+            return _with_near_copies(cases)
         if self.copies is None:
             what = "Equal rows" if cases.frequencies.max() == 1 else "The rows that a count stands for"
             note(
@@ -123,16 +127,28 @@ class Guards:
         return cases.take(np.flatnonzero(~np.isin(cases.y, strays))).without_empty_classes() if strays else cases
 
 
-def _tell(finding: Finding, cases: Cases, drops_columns: bool) -> None:
+def _with_near_copies(cases: Cases) -> Cases:
+    found = None if cases.unit_columns else find_near_copies(cases)
+    tied = None if found is None else cases.with_units(found.pattern)
+    if found is None or tied is None:
+        return cases
+    note(
+        f"Rows that differ only in {found.column!r} look like one case, so they stay in one fold. "
+        "If they are different cases, give --no-copies (in Python, copies=False)."
+    )
+    return replace(tied, near_copies=found.column)
+
+
+def _tell(finding: Finding, cases: Cases, drops_columns: bool, is_tied: bool) -> None:
     column = cases.table.columns[finding.position]
     override = f"--type {column.name}={column.attribute.kind} (in Python, keep_columns=[{column.name!r}])"
+    folds = "" if finding.units is None else " Each one's rows stay in one fold." if is_tied else _CROSSING
     if finding.left_out and drops_columns:
-        folds = "" if finding.units is None else " Each one's rows stay in one fold."
         note(f"Left out column {column.name!r}: {finding.reason}.{folds} Keep it with {override}.")
-    elif finding.units is not None:
+    elif is_tied:
         note(f"Rows that agree on {column.name!r} stay in one fold: {finding.reason}. Undo that with {override}.")
     else:
-        note(f"Column {column.name!r} should not be a predictor: {finding.reason}. This model may use it.")
+        note(f"Column {column.name!r} should not be a predictor: {finding.reason}. This model may use it.{folds}")
 
 
 def _listed(names: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """Columns that must not be predictors: those that name a row, count the rows, or name a unit such as a patient."""
 
+import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -11,13 +12,15 @@ from roughcut._core.arrays import Array
 from roughcut.table.cases import Cases
 from roughcut.table.column import Column, ignored_column
 from roughcut.table.table import Table
-from roughcut.table.units import FEW_ROWS, MANY_VALUES, Constant, constant_within, typical_size
+from roughcut.table.times import are_months_or_days, are_years
+from roughcut.table.units import FEW_ROWS, FEWEST_VALUES, MANY_VALUES, Constant, Sizes, constant_within
 
 # Below this many rows, a column can be all distinct by chance.
 _IDENTIFIER_ROWS = 20
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|index|key|row|no|nr|unnamed\W*\d*)\W*$|^id[\W_]|^\W*$)|[a-z]I[dD]$")
 _TIME_NAME = re.compile(r"(?i:(^|[\W_])(year|yr|date)s?($|[\W_]))|[a-z](Year|Date)$")
 _COUNTER_VALUES = 100
+_COUNTER_REPEATS = 0.02
 # A counter skips some numbers. The usual step between its values is at most this, and at most their number over
 # this: a measurement that dense would be all distinct in about one table of 30,000.
 _COUNTER_STEP = 30
@@ -36,6 +39,8 @@ class Finding:
     reason: str
     left_out: bool = True
     units: Array | None = None
+    n_units: int = 0
+    fixes_class: bool = False
 
 
 def screen(cases: Cases, kept: Collection[int]) -> list[Finding]:
@@ -71,13 +76,13 @@ def glance_rows(n_rows: int) -> Array | slice:
 
 def _screen_categories(cases: Cases, at: int) -> Finding | None:
     column = cases.table.columns[at]
-    if len(column.levels) < MANY_VALUES:
-        return None
-    rows_each = np.bincount(column.values + 1)[1:]
-    if np.count_nonzero(rows_each) < MANY_VALUES or typical_size(column.values, cases.frequencies) > FEW_ROWS:
+    if len(column.levels) < FEWEST_VALUES:
         return None
     if constant := constant_within(cases, at, column.values, ordered=False):
         return _unit(at, column.values, constant, left_out=True)
+    if not Sizes.of(column.values, cases.frequencies).are_small:
+        return None
+    rows_each = np.bincount(column.values + 1)[1:]
     # Names that repeat now and then identify rows all the same.
     if (rows_each == 1).sum() >= 0.6 * rows_each.sum() and rows_each.max() <= max(1, 0.02 * rows_each.sum()):
         return Finding(at, "most rows have a value of their own, like an identifier")
@@ -122,16 +127,14 @@ def _screen_whole_numbers(cases: Cases, at: int) -> Finding | None:
         return None
     step = float(np.median(np.diff(distinct)))
     dense = step <= min(_COUNTER_STEP, max(1, len(distinct) / _COUNTER_STEP))
+    if dense and len(distinct) >= _COUNTER_VALUES and len(known) - len(distinct) <= _repeats_of_a_counter(known, step):
+        return Finding(at, "it only numbers the rows, with whole numbers that hardly ever repeat")
     if len(distinct) == len(known):
-        if dense and len(distinct) >= _COUNTER_VALUES:
-            return Finding(at, "it only numbers the rows, with whole numbers that never repeat")
         # Measurements are often all distinct too, so a short or sparse column also needs an identifier's name.
         return Finding(at, "each row has a number of its own, like an identifier") if named else None
     if not named and _END_COLUMNS <= at < n_columns - _END_COLUMNS:
         return None
     codes = pd.factorize(values, sort=True)[0]
-    if typical_size(codes, cases.frequencies) > FEW_ROWS:
-        return None
     constant = constant_within(cases, at, codes, ordered=not named)
     if constant and (named or dense):
         return _unit(at, codes, constant, left_out=True)
@@ -142,25 +145,22 @@ def _screen_whole_numbers(cases: Cases, at: int) -> Finding | None:
     return None
 
 
+def _repeats_of_a_counter(values: Array, step: float) -> float:
+    """How many rows may have been entered twice: few, and far fewer than a measurement this dense would repeat."""
+    by_chance = len(values) * math.log(2) / (2 * step)
+    return max(0.0, min(_COUNTER_REPEATS * len(values), (by_chance - 10) / 4))
+
+
 def _tells_the_time(column: Column, distinct: Array) -> bool:
-    """Whether whole numbers are years, or months or days written as 202401 or 20240131."""
-
-    def years(values: Array) -> bool:
-        return bool(values[0] >= 1600 and values[-1] <= 2100)
-
-    def months(values: Array) -> bool:
-        return years(values // 100) and bool(np.isin(values % 100, range(1, 13)).all())
-
-    days = months(distinct // 100) and bool(np.isin(distinct % 100, range(1, 32)).all())
-    return years(distinct) or months(distinct) or days or bool(_TIME_NAME.search(column.name))
+    return are_years(distinct) or are_months_or_days(distinct) or bool(_TIME_NAME.search(column.name))
 
 
 def _unit(at: int, codes: Array, constant: Constant, left_out: bool) -> Finding:
-    n_units = np.count_nonzero(np.bincount(codes + 1)[1:])
+    n_units = int(np.count_nonzero(np.bincount(codes + 1)[1:]))
     reason = (
         f"its {n_units:,} values have few rows each, within which {constant.example} is constant, "
         "so it marks units such as people"
     )
     # A row that names no unit is a unit by itself.
     units = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-    return Finding(at, reason, left_out, units)
+    return Finding(at, reason, left_out, units, n_units, constant.target)

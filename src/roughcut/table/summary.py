@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import quantile_positions
 from roughcut.table.attribute import Attribute
 from roughcut.table.column import Column
 from roughcut.table.gaps import midpoints, round_dates, short_decimals
@@ -44,8 +45,7 @@ class ValueCounts:
 
     def at_share(self, share: Array | float) -> Array:
         """The position of the value at which this share of the weight is reached."""
-        reached = np.cumsum(self.weights)
-        return np.minimum(np.searchsorted(reached, share * reached[-1] * (1 - 1e-9)), len(reached) - 1)
+        return quantile_positions(self.weights, share)
 
     def typical(self, fewest_rows: int) -> float | None:
         """The median or, where too few rows have that value, a round number beside it that is nobody's own."""

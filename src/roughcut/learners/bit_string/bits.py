@@ -97,8 +97,8 @@ def _partition(column: Column, cases: Cases, n_bins: int) -> Partition:
     if len(ends) >= n_bins and finite.any():
         quantiles = _quantiles(values[finite], cases.weights[order][finite], n_bins)
         ends = np.intersect1d(ends, np.searchsorted(values, quantiles, side="right") - 1)
-    if cases.frequencies.sum() >= ROWS_FOR_ANONYMITY:
-        ends = ends_of_full_bins(ends, cases.frequencies[order], FEWEST_ROWS)
+    if cases.people.sum() >= ROWS_FOR_ANONYMITY:
+        ends = ends_of_full_bins(ends, cases.people[order], FEWEST_ROWS)
     cuts = readable_cuts(column.attribute, values[ends], values[ends + 1])
     return Partition(column.attribute, for_flags(column.attribute, values, cuts))
 
