@@ -52,7 +52,7 @@ def evaluate_fitted(
     classes = rules.classes if has_rules else tuple(map(plain_label, model.classes_))
     table = rules.read(X) if has_rules else Table.of(X)
     cases = Cases.of(table, y, sample_weight, groups, check_target=False, weight_kind=guards.weight_kind)
-    cases = _with_dependence(_in_classes(cases, classes), X, guards)
+    cases = with_dependence(_in_classes(cases, classes), X, guards)
     if unknown := cases.classes[len(classes) :]:
         rows = (cases.positions[cases.y >= len(classes)] + 1).tolist()
         note(
@@ -100,7 +100,7 @@ def _classifier_figures(probabilities: Array, cases: Cases, n_known: int, positi
     return {"probabilities": probabilities, "predicted": probabilities.argmax(axis=1), "positive": label}
 
 
-def _with_dependence(cases: Cases, X: Any, guards: Guards) -> Cases:
+def with_dependence(cases: Cases, X: Any, guards: Guards) -> Cases:
     """The cases with their units and copies, which widen the interval. They show in all columns, used or not."""
     # A column that the model never reads may hold anything, and must not stop it from being scored.
     with suppress(RoughcutError, TypeError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):

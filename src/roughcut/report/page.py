@@ -7,7 +7,7 @@ from typing import Any
 
 from roughcut._core.text import amount, counted, printable
 from roughcut.evaluation import Evaluation
-from roughcut.evaluation.held_out import cases_for
+from roughcut.evaluation.held_out import cases_for, with_dependence
 from roughcut.report import plots, profile
 from roughcut.report.fitted import rules_of
 from roughcut.report.plots.rows import draw_cuts, draw_regions
@@ -18,6 +18,7 @@ from roughcut.rules.model.condition import point_text
 from roughcut.rules.text import listing
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
+from roughcut.table.guards import Guards
 
 MOST_RULES = 500
 MOST_ATTRIBUTES = 24
@@ -60,6 +61,7 @@ def write_report(
     """
     rules = rules_of(model, "A report")
     cases, search = cases_for(rules, X, y, sample_weight), getattr(model, "search_", None)
+    cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
     save_page(report_page(rules, cases, evaluation, search, source, words), path)
 
 

@@ -40,8 +40,9 @@ class ValueCounts:
         finite = np.isfinite(values)
         distinct, position = np.unique(values[finite], return_inverse=True)
         missing_share = float(weights[np.isnan(values)].sum() / weights.sum())
-        sums = (np.bincount(position, own[finite], len(distinct)) for own in (weights, rows))
-        return cls(column.attribute, distinct, *sums, missing_share)  # type: ignore[arg-type, call-arg]
+        weight_of_each, rows_of_each = (np.bincount(position, own[finite], len(distinct)) for own in (weights, rows))
+        # The shares of one case's copies add up to 1 only within rounding.
+        return cls(column.attribute, distinct, weight_of_each, rows_of_each.round(6), missing_share)
 
     def at_share(self, share: Array | float) -> Array:
         """The position of the value at which this share of the weight is reached."""
