@@ -1,4 +1,25 @@
-"""A few overlapping rules whose weights add up."""
+"""A few overlapping rules whose weights add up.
+
+A fit goes through these steps, each in the module named.
+
+1. `classifier` checks the settings (`guidance` reads the user's rules and directions). `bins` turns the table into
+   small integers, and `plan` makes a `task` of each class against the rest, on all rows or on each bag of them.
+2. `routes` learns each task. Forward selection first takes the *significant* rules, whose gain in deviance noise could
+   not give, and `sharpening` moves their cuts onto sharp boundaries. Unless the signal is plain, `validation`
+   cross-validates them against a boosted `teacher`. One of four routes follows:
+
+   - none: nothing beats noise, so there are no rules;
+   - significant: those rules are revised, and stand;
+   - distilled: the teacher is better, so new rules are fitted to its predictions;
+   - direct: the rows hold more than the rules can say, so as many as allowed are fitted to the targets.
+
+   `kept` wraps this step, to shrink the weights of rules that the user keeps.
+3. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`.
+
+Every route uses one `selection`: find a rule from histograms of gradients (`rule_kernels`, on `records`), `refit` all
+the weights by Newton's method (`weight_kernels`), and keep the rule if the deviance falls by more than its price.
+Only `losses` knows what a gradient, a deviance or a link is, so a new loss is one subclass of `Loss`.
+"""
 
 from roughcut.learners.weighted.classifier import WeightedRuleClassifier
 

@@ -6,14 +6,21 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.selection import Candidate, Selection, Task
-from roughcut.learners.weighted.softmax import joint_weights
+from roughcut.learners.weighted.losses import Loss
+from roughcut.learners.weighted.records import Shape
+from roughcut.learners.weighted.refit import joint_coefficients
+from roughcut.learners.weighted.selection import Selection
+from roughcut.learners.weighted.task import Task
 from roughcut.rules import Condition, Premise, Rule, Sum
 from roughcut.rules.model.combiners import spread
-from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.links import Link
 from roughcut.rules.model.matching import tallies
-from roughcut.rules.model.rule import rule_for_one_class
 from roughcut.table import Cases
+
+# Weights are rounded to what a person can add up. Those of a bag, being means of many, are smaller.
+DECIMALS, BAG_DECIMALS = 2, 3
+# A support that falls short of the least allowed by this share does so only by rounding.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -26,36 +33,39 @@ class Term:
     kept: bool = False
 
 
-def terms_of(labels: list[int], selections: list[Selection], cases: Cases) -> list[Term]:
-    weights = [selections[0].fit.weights] if len(selections) == 1 else joint_weights(selections, np.array(cases.costs))
+def terms_of(loss: Loss, labels: list[int], selections: list[Selection], row_weights: Array) -> list[Term]:
+    """The rules of all outputs as conditions on the columns, with weights that are fitted to one another."""
+    fits, ridges = [own.fit for own in selections], [own.penalty.ridge for own in selections]
+    targets = np.array([own.task.targets for own in selections])
+    coefficients = joint_coefficients(loss, fits, ridges, targets, row_weights)
     terms = []
-    for label, selection, (base, *own) in zip(labels, selections, weights, strict=True):
-        for rule, weight in zip(selection.rules, own, strict=True):
-            if rule.shape is None:
+    for label, selection, (base, *weights) in zip(labels, selections, coefficients, strict=True):
+        for rule, weight in zip(selection.rules, weights, strict=True):
+            shape = rule.shape
+            if shape is None:
                 terms.append(Term(label, rule.conditions, float(weight), kept=True))
                 continue
-            slots, allowed, _ = rule.shape
-            if _says_less_than_its_opposite(rule, selection.task):
-                allowed, base, weight = 1 - allowed, base + weight, -weight
-            terms.append(Term(label, selection.task.bins.conditions(slots, allowed), float(weight)))
+            if _says_less_than_its_opposite(shape, rule.cover, selection.task):
+                shape, base, weight = shape._replace(allowed=1 - shape.allowed), base + weight, -weight
+            terms.append(Term(label, selection.task.bins.conditions(shape), float(weight)))
         terms.append(Term(label, (), float(base)))
     return terms
 
 
-def _says_less_than_its_opposite(rule: Candidate, task: Task) -> bool:
+def _says_less_than_its_opposite(shape: Shape, cover: Array, task: Task) -> bool:
     """One condition that most rows meet is better said of the few that do not, so that the base is the usual case."""
-    slots, allowed, _ = rule.shape or (np.zeros(0), np.zeros(0), None)
-    used, outside = np.flatnonzero(slots >= 0), float(task.support[rule.cover == 0].sum())
-    if len(used) != 1 or not task.min_support <= outside < task.support.sum() / 2:
+    conditions, outside = shape.conditions(), float(task.support[cover == 0].sum())
+    if len(conditions) != 1 or not task.min_support <= outside < task.support.sum() / 2:
         return False
-    partition, own = task.bins.partitions[slots[used[0]]], allowed[used[0]]
-    return bool(
-        not partition.attribute.on_scale or own[0] or own[partition.n_parts - 1] or not own[: partition.n_parts].any()
-    )
+    [(attribute, allowed)] = conditions
+    partition = task.bins.partitions[attribute]
+    allowed = allowed[: partition.n_parts]
+    # The opposite of a range with two ends would be two conditions.
+    return bool(not partition.attribute.on_scale or allowed[0] or allowed[-1] or not allowed.any())
 
 
 def average(members: list[list[Term]]) -> list[Term]:
-    """The mean of the members' log-odds, with equal rules merged."""
+    """The mean of the members' totals, with equal rules merged."""
     merged: dict[tuple[int, frozenset[Condition]], Term] = {}
     for term in (term for member in members for term in member):
         key = term.label, frozenset(term.conditions)
@@ -64,11 +74,9 @@ def average(members: list[list[Term]]) -> list[Term]:
     return list(merged.values())
 
 
-def sum_of(
-    terms: list[Term], outputs: list[int], cases: Cases, min_support: float, decimals: int, threads: Threads
-) -> Sum:
+def sum_of(terms: list[Term], link: Link, cases: Cases, min_support: float, decimals: int, threads: Threads) -> Sum:
     """Rules with rounded weights and their counts on all rows, by class and with the most influential first."""
-    base = np.zeros(len(cases.classes))
+    outputs, base = list(link.outputs(len(cases.classes))), np.zeros(len(cases.classes))
     for term in terms:
         base[term.label] += 0 if term.conditions else term.weight
     terms = [term for term in terms if term.conditions]
@@ -76,19 +84,18 @@ def sum_of(
     by_output: dict[int, list[Rule]] = {label: [] for label in outputs}
     for term, own in zip(terms, counts, strict=True):
         weight = round(term.weight, decimals) + 0.0
-        if term.kept or (weight and own.sum() >= min_support * (1 - 1e-9)):
-            by_output[term.label].append(_rule(term, weight, own, cases))
+        if term.kept or (weight and own.sum() >= min_support * (1 - _ROUNDING)):
+            by_output[term.label].append(_rule(replace(term, weight=weight), outputs, own, cases))
         else:
             # Its support was only an estimate from a sample. The base takes over its mean effect.
             base[term.label] += term.weight * own.sum() / n_rows
     rules = [rule for own in by_output.values() for rule in sorted(own, key=lambda rule: -spread(rule, float(n_rows)))]
-    link = Softmax() if cases.target.opposite(outputs[0]) is None else Logit(outputs[0])
     return Sum(tuple(rules), tuple((base[outputs].round(decimals) + 0.0).tolist()), link)
 
 
-def _rule(term: Term, weight: float, counts: Array, cases: Cases) -> Rule:
-    """Of two classes, a rule is about the one that it makes likelier."""
-    premise, opposite = Premise(term.conditions), cases.target.opposite(term.label)
-    if opposite is None:
-        return rule_for_one_class(premise, weight, cases.target.summary(counts, term.label))
-    return Rule(premise, (weight,), cases.target.summary(counts, opposite if weight < 0 else term.label))
+def _rule(term: Term, outputs: list[int], counts: Array, cases: Cases) -> Rule:
+    """A rule that speaks against its class is about the opposite one, if the target has such a thing."""
+    opposite = cases.target.opposite(term.label)
+    about = opposite if term.weight < 0 and opposite is not None else term.label
+    scores = tuple(term.weight if output == term.label else 0.0 for output in outputs)
+    return Rule(Premise(term.conditions), scores, cases.target.summary(counts, about))

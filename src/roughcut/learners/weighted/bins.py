@@ -2,15 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.rule_kernels import DIRECTION, GAPPY, N_BINS
+from roughcut.learners.weighted.records import BinnedTable, Shape
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets.granules import class_table
@@ -19,25 +18,32 @@ from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import candidate_partition
 from roughcut.table.partition import Partition
 
+# Finer bins would slow each search for little gain, as sharp boundaries get exact cuts later.
 SCALE_BINS = 48
+# A code is one byte, which must also hold a missing value and one code that no row has.
 _MOST_BINS = 254
+# Categories are ranked as if each had this many more rows at the overall shares, so that tiny ones rank low.
+_PRIOR_ROWS = 5
+
+
+class _Binned(NamedTuple):
+    partition: Partition
+    values: Array | None
+    codes: Array
+    direction: int
 
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """`codes` and `facts` as the kernels take them, for the columns that vary.
-
-    `values` are those of the columns whose cuts may be refined.
-    """
+    """The columns that vary: their `table` as the kernels take it, and the `values` of those whose cuts may move."""
 
     partitions: tuple[Partition, ...]
     values: tuple[Array | None, ...]
-    codes: Array
-    facts: Array
+    table: BinnedTable
 
     @classmethod
     def of(cls, cases: Cases, fixed: Mapping[int, Partition], directions: Mapping[int, int], threads: Threads) -> Self:
-        def encode(at: int) -> tuple[Partition, Array | None, Array, tuple[int, ...]]:
+        def encode(at: int) -> _Binned:
             column, values = cases.table.columns[at], None
             if at in fixed:
                 partition = fixed[at]
@@ -49,53 +55,55 @@ class Bins:
                 partition = candidate_partition(column, cases, SCALE_BINS)
             else:
                 partition = _categories(column, cases)
-            codes = partition.codes(column)
-            # The kernels never list a last bin of leftover categories, which they know by more levels than bins.
-            pooled = bool(partition.groups) and UNNAMED in partition.groups[-1]
-            n_levels = sum(map(len, partition.groups)) + 1 if pooled else len(partition.groups)
-            facts = partition.n_parts, codes.max() == partition.n_parts, n_levels, directions.get(at, 0)
-            return partition, values, codes, facts
+            return _Binned(partition, values, partition.codes(column), directions.get(at, 0))
 
         used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
-        found = [item for item in threads.map(encode, used) if np.ptp(item[2])]
-        partitions, values, codes, facts = zip(*found, strict=True) if found else ((),) * 4
-        shaped = np.array(codes, dtype=np.uint8).reshape(len(found), len(cases))
-        return cls(partitions, values, shaped, np.array(facts, dtype=np.int64).reshape(len(found), 4))
-
-    @cached_property
-    def width(self) -> int:
-        return int(self.facts[:, N_BINS].max(initial=0)) + 1
+        found = [own for own in threads.map(encode, used) if np.ptp(own.codes)]
+        codes = np.array([own.codes for own in found], dtype=np.uint8).reshape(len(found), len(cases))
+        n_bins = np.array([own.partition.n_parts for own in found], dtype=np.int64)
+        table = BinnedTable(
+            codes=codes,
+            n_bins=n_bins,
+            has_missing=codes.max(axis=1) == n_bins,
+            n_levels=np.array([_n_levels(own.partition) for own in found], dtype=np.int64),
+            direction=np.array([own.direction for own in found], dtype=np.int64),
+            width=int(n_bins.max(initial=0)) + 1,
+        )
+        return cls(tuple(own.partition for own in found), tuple(own.values for own in found), table)
 
     def turned(self, way: int) -> Self:
         """With the directions times `way`, for the rules of a class other than the positive one."""
-        facts = self.facts.copy()
-        facts[:, DIRECTION] *= way
-        return replace(self, facts=facts)
+        return replace(self, table=self.table._replace(direction=way * self.table.direction))
 
     def with_cuts(self, cuts: Mapping[int, list[float]]) -> Self:
-        partitions, codes, facts = list(self.partitions), self.codes.copy(), self.facts.copy()
+        partitions, codes, n_bins = list(self.partitions), self.table.codes.copy(), self.table.n_bins.copy()
         for at, added in cuts.items():
             own = replace(partitions[at], cuts=np.union1d(partitions[at].cuts, added[: _MOST_BINS - SCALE_BINS]))
-            partitions[at], facts[at, N_BINS] = own, own.n_parts
+            partitions[at], n_bins[at] = own, own.n_parts
             codes[at] = own.codes(Column(own.attribute, np.asarray(self.values[at])))
-        return replace(self, partitions=tuple(partitions), codes=codes, facts=facts)
+        table = self.table._replace(codes=codes, n_bins=n_bins, width=int(n_bins.max()) + 1)
+        return replace(self, partitions=tuple(partitions), table=table)
 
-    def directed(self, slots: Array, allowed: Array) -> bool:
+    def directed(self, shape: Shape) -> bool:
         """Whether a rule cuts an attribute whose direction is fixed, so that its weight must keep its sign."""
-        used = [(self.facts[attribute], own) for attribute, own in zip(slots, allowed, strict=True) if attribute >= 0]
-        return any(fact[DIRECTION] and np.ptp(own[: fact[N_BINS]]) for fact, own in used)
+        table = self.table
+        return any(table.direction[at] and np.ptp(allowed[: table.n_bins[at]]) for at, allowed in shape.conditions())
 
-    def conditions(self, slots: Array, allowed: Array) -> tuple[Condition, ...]:
-        order = [slot for slot in np.argsort(slots) if slots[slot] >= 0]
-        return tuple(self._condition(int(slots[slot]), allowed[slot]) for slot in order)
+    def conditions(self, shape: Shape) -> tuple[Condition, ...]:
+        """In the order of the columns."""
+        allowed = dict(shape.conditions())
+        return tuple(self._condition(attribute, allowed[attribute]) for attribute in sorted(allowed))
 
     def _condition(self, attribute: int, allowed: Array) -> Condition:
         partition = self.partitions[attribute]
-        parts, missing = (
-            np.flatnonzero(allowed[: partition.n_parts]).tolist(),
-            bool(allowed[partition.n_parts] and self.facts[attribute, GAPPY]),
-        )
-        return condition_of_parts(partition, parts, missing)
+        missing = bool(allowed[partition.n_parts] and self.table.has_missing[attribute])
+        return condition_of_parts(partition, np.flatnonzero(allowed[: partition.n_parts]).tolist(), missing)
+
+
+def _n_levels(partition: Partition) -> int:
+    """The kernels never list a last bin of leftover categories, which they know by more levels than bins."""
+    pooled = bool(partition.groups) and UNNAMED in partition.groups[-1]
+    return sum(map(len, partition.groups)) + 1 if pooled else len(partition.groups)
 
 
 def _categories(column: Column, cases: Cases) -> Partition:
@@ -106,7 +114,7 @@ def _categories(column: Column, cases: Cases) -> Partition:
     codes = partition.codes(column).astype(np.intp)
     counts = class_table(codes, partition.n_parts + 1, cases.y, len(cases.classes), cases.costs)[:-1]
     sizes = counts.sum(axis=1, keepdims=True)
-    order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + 5)).sum(axis=1), kind="stable")
+    order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + _PRIOR_ROWS)).sum(axis=1), kind="stable")
     order = np.array([part for part in order if partition.groups[part] != (UNNAMED,)])
     kept = [partition.groups[part] for part in np.sort(order[: _MOST_BINS - 1])]
     rest = tuple(partition.groups[part][0] for part in order[_MOST_BINS - 1 :])

@@ -1,75 +1,115 @@
-"""The estimator: bins, a selection of rules for each class, and their weights as a RuleSet."""
+"""The estimator, which checks the settings and connects the steps. The package's docstring is the map."""
 
 from collections.abc import Mapping
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 
-from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, check_count, check_number, note
-from roughcut._core.progress import Progress
-from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleClassifier
-from roughcut.learners.weighted.assembly import Term, average, sum_of, terms_of
-from roughcut.learners.weighted.bins import Bins
-from roughcut.learners.weighted.guidance import Kept, note_flips, read_directions, read_kept, required_sign
-from roughcut.learners.weighted.learning import Validation, learn_class
-from roughcut.learners.weighted.selection import Candidate, Selection, Task
-from roughcut.rules import Condition, Premise, RuleSet
-from roughcut.rules.model.matching import Matcher
+from roughcut.learners.weighted.assembly import BAG_DECIMALS, DECIMALS, average, sum_of
+from roughcut.learners.weighted.guidance import note_flips, read_directions, read_kept
+from roughcut.learners.weighted.losses import Logistic, Loss, Multinomial
+from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
+from roughcut.rules import Condition, RuleSet
+from roughcut.rules.model.links import Link, Logit, Softmax
 from roughcut.table import Cases
-from roughcut.table.folds import deal
-from roughcut.table.partition import Partition
-from roughcut.table.weights import effective_size
+from roughcut.table.target import Classes
 
-MAX_RULES = 16
-MEMBER_RULES = 48
+# About as many rules as fit on a page. A bag is too large to read anyway, so its members may have more.
+MAX_RULES, MEMBER_RULES = 16, 48
 # More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
-_FOLDS = 4
-# Weights that keep this share of the rows' evidence are as good as even.
-_EVEN_WEIGHTS = 0.8
-_CELLS_FOR_THREADS = 100_000
+# The search has a bit for each condition in 16.
+_MOST_CONDITIONS = 16
+# More rules or bags than this are taken for a slip, as the fit would run for very long.
+_LARGEST_COUNT = 1000
 
 
 class WeightedRuleClassifier(RuleClassifier):
     """A few overlapping rules, each with cuts of its own, whose weights add up to the log-odds.
 
+    Rules are added while they lower the logistic loss by more than their price, and all weights are then fitted
+    together. On a small, noisy table they imitate a boosted ensemble. Pure noise seldom gets any rule. Columns may
+    be numbers, categories or dates, and may have gaps. With more than two classes, each has rules of its own.
+
     Parameters
     ----------
-    max_rules : the most rules, per class if there are more than two. In a bag it holds for each member. None is 16,
-        or 48 for a member.
-    max_conditions : the most conditions in a rule. Each is an interval, up to eight categories, or missingness.
-    min_support : the fewest rows that a rule may cover; below 1, their share.
-    n_bags : above 1, the mean of that many models, each on three quarters of the rows. More accurate, and larger.
-    fixed_cuts : the only cuts that rules may use on a column, such as `{"age": [18, 65]}`.
-    keep_rules : rules that must be in the model, as `Rule` or as text such as "age > 60 AND smoker = yes". Their
-        weights are fitted, and they count towards `max_rules`. A score holds only if they came from other rows.
-    monotone : "up" or "down" by column: the positive class's probability only rises, or only falls, with it.
-    class_weight : None, "balanced", or a dict by class.
-    weight_kind : "counts" if a sample weight of k means k cases, or "survey" if it only says how much one case
-        matters. By default, whole numbers are counts and fractions are survey weights.
-    keep_columns : columns to use even if they look like an identifier, a counter or a unit; True for all.
-    keep_classes : True to learn a class of a handful of rows, which is otherwise left out as a typing error.
-    copies : whether equal rows are copies of one case (True) or different cases (False). By default the table tells.
-    positive, threshold : see `RuleSet.with_threshold`.
+    max_rules : int, default=None
+        The most rules, for each class if there are more than two. With `n_bags` above 1, the limit is that of each
+        member. None means 16, or 48 for a member.
+    max_conditions : int, default=4
+        The most conditions in a rule, up to 16. Each is an interval, a set of up to eight categories or all but
+        those, or a test for a missing value.
+    min_support : float, default=0
+        The fewest rows that a rule may cover. A value below 1 is a share of the rows.
+    n_bags : int, default=1
+        Above 1, the model is the mean of this many, each learned on three quarters of the rows. It is more accurate,
+        and much larger.
+    fixed_cuts : dict, default=None
+        By column, the only cuts that rules may use, such as ``{"age": [18, 65]}``, or groups of its categories.
+    keep_rules : list of Rule or str, default=None
+        Rules that must be in the model, such as ``"age > 60 AND smoker = yes"``. Their weights are fitted, and they
+        count towards `max_rules`. A cross-validated score holds only if they came from other rows.
+    monotone : dict, default=None
+        By column, "up" or "down": the probability of the positive class only rises, or only falls, with it.
+    class_weight : dict or "balanced", default=None
+        A factor for the rows of each class. "balanced" gives all classes the same total weight.
+    weight_kind : {"counts", "survey"}, default=None
+        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        are counts and fractions are survey weights.
+    keep_columns : list of str or bool, default=None
+        Columns to use even if they look like an identifier, a counter or a unit. True keeps all.
+    keep_classes : bool, default=False
+        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error.
+    copies : bool, default=None
+        Whether equal rows are copies of one case (True) or different cases (False). By default the table tells.
+    positive : str, int or bool, default=None
+        The class to find. Of two classes, the default is the one spelled like a yes, or else the rarer.
+    threshold : float or "auto", default=None
+        The probability from which the positive class is predicted; see `RuleSet.with_threshold`. By default the
+        likeliest class is predicted.
+    random_state : int, Generator or RandomState, default=None
+        Seeds the inner folds, the samples and the random starts. Pass an int for the same model from each fit.
+    n_jobs : int, default=None
+        How many cores to use. None means one, and -1 all. The model does not depend on it.
 
     Attributes
     ----------
-    rules_ : the model, a `RuleSet`.
-    feature_importances_ : each column's share of the rules' influence. See `RuleSet.importances`.
+    rules_ : RuleSet
+        The whole model, which predicts, prints, explains and saves itself.
+    routes_ : list of Route
+        How the rules were learned: an entry for each class that has weights (of two, the positive one) in each bag.
+        Its `name` is "none" (nothing beat noise), "significant" (only rules that noise could not give), "distilled"
+        (they imitate a boosted ensemble) or "direct" (more rules, fitted to the labels), and ``str`` gives a sentence.
+        It also has the class's `label`, the `bag`, and `even_weights`: whether sample weights had to be evened out.
+    classes_ : ndarray of shape (n_classes,)
+        The classes, in the order of the columns of `predict_proba`.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the rules' influence. See `RuleSet.importances`.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if `X` had any.
+
+    See Also
+    --------
+    RoughSetClassifier : Rules that do not overlap, from one table of cuts.
 
     Examples
     --------
     >>> X = {"age": list(range(20, 80)), "smoker": ["yes", "no"] * 30}
     >>> y = ["ill" if age >= 50 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
-    >>> print(WeightedRuleClassifier(random_state=0).fit(X, y).rules_[0])
+    >>> model = WeightedRuleClassifier(random_state=0).fit(X, y)
+    >>> print(model.rules_[0])
     IF age > 49.5 AND smoker = yes THEN ill
+    >>> print(model.routes_[0])
+    A few rules explain the rows, so only those that noise could not give were taken.
     """
 
     method = "weighted"
@@ -112,26 +152,32 @@ class WeightedRuleClassifier(RuleClassifier):
         self.n_jobs = n_jobs
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
-        plan, rng = self._plan(cases), self._generator()
+        loss, link = _loss_and_link(cases.target, self._positive(cases))
+        plan, rng = self._plan(cases, loss), self._generator()
         if self.n_bags == 1:
-            terms = plan.terms(cases.sample(SEARCH_ROWS, rng, threads), rng, threads, member=False)
+            model, decimals = plan.learn(cases.sample(SEARCH_ROWS, rng, threads), rng, threads), DECIMALS
         else:
-            pools = [(cases.sample(SEARCH_ROWS * 4 // 3, seed), seed) for seed in rng.spawn(self.n_bags)]
-            terms = average(run_all([partial(plan.bag_terms, *pool) for pool in pools], self.n_jobs, "fitting, bags"))
-        note_flips(plan.kept, terms, cases.classes)
-        decimals = 2 if self.n_bags == 1 else 3
-        outputs = cases.target.outputs(plan.positive)
-        return self._rule_set(cases, sum_of(terms, outputs, cases, plan.min_support, decimals, threads))
+            model, decimals = self._bagging(plan, cases, rng), BAG_DECIMALS
+        note_flips(plan.kept, model.terms, cases.classes)
+        self.routes_ = model.routes
+        return self._rule_set(cases, sum_of(model.terms, link, cases, plan.min_support, decimals, threads))
+
+    def _bagging(self, plan: Plan, cases: Cases, rng: np.random.Generator) -> Model:
+        pool_size = SEARCH_ROWS * BAG_PARTS // (BAG_PARTS - 1)
+        jobs = [partial(plan.learn_on_a_bag, cases.sample(pool_size, seed), seed) for seed in rng.spawn(self.n_bags)]
+        members = run_all(jobs, self.n_jobs, "fitting, bags")
+        routes = [replace(route, bag=bag) for bag, member in enumerate(members) for route in member.routes]
+        return Model(average([member.terms for member in members]), routes)
 
     def _prescribed(self, cases: Cases) -> list[Condition]:
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
         return [*super()._prescribed(cases), *(condition for rule in kept for condition in rule.conditions)]
 
-    def _plan(self, cases: Cases) -> "_Plan":
+    def _plan(self, cases: Cases, loss: Loss) -> Plan:
         max_rules = (MAX_RULES if self.n_bags == 1 else MEMBER_RULES) if self.max_rules is None else self.max_rules
-        check_count("max_rules", max_rules, 0, 1000)
-        check_count("max_conditions", self.max_conditions, 1, 16)
-        check_count("n_bags", self.n_bags, 1, 1000)
+        check_count("max_rules", max_rules, 0, _LARGEST_COUNT)
+        check_count("max_conditions", self.max_conditions, 1, _MOST_CONDITIONS)
+        check_count("n_bags", self.n_bags, 1, _LARGEST_COUNT)
         check_number("min_support", self.min_support)
         positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
         if directions and positive is None and len(cases.target.outputs(positive)) > 1:
@@ -141,79 +187,22 @@ class WeightedRuleClassifier(RuleClassifier):
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
         if any(sum(rule.label in (None, label) for rule in kept) > max_rules for label in range(len(cases.classes))):
             raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
-        total = cases.counts.sum()
-        min_support = self.min_support * (total if self.min_support < 1 else 1)
-        fixed = given_partitions(cases.table, self.fixed_cuts)
-        return _Plan(max_rules, self.max_conditions, min_support, cases.counts, fixed, directions, kept, positive)
-
-
-@dataclass(frozen=True)
-class _Plan:
-    """The checked settings, which apply alike to the whole table, a sample or a bag."""
-
-    max_rules: int
-    max_conditions: int
-    min_support: float
-    class_counts: Array
-    fixed: dict[int, Partition]
-    directions: dict[int, int]
-    kept: list[Kept]
-    positive: int | None
-
-    def terms(self, cases: Cases, rng: np.random.Generator, threads: Threads, member: bool) -> list[Term]:
-        bins = Bins.of(cases, self.fixed, self.directions, threads)
-        labels = cases.target.outputs(self.positive)
-        folds = None if len(cases) < 3 * _FOLDS else deal(cases, _FOLDS, bins.codes, rng)
-        inner = threads if len(labels) == 1 and bins.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
-        outer = threads if len(labels) > 1 else ONE_THREAD
-
-        seeds = dict(zip(labels, rng.spawn(len(labels)), strict=True))
-
-        def learn(label: int, n_tasks: int) -> Selection:
-            progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
-            validation = Validation(folds, cases.groups, n_tasks)
-            return learn_class(self._task(cases, bins, label), validation, member, deepcopy(seeds[label]), inner)
-
-        with Progress("fitting") as progress:
-            found = dict(zip(labels, outer.map(partial(learn, n_tasks=len(labels)), labels), strict=True))
-            bare = [label for label, own in found.items() if len(own.rules) == len(own.task.kept)]
-            if len(bare) < len(labels):
-                # One class has shown that the table is not noise, so the others need only the usual evidence.
-                found.update(zip(bare, outer.map(partial(learn, n_tasks=1), bare), strict=True))
-            return terms_of(labels, list(found.values()), cases)
-
-    def bag_terms(self, cases: Cases, rng: np.random.Generator) -> list[Term]:
-        return self.terms(_bag(cases, rng), rng, ONE_THREAD, member=True)
-
-    def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
-        way = 1 if label == self.positive else -1
-        directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
-        premises = [rule.conditions for rule in self.kept if rule.label in (None, label)]
-        covers = Matcher([Premise(own) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
-        targets, share = (cases.y == label).astype(np.float64), cases.prior[label]
-        # Class weights repeat rows without adding evidence. This undoes their effect on the noise of a gain.
-        others = (cases.prior @ cases.class_weights - share * cases.class_weights[label]) / max(1 - share, 1e-12)
-        noise = (1 - share) * cases.class_weights[label] + share * others
-        return Task(
-            bins=bins.turned(way),
-            targets=targets,
-            costs=cases.costs / (noise or 1.0),
-            support=cases.weights * (self.class_counts / np.maximum(cases.counts, 1e-300))[cases.y],
-            kept=tuple(
-                Candidate(cover, required_sign(own, directions), conditions=own)
-                for own, cover in zip(premises, covers, strict=True)
-            ),
-            max_rules=self.max_rules,
+        return Plan(
+            loss=loss,
+            outputs=cases.target.outputs(positive),
+            max_rules=max_rules,
             max_conditions=self.max_conditions,
-            min_support=self.min_support,
-            weighted=effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases),
+            min_support=self.min_support * (cases.counts.sum() if self.min_support < 1 else 1),
+            class_counts=cases.counts,
+            fixed=given_partitions(cases.table, self.fixed_cuts),
+            directions=directions,
+            kept=kept,
+            positive=positive,
         )
 
 
-def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
-    """Three quarters of the rows, or of the groups, with the classes' shares of the whole."""
-    part = cases.take(np.flatnonzero(deal(cases, 4, [rng.permutation(len(cases))], rng) != rng.integers(4)))
-    if not (part.counts[cases.counts > 0] > 0).all():
-        return cases
-    shares = (cases.counts / cases.counts.sum()) / np.maximum(part.counts / part.counts.sum(), 1e-300)
-    return replace(part, class_weights=cases.class_weights * shares)
+def _loss_and_link(target: Classes, positive: int | None) -> tuple[Loss, Link]:
+    """One total says all about a class that has an opposite. Otherwise each class needs its own."""
+    if positive is not None and target.opposite(positive) is not None:
+        return Logistic(), Logit(positive)
+    return Multinomial(), Softmax()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughcut._core.errors import RoughcutError, note
-from roughcut.learners.weighted.assembly import Term
+from roughcut.learners.weighted.assembly import DECIMALS, Term
 from roughcut.rules import Condition, Rule
 from roughcut.rules.text.parsing import Statement, parse_rule
 from roughcut.table import Cases, Label, Table
@@ -78,7 +78,7 @@ def note_flips(kept: list[Kept], terms: list[Term], classes: tuple[Label, ...]) 
         for term in terms:
             if rule.stated is None or term.conditions != rule.conditions or rule.label not in (None, term.label):
                 continue
-            if round(term.weight if term.label == rule.stated else -term.weight, 2) < 0:
+            if round(term.weight if term.label == rule.stated else -term.weight, DECIMALS) < 0:
                 note(
                     f"The kept rule '{' AND '.join(map(str, rule.conditions))}' was given for the class "
                     f"{classes[rule.stated]!r}, but it is flipped: beside the other rules, these rows make it speak "

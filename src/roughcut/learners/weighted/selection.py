@@ -1,220 +1,199 @@
-"""Choosing the rules for one class against the rest: add while a rule pays, then take each out and look for better."""
+"""Stepwise selection of rules: add while a rule pays its price, then take each out and look for a better one."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import logit
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted import rule_kernels as kernels
-from roughcut.learners.weighted.bins import Bins
-from roughcut.learners.weighted.logistic import Fit, Patterns
-from roughcut.rules import Condition
+from roughcut.learners.weighted.records import FREE, Packing, Scoring, Search, Shape, Workspace
+from roughcut.learners.weighted.refit import Fit, Regression
+from roughcut.learners.weighted.rule_kernels import improve_rule, pack
+from roughcut.learners.weighted.task import Candidate, Task
 
-_STALLED_STARTS = 16
-_STARTS_PER_BATCH = 4
+# Before giving up, forward selection tries this many random starts. It takes them in batches of a fixed size, so
+# that threads can share the work and the result does not depend on how many there are.
+_RANDOM_STARTS, _STARTS_PER_BATCH = 16, 4
+# The search estimates a gain with the other weights held. A rule that falls short by this share of its price may
+# still pay once they move, and is worth a refit.
+_SHORTFALL = 0.5
+# A pass of revision that saves less than this share of the penalised deviance is the last. This saves time.
+_SMALL_SAVING = 1e-3
+# A smaller saving is rounding.
+_TIE = 1e-6
+# The rows' support is counted in whole units that add up to this, so that its sums are exact.
+_SUPPORT_TOTAL = 2.0**40
 
 
 @dataclass(frozen=True)
-class Prices:
-    """The ridge on the weights, and what a rule's `first` condition and each `later` one must gain in deviance."""
+class Penalty:
+    """The ridge on the weights, and the prices in deviance of a rule's `first` condition and of each `later` one."""
 
     ridge: float
     first: float
     later: float
 
-    def of(self, length: float) -> float:
+    def price(self, length: float) -> float:
         return self.first + self.later * (length - 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    """A rule: the rows that it covers (uint8), and its length, in which an interval with two ends or a set
-    counts as more than one condition. `bound` is the sign that its weight must keep, or 0.
+class _Start(NamedTuple):
+    """The sign of the weight that a search is for, and the rule that it begins from, if any."""
 
-    A searched rule has a `shape` over bins (see `rule_kernels`), and one that the user keeps has `conditions`.
-    """
-
-    cover: Array
-    bound: int
-    length: float = 1.0
-    shape: tuple[Array, Array, Array] | None = None
-    conditions: tuple[Condition, ...] = ()
-    size: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "size", int(np.count_nonzero(self.cover)))
-
-    def repeats(self, other: "Candidate") -> bool:
-        """Whether the two cover the same rows or the opposite ones, so that one weight could serve for both."""
-        if self.size == other.size and np.array_equal(self.cover, other.cover):
-            return True
-        return self.size + other.size == len(self.cover) and not (self.cover & other.cover).any()
+    sign: int
+    shape: Shape | None = None
+    half_of: int | None = None  # Or it begins from half of this attribute's bins.
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Task:
-    """One class against the rest. `targets` lie between 0 and 1, and `support` weighs the rows for `min_support`."""
-
-    bins: Bins
-    targets: Array
-    costs: Array
-    support: Array
-    kept: tuple[Candidate, ...]
-    max_rules: int
-    max_conditions: int
-    min_support: float
-    weighted: bool
-
-
-# A sign for the weight, and where the search begins: at a rule, at half of an attribute, or with no condition.
-Start = tuple[int, Candidate | int | None]
-
-_BOTH_SIGNS: list[Start] = [(1, None), (-1, None)]
+class _Proposal(NamedTuple):
+    penalised_deviance: float
+    rules: list[Candidate]
+    fit: Fit
 
 
 class Selection:
-    """A list of `rules` and their `fit`, which `grow` and `revise` improve."""
+    """A list of `rules`, which starts as the kept ones, and their `fit`. The methods improve both in place."""
 
-    def __init__(self, task: Task, prices: Prices, rng: np.random.Generator, threads: Threads) -> None:
-        self.task, self.prices, self._rng, self._threads = task, prices, rng, threads
-        self._attributes = np.arange(len(task.bins.codes))
-        self._undirected = np.flatnonzero(task.bins.facts[:, kernels.DIRECTION] == 0)
-        self._signals = np.empty((2 if task.min_support else 1, len(task.targets)), dtype=np.int64)
-        self._terms = kernels.new_terms(prices.first, prices.later)
+    def __init__(self, task: Task, penalty: Penalty, rng: np.random.Generator, threads: Threads) -> None:
+        self.task, self.penalty, self._rng, self._threads = task, penalty, rng, threads
+        table = task.bins.table
+        self._undirected = np.flatnonzero(table.direction == 0)
+        signals = np.empty((2 if task.min_support else 1, len(task.targets)), dtype=np.int64)
+        self._search, self._min_support = Search(signals, np.arange(len(table.codes)), revise=True), -np.inf
         if task.min_support:
-            scale = 2.0**40 / task.support.sum()
-            self._signals[1], self._terms[kernels.MIN_SUPPORT] = np.ceil(task.support * scale), task.min_support * scale
+            scale = _SUPPORT_TOTAL / task.support.sum()
+            signals[1], self._min_support = np.ceil(task.support * scale), float(task.min_support * scale)
+        # Each search borrows one, so there come to be as many as there are threads.
+        self._spare_workspaces: list[Workspace] = []
         self.rules = list(task.kept)
-        base = logit(((task.targets * task.costs).sum() + 1e-3) / (task.costs.sum() + 2e-3))
+        base = task.loss.baseline(task.targets, task.weights)
         self.fit = self._fitted(self.rules, np.array([base, *(0.0 for _ in self.rules)]))
 
     @property
-    def cost(self) -> float:
-        """The deviance plus the prices of the rules."""
-        return self._cost(self.rules, self.fit)
+    def searched(self) -> list[Candidate]:
+        """The rules other than the kept ones."""
+        return self.rules[len(self.task.kept) :]
 
     @property
-    def chances(self) -> Array:
-        return np.asarray(self.fit.chances[self.fit.patterns.of_row])
+    def penalised_deviance(self) -> float:
+        """The deviance plus the prices of the rules, which is what selection lowers."""
+        return self._penalised(self.rules, self.fit)
 
-    def repriced(self, prices: Prices) -> Self:
-        self.prices, self._terms[kernels.FIRST_PRICE], self._terms[kernels.PRICE] = prices, prices.first, prices.later
-        self.fit = self._refitted()
+    def under(self, penalty: Penalty) -> Self:
+        """Go on under another penalty."""
+        self.penalty, self.fit = penalty, self.fit.again(penalty.ridge)
         return self
 
-    def settle(self, ridge: float) -> Self:
-        """Fit the weights under this ridge."""
-        self.prices = replace(self.prices, ridge=ridge)
-        self.fit = self._refitted()
-        return self
+    def with_ridge(self, ridge: float) -> Self:
+        return self.under(replace(self.penalty, ridge=ridge))
 
-    def refitted_to(self, targets: Array, prices: Prices) -> Self:
+    def refit_and_prune(self, targets: Array, penalty: Penalty) -> Self:
         """Fit the weights to other targets, and drop each searched rule that no longer pays."""
-        self.task, self.prices = replace(self.task, targets=targets), prices
-        self.fit = self._fitted(self.rules, self.fit.weights)
+        self.task, self.penalty = replace(self.task, targets=targets), penalty
+        self.fit = self._fitted(self.rules, self.fit.coefficients)
         for position in reversed(range(len(self.task.kept), len(self.rules))):
-            others, reduced = self.rules[:position] + self.rules[position + 1 :], self._refitted(position)
-            if self._cost(others, reduced) <= self.cost:
-                self.rules, self.fit = others, self._fitted(others, reduced.weights)
+            self._prune_to(*self._without(position))
         return self
 
-    def grow(self, blindly: bool = True) -> Self:
-        """Add rules while they pay. When none does, try blind starts before giving up."""
-        while len(self.rules) < self.task.max_rules and len(self._attributes):
-            self._aim_at(self.fit)
-            blind = self._blind_starts(_STALLED_STARTS * blindly)
-            batches = [blind[at : at + _STARTS_PER_BATCH] for at in range(0, len(blind), _STARTS_PER_BATCH)]
-            if not any(self._try(self.rules, self.fit, starts) for starts in (_BOTH_SIGNS, *batches)):
+    def grow(self, random_starts: bool = False) -> Self:
+        """Forward selection: add rules while they pay. When none does, `random_starts` may yet find one."""
+        while len(self.rules) < self.task.max_rules and len(self._search.attributes):
+            packing = self._pack(self.fit)
+            spare = self._random_starts(_RANDOM_STARTS if random_starts else 0)
+            batches = [spare[at : at + _STARTS_PER_BATCH] for at in range(0, len(spare), _STARTS_PER_BATCH)]
+            both_signs = [_Start(1), _Start(-1)]
+            if not any(self._add_best(self.rules, self.fit, packing, starts) for starts in (both_signs, *batches)):
                 break
         return self
 
-    def revise(self, passes: int, n_blind: int = 0) -> Self:
-        """Take each rule out in turn and keep the best of: itself improved, a new rule, or none."""
+    def revise(self, passes: int, n_random_starts: int = 0) -> Self:
+        """Backfitting: take each rule out in turn, and keep the best of itself improved, a new rule, or none."""
         for _ in range(passes):
-            before = self.cost
-            for rule in self.rules[len(self.task.kept) :]:
-                self._revise(self.rules.index(rule), n_blind)
-            self.grow(blindly=False)
-            if self.cost > before - max(self.prices.first, 1e-3 * before):
+            before = self.penalised_deviance
+            for rule in self.searched:
+                self._revise(self.rules.index(rule), n_random_starts)
+            self.grow()
+            if self.penalised_deviance > before - max(self.penalty.first, _SMALL_SAVING * before):
                 break
         return self
 
-    def _revise(self, position: int, n_blind: int) -> None:
-        rule, others = self.rules[position], self.rules[:position] + self.rules[position + 1 :]
-        reduced = self._refitted(position)
-        self._aim_at(reduced)
-        sign = rule.bound or (1 if self.fit.weights[position + 1] > 0 else -1)
-        self._try(others, reduced, [(self._random_sign(), None), *self._blind_starts(n_blind), (sign, rule)])
-        if self._cost(others, reduced) <= self.cost:
-            self.rules, self.fit = others, self._fitted(others, reduced.weights)
+    def _revise(self, position: int, n_random_starts: int) -> None:
+        rule, (others, reduced) = self.rules[position], self._without(position)
+        sign = rule.sign or (1 if self.fit.coefficients[position + 1] > 0 else -1)
+        starts = [_Start(self._random_sign()), *self._random_starts(n_random_starts), _Start(sign, rule.shape)]
+        self._add_best(others, reduced, self._pack(reduced), starts)
+        self._prune_to(others, reduced)
+
+    def _without(self, position: int) -> tuple[list[Candidate], Fit]:
+        return self.rules[:position] + self.rules[position + 1 :], self.fit.without(position, self.penalty.ridge)
+
+    def _prune_to(self, fewer: list[Candidate], fit: Fit) -> None:
+        """Take the shorter list if it is no worse."""
+        if self._penalised(fewer, fit) <= self.penalised_deviance:
+            self.rules, self.fit = fewer, self._fitted(fewer, fit.coefficients)
 
     def _random_sign(self) -> int:
         return 1 if self._rng.random() < 0.5 else -1
 
-    def _blind_starts(self, count: int) -> list[Start]:
+    def _random_starts(self, count: int) -> list[_Start]:
         """Starts from half of a random attribute, which finds concepts such as XOR that no one condition shows."""
         if not count or self.task.max_conditions < 2:
             return []
-        return [(self._random_sign(), at) for at in self._rng.permutation(self._undirected)[:count].tolist()]
+        attributes = self._rng.permutation(self._undirected)[:count].tolist()
+        return [_Start(self._random_sign(), half_of=attribute) for attribute in attributes]
 
-    def _aim_at(self, fit: Fit) -> None:
-        gradients, curvatures = fit.derivatives(self.task.targets, self.task.costs)
-        kernels.pack(gradients, curvatures, self.prices.ridge, self._signals[0], self._terms)
+    def _pack(self, fit: Fit) -> Packing:
+        """Aim the searches that follow at what this fit leaves unexplained."""
+        return pack(*self.task.derivatives(fit.predictions), self.penalty.ridge, self._search.signals[0])
 
-    def _try(self, others: list[Candidate], fit: Fit, starts: list[Start]) -> bool:
+    def _add_best(self, others: list[Candidate], fit: Fit, packing: Packing, starts: list[_Start]) -> bool:
         """Search from each start, and keep the best of `others` plus one rule if it beats the present list."""
+        coefficients = np.append(fit.coefficients, 0)
 
-        def attempt(start: Start) -> tuple[float, list[Candidate], Fit] | None:
-            found = self._search(start)
-            if found is None or any(found.repeats(r) and (r in others or found.length >= r.length) for r in self.rules):
+        def propose(start: _Start) -> _Proposal | None:
+            found = self._find(start, packing)
+            if found is None:
                 return None
-            new = self._fitted([*others, found], np.append(fit.weights, 0))
-            return self._cost([*others, found], new), [*others, found], new
+            # Only the rule under revision may be repeated, and only in fewer conditions.
+            if any(found.repeats(rule) and (rule in others or found.length >= rule.length) for rule in self.rules):
+                return None
+            rules = [*others, found]
+            refitted = self._fitted(rules, coefficients)
+            return _Proposal(self._penalised(rules, refitted), rules, refitted)
 
-        best = min(filter(None, self._threads.map(attempt, starts)), key=lambda result: result[0], default=None)
-        if best is None or best[0] >= self.cost - 1e-6:
+        proposals = filter(None, self._threads.map(propose, starts))
+        best = min(proposals, key=lambda proposal: proposal.penalised_deviance, default=None)
+        if best is None or best.penalised_deviance >= self.penalised_deviance - _TIE:
             return False
-        self.rules, self.fit = best[1:]
+        self.rules, self.fit = best.rules, best.fit
         return True
 
-    def _search(self, start: Start) -> Candidate | None:
-        (sign, origin), bins, length = start, self.task.bins, self.task.max_conditions
-        if isinstance(origin, Candidate) and origin.shape:
-            slots, allowed, prices = (part.copy() for part in origin.shape)
-        else:
-            slots, allowed, prices = np.full(length, -1), np.zeros((length, bins.width), np.uint8), np.ones(length)
-        if isinstance(origin, int):
-            n_bins = bins.facts[origin, kernels.N_BINS]
-            slots[0] = origin
-            allowed[0, : 1 if bins.facts[origin, kernels.N_LEVELS] else max(1, n_bins // 2)] = 1
-        terms, failed = self._terms.copy(), np.empty(len(self.task.targets), dtype=np.uint16)
-        terms[kernels.SIGN] = sign
-        table = bins.codes, bins.facts, self._signals, self._attributes
-        net = kernels.improve_rule(*table, terms, True, slots, allowed, prices, failed)
-        total = float(prices[slots >= 0].sum())
-        # The search estimates a gain with the other weights held, so a rule a little short may pay once they move.
-        if not net > -0.5 * self.prices.of(total):
+    def _find(self, start: _Start, packing: Packing) -> Candidate | None:
+        bins, table = self.task.bins, self.task.bins.table
+        shape = start.shape.copy() if start.shape else Shape.empty(self.task.max_conditions, table.width)
+        if (attribute := start.half_of) is not None:
+            shape.attributes[0] = attribute
+            shape.allowed[0, : 1 if table.n_levels[attribute] else max(1, table.n_bins[attribute] // 2)] = 1
+        scoring = Scoring(start.sign, self.penalty.first, self.penalty.later, self._min_support, packing)
+        try:
+            work = self._spare_workspaces.pop()
+        except IndexError:
+            work = Workspace.of(table, len(self._search.signals))
+        net = improve_rule(table, self._search, scoring, shape, work)
+        cover = (work.failed == 0).view(np.uint8)
+        self._spare_workspaces.append(work)
+        length = float(shape.lengths[shape.attributes != FREE].sum())
+        if not net > -_SHORTFALL * self.penalty.price(length):
             return None
-        bound = sign if len(self._undirected) < len(self._attributes) and bins.directed(slots, allowed) else 0
-        return Candidate((failed == 0).view(np.uint8), bound, total, (slots, allowed, prices))
+        directed = len(self._undirected) < len(table.codes) and bins.directed(shape)
+        return Candidate(cover, start.sign if directed else 0, length, shape)
 
     def _fitted(self, rules: list[Candidate], start: Array) -> Fit:
-        patterns = Patterns.of(covers(rules, len(self.task.targets)), self.task.targets, self.task.costs)
-        return patterns.fit(start, bounds(rules), self.prices.ridge)
+        task = self.task
+        covers = np.array([rule.cover for rule in rules], dtype=np.uint8).reshape(len(rules), len(task.targets))
+        signs = np.array([0, *(rule.sign for rule in rules)], dtype=np.float64)
+        return Regression.of(task.loss, covers, signs, task.targets, task.weights).fit(start, self.penalty.ridge)
 
-    def _refitted(self, without: int | None = None) -> Fit:
-        return self.fit.patterns.fit(self.fit.weights, bounds(self.rules), self.prices.ridge, without)
-
-    def _cost(self, rules: list[Candidate], fit: Fit) -> float:
-        return fit.loss + sum(self.prices.of(rule.length) for rule in rules)
-
-
-def covers(rules: list[Candidate], n_rows: int) -> Array:
-    return np.array([rule.cover for rule in rules], dtype=np.uint8).reshape(len(rules), n_rows)
-
-
-def bounds(rules: list[Candidate]) -> Array:
-    return np.array([0, *(rule.bound for rule in rules)], dtype=np.float64)
+    def _penalised(self, rules: list[Candidate], fit: Fit) -> float:
+        return fit.deviance + sum(self.penalty.price(rule.length) for rule in rules)

@@ -1,78 +1,94 @@
-"""Smoother targets for a small table: the probabilities of a cautious ensemble, which the rules then imitate.
+"""The teacher for distillation: a boosted ensemble of rules, whose smooth predictions a few rules then imitate.
 
-A few rules fitted to noisy labels follow the noise. The ensemble is boosted on each fold's complement and stops
-where the folds stop gaining, so the data choose the shrinkage. Imitating a model follows Craven and Shavlik.
+A few rules fitted to noisy targets follow the noise. One member of the ensemble is boosted on each fold's complement,
+and all stop where the folds stop gaining, so the data choose the shrinkage. Imitation follows Craven and Shavlik.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.special import expit
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted import rule_kernels as kernels
-from roughcut.learners.weighted.selection import Task
+from roughcut.learners.weighted.records import Boosting, Members, Shape, Workspace
+from roughcut.learners.weighted.rule_kernels import boost
+from roughcut.learners.weighted.task import Task
 
-_RATE = 0.25
-_RIDGE = 2.0
+# The learning rate and the ridge make each step cautious, yet leave few enough steps to be quick.
+_RATE, _RIDGE = 0.25, 2.0
+# A condition must gain what a random one does on average.
 _CONDITION_PRICE = 1.0
-_ATTRIBUTE_SHARE = 0.3
-# One round: a rule of each of these lengths, twice over so that each gets both signs.
-_ROUND = np.array([1, 2, 3, 1, 4] * 2)
-_MOST_ROUNDS = 40
-_PATIENCE = 3
-# An ensemble that gained this much deviance in its last ten rounds has not finished learning.
-_STILL_GAINING = 12.0
+# Each rule sees a random share of the attributes, and at least a few. This saves time and varies the rules.
+_ATTRIBUTE_SHARE, _FEWEST_ATTRIBUTES = 0.3, 3
+# The most conditions in each rule of a round: mostly short, and twice over so that each gets both signs.
+_ROUND = (1, 2, 3, 1, 4) * 2
+# Bounds the time. Boosting also stops after `_PATIENCE` rounds without a gain on the folds.
+_MOST_ROUNDS, _PATIENCE = 40, 3
+# The mean of the members overfits later than each does, so it is taken this many rounds past their best.
+_ROUNDS_PAST_BEST = 1
+# An ensemble that gained this much deviance in its last rounds was cut short, and knows less than the targets do.
+_STILL_GAINING, _LAST_ROUNDS = 12.0, 10
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """The ensemble's probability for each row, and the one that it gave while the row was `held_out`, with the deviance
-    of those. One not `finished` was still gaining."""
+class Teacher:
+    """The ensemble's prediction for each row, and that of the member from which the row was held out."""
 
-    targets: Array
+    predictions: Array
     held_out: Array
-    loss: float
-    finished: bool
+    held_out_deviance: float
+    converged: bool
 
 
-def deviance(task: Task, chances: Array) -> float:
-    return float(deviances(task, chances).sum())
-
-
-def deviances(task: Task, chances: Array) -> Array:
-    own = np.where(task.targets > 0.5, chances, 1 - chances)
-    return -2 * task.costs * np.log(np.maximum(own, 1e-12))
-
-
-def teach(task: Task, folds: Array, start: Array, rng: np.random.Generator, threads: Threads) -> Lesson:
-    """`start[fold, row]` are the probabilities that each member begins from."""
-    bins, each = task.bins, np.arange(len(folds))
-    odds = start / (1 - start)
-    weights = [task.costs * (folds != fold) for fold in range(len(start))]
-    n_attributes = len(bins.codes)
-    n_tried = max(3, int(_ATTRIBUTE_SHARE * n_attributes))
-
-    def advance(job: tuple[int, Array]) -> None:
-        fold, subsets = job
-        table, terms = (bins.codes, bins.facts, task.targets, weights[fold]), kernels.new_terms(0, _CONDITION_PRICE)
-        lengths = np.minimum(_ROUND, task.max_conditions)
-        kernels.boost(*table, subsets, lengths, bins.width, _RIDGE, _RATE, terms, odds[fold])
-
-    losses, chosen, best = [], odds.copy(), start[folds, each]
+def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generator, threads: Threads) -> Teacher:
+    """`start[fold, row]` are the predictions that each member begins from."""
+    (n_members, n_rows), n_attributes = start.shape, len(task.bins.table.codes)
+    n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * n_attributes))
+    # Members that share a thread step together, which saves calls from Python.
+    teams = [_Team(task, folds, own) for own in np.array_split(np.arange(n_members), min(threads.count, n_members))]
+    predictions, chosen, best_held_out = start, start, start[folds, np.arange(n_rows)]
+    deviances: list[float] = []
     for _ in range(_MOST_ROUNDS):
-        held_out = odds[folds, each]
-        losses.append(deviance(task, held_out / (1 + held_out)))
-        n_idle = len(losses) - 1 - int(np.argmin(losses))
-        if n_idle == 0:
-            best = held_out / (1 + held_out)
-        # One round past the best, as the mean of the members overfits later than each does.
-        if n_idle <= 1:
-            chosen = odds.copy()
-        if n_idle >= _PATIENCE:
+        held_out = predictions[folds, np.arange(n_rows)]
+        deviances.append(task.deviance(held_out))
+        rounds_since_best = len(deviances) - 1 - int(np.argmin(deviances))
+        if rounds_since_best == 0:
+            best_held_out = held_out
+        if rounds_since_best <= _ROUNDS_PAST_BEST:
+            chosen = predictions
+        if rounds_since_best >= _PATIENCE:
             break
-        subsets = rng.random((len(odds), len(_ROUND), n_attributes)).argsort(axis=2)[:, :, :n_tried]
-        threads.map(advance, enumerate(np.ascontiguousarray(subsets)))
-    finished = len(losses) < _MOST_ROUNDS or min(losses[:-10]) - min(losses) < _STILL_GAINING
-    return Lesson(expit(np.log(chosen).mean(axis=0)), best, min(losses), finished)
+        attributes = rng.random((n_members, len(_ROUND), n_attributes)).argsort(axis=2)[:, :, :n_tried]
+        predictions = np.concatenate(threads.map(partial(_Team.round, start=predictions, attributes=attributes), teams))
+    converged = len(deviances) < _MOST_ROUNDS or min(deviances[:-_LAST_ROUNDS]) - min(deviances) < _STILL_GAINING
+    mean_totals = np.mean([task.loss.link(own) for own in chosen], axis=0)
+    return Teacher(task.loss.inverse_link(mean_totals), best_held_out, min(deviances), converged)
+
+
+class _Team:
+    """Some of the members. To the loss, their rows are one long table."""
+
+    def __init__(self, task: Task, folds: Array, members: Array) -> None:
+        self._loss, self._table, self._members = task.loss, task.bins.table, members
+        self._targets = np.tile(task.targets, len(members))
+        self._weights = np.concatenate([task.weights * (folds != fold) for fold in members])
+        self._round = [
+            Boosting(1 if at % 2 else -1, min(length, task.max_conditions), _CONDITION_PRICE, _RIDGE, _RATE)
+            for at, length in enumerate(_ROUND)
+        ]
+        self._signals = np.empty((1, len(folds)), np.int64)
+        self._slots, self._work = Shape.empty(max(_ROUND), self._table.width), Workspace.of(self._table, 1)
+
+    def round(self, start: Array, attributes: Array) -> Array:
+        """Its members' predictions after a round. `attributes[member, step]` are those that each rule may test."""
+        by_member = len(self._members), start.shape[1]
+        predictions = start[self._members].ravel()
+        steps, step_of_row = np.empty((len(self._members), 2)), np.empty(by_member, np.uint8)
+        by_step = np.ascontiguousarray(attributes[self._members].swapaxes(0, 1))
+        for step, tried in zip(self._round, by_step, strict=True):
+            gradients, curvatures = self._loss.derivatives(self._targets, self._weights, predictions)
+            members = Members(gradients.reshape(by_member), curvatures.reshape(by_member), tried, steps, step_of_row)
+            boost(self._table, members, step, self._signals, self._slots, self._work)
+            predictions = self._loss.shifted(predictions, steps.ravel(), step_of_row.ravel())
+        return predictions.reshape(by_member)

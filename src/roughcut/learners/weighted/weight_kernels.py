@@ -1,21 +1,43 @@
-"""The compiled fit of all weights together. Rows that meet the same rules are merged into patterns first."""
+"""The compiled parts of fitting all weights together. They see a loss only as gradients and curvatures."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import inner_kernel, kernel
 
+# A longer Newton step is cut to this, as far from the optimum the curvature misleads.
 _LARGEST_STEP = 2.0
-# After a Newton step this small, the error is about its square: below what is printed.
-_SMALL_STEP = 0.05
+# The curvatures are counted in units that add up to this, so that any sum fits in 32 bits.
+_CURVATURE_TOTAL = 2.0**30
+# The base has no ridge. This much, and a least curvature for each rule, keep a step finite where the loss is flat.
+_BASE_DAMPING, _LEAST_CURVATURE = 1e-6, 1e-9
+# Coordinate descent ends when no weight moves by a hundredth of its last printed digit, or after this many sweeps.
+_SETTLED, _MOST_SWEEPS = 1e-4, 200
+# The keys of one pass of merging are a byte each. Its lookup table may have this many entries for each row, or at
+# least the smallest size, so that clearing it costs no more than the pass.
+_KEY_BITS, _LOOKUP_PER_ROW, _SMALLEST_LOOKUP = 8, 4, 1024
+# A dot product is added up as this many slices. See `_dot`.
 _SLICES = 8
+_TINY = 1e-12
+
+
+class Patterns(NamedTuple):
+    """Rows merged by the rules that they meet, each pattern with its rows' mean target and total weight."""
+
+    design: Array  # design[term, pattern] is 0 or 1 (float32). The first term, the base, is 1 throughout.
+    targets: Array
+    weights: Array
+    of_row: Array  # Each row's pattern (uint32).
 
 
 @kernel
-def merge_rows(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
+def number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
     """Number the distinct columns of `covers[rule, row]`, and note a row of each. Returns how many there are."""
     n_rows = len(pattern_of_row)
     keys, count = np.empty(n_rows, np.uint8), 1
+    largest_lookup = max(_LOOKUP_PER_ROW * n_rows, _SMALLEST_LOOKUP)
     for row in range(n_rows):
         pattern_of_row[row] = 0
     first_rows[0] = 0
@@ -23,7 +45,7 @@ def merge_rows(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
     while start < len(covers):
         # Several rules at a time, as far as the table of their combinations stays small.
         n_bits = 1
-        while n_bits < 8 and start + n_bits < len(covers) and count << (n_bits + 1) <= max(4 * n_rows, 1024):
+        while n_bits < _KEY_BITS and start + n_bits < len(covers) and count << (n_bits + 1) <= largest_lookup:
             n_bits += 1
         for row in range(n_rows):
             keys[row] = 0
@@ -44,67 +66,68 @@ def merge_rows(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
 
 
 @kernel
-def fit_weights(
-    design: Array,
-    offsets: Array,
-    hits: Array,
-    sizes: Array,
-    signs: Array,
-    ridge: float,
-    n_steps: int,
-    weights: Array,
-    chances: Array,
-) -> float:
-    """Damped Newton steps on the ridge-penalised logistic loss. Returns the deviance, and fills `chances`.
+def fill_patterns(covers: Array, first_rows: Array, targets: Array, weights: Array, patterns: Patterns) -> None:
+    """Write the patterns' design, targets and weights, of which the last two must start at zero."""
+    for at in range(len(first_rows)):
+        patterns.design[0, at] = 1
+    for rule in range(len(covers)):
+        cover, own = covers[rule], patterns.design[rule + 1]
+        for at in range(len(first_rows)):
+            own[at] = cover[first_rows[at]]
+    for row in range(len(targets)):
+        patterns.targets[patterns.of_row[row]] += weights[row] * targets[row]
+        patterns.weights[patterns.of_row[row]] += weights[row]
+    for at in range(len(first_rows)):
+        weight = patterns.weights[at]
+        patterns.targets[at] = patterns.targets[at] / weight if weight > 0 else targets[first_rows[at]]
 
-    `design[0]` is all ones, and its weight, the base, is free. `design[rule, pattern]` is 0 or 1 (float32). A weight
-    keeps its entry of `signs`, unless that is 0.
+
+@kernel
+def add_terms(design: Array, coefficients: Array, totals: Array) -> None:
+    """Add to each pattern's total the coefficients of the terms that it meets."""
+    for term in range(len(design)):
+        coefficient, own = coefficients[term], design[term]
+        for at in range(len(totals)):
+            totals[at] += coefficient * own[at]
+
+
+@kernel
+def newton_step(
+    design: Array, gradients: Array, curvatures: Array, signs: Array, ridge: float, coefficients: Array
+) -> float:
+    """Move the `coefficients` by one damped Newton step under a ridge. Returns the size of the undamped step.
+
+    The first coefficient, the base, is free. Each other keeps its entry of `signs`, unless that is 0.
     """
     n_terms, n_patterns = design.shape
     slopes, gram, steps = np.empty(n_terms), np.empty((n_terms, n_terms)), np.empty(n_terms)
-    scaled, curvatures = np.empty(n_patterns, np.int32), np.empty(n_patterns, np.int32)
-    totals, residuals = np.empty(n_patterns), np.empty(n_patterns, np.float32)
-    partial_sums = np.empty(n_patterns // _SLICES, np.float32)
-    largest = np.inf
-    for step in range(n_steps + 1):
-        for at in range(n_patterns):
-            totals[at] = offsets[at]
-        for term in range(n_terms):
-            weight, own = weights[term], design[term]
-            for at in range(n_patterns):
-                totals[at] += weight * own[at]
-        for at in range(n_patterns):
-            chances[at] = 1 / (1 + np.exp(-max(-30.0, min(30.0, totals[at]))))
-        if step == n_steps or largest < _SMALL_STEP:
-            break
-        whole = 1e-12
-        for at in range(n_patterns):
-            residuals[at] = hits[at] - sizes[at] * chances[at]
-            whole += sizes[at] * chances[at] * (1 - chances[at])
-        # Curvatures are counted in whole units, whose sums are exact in any order. They set only the length of a
-        # step, not where the steps end, and rounding up keeps that length on the safe side.
-        unit = whole / 2.0**30
-        for at in range(n_patterns):
-            curvatures[at] = np.ceil(sizes[at] * chances[at] * (1 - chances[at]) / unit)
-        for term in range(n_terms):
-            own = design[term]
-            for at in range(n_patterns):
-                scaled[at] = np.int32(own[at]) * curvatures[at]
-            slopes[term] = _dot(own, residuals, partial_sums) - (ridge * weights[term] if term else 0.0)
-            for other in range(term + 1):
-                gram[term, other] = gram[other, term] = unit * _sum_where(scaled, design[other])
-            gram[term, term] += ridge if term else 1e-6
-        largest = _solve(gram, slopes, signs, weights, steps)
-        for term in range(n_terms):
-            weights[term] += steps[term] * min(1.0, _LARGEST_STEP / largest)
-    loss = 0.0
+    units, own_units = np.empty(n_patterns, np.int32), np.empty(n_patterns, np.int32)
+    narrow_gradients, partial_sums = np.empty(n_patterns, np.float32), np.empty(n_patterns // _SLICES, np.float32)
+    total_curvature = _TINY
     for at in range(n_patterns):
-        loss -= 2 * (hits[at] * totals[at] + sizes[at] * np.log(1 - chances[at]))
-    return loss
+        narrow_gradients[at] = gradients[at]
+        total_curvature += curvatures[at]
+    # Curvatures are counted in whole units, whose sums are exact in any order. They set only the length of a step,
+    # not where the steps end, and rounding up keeps that length on the safe side.
+    unit = total_curvature / _CURVATURE_TOTAL
+    for at in range(n_patterns):
+        units[at] = np.ceil(curvatures[at] / unit)
+    for term in range(n_terms):
+        own = design[term]
+        for at in range(n_patterns):
+            own_units[at] = np.int32(own[at]) * units[at]
+        slopes[term] = _dot(own, narrow_gradients, partial_sums) - (ridge * coefficients[term] if term else 0.0)
+        for other in range(term + 1):
+            gram[term, other] = gram[other, term] = unit * _sum_where(own_units, design[other])
+        gram[term, term] += ridge if term else _BASE_DAMPING
+    largest = _solve(gram, slopes, signs, coefficients, steps)
+    for term in range(n_terms):
+        coefficients[term] += steps[term] * min(1.0, _LARGEST_STEP / largest)
+    return largest
 
 
 @inner_kernel
-def _solve(gram: Array, slopes: Array, signs: Array, weights: Array, steps: Array) -> float:
+def _solve(gram: Array, slopes: Array, signs: Array, coefficients: Array, steps: Array) -> float:
     """The Newton step within the signs' bounds, by coordinate descent with the base eliminated. Returns its size."""
     n_terms = len(slopes)
     for term in range(1, n_terms):
@@ -113,19 +136,19 @@ def _solve(gram: Array, slopes: Array, signs: Array, weights: Array, steps: Arra
         steps[term] = 0.0
         for other in range(1, n_terms):
             gram[term, other] -= share * gram[0, other]
-    for _ in range(200):
+    for _ in range(_MOST_SWEEPS):
         moved = 0.0
         for term in range(1, n_terms):
-            change = slopes[term] / max(gram[term, term], 1e-9)
-            if signs[term] * (weights[term] + steps[term] + change) < 0:
-                change = -weights[term] - steps[term]
+            change = slopes[term] / max(gram[term, term], _LEAST_CURVATURE)
+            if signs[term] * (coefficients[term] + steps[term] + change) < 0:
+                change = -coefficients[term] - steps[term]
             steps[term] += change
             moved = max(moved, abs(change))
             for other in range(1, n_terms):
                 slopes[other] -= gram[term, other] * change
-        if moved < 1e-4:
+        if moved < _SETTLED:
             break
-    steps[0], largest = slopes[0] / gram[0, 0], 1e-12
+    steps[0], largest = slopes[0] / gram[0, 0], _TINY
     for term in range(1, n_terms):
         steps[0] -= gram[0, term] / gram[0, 0] * steps[term]
         largest = max(largest, abs(steps[term]))
@@ -159,27 +182,3 @@ def _dot(first: Array, second: Array, partial_sums: Array) -> float:
     for at in range(_SLICES * length, len(first)):
         total += first[at] * second[at]
     return total
-
-
-@kernel
-def gather(
-    covers: Array, first_rows: Array, pattern_of_row: Array, targets: Array, costs: Array, design: Array, masses: Array
-) -> None:
-    """Fill the patterns' `design`, and add to `masses` their weighted targets and their weights."""
-    for at in range(len(first_rows)):
-        design[0, at] = 1
-    for rule in range(len(covers)):
-        cover, own = covers[rule], design[rule + 1]
-        for at in range(len(first_rows)):
-            own[at] = cover[first_rows[at]]
-    for row in range(len(targets)):
-        masses[0, pattern_of_row[row]] += costs[row] * targets[row]
-        masses[1, pattern_of_row[row]] += costs[row]
-
-
-@kernel
-def derivatives(chances: Array, pattern_of_row: Array, targets: Array, costs: Array, out: Array) -> None:
-    """Each row's gradient and curvature."""
-    for row in range(len(targets)):
-        chance = chances[pattern_of_row[row]]
-        out[0, row], out[1, row] = costs[row] * (targets[row] - chance), costs[row] * chance * (1 - chance)

@@ -1,0 +1,146 @@
+"""From classes to tasks: each class is learned against the rest, on the whole table or on a bag of its rows."""
+
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.progress import Progress
+from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut.learners.weighted.assembly import Term, terms_of
+from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.guidance import Kept, required_sign
+from roughcut.learners.weighted.kept import select_beside_kept
+from roughcut.learners.weighted.losses import Loss
+from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
+from roughcut.learners.weighted.task import Candidate, Task
+from roughcut.learners.weighted.validation import Validation
+from roughcut.rules import Premise
+from roughcut.rules.model.matching import Matcher
+from roughcut.table import Cases, Label
+from roughcut.table.folds import deal
+from roughcut.table.partition import Partition
+from roughcut.table.weights import effective_size
+
+# A bag leaves out one of this many parts of the rows: enough to vary the rules, and little enough to find them.
+BAG_PARTS = 4
+# Each inner fold costs a member of the teacher. With fewer rows than this in each, there is no validation.
+_FOLDS, _FEWEST_ROWS_PER_FOLD = 4, 3
+# Weights that keep this share of the rows' evidence are as good as even.
+_EVEN_WEIGHTS = 0.8
+# On a smaller table, handing a search to a thread takes longer than the search.
+_CELLS_FOR_THREADS = 100_000
+# These keep a division finite where one class has all the weight, or none.
+_LEAST_SHARE, _LEAST_COUNT = 1e-12, 1e-300
+
+_SENTENCES: dict[RouteName, str] = {
+    "none": "No rule was found that predicts better than noise could.",
+    "significant": "A few rules explain the rows, so only those that noise could not give were taken.",
+    "distilled": "The rows are few or noisy, so the rules imitate a boosted ensemble that cross-validation preferred.",
+    "direct": "The rows hold more than a few rules can say, so more were fitted to them, up to the limit.",
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    """How the rules for the class `label` were learned, in one `bag`. As text, it is a sentence."""
+
+    label: Label
+    name: RouteName
+    even_weights: bool = False
+    bag: int = 0
+
+    def __str__(self) -> str:
+        evened = " The sample weights were too uneven to confirm a rule, and were evened out within each class."
+        return _SENTENCES[self.name] + (evened if self.even_weights else "")
+
+
+class Model(NamedTuple):
+    """One model, or one member of a bag, before its weights are rounded."""
+
+    terms: list[Term]
+    routes: list[Route]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The checked settings, which apply alike to the whole table, a sample or a bag."""
+
+    loss: Loss
+    outputs: list[int]
+    max_rules: int
+    max_conditions: int
+    min_support: float
+    class_counts: Array
+    fixed: dict[int, Partition]
+    directions: dict[int, int]
+    kept: list[Kept]
+    positive: int | None
+
+    def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
+        bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.outputs
+        folds = None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else deal(cases, _FOLDS, bins.table.codes, rng)
+        # Threads share the classes if there are several, and otherwise the searches.
+        inner = threads if len(labels) == 1 and bins.table.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
+        outer = threads if len(labels) > 1 else ONE_THREAD
+        seeds = dict(zip(labels, rng.spawn(len(labels)), strict=True))
+
+        def learn_class(label: int, n_searches: int) -> Learned:
+            progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
+            validation = Validation(folds, cases.groups, n_searches)
+            return select_beside_kept(self._task(cases, bins, label), validation, effort, deepcopy(seeds[label]), inner)
+
+        with Progress("fitting") as progress:
+            found = dict(zip(labels, outer.map(partial(learn_class, n_searches=len(labels)), labels), strict=True))
+            bare = [label for label, own in found.items() if not own.selection.searched]
+            if len(bare) < len(labels):
+                # One class has shown that the table is not noise, so the others need only the usual evidence.
+                found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
+            terms = terms_of(self.loss, labels, [own.selection for own in found.values()], np.array(cases.costs))
+        return Model(terms, [Route(cases.classes[label], own.route, own.even_weights) for label, own in found.items()])
+
+    def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
+        return self.learn(_bag(cases, rng), rng, ONE_THREAD, IN_A_BAG)
+
+    def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
+        way = 1 if label == self.positive else -1
+        directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
+        premises = [rule.conditions for rule in self.kept if rule.label in (None, label)]
+        covers = Matcher([Premise(own) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
+        in_class = cases.y == label
+        return Task(
+            bins=bins.turned(way),
+            loss=self.loss,
+            targets=in_class.astype(np.float64),
+            weights=cases.costs / _dispersion(cases, label),
+            support=cases.weights * (self.class_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.y],
+            strata=in_class.view(np.uint8),
+            kept=tuple(
+                Candidate(cover, required_sign(own, directions), conditions=own)
+                for own, cover in zip(premises, covers, strict=True)
+            ),
+            max_rules=self.max_rules,
+            max_conditions=self.max_conditions,
+            min_support=self.min_support,
+            uneven=effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases),
+        )
+
+
+def _dispersion(cases: Cases, label: int) -> float:
+    """Class weights repeat rows without adding evidence. This is the factor by which they inflate a gain on noise."""
+    share, own = cases.prior[label], cases.class_weights[label]
+    others = (cases.prior @ cases.class_weights - share * own) / max(1 - share, _LEAST_SHARE)
+    return float((1 - share) * own + share * others) or 1.0
+
+
+def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
+    """All but one part of the rows, or of the groups, with the classes' shares of the whole."""
+    parts = deal(cases, BAG_PARTS, [rng.permutation(len(cases))], rng)
+    bag = cases.take(np.flatnonzero(parts != rng.integers(BAG_PARTS)))
+    if not (bag.counts[cases.counts > 0] > 0).all():
+        return cases
+    shares = (cases.counts / cases.counts.sum()) / np.maximum(bag.counts / bag.counts.sum(), _LEAST_COUNT)
+    return replace(bag, class_weights=cases.class_weights * shares)

@@ -1,0 +1,174 @@
+"""How one sum of rules is learned. `select_rules` chooses the route, and each route is a function below it.
+
+All prices and gains are in deviance.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from roughcut._core.threads import Threads
+from roughcut.learners.weighted.selection import Penalty, Selection
+from roughcut.learners.weighted.sharpening import sharper_cuts
+from roughcut.learners.weighted.task import Task
+from roughcut.learners.weighted.validation import Validation, Verdict, cross_validate
+from roughcut.table.weights import effective_size
+
+RouteName = Literal["none", "significant", "distilled", "direct"]
+
+# A significant condition gains a little more than the best of all conditions does on noise, which grows with the
+# logarithms of the numbers of attributes and of rows. A rule's first condition, which also buys a weight, pays extra.
+_PRICE_PER_LOG_ATTRIBUTES, _PRICE_PER_LOG_ROWS, _PRICE_OF_A_WEIGHT = 1.5, 0.6, 7
+# On a handful of rows even a perfect rule could not pay that. So a first and a later condition cost at most these
+# shares of the null deviance, above a least price.
+_FIRST_SHARE, _LATER_SHARE, _LEAST_PRICE = 0.2, 0.1, 0.5
+# Significant rules are sought with almost no ridge, so that an exact rule leaves nothing for a second one to explain.
+_SEARCH_RIDGE = 0.02
+# They end with a little more, which keeps a rule without exceptions from claiming certainty.
+FINAL_RIDGE = 0.3
+
+# Three signs of a signal so plain that the time of cross-validation can be saved.
+# First, this many significant rules. The search for them stops there, as the targets hold more than they can say.
+_MANY_RULES = 12
+# Second, so many informative rows that a teacher no longer helps. However many there are, noise now and then pays
+# for a rule, so the rules must also gain far more than it could.
+_AMPLE_ROWS, _GAIN_BEYOND_NOISE = 2500, 100.0
+# Third, rules that leave only this share of the null deviance, their prices included.
+_NEARLY_EXACT = 0.12
+
+# A teacher's predictions hold no noise, so its student may follow them closely.
+STUDENT_PENALTY = Penalty(ridge=1.0, first=0.12, later=0.25)
+# The student gets a rule for each this much that the teacher gains on the folds, so a weak signal gets few rules.
+_GAIN_PER_RULE = 5.0
+# In a direct fit, a condition must gain at least this share of the deviance, or it would not show in any score.
+_LEAST_GAIN_SHARE = 2e-4
+# A table of this many cells is usually a sample of a larger one, whose user can wait for more random starts.
+_LARGE_CELLS, _STARTS_IF_LARGE, _STARTS_OF_DIRECT_FIT = 500_000, 4, 1
+# More significant rules than this may hide a simpler list, which comes out after this many passes with extra rules.
+_FEW_RULES, _PASSES_WITH_EXTRA_RULES = 4, 2
+# Significant rules are few, so they can afford more passes of revision and more random starts in each.
+_SIGNIFICANT_PASSES, _SIGNIFICANT_STARTS = 3, 2
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How closely the rules are fitted: the penalty of a direct fit, and the passes of revision on two routes."""
+
+    direct_ridge: float
+    direct_price: float
+    direct_passes: int
+    random_starts: bool
+    student_passes: int
+    student_size: int  # A multiple of the rules that the teacher's gain earns.
+
+
+# A condition pays Akaike's price for a parameter.
+ALONE = Effort(
+    direct_ridge=1.0, direct_price=2.0, direct_passes=3, random_starts=True, student_passes=2, student_size=1
+)
+# Averaging removes much of the noise of a bag's members, so they take more and smaller rules, and less polish.
+IN_A_BAG = Effort(
+    direct_ridge=3.0, direct_price=1.0, direct_passes=1, random_starts=False, student_passes=1, student_size=3
+)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The rules, the route that led to them, and whether the rows' weights had to be evened out on the way."""
+
+    selection: Selection
+    route: RouteName
+    even_weights: bool = False
+
+
+def select_rules(
+    task: Task, validation: Validation, effort: Effort, rng: np.random.Generator, threads: Threads
+) -> Learned:
+    """Find the significant rules, then let them, or cross-validation, choose how to go on."""
+    # An exact cut would often just single out a group, so grouped rows get none.
+    significant = _forward_selection(task, rng, threads, sharpen=validation.groups is None)
+    task = replace(task, bins=significant.task.bins)
+
+    if validation.folds is None or not len(task.bins.table.codes) or _is_plain_signal(significant, validation):
+        needs_more_rules = len(significant.searched) >= _MANY_RULES
+    else:
+        verdict = cross_validate(significant, validation.folds, validation, rng, threads)
+        if not verdict.has_signal and task.uneven:
+            second_try = replace(validation, n_searches=2 * validation.n_searches)
+            return replace(select_rules(_with_even_weights(task), second_try, effort, rng, threads), even_weights=True)
+        if not verdict.has_signal:
+            return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")
+        if verdict.teacher_wins and verdict.teacher.converged:
+            return Learned(_distil(task, verdict, effort, rng, threads), "distilled")
+        needs_more_rules = verdict.teacher_wins
+
+    significant.task = task  # Lifts the limit of `_MANY_RULES`.
+    if needs_more_rules:
+        return Learned(_fit_directly(significant, effort), "direct")
+    revised = _revise_significant(significant, effort)
+    return Learned(revised, "significant" if revised.searched else "none")
+
+
+def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
+    """The significant rules: those that pay prices which noise seldom could."""
+    n_attributes, n_rows = task.bins.table.codes.shape
+    price = float(_PRICE_PER_LOG_ATTRIBUTES * np.log(max(n_attributes, 2)) + _PRICE_PER_LOG_ROWS * np.log(n_rows))
+    penalty = Penalty(
+        ridge=_SEARCH_RIDGE,
+        first=min(price + _PRICE_OF_A_WEIGHT, _FIRST_SHARE * task.null_deviance + _LEAST_PRICE),
+        later=min(price, _LATER_SHARE * task.null_deviance + _LEAST_PRICE),
+    )
+    task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _MANY_RULES))
+    selection = Selection(task, penalty, rng, threads).grow(random_starts=True)
+    if sharpen and (cuts := sharper_cuts(selection, threads)):
+        return Selection(replace(task, bins=task.bins.with_cuts(cuts)), penalty, rng, threads).grow(random_starts=True)
+    return selection
+
+
+def _is_plain_signal(significant: Selection, validation: Validation) -> bool:
+    """Where rows are grouped or unevenly weighted, prices cannot tell a rule from noise, so no signal is plain."""
+    task = significant.task
+    if validation.groups is not None or task.uneven:
+        return False
+    beyond_noise = not significant.rules or task.null_deviance - significant.fit.deviance > _GAIN_BEYOND_NOISE
+    return (
+        len(significant.searched) >= _MANY_RULES
+        or (task.loss.informative_rows(task.targets) >= _AMPLE_ROWS and beyond_noise)
+        or significant.penalised_deviance < _NEARLY_EXACT * task.null_deviance
+    )
+
+
+def _with_even_weights(task: Task) -> Task:
+    """Very uneven weights can hide what the rows plainly show. This keeps only each stratum's share of them."""
+    weights = (np.bincount(task.strata, task.weights) / np.maximum(np.bincount(task.strata), 1))[task.strata]
+    return replace(task, weights=weights * effective_size(weights) / weights.sum(), uneven=False)
+
+
+def _distil(task: Task, verdict: Verdict, effort: Effort, rng: np.random.Generator, threads: Threads) -> Selection:
+    """New rules, fitted to the teacher's predictions in place of the noisy targets."""
+    earned = len(task.kept) + int(verdict.teacher_gain / _GAIN_PER_RULE)
+    max_rules = min(task.max_rules, earned * effort.student_size)
+    imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
+    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.student_passes)
+
+
+def _fit_directly(selection: Selection, effort: Effort) -> Selection:
+    """As many rules as are allowed, fitted to the targets themselves at a low price."""
+    n_starts = _STARTS_IF_LARGE if selection.task.bins.table.codes.size > _LARGE_CELLS else _STARTS_OF_DIRECT_FIT
+    selection.under(_low_penalty(selection, effort)).grow()
+    return selection.revise(effort.direct_passes, n_starts if effort.random_starts else 0)
+
+
+def _revise_significant(selection: Selection, effort: Effort) -> Selection:
+    """The significant rules, improved at their own prices."""
+    if len(selection.rules) > _FEW_RULES:
+        strict = selection.penalty
+        selection.under(_low_penalty(selection, effort)).grow()
+        selection.revise(_PASSES_WITH_EXTRA_RULES, _SIGNIFICANT_STARTS).under(strict)
+    return selection.revise(_SIGNIFICANT_PASSES, _SIGNIFICANT_STARTS).with_ridge(FINAL_RIDGE)
+
+
+def _low_penalty(selection: Selection, effort: Effort) -> Penalty:
+    price = max(effort.direct_price, _LEAST_GAIN_SHARE * selection.fit.deviance)
+    return Penalty(ridge=effort.direct_ridge, first=price, later=price)

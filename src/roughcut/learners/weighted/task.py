@@ -1,0 +1,71 @@
+"""What one sum of rules is to be learned from, and the rules as the search holds them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.losses import Loss
+from roughcut.learners.weighted.records import Shape
+from roughcut.rules import Condition
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A rule, with the rows that it covers (uint8). `sign` is the one that its weight must keep, or 0.
+
+    A searched rule has a `shape` over bins, and one that the user keeps has `conditions`. `length` is the number of
+    conditions that it is charged for.
+    """
+
+    cover: Array
+    sign: int
+    length: float = 1.0
+    shape: Shape | None = None
+    conditions: tuple[Condition, ...] = ()
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", int(np.count_nonzero(self.cover)))
+
+    def repeats(self, other: "Candidate") -> bool:
+        """Whether the two cover the same rows or the opposite ones, so that one weight could serve for both."""
+        if self.size == other.size and np.array_equal(self.cover, other.cover):
+            return True
+        return self.size + other.size == len(self.cover) and not (self.cover & other.cover).any()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """One output, such as a class against the rest. Each array has an entry for each row.
+
+    `weights` weigh the rows in the loss, and `support` for `min_support`. If they are `uneven`, a few rows hold much
+    of the evidence; should they have to be evened out, each of the `strata` keeps its share.
+    """
+
+    bins: Bins
+    loss: Loss
+    targets: Array
+    weights: Array
+    support: Array
+    strata: Array
+    max_rules: int
+    max_conditions: int
+    min_support: float = 0.0
+    kept: tuple[Candidate, ...] = ()
+    uneven: bool = False
+
+    @cached_property
+    def null_deviance(self) -> float:
+        return self.loss.null_deviance(self.targets, self.weights)
+
+    def deviances(self, predictions: Array) -> Array:
+        return self.loss.deviances(self.targets, self.weights, predictions)
+
+    def deviance(self, predictions: Array) -> float:
+        return float(self.deviances(predictions).sum())
+
+    def derivatives(self, predictions: Array) -> tuple[Array, Array]:
+        return self.loss.derivatives(self.targets, self.weights, predictions)
