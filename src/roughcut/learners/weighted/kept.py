@@ -24,7 +24,7 @@ _LEAST_SAY = 0.15
 def select_beside_kept(
     task: Task, validation: Validation, effort: Effort, rng: np.random.Generator, threads: Threads
 ) -> Learned:
-    """As `select_rules`, with the weights of any kept rules shrunk towards the reference."""
+    """As `select_rules`, with the weights of any kept rules shrunk towards the reference. `rng` is not advanced."""
 
     def select(kept: tuple[Candidate, ...]) -> Learned:
         return select_rules(replace(task, kept=kept), validation, effort, deepcopy(rng), threads)

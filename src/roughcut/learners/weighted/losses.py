@@ -99,20 +99,14 @@ class Logistic(Loss):
         return logit(predictions)
 
     def inverse_link(self, totals: Array) -> Array:
-        probabilities = np.empty(len(totals))
-        _sigmoid(totals, probabilities)
-        return probabilities
+        return _sigmoid(totals)
 
     def derivatives(self, targets: Array, weights: Array, predictions: Array) -> tuple[Array, Array]:
-        gradients, curvatures = np.empty(len(targets)), np.empty(len(targets))
-        _logistic_derivatives(targets, weights, predictions, gradients, curvatures)
-        return gradients, curvatures
+        return _logistic_derivatives(targets, weights, predictions)
 
     def deviances(self, targets: Array, weights: Array, predictions: Array) -> Array:
         """Twice the cross-entropy: a target between 0 and 1 stands for rows of both outcomes."""
-        deviances = np.empty(len(targets))
-        _logistic_deviances(targets, weights, predictions, deviances)
-        return deviances
+        return _logistic_deviances(targets, weights, predictions)
 
     def baseline(self, targets: Array, weights: Array) -> float:
         return float(logit(((targets * weights).sum() + _PRIOR_WEIGHT) / (weights.sum() + 2 * _PRIOR_WEIGHT)))
@@ -127,9 +121,7 @@ class Logistic(Loss):
 
     def shifted(self, predictions: Array, steps: Array, step_of_row: Array) -> Array:
         """Multiplies the odds, which saves a logarithm and an exponential for each row."""
-        probabilities = np.empty(len(predictions))
-        _multiply_odds(predictions, steps.copy(), step_of_row, probabilities)
-        return probabilities
+        return _multiply_odds(predictions, steps, step_of_row)
 
 
 class Multinomial(Logistic):
@@ -154,23 +146,26 @@ class Multinomial(Logistic):
 
 
 @kernel
-def _sigmoid(totals: Array, probabilities: Array) -> None:
+def _sigmoid(totals: Array) -> Array:
+    probabilities = np.empty(len(totals))
     for row in range(len(totals)):
         probabilities[row] = 1 / (1 + np.exp(-max(-_LARGEST_LOG_ODDS, min(_LARGEST_LOG_ODDS, totals[row]))))
+    return probabilities
 
 
 @kernel
-def _logistic_derivatives(
-    targets: Array, weights: Array, probabilities: Array, gradients: Array, curvatures: Array
-) -> None:
+def _logistic_derivatives(targets: Array, weights: Array, probabilities: Array) -> tuple[Array, Array]:
+    gradients, curvatures = np.empty(len(targets)), np.empty(len(targets))
     for row in range(len(targets)):
         probability = probabilities[row]
         gradients[row] = weights[row] * (targets[row] - probability)
         curvatures[row] = weights[row] * probability * (1 - probability)
+    return gradients, curvatures
 
 
 @kernel
-def _logistic_deviances(targets: Array, weights: Array, probabilities: Array, deviances: Array) -> None:
+def _logistic_deviances(targets: Array, weights: Array, probabilities: Array) -> Array:
+    deviances = np.empty(len(targets))
     for row in range(len(targets)):
         target, likelihood = targets[row], 0.0
         if target > 0:
@@ -178,13 +173,15 @@ def _logistic_deviances(targets: Array, weights: Array, probabilities: Array, de
         if target < 1:
             likelihood += (1 - target) * np.log(max(1 - probabilities[row], _LEAST_PROBABILITY))
         deviances[row] = -2 * weights[row] * likelihood
+    return deviances
 
 
 @kernel
-def _multiply_odds(before: Array, steps: Array, step_of_row: Array, after: Array) -> None:
-    """Overwrites the `steps` with their factors."""
+def _multiply_odds(before: Array, steps: Array, step_of_row: Array) -> Array:
+    factors, after = np.empty(len(steps)), np.empty(len(before))
     for at in range(len(steps)):
-        steps[at] = np.exp(steps[at])
+        factors[at] = np.exp(steps[at])
     for row in range(len(before)):
-        factor = steps[step_of_row[row]]
+        factor = factors[step_of_row[row]]
         after[row] = before[row] * factor / (1 + before[row] * (factor - 1))
+    return after

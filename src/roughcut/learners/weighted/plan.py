@@ -1,6 +1,5 @@
 """From classes to tasks: each class is learned against the rest, on the whole table or on a bag of its rows."""
 
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -91,7 +90,7 @@ class Plan:
         def learn_class(label: int, n_searches: int) -> Learned:
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
             validation = Validation(folds, cases.groups, n_searches)
-            return select_beside_kept(self._task(cases, bins, label), validation, effort, deepcopy(seeds[label]), inner)
+            return select_beside_kept(self._task(cases, bins, label), validation, effort, seeds[label], inner)
 
         with Progress("fitting") as progress:
             found = dict(zip(labels, outer.map(partial(learn_class, n_searches=len(labels)), labels), strict=True))

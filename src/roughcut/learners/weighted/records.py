@@ -29,11 +29,11 @@ class Shape(NamedTuple):
 
     attributes: Array  # Each slot's attribute, or FREE.
     allowed: Array  # allowed[slot, bin] (uint8) is 1 for the bins that meet the condition.
-    lengths: Array  # How many conditions each is charged as. A range with two ends, or a set, is more than one.
+    lengths: Array  # How many conditions each is charged as: 0 if free, and above 1 for two ends or a set.
 
     @classmethod
     def empty(cls, n_slots: int, width: int) -> Self:
-        return cls(np.full(n_slots, FREE), np.zeros((n_slots, width), np.uint8), np.ones(n_slots))
+        return cls(np.full(n_slots, FREE), np.zeros((n_slots, width), np.uint8), np.zeros(n_slots))
 
     def copy(self) -> Self:
         return type(self)(self.attributes.copy(), self.allowed.copy(), self.lengths.copy())
@@ -79,50 +79,23 @@ class Choice(NamedTuple):
     length: float
 
 
-class Workspace(NamedTuple):
-    """The arrays that one search writes to. Histograms are indexed by attribute, signal and bin."""
+class Scratch(NamedTuple):
+    """The working arrays of one search."""
 
-    failed: Array  # For each row, a bit for each slot whose condition it fails. The rule covers those with none.
-    inside: Array  # Histograms of the rows that the rule covers.
-    wider: Array  # Histograms of the rows that it would cover without one condition.
     cumulative: Array  # Running sums of one attribute's histograms.
-    rows: Array
-    values: Array
-    growing: Array  # The allowed bins of a set of categories, as it grows,
-    trial: Array  # of the best condition on one attribute,
-    winner: Array  # and of the best on any.
-
-    @classmethod
-    def of(cls, table: BinnedTable, n_signals: int) -> Self:
-        n_attributes, n_rows = table.codes.shape
-        return cls(
-            failed=np.empty(n_rows, np.uint16),
-            inside=np.empty((n_attributes, n_signals, table.width), np.int64),
-            wider=np.empty((n_attributes, n_signals, table.width), np.int64),
-            cumulative=np.empty((n_signals, table.width + 1), np.int64),
-            rows=np.empty(n_rows + 1, np.uint32),
-            values=np.empty(n_rows, np.int64),
-            growing=np.zeros(table.width, np.uint8),
-            trial=np.zeros(table.width, np.uint8),
-            winner=np.zeros(table.width, np.uint8),
-        )
+    growing: Array  # The allowed bins of a set of categories, as it grows.
+    trial: Array  # Those of the best condition on one attribute.
+    rows: Array  # The rows to add to the histograms,
+    values: Array  # and their signals.
 
 
 class Boosting(NamedTuple):
-    """The settings of one step of boosting, which adds a rule of at most `n_slots` conditions."""
+    """One step of boosting, which adds a rule of at most `n_slots` conditions to each of several ensembles."""
 
     sign: int
     n_slots: int
     price: float
     ridge: float
     rate: float
-
-
-class Members(NamedTuple):
-    """Boosted ensembles that take their steps side by side. The first axis of each array is the member."""
-
-    gradients: Array
-    curvatures: Array
-    attributes: Array  # The ones to try in this step.
-    steps: Array  # Written: what the totals gain outside the new rule, and inside it.
-    step_of_row: Array  # Written: each row's position in the flattened `steps` (uint8).
+    steps: Array  # Written: for each ensemble in turn, what the totals gain outside its new rule and inside it.
+    step_of_row: Array  # Written: for the rows of each ensemble in turn, their position in `steps` (uint8).

@@ -10,7 +10,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.losses import Loss
-from roughcut.learners.weighted.weight_kernels import Patterns, add_terms, fill_patterns, newton_step, number_patterns
+from roughcut.learners.weighted.weight_kernels import Patterns, add_up, merge_rows, newton_step
 
 # Rules that separate the classes have no finite optimum but for the ridge, and could go on for long.
 _MOST_STEPS = 20
@@ -22,42 +22,33 @@ _SMALL_STEP = 0.05
 class Regression:
     """A ridge regression on rules. Each coefficient, the base first, keeps its entry of `signs` unless that is 0.
 
-    `deviance_within` is what merging the rows into patterns hides, and `offsets` are added to the patterns' totals.
+    `deviance_within` is what merging the rows into patterns hides.
     """
 
     loss: Loss
     patterns: Patterns
     signs: Array
     deviance_within: float = 0.0
-    offsets: Array | None = None
 
     @classmethod
     def of(cls, loss: Loss, covers: Array, signs: Array, targets: Array, weights: Array) -> Self:
         """From `covers[rule, row]` (uint8), and each row's target and weight."""
-        of_row, first_rows = np.empty(len(targets), np.uint32), np.empty(len(targets), np.uint32)
-        count = number_patterns(covers, of_row, first_rows)
-        patterns = Patterns(np.empty((len(covers) + 1, count), np.float32), np.zeros(count), np.zeros(count), of_row)
-        fill_patterns(covers, first_rows[:count], targets, weights, patterns)
+        patterns = merge_rows(covers, targets, weights)
         return cls(loss, patterns, signs, loss.deviance_within(targets, weights, patterns.targets, patterns.weights))
 
-    def totals(self, coefficients: Array) -> Array:
-        totals = np.zeros(len(self.patterns.targets)) if self.offsets is None else self.offsets.copy()
-        add_terms(self.patterns.design, coefficients, totals)
-        return totals
-
-    def step(self, coefficients: Array, ridge: float) -> float:
-        """Move the coefficients by one Newton step, and return its size."""
-        patterns, predictions = self.patterns, self.loss.inverse_link(self.totals(coefficients))
-        gradients, curvatures = self.loss.derivatives(patterns.targets, patterns.weights, predictions)
+    def step(self, totals: Array, coefficients: Array, ridge: float) -> float:
+        """Move the coefficients by one Newton step from these totals of the patterns, and return its size."""
+        loss, patterns = self.loss, self.patterns
+        gradients, curvatures = loss.derivatives(patterns.targets, patterns.weights, loss.inverse_link(totals))
         return newton_step(patterns.design, gradients, curvatures, self.signs, ridge, coefficients)
 
     def fit(self, start: Array, ridge: float) -> "Fit":
-        coefficients = start.copy()
+        patterns, coefficients = self.patterns, start.copy()
         for _ in range(_MOST_STEPS):
-            if self.step(coefficients, ridge) < _SMALL_STEP:
+            if self.step(add_up(patterns.design, coefficients), coefficients, ridge) < _SMALL_STEP:
                 break
-        predictions = self.loss.inverse_link(self.totals(coefficients))
-        deviance = self.loss.deviances(self.patterns.targets, self.patterns.weights, predictions).sum()
+        predictions = self.loss.inverse_link(add_up(patterns.design, coefficients))
+        deviance = np.add.reduce(self.loss.deviances(patterns.targets, patterns.weights, predictions))
         return Fit(self, coefficients, predictions, float(deviance) + self.deviance_within)
 
 
@@ -92,14 +83,15 @@ def joint_coefficients(loss: Loss, fits: list[Fit], ridges: list[float], targets
     coefficients = [fit.coefficients.copy() for fit in fits]
 
     def row_totals(output: int) -> Array:
-        alone = fits[output].regression
-        return alone.totals(coefficients[output]).take(alone.patterns.of_row)
+        patterns = fits[output].regression.patterns
+        return add_up(patterns.design, coefficients[output]).take(patterns.of_row)
 
     totals, each_row = np.array([row_totals(output) for output in range(len(fits))]), np.arange(len(weights))
     for part in loss.couplings(targets, weights, totals):
         # Offsets differ within a pattern, so here each row is a pattern of its own.
         alone = fits[part.output].regression
         rows = Patterns(alone.patterns.design.take(alone.patterns.of_row, axis=1), part.targets, part.weights, each_row)
-        Regression(loss, rows, alone.signs, offsets=part.offsets).step(coefficients[part.output], ridges[part.output])
+        held = totals[part.output] + part.offsets
+        Regression(loss, rows, alone.signs).step(held, coefficients[part.output], ridges[part.output])
         totals[part.output] = row_totals(part.output)
     return coefficients

@@ -13,12 +13,11 @@ from roughcut.learners.weighted.records import (
     BinnedTable,
     Boosting,
     Choice,
-    Members,
     Packing,
     Scoring,
+    Scratch,
     Search,
     Shape,
-    Workspace,
 )
 
 # A longer list of categories is no longer read at a glance.
@@ -65,7 +64,7 @@ def _start_of_peak(cumulative: Array, n_bins: int, sign: int) -> int:
 
 @inline_kernel
 def _best_range(
-    table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, work: Workspace
+    table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, work: Scratch
 ) -> tuple[float, float]:
     """The gain and the length of the best range of bins, with or without the missing values. Fills `work.trial`."""
     n_bins, cumulative, last = table.n_bins[attribute], work.cumulative, len(sums) - 1
@@ -105,9 +104,7 @@ def _best_range(
 
 
 @inline_kernel
-def _best_set(
-    table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, work: Workspace
-) -> tuple[float, float]:
+def _best_set(table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, work: Scratch) -> tuple[float, float]:
     """As `_best_range`, for a few categories or all but a few. A last bin of pooled categories is never listed."""
     n_bins, n_levels, last, ridge = (
         table.n_bins[attribute],
@@ -172,9 +169,9 @@ def _is_tested_elsewhere(rule: Shape, slot: int, attribute: int) -> bool:
 
 
 @inner_kernel
-def _add_rows(codes: Array, search: Search, failing: int, way: int, work: Workspace, sums: Array) -> None:
+def _add_rows(codes: Array, search: Search, failing: int, way: int, failed: Array, work: Scratch, sums: Array) -> None:
     """Add to the histograms (`way` 1), or take from them (-1), the rows that fail just the slots in `failing`."""
-    signals, attributes, failed, rows, values = search.signals, search.attributes, work.failed, work.rows, work.values
+    signals, attributes, rows, values = search.signals, search.attributes, work.rows, work.values
     found = np.uint32(0)  # Unsigned, or Numba would check for a negative index.
     for row in range(len(failed)):
         rows[found] = row
@@ -241,22 +238,32 @@ def _copy(histograms: Array, into: Array) -> None:
 
 
 @kernel
-def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, work: Workspace) -> float:
+def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, failed: Array) -> float:
     """Visit the slots in turn, and give each its best condition, or none, until no visit raises the net gain.
 
-    Returns that gain less the prices. Writes to `rule`, and leaves 0 in `work.failed` for the rows that it covers.
+    Returns that gain less the prices. Writes to `rule`, and gives each row in `failed` (uint16) a bit for each slot
+    whose condition it fails. The rule covers the rows with none.
     """
+    # Histograms by attribute, signal and bin: of the covered rows, and of those that one condition less would cover.
+    size = len(table.codes), len(search.signals), table.width
+    inside, wider, winner = np.zeros(size, np.int64), np.empty(size, np.int64), np.zeros(table.width, np.uint8)
+    work = Scratch(
+        cumulative=np.empty((len(search.signals), table.width + 1), np.int64),
+        growing=np.zeros(table.width, np.uint8),
+        trial=np.zeros(table.width, np.uint8),
+        rows=np.empty(len(failed) + 1, np.uint32),
+        values=np.empty(len(failed), np.int64),
+    )
     n_slots, covered, add, subtract = len(rule.attributes), np.int64(0), np.int64(1), np.int64(-1)
     n_used, length, first_free = 0, 0.0, n_slots - 1
-    work.failed[:] = 0
+    failed[:] = 0
     for slot in range(n_slots):
         if rule.attributes[slot] == FREE:
             first_free = min(first_free, slot)
         else:
-            _mark(table, rule, slot, work.failed)
+            _mark(table, rule, slot, failed)
             n_used, length = n_used + 1, length + rule.lengths[slot]
-    work.inside[:] = 0
-    _add_rows(table.codes, search, covered, add, work, work.inside)
+    _add_rows(table.codes, search, covered, add, failed, work, inside)
 
     net, n_idle, n_moves, slot = -np.inf, 0, 0, first_free - 1
     while n_idle < n_slots and n_moves < _MOST_MOVES:
@@ -267,11 +274,11 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
             continue
 
         # The histograms and the length of the rule without this slot's condition.
-        sums, other_length = work.inside, length
+        sums, other_length = inside, length
         if used:
-            _copy(work.inside, work.wider)
-            _add_rows(table.codes, search, 1 << slot, add, work, work.wider)
-            sums, other_length = work.wider, length - rule.lengths[slot]
+            _copy(inside, wider)
+            _add_rows(table.codes, search, 1 << slot, add, failed, work, wider)
+            sums, other_length = wider, length - rule.lengths[slot]
         best = Choice(-np.inf, np.int64(FREE), 0.0)
         if n_used > used:
             best = Choice(
@@ -289,7 +296,7 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
             if gain > 0 and choice.net > best.net + _TIE:
                 best = choice
                 for at in range(table.width):
-                    work.winner[at] = work.trial[at]
+                    winner[at] = work.trial[at]
         needless = used and n_used > 1 and best.attribute == FREE and best.net >= net
         if not (best.net > net + _TIE or needless):
             continue
@@ -298,16 +305,16 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
         n_used += (best.attribute != FREE) - used
         rule.attributes[slot], rule.lengths[slot] = best.attribute, best.length
         for at in range(table.width):
-            rule.allowed[slot, at] = 1 if best.attribute == FREE else work.winner[at]
-        _mark(table, rule, slot, work.failed)
+            rule.allowed[slot, at] = 1 if best.attribute == FREE else winner[at]
+        _mark(table, rule, slot, failed)
         if n_used == n_slots and not search.revise:
             break
-        if _fewer_leave_than_stay(work.failed, slot):
-            _copy(sums, work.inside)
-            _add_rows(table.codes, search, 1 << slot, subtract, work, work.inside)
+        if _fewer_leave_than_stay(failed, slot):
+            _copy(sums, inside)
+            _add_rows(table.codes, search, 1 << slot, subtract, failed, work, inside)
         else:
-            work.inside[:] = 0
-            _add_rows(table.codes, search, covered, add, work, work.inside)
+            inside[:] = 0
+            _add_rows(table.codes, search, covered, add, failed, work, inside)
     return net
 
 
@@ -333,27 +340,28 @@ def pack(gradients: Array, curvatures: Array, ridge: float, packed: Array) -> Pa
 
 
 @kernel
-def boost(table: BinnedTable, members: Members, step: Boosting, signals: Array, slots: Shape, work: Workspace) -> None:
-    """Find a greedy rule for each member, and write the damped Newton step along it. The last three are scratch."""
-    rule = Shape(slots.attributes[: step.n_slots], slots.allowed[: step.n_slots], slots.lengths[: step.n_slots])
-    for member in range(len(members.steps)):
-        gradients, curvatures, step_of_row = (
-            members.gradients[member],
-            members.curvatures[member],
-            members.step_of_row[member],
-        )
+def boost(table: BinnedTable, step: Boosting, all_gradients: Array, all_curvatures: Array, attributes: Array) -> None:
+    """For each ensemble, find a greedy rule on its row of `attributes`, and write the damped Newton step along it."""
+    n_rows = table.codes.shape[1]
+    signals, failed = np.empty((1, n_rows), np.int64), np.empty(n_rows, np.uint16)
+    rule = Shape(
+        np.empty(step.n_slots, np.int64), np.empty((step.n_slots, table.width), np.uint8), np.empty(step.n_slots)
+    )
+    for ensemble in range(len(attributes)):
+        own = slice(ensemble * n_rows, (ensemble + 1) * n_rows)
+        gradients, curvatures, step_of_row = all_gradients[own], all_curvatures[own], step.step_of_row[own]
         packing = pack(gradients, curvatures, step.ridge, signals[0])
         rule.attributes[:] = FREE
-        search = Search(signals, members.attributes[member], np.bool_(False))
-        net = improve_rule(table, search, Scoring(step.sign, 0.0, step.price, -np.inf, packing), rule, work)
+        search = Search(signals, attributes[ensemble], np.bool_(False))
+        net = improve_rule(table, search, Scoring(step.sign, 0.0, step.price, -np.inf, packing), rule, failed)
         gradient = curvature = 0.0
-        for row in range(len(gradients)):
-            covered = work.failed[row] == 0
+        for row in range(n_rows):
+            covered = failed[row] == 0
             gradient += gradients[row] * covered
             curvature += curvatures[row] * covered
-            step_of_row[row] = 2 * member + covered
+            step_of_row[row] = 2 * ensemble + covered
         weight = step.rate * gradient / (curvature * (1 - curvature / packing.total_curvature) + step.ridge)
         base_step = max(-_LARGEST_BASE_STEP, min(_LARGEST_BASE_STEP, packing.base_step))
         outside = base_step - weight * curvature / packing.total_curvature
-        members.steps[member, 0] = outside if net > 0 else 0.0
-        members.steps[member, 1] = outside + weight if net > 0 else 0.0
+        step.steps[2 * ensemble] = outside if net > 0 else 0.0
+        step.steps[2 * ensemble + 1] = outside + weight if net > 0 else 0.0

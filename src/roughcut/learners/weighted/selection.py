@@ -1,5 +1,6 @@
 """Stepwise selection of rules: add while a rule pays its price, then take each out and look for a better one."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.records import FREE, Packing, Scoring, Search, Shape, Workspace
+from roughcut.learners.weighted.records import Packing, Scoring, Search, Shape
 from roughcut.learners.weighted.refit import Fit, Regression
 from roughcut.learners.weighted.rule_kernels import improve_rule, pack
 from roughcut.learners.weighted.task import Candidate, Task
@@ -34,8 +35,9 @@ class Penalty:
     first: float
     later: float
 
-    def price(self, length: float) -> float:
-        return self.first + self.later * (length - 1)
+    def price(self, length: float, n_rules: int = 1) -> float:
+        """Of so many rules with this length in all."""
+        return self.first * n_rules + self.later * (length - n_rules)
 
 
 class _Start(NamedTuple):
@@ -64,8 +66,7 @@ class Selection:
         if task.min_support:
             scale = _SUPPORT_TOTAL / task.support.sum()
             signals[1], self._min_support = np.ceil(task.support * scale), float(task.min_support * scale)
-        # Each search borrows one, so there come to be as many as there are threads.
-        self._spare_workspaces: list[Workspace] = []
+        self._empty = Shape.empty(task.max_conditions, table.width)
         self.rules = list(task.kept)
         base = task.loss.baseline(task.targets, task.weights)
         self.fit = self._fitted(self.rules, np.array([base, *(0.0 for _ in self.rules)]))
@@ -149,15 +150,16 @@ class Selection:
 
     def _add_best(self, others: list[Candidate], fit: Fit, packing: Packing, starts: list[_Start]) -> bool:
         """Search from each start, and keep the best of `others` plus one rule if it beats the present list."""
-        coefficients = np.append(fit.coefficients, 0)
+        coefficients = np.array([*fit.coefficients.tolist(), 0.0])
 
         def propose(start: _Start) -> _Proposal | None:
             found = self._find(start, packing)
             if found is None:
                 return None
             # Only the rule under revision may be repeated, and only in fewer conditions.
-            if any(found.repeats(rule) and (rule in others or found.length >= rule.length) for rule in self.rules):
-                return None
+            for rule in self.rules:
+                if found.repeats(rule) and (rule in others or found.length >= rule.length):
+                    return None
             rules = [*others, found]
             refitted = self._fitted(rules, coefficients)
             return _Proposal(self._penalised(rules, refitted), rules, refitted)
@@ -171,23 +173,18 @@ class Selection:
 
     def _find(self, start: _Start, packing: Packing) -> Candidate | None:
         bins, table = self.task.bins, self.task.bins.table
-        shape = start.shape.copy() if start.shape else Shape.empty(self.task.max_conditions, table.width)
+        shape = (start.shape or self._empty).copy()
         if (attribute := start.half_of) is not None:
-            shape.attributes[0] = attribute
+            shape.attributes[0], shape.lengths[0] = attribute, 1
             shape.allowed[0, : 1 if table.n_levels[attribute] else max(1, table.n_bins[attribute] // 2)] = 1
         scoring = Scoring(start.sign, self.penalty.first, self.penalty.later, self._min_support, packing)
-        try:
-            work = self._spare_workspaces.pop()
-        except IndexError:
-            work = Workspace.of(table, len(self._search.signals))
-        net = improve_rule(table, self._search, scoring, shape, work)
-        cover = (work.failed == 0).view(np.uint8)
-        self._spare_workspaces.append(work)
-        length = float(shape.lengths[shape.attributes != FREE].sum())
+        failed = np.empty(len(self.task.targets), np.uint16)
+        net = improve_rule(table, self._search, scoring, shape, failed)
+        length = math.fsum(shape.lengths.tolist())
         if not net > -_SHORTFALL * self.penalty.price(length):
             return None
         directed = len(self._undirected) < len(table.codes) and bins.directed(shape)
-        return Candidate(cover, start.sign if directed else 0, length, shape)
+        return Candidate((failed == 0).view(np.uint8), start.sign if directed else 0, length, shape)
 
     def _fitted(self, rules: list[Candidate], start: Array) -> Fit:
         task = self.task
@@ -196,4 +193,4 @@ class Selection:
         return Regression.of(task.loss, covers, signs, task.targets, task.weights).fit(start, self.penalty.ridge)
 
     def _penalised(self, rules: list[Candidate], fit: Fit) -> float:
-        return fit.deviance + sum(self.penalty.price(rule.length) for rule in rules)
+        return fit.deviance + self.penalty.price(sum([rule.length for rule in rules]), len(rules))

@@ -12,7 +12,7 @@ from roughcut.learners.weighted.records import Shape
 from roughcut.rules import Condition
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Candidate:
     """A rule, with the rows that it covers (uint8). `sign` is the one that its weight must keep, or 0.
 
@@ -28,7 +28,7 @@ class Candidate:
     size: int = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "size", int(np.count_nonzero(self.cover)))
+        self.size = int(np.count_nonzero(self.cover.view(np.bool_)))
 
     def repeats(self, other: "Candidate") -> bool:
         """Whether the two cover the same rows or the opposite ones, so that one weight could serve for both."""

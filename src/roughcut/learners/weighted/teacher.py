@@ -6,12 +6,13 @@ and all stop where the folds stop gaining, so the data choose the shrinkage. Imi
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.records import Boosting, Members, Shape, Workspace
+from roughcut.learners.weighted.records import Boosting
 from roughcut.learners.weighted.rule_kernels import boost
 from roughcut.learners.weighted.task import Task
 
@@ -73,22 +74,17 @@ class _Team:
         self._loss, self._table, self._members = task.loss, task.bins.table, members
         self._targets = np.tile(task.targets, len(members))
         self._weights = np.concatenate([task.weights * (folds != fold) for fold in members])
+        steps, step_of_row = np.empty(2 * len(members)), np.empty(len(self._targets), np.uint8)
         self._round = [
-            Boosting(1 if at % 2 else -1, min(length, task.max_conditions), _CONDITION_PRICE, _RIDGE, _RATE)
-            for at, length in enumerate(_ROUND)
+            Boosting(sign, min(length, task.max_conditions), _CONDITION_PRICE, _RIDGE, _RATE, steps, step_of_row)
+            for sign, length in zip(cycle((-1, 1)), _ROUND)
         ]
-        self._signals = np.empty((1, len(folds)), np.int64)
-        self._slots, self._work = Shape.empty(max(_ROUND), self._table.width), Workspace.of(self._table, 1)
 
     def round(self, start: Array, attributes: Array) -> Array:
         """Its members' predictions after a round. `attributes[member, step]` are those that each rule may test."""
-        by_member = len(self._members), start.shape[1]
         predictions = start[self._members].ravel()
-        steps, step_of_row = np.empty((len(self._members), 2)), np.empty(by_member, np.uint8)
         by_step = np.ascontiguousarray(attributes[self._members].swapaxes(0, 1))
         for step, tried in zip(self._round, by_step, strict=True):
-            gradients, curvatures = self._loss.derivatives(self._targets, self._weights, predictions)
-            members = Members(gradients.reshape(by_member), curvatures.reshape(by_member), tried, steps, step_of_row)
-            boost(self._table, members, step, self._signals, self._slots, self._work)
-            predictions = self._loss.shifted(predictions, steps.ravel(), step_of_row.ravel())
-        return predictions.reshape(by_member)
+            boost(self._table, step, *self._loss.derivatives(self._targets, self._weights, predictions), tried)
+            predictions = self._loss.shifted(predictions, step.steps, step.step_of_row)
+        return predictions.reshape(len(self._members), -1)

@@ -32,8 +32,8 @@ class Patterns(NamedTuple):
     of_row: Array  # Each row's pattern (uint32).
 
 
-@kernel
-def number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
+@inner_kernel
+def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
     """Number the distinct columns of `covers[rule, row]`, and note a row of each. Returns how many there are."""
     n_rows = len(pattern_of_row)
     keys, count = np.empty(n_rows, np.uint8), 1
@@ -66,29 +66,36 @@ def number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) -> 
 
 
 @kernel
-def fill_patterns(covers: Array, first_rows: Array, targets: Array, weights: Array, patterns: Patterns) -> None:
-    """Write the patterns' design, targets and weights, of which the last two must start at zero."""
-    for at in range(len(first_rows)):
-        patterns.design[0, at] = 1
+def merge_rows(covers: Array, targets: Array, weights: Array) -> Patterns:
+    """From `covers[rule, row]` (uint8), and each row's target and weight."""
+    of_row, first_rows = np.empty(len(targets), np.uint32), np.empty(len(targets), np.uint32)
+    count = _number_patterns(covers, of_row, first_rows)
+    design, means, sums = np.empty((len(covers) + 1, count), np.float32), np.empty(count), np.empty(count)
+    for at in range(count):
+        design[0, at], means[at], sums[at] = 1, 0, 0
     for rule in range(len(covers)):
-        cover, own = covers[rule], patterns.design[rule + 1]
-        for at in range(len(first_rows)):
+        cover, own = covers[rule], design[rule + 1]
+        for at in range(count):
             own[at] = cover[first_rows[at]]
     for row in range(len(targets)):
-        patterns.targets[patterns.of_row[row]] += weights[row] * targets[row]
-        patterns.weights[patterns.of_row[row]] += weights[row]
-    for at in range(len(first_rows)):
-        weight = patterns.weights[at]
-        patterns.targets[at] = patterns.targets[at] / weight if weight > 0 else targets[first_rows[at]]
+        means[of_row[row]] += weights[row] * targets[row]
+        sums[of_row[row]] += weights[row]
+    for at in range(count):
+        means[at] = means[at] / sums[at] if sums[at] > 0 else targets[first_rows[at]]
+    return Patterns(design, means, sums, of_row)
 
 
 @kernel
-def add_terms(design: Array, coefficients: Array, totals: Array) -> None:
-    """Add to each pattern's total the coefficients of the terms that it meets."""
-    for term in range(len(design)):
+def add_up(design: Array, coefficients: Array) -> Array:
+    """Each pattern's total: the coefficients of the terms that it meets."""
+    totals = np.empty(design.shape[1])
+    for at in range(len(totals)):
+        totals[at] = coefficients[0]
+    for term in range(1, len(design)):
         coefficient, own = coefficients[term], design[term]
         for at in range(len(totals)):
             totals[at] += coefficient * own[at]
+    return totals
 
 
 @kernel
