@@ -99,10 +99,14 @@ class Logistic(Loss):
         return logit(predictions)
 
     def inverse_link(self, totals: Array) -> Array:
-        return _sigmoid(totals)
+        probabilities = np.empty(len(totals))
+        _sigmoid(totals, probabilities)
+        return probabilities
 
     def derivatives(self, targets: Array, weights: Array, predictions: Array) -> tuple[Array, Array]:
-        return _logistic_derivatives(targets, weights, predictions)
+        gradients, curvatures = np.empty(len(targets)), np.empty(len(targets))
+        _logistic_derivatives(targets, weights, predictions, gradients, curvatures)
+        return gradients, curvatures
 
     def deviances(self, targets: Array, weights: Array, predictions: Array) -> Array:
         """Twice the cross-entropy: a target between 0 and 1 stands for rows of both outcomes."""
@@ -146,21 +150,19 @@ class Multinomial(Logistic):
 
 
 @kernel
-def _sigmoid(totals: Array) -> Array:
-    probabilities = np.empty(len(totals))
+def _sigmoid(totals: Array, probabilities: Array) -> None:
     for row in range(len(totals)):
         probabilities[row] = 1 / (1 + np.exp(-max(-_LARGEST_LOG_ODDS, min(_LARGEST_LOG_ODDS, totals[row]))))
-    return probabilities
 
 
 @kernel
-def _logistic_derivatives(targets: Array, weights: Array, probabilities: Array) -> tuple[Array, Array]:
-    gradients, curvatures = np.empty(len(targets)), np.empty(len(targets))
+def _logistic_derivatives(
+    targets: Array, weights: Array, probabilities: Array, gradients: Array, curvatures: Array
+) -> None:
     for row in range(len(targets)):
         probability = probabilities[row]
         gradients[row] = weights[row] * (targets[row] - probability)
         curvatures[row] = weights[row] * probability * (1 - probability)
-    return gradients, curvatures
 
 
 @kernel
@@ -182,6 +184,7 @@ def _multiply_odds(before: Array, steps: Array, step_of_row: Array) -> Array:
     for at in range(len(steps)):
         factors[at] = np.exp(steps[at])
     for row in range(len(before)):
-        factor = factors[step_of_row[row]]
-        after[row] = before[row] * factor / (1 + before[row] * (factor - 1))
+        after[row] = factors[step_of_row[row]]
+    for row in range(len(before)):  # Apart from the look-up, so that it vectorises.
+        after[row] = before[row] * after[row] / (1 + before[row] * (after[row] - 1))
     return after

@@ -36,18 +36,23 @@ class Regression:
         patterns = merge_rows(covers, targets, weights)
         return cls(loss, patterns, signs, loss.deviance_within(targets, weights, patterns.targets, patterns.weights))
 
+    def totals(self, coefficients: Array) -> Array:
+        totals = np.empty(len(self.patterns.targets))
+        add_up(self.patterns.design, coefficients, totals)
+        return totals
+
     def step(self, totals: Array, coefficients: Array, ridge: float) -> float:
-        """Move the coefficients by one Newton step from these totals of the patterns, and return its size."""
+        """One Newton step from these totals. Returns its size. Overwrites the coefficients, and the totals with theirs."""
         loss, patterns = self.loss, self.patterns
         gradients, curvatures = loss.derivatives(patterns.targets, patterns.weights, loss.inverse_link(totals))
-        return newton_step(patterns.design, gradients, curvatures, self.signs, ridge, coefficients)
+        return newton_step(patterns.design, gradients, curvatures, self.signs, ridge, coefficients, totals)
 
     def fit(self, start: Array, ridge: float) -> "Fit":
-        patterns, coefficients = self.patterns, start.copy()
+        patterns, coefficients, totals = self.patterns, start.copy(), self.totals(start)
         for _ in range(_MOST_STEPS):
-            if self.step(add_up(patterns.design, coefficients), coefficients, ridge) < _SMALL_STEP:
+            if self.step(totals, coefficients, ridge) < _SMALL_STEP:
                 break
-        predictions = self.loss.inverse_link(add_up(patterns.design, coefficients))
+        predictions = self.loss.inverse_link(totals)
         deviance = np.add.reduce(self.loss.deviances(patterns.targets, patterns.weights, predictions))
         return Fit(self, coefficients, predictions, float(deviance) + self.deviance_within)
 
@@ -71,10 +76,11 @@ class Fit:
     def without(self, rule: int, ridge: float) -> "Fit":
         """Fitted again without the rule at this position. The base starts by taking over its mean effect."""
         whole, term = self.regression, rule + 1
-        design, weights, others = whole.patterns.design, whole.patterns.weights, np.arange(len(whole.signs)) != term
+        design, targets, weights, of_row = whole.patterns
+        others = np.array([at for at in range(len(design)) if at != term])
         start = self.coefficients[others]
         start[0] += self.coefficients[term] * float(design[term] @ weights / weights.sum())
-        patterns = whole.patterns._replace(design=design[others])
+        patterns = Patterns(design.take(others, axis=0), targets, weights, of_row)
         return Regression(whole.loss, patterns, whole.signs[others], whole.deviance_within).fit(start, ridge)
 
 
@@ -82,16 +88,14 @@ def joint_coefficients(loss: Loss, fits: list[Fit], ridges: list[float], targets
     """The coefficients of several outputs, each first fitted alone, once the loss has made them agree."""
     coefficients = [fit.coefficients.copy() for fit in fits]
 
-    def row_totals(output: int) -> Array:
-        patterns = fits[output].regression.patterns
-        return add_up(patterns.design, coefficients[output]).take(patterns.of_row)
-
-    totals, each_row = np.array([row_totals(output) for output in range(len(fits))]), np.arange(len(weights))
+    regressions, each_row = [fit.regression for fit in fits], np.arange(len(weights))
+    totals = np.array(
+        [own.totals(start).take(own.patterns.of_row) for own, start in zip(regressions, coefficients, strict=True)]
+    )
     for part in loss.couplings(targets, weights, totals):
         # Offsets differ within a pattern, so here each row is a pattern of its own.
-        alone = fits[part.output].regression
+        alone, own = regressions[part.output], totals[part.output] + part.offsets
         rows = Patterns(alone.patterns.design.take(alone.patterns.of_row, axis=1), part.targets, part.weights, each_row)
-        held = totals[part.output] + part.offsets
-        Regression(loss, rows, alone.signs).step(held, coefficients[part.output], ridges[part.output])
-        totals[part.output] = row_totals(part.output)
+        Regression(loss, rows, alone.signs).step(own, coefficients[part.output], ridges[part.output])
+        totals[part.output] = own
     return coefficients

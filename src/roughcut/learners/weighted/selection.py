@@ -141,8 +141,9 @@ class Selection:
         """Starts from half of a random attribute, which finds concepts such as XOR that no one condition shows."""
         if not count or self.task.max_conditions < 2:
             return []
-        attributes = self._rng.permutation(self._undirected)[:count].tolist()
-        return [_Start(self._random_sign(), half_of=attribute) for attribute in attributes]
+        attributes = self._undirected.tolist()
+        self._rng.shuffle(attributes)
+        return [_Start(self._random_sign(), half_of=attribute) for attribute in attributes[:count]]
 
     def _pack(self, fit: Fit) -> Packing:
         """Aim the searches that follow at what this fit leaves unexplained."""
@@ -151,6 +152,8 @@ class Selection:
     def _add_best(self, others: list[Candidate], fit: Fit, packing: Packing, starts: list[_Start]) -> bool:
         """Search from each start, and keep the best of `others` plus one rule if it beats the present list."""
         coefficients = np.array([*fit.coefficients.tolist(), 0.0])
+        # Several starts often end on the same rows, which then need only one fit.
+        fits: dict[tuple[int, bytes], Fit] = {}
 
         def propose(start: _Start) -> _Proposal | None:
             found = self._find(start, packing)
@@ -160,9 +163,10 @@ class Selection:
             for rule in self.rules:
                 if found.repeats(rule) and (rule in others or found.length >= rule.length):
                     return None
-            rules = [*others, found]
-            refitted = self._fitted(rules, coefficients)
-            return _Proposal(self._penalised(rules, refitted), rules, refitted)
+            rules, key = [*others, found], (found.sign, found.cover.tobytes())
+            if key not in fits:
+                fits[key] = self._fitted(rules, coefficients)
+            return _Proposal(self._penalised(rules, fits[key]), rules, fits[key])
 
         proposals = filter(None, self._threads.map(propose, starts))
         best = min(proposals, key=lambda proposal: proposal.penalised_deviance, default=None)
@@ -188,8 +192,8 @@ class Selection:
 
     def _fitted(self, rules: list[Candidate], start: Array) -> Fit:
         task = self.task
-        covers = np.array([rule.cover for rule in rules], dtype=np.uint8).reshape(len(rules), len(task.targets))
-        signs = np.array([0, *(rule.sign for rule in rules)], dtype=np.float64)
+        covers = np.array([rule.cover for rule in rules]) if rules else np.empty((0, len(task.targets)), np.uint8)
+        signs = np.array([0] + [rule.sign for rule in rules])
         return Regression.of(task.loss, covers, signs, task.targets, task.weights).fit(start, self.penalty.ridge)
 
     def _penalised(self, rules: list[Candidate], fit: Fit) -> float:

@@ -48,12 +48,13 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
     n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * n_attributes))
     # Members that share a thread step together, which saves calls from Python.
     teams = [_Team(task, folds, own) for own in np.array_split(np.arange(n_members), min(threads.count, n_members))]
-    predictions, chosen, best_held_out = start, start, start[folds, np.arange(n_rows)]
+    own_member = folds * n_rows + np.arange(n_rows)
+    predictions, chosen, best_held_out = start, start, start.take(own_member)
     deviances: list[float] = []
     for _ in range(_MOST_ROUNDS):
-        held_out = predictions[folds, np.arange(n_rows)]
+        held_out = predictions.take(own_member)
         deviances.append(task.deviance(held_out))
-        rounds_since_best = len(deviances) - 1 - int(np.argmin(deviances))
+        rounds_since_best = len(deviances) - 1 - deviances.index(min(deviances))
         if rounds_since_best == 0:
             best_held_out = held_out
         if rounds_since_best <= _ROUNDS_PAST_BEST:

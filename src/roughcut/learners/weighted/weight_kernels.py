@@ -86,23 +86,21 @@ def merge_rows(covers: Array, targets: Array, weights: Array) -> Patterns:
 
 
 @kernel
-def add_up(design: Array, coefficients: Array) -> Array:
-    """Each pattern's total: the coefficients of the terms that it meets."""
-    totals = np.empty(design.shape[1])
+def add_up(design: Array, coefficients: Array, totals: Array) -> None:
+    """Write each pattern's total: the coefficients of the terms that it meets."""
     for at in range(len(totals)):
         totals[at] = coefficients[0]
     for term in range(1, len(design)):
         coefficient, own = coefficients[term], design[term]
         for at in range(len(totals)):
             totals[at] += coefficient * own[at]
-    return totals
 
 
 @kernel
 def newton_step(
-    design: Array, gradients: Array, curvatures: Array, signs: Array, ridge: float, coefficients: Array
+    design: Array, gradients: Array, curvatures: Array, signs: Array, ridge: float, coefficients: Array, totals: Array
 ) -> float:
-    """Move the `coefficients` by one damped Newton step under a ridge. Returns the size of the undamped step.
+    """Move the `coefficients` by a damped Newton step, and write the new `totals`. Returns the undamped step's size.
 
     The first coefficient, the base, is free. Each other keeps its entry of `signs`, unless that is 0.
     """
@@ -130,6 +128,7 @@ def newton_step(
     largest = _solve(gram, slopes, signs, coefficients, steps)
     for term in range(n_terms):
         coefficients[term] += steps[term] * min(1.0, _LARGEST_STEP / largest)
+    add_up(design, coefficients, totals)
     return largest
 
 
