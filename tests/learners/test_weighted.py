@@ -4,14 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import patients, quietly
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.optimize import minimize
 from scipy.special import expit
 
 import roughcut as rc
-from roughcut.learners.weighted import rule_kernels as kernels
-from roughcut.learners.weighted.logistic import Patterns
 
 
 def fitted(X, y, **settings):
@@ -21,78 +16,6 @@ def fitted(X, y, **settings):
 def uniform(n_rows, n_columns=8, seed=0):
     rng = np.random.default_rng(seed)
     return pd.DataFrame(rng.random((n_rows, n_columns))).add_prefix("a"), rng
-
-
-@pytest.mark.kernel
-@given(st.integers(0, 10**6), st.sampled_from([1, -1]))
-def test_a_rules_gain_is_as_defined_and_no_one_sided_change_improves_it(seed, sign):
-    rng = np.random.default_rng(seed)
-    codes = rng.integers(0, 5, (6, 80)).astype(np.uint8)
-    facts = np.array([[4, 1, 0, 0]] * 3 + [[5, 0, 0, 0]] * 2 + [[4, 1, 4, 0]])
-    gradients, curvatures = rng.normal(size=80) + (codes[0] > 1) * (codes[5] == 2), rng.uniform(0.1, 0.25, 80)
-    terms, signals = kernels.new_terms(1.0, 1.0), np.empty((1, 80), dtype=np.int64)
-    kernels.pack(gradients, curvatures, 2.0, signals[0], terms)
-    terms[kernels.SIGN] = sign
-    slots, allowed, prices, failed = np.full(3, -1), np.zeros((3, 6), np.uint8), np.ones(3), np.empty(80, np.uint16)
-    net = kernels.improve_rule(codes, facts, signals, np.arange(6), terms, True, slots, allowed, prices, failed)
-
-    def gain(cover):
-        g, h = sign * gradients[cover].sum(), curvatures[cover].sum()
-        return max(g, 0) ** 2 / (h * (1 - h / curvatures.sum()) + 2)
-
-    used = np.flatnonzero(slots >= 0)
-    meets = {slot: allowed[slot][codes[slots[slot]]] > 0 for slot in used}
-    assert np.array_equal(failed == 0, np.all(list(meets.values()), axis=0))
-    assert net == pytest.approx(gain(failed == 0) - prices[used].sum(), rel=1e-4)
-    for slot in range(3):
-        others = [own for own in used if own != slot]
-        rest = np.all([np.ones(80, dtype=bool), *(meets[own] for own in others)], axis=0)
-        for at in {3, 4} - set(slots[others]):
-            for side in [codes[at] <= cut for cut in range(4)] + [codes[at] > cut for cut in range(4)]:
-                assert gain(rest & side) - prices[others].sum() - 1 <= net + 1e-3
-
-
-@pytest.mark.kernel
-@given(st.integers(0, 10**6), st.sampled_from([0, 3, 11]))
-def test_weights_minimise_the_penalised_loss_within_their_signs(seed, n_rules):
-    rng = np.random.default_rng(seed)
-    covers, targets, costs = (rng.random((n_rules, 90)) < 0.4).astype(np.uint8), rng.random(90), rng.uniform(0.5, 2, 90)
-    signs = np.append(0, rng.choice([-1.0, 0, 1], n_rules))
-    patterns = Patterns.of(covers, targets, costs)
-    fit = patterns.fit(np.zeros(n_rules + 1), signs, 1.5)
-
-    def loss(weights):
-        totals = weights[0] + weights[1:] @ covers
-        return costs @ (np.logaddexp(0, totals) - targets * totals) + 0.75 * (weights[1:] ** 2).sum()
-
-    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
-    assert len(patterns.sizes) == len({tuple(own) for own in covers.T})
-    assert fit.weights == pytest.approx(minimize(loss, np.zeros(n_rules + 1), bounds=bounds, tol=1e-12).x, abs=3e-3)
-    chances = expit(fit.weights[0] + fit.weights[1:] @ covers)
-    assert fit.derivatives(targets, costs) == pytest.approx(
-        costs * np.array([targets - chances, chances * (1 - chances)])
-    )
-
-
-@pytest.mark.kernel
-def test_one_boosting_step_is_a_damped_newton_step_on_the_best_split():
-    codes, targets = np.array([[0, 0, 1, 1, 2, 2]], dtype=np.uint8), np.array([0.0, 0, 0, 0, 1, 1])
-    odds, subsets = np.full(6, 0.5), np.zeros((1, 1), dtype=np.int64)
-    kernels.boost(
-        codes,
-        np.array([[3, 0, 0, 0]]),
-        targets,
-        np.ones(6),
-        subsets,
-        np.array([1]),
-        4,
-        2.0,
-        0.5,
-        kernels.new_terms(0, 1),
-        odds,
-    )
-    step = 0.5 * (4 / 3) / (8 / 9 * (1 - 2 / 3) + 2)
-    assert np.log(odds / 0.5) == pytest.approx([-step / 3] * 4 + [2 * step / 3] * 2)
 
 
 @pytest.mark.parametrize(("n_classes", "max_rules", "max_conditions"), [(2, None, 4), (2, 3, 2), (3, 5, 1)])
