@@ -42,7 +42,7 @@ class Regression:
         return totals
 
     def step(self, totals: Array, coefficients: Array, ridge: float) -> float:
-        """One Newton step from these totals. Returns its size. Overwrites the coefficients, and the totals with theirs."""
+        """Take a Newton step from these totals, and return its size. Writes the new coefficients and their totals."""
         loss, patterns = self.loss, self.patterns
         gradients, curvatures = loss.derivatives(patterns.targets, patterns.weights, loss.inverse_link(totals))
         return newton_step(patterns.design, gradients, curvatures, self.signs, ridge, coefficients, totals)
