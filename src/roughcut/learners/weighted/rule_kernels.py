@@ -302,7 +302,7 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
             continue
 
         net, length, n_idle, n_moves = best.net, other_length + best.length, 1, n_moves + 1
-        n_used += (best.attribute != FREE) - used
+        n_used += int(best.attribute != FREE) - int(used)
         rule.attributes[slot], rule.lengths[slot] = best.attribute, best.length
         for at in range(table.width):
             rule.allowed[slot, at] = 1 if best.attribute == FREE else winner[at]
