@@ -34,21 +34,21 @@ _MANY_RULES = 12
 # Second, so many informative rows that a teacher no longer helps. However many there are, noise now and then pays
 # for a rule, so the rules must also gain far more than it could.
 _AMPLE_ROWS, _GAIN_BEYOND_NOISE = 2500, 100.0
-# Third, rules that leave only this share of the null deviance, their prices included.
+# Third, rules that leave only this share of the null deviance, their prices included. This also keeps a
+# teacher from padding an exact concept with more rules.
 _NEARLY_EXACT = 0.12
 
 # A teacher's predictions hold no noise, so its student may follow them closely.
 STUDENT_PENALTY = Penalty(ridge=1.0, first=0.12, later=0.25)
 # The student gets a rule for each this much that the teacher gains on the folds, so a weak signal gets few rules.
+# So does noise that has passed the test by luck.
 _GAIN_PER_RULE = 5.0
 # In a direct fit, a condition must gain at least this share of the deviance, or it would not show in any score.
 _LEAST_GAIN_SHARE = 2e-4
-# A table of this many cells is usually a sample of a larger one, whose user can wait for more random starts.
-_LARGE_CELLS, _STARTS_IF_LARGE, _STARTS_OF_DIRECT_FIT = 500_000, 4, 1
 # More significant rules than this may hide a simpler list, which comes out after this many passes with extra rules.
 _FEW_RULES, _PASSES_WITH_EXTRA_RULES = 4, 2
-# Significant rules are few, so they can afford more passes of revision and more random starts in each.
-_SIGNIFICANT_PASSES, _SIGNIFICANT_STARTS = 3, 2
+# Significant rules are few, so they can afford this many passes of revision, also in a bag.
+_SIGNIFICANT_PASSES = 3
 
 
 @dataclass(frozen=True)
@@ -58,19 +58,14 @@ class Effort:
     direct_ridge: float
     direct_price: float
     direct_passes: int
-    random_starts: bool
     student_passes: int
     student_size: int  # A multiple of the rules that the teacher's gain earns.
 
 
 # A condition pays Akaike's price for a parameter.
-ALONE = Effort(
-    direct_ridge=1.0, direct_price=2.0, direct_passes=3, random_starts=True, student_passes=2, student_size=1
-)
+ALONE = Effort(direct_ridge=1.0, direct_price=2.0, direct_passes=3, student_passes=2, student_size=1)
 # Averaging removes much of the noise of a bag's members, so they take more and smaller rules, and less polish.
-IN_A_BAG = Effort(
-    direct_ridge=3.0, direct_price=1.0, direct_passes=1, random_starts=False, student_passes=1, student_size=3
-)
+IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, direct_passes=1, student_passes=1, student_size=3)
 
 
 @dataclass(frozen=True)
@@ -155,18 +150,15 @@ def _distil(task: Task, verdict: Verdict, effort: Effort, rng: np.random.Generat
 
 def _fit_directly(selection: Selection, effort: Effort) -> Selection:
     """As many rules as are allowed, fitted to the targets themselves at a low price."""
-    n_starts = _STARTS_IF_LARGE if selection.task.bins.table.codes.size > _LARGE_CELLS else _STARTS_OF_DIRECT_FIT
-    selection.under(_low_penalty(selection, effort)).grow()
-    return selection.revise(effort.direct_passes, n_starts if effort.random_starts else 0)
+    return selection.under(_low_penalty(selection, effort)).grow().revise(effort.direct_passes)
 
 
 def _revise_significant(selection: Selection, effort: Effort) -> Selection:
     """The significant rules, improved at their own prices."""
     if len(selection.rules) > _FEW_RULES:
         strict = selection.penalty
-        selection.under(_low_penalty(selection, effort)).grow()
-        selection.revise(_PASSES_WITH_EXTRA_RULES, _SIGNIFICANT_STARTS).under(strict)
-    return selection.revise(_SIGNIFICANT_PASSES, _SIGNIFICANT_STARTS).with_ridge(FINAL_RIDGE)
+        selection.under(_low_penalty(selection, effort)).grow().revise(_PASSES_WITH_EXTRA_RULES).under(strict)
+    return selection.revise(_SIGNIFICANT_PASSES).with_ridge(FINAL_RIDGE)
 
 
 def _low_penalty(selection: Selection, effort: Effort) -> Penalty:

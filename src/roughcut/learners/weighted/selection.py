@@ -16,11 +16,6 @@ from roughcut.learners.weighted.task import Candidate, Task
 # Before giving up, forward selection tries this many random starts. It takes them in batches of a fixed size, so
 # that threads can share the work and the result does not depend on how many there are.
 _RANDOM_STARTS, _STARTS_PER_BATCH = 16, 4
-# The search estimates a gain with the other weights held. A rule that falls short by this share of its price may
-# still pay once they move, and is worth a refit.
-_SHORTFALL = 0.5
-# A pass of revision that saves less than this share of the penalised deviance is the last. This saves time.
-_SMALL_SAVING = 1e-3
 # A smaller saving is rounding.
 _TIE = 1e-6
 # The rows' support is counted in whole units that add up to this, so that its sums are exact.
@@ -35,7 +30,7 @@ class Penalty:
     first: float
     later: float
 
-    def price(self, length: float, n_rules: int = 1) -> float:
+    def price(self, length: float, n_rules: int) -> float:
         """Of so many rules with this length in all."""
         return self.first * n_rules + self.later * (length - n_rules)
 
@@ -101,28 +96,28 @@ class Selection:
         """Forward selection: add rules while they pay. When none does, `random_starts` may yet find one."""
         while len(self.rules) < self.task.max_rules and len(self._search.attributes):
             packing = self._pack(self.fit)
-            spare = self._random_starts(_RANDOM_STARTS if random_starts else 0)
+            spare = self._random_starts() if random_starts else []
             batches = [spare[at : at + _STARTS_PER_BATCH] for at in range(0, len(spare), _STARTS_PER_BATCH)]
             both_signs = [_Start(1), _Start(-1)]
             if not any(self._add_best(self.rules, self.fit, packing, starts) for starts in (both_signs, *batches)):
                 break
         return self
 
-    def revise(self, passes: int, n_random_starts: int = 0) -> Self:
+    def revise(self, passes: int) -> Self:
         """Backfitting: take each rule out in turn, and keep the best of itself improved, a new rule, or none."""
         for _ in range(passes):
             before = self.penalised_deviance
             for rule in self.searched:
-                self._revise(self.rules.index(rule), n_random_starts)
+                self._revise(self.rules.index(rule))
             self.grow()
-            if self.penalised_deviance > before - max(self.penalty.first, _SMALL_SAVING * before):
+            if self.penalised_deviance > before - self.penalty.first:
                 break
         return self
 
-    def _revise(self, position: int, n_random_starts: int) -> None:
+    def _revise(self, position: int) -> None:
         rule, (others, reduced) = self.rules[position], self._without(position)
         sign = rule.sign or (1 if self.fit.coefficients[position + 1] > 0 else -1)
-        starts = [_Start(self._random_sign()), *self._random_starts(n_random_starts), _Start(sign, rule.shape)]
+        starts = [_Start(self._random_sign()), _Start(sign, rule.shape)]
         self._add_best(others, reduced, self._pack(reduced), starts)
         self._prune_to(others, reduced)
 
@@ -137,13 +132,13 @@ class Selection:
     def _random_sign(self) -> int:
         return 1 if self._rng.random() < 0.5 else -1
 
-    def _random_starts(self, count: int) -> list[_Start]:
+    def _random_starts(self) -> list[_Start]:
         """Starts from half of a random attribute, which finds concepts such as XOR that no one condition shows."""
-        if not count or self.task.max_conditions < 2:
+        if self.task.max_conditions < 2:
             return []
         attributes = self._undirected.tolist()
         self._rng.shuffle(attributes)
-        return [_Start(self._random_sign(), half_of=attribute) for attribute in attributes[:count]]
+        return [_Start(self._random_sign(), half_of=attribute) for attribute in attributes[:_RANDOM_STARTS]]
 
     def _pack(self, fit: Fit) -> Packing:
         """Aim the searches that follow at what this fit leaves unexplained."""
@@ -184,9 +179,9 @@ class Selection:
         scoring = Scoring(start.sign, self.penalty.first, self.penalty.later, self._min_support, packing)
         failed = np.empty(len(self.task.targets), np.uint16)
         net = improve_rule(table, self._search, scoring, shape, failed)
-        length = math.fsum(shape.lengths.tolist())
-        if not net > -_SHORTFALL * self.penalty.price(length):
+        if not net > 0:
             return None
+        length = math.fsum(shape.lengths.tolist())
         directed = len(self._undirected) < len(table.codes) and bins.directed(shape)
         return Candidate((failed == 0).view(np.uint8), start.sign if directed else 0, length, shape)
 
