@@ -96,7 +96,7 @@ def main_contrast(counts: Array, prior: Array) -> Array:
 
 def _counts(column: Column, cases: Cases, rows: Array | slice) -> Array:
     codes = column.values[rows].astype(np.intp) + 1
-    return cross_table(codes, len(column.levels) + 1, cases.y[rows], len(cases.classes), cases.costs[rows])[1:]
+    return cross_table(codes, len(column.levels) + 1, cases.y[rows], len(cases.classes), cases.fit_weights[rows])[1:]
 
 
 def _rates(counts: Array, prior: Array, direction: Array) -> Array:

@@ -64,14 +64,14 @@ def _layout(
     ranks: Array, base: Array, cases: Cases, folds: Folds
 ) -> tuple[Array, Array, int, Array, Array, Array, int]:
     """The kernel's arguments for one set of folds."""
-    rows = np.flatnonzero((folds.of_row >= 0) & (cases.costs > 0))
-    fold, y, costs = folds.of_row[rows], cases.y[rows], cases.costs[rows]
+    rows = np.flatnonzero((folds.of_row >= 0) & (cases.fit_weights > 0))
+    fold, y, fit_weights = folds.of_row[rows], cases.y[rows], cases.fit_weights[rows]
     present, fold = np.unique(fold, return_inverse=True)
     by_fold = np.zeros((len(present) + 1, len(cases.classes) + 1))
-    by_fold[:-1, :-1] = cross_table(fold, len(present), y, len(cases.classes), costs)
+    by_fold[:-1, :-1] = cross_table(fold, len(present), y, len(cases.classes), fit_weights)
     by_fold[:, -1] = by_fold.sum(axis=1)
     by_fold[-1] = by_fold.sum(axis=0)
     cells = (fold * by_fold.shape[1] + y).astype(np.uint32)
     n_tested = max(1, int((present < folds.count).sum()))
     kept = np.ascontiguousarray(ranks[:, rows])
-    return kept, base[rows].astype(np.uint32), int(base.max()) + 1, cells, costs, by_fold, n_tested
+    return kept, base[rows].astype(np.uint32), int(base.max()) + 1, cells, fit_weights, by_fold, n_tested

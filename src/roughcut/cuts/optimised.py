@@ -124,13 +124,13 @@ def _greedy_cuts(axes: Sequence[Axis], ranks: Array, base: Array, cases: Cases, 
     allowed = np.arange(MISSING_RANK + 1) < np.array([axis.n_cuts for axis in axes]).reshape(-1, 1)
     allowed[:, MISSING_CUT] = ranks.max(axis=1) == MISSING_RANK
     granules, count = base, int(base.max()) + 1
-    y, costs = cases.y.astype(np.intp), np.array(cases.costs)
+    y, fit_weights = cases.y.astype(np.intp), np.array(cases.fit_weights)
     for _ in range(_GREEDY_CUTS):
         if not allowed.any() or count > max(len(cases) / 3, 4):
             return
         gains = np.zeros(allowed.shape)
         order, ends = np.argsort(granules), np.cumsum(np.bincount(granules))
-        split_gains(ranks, order, ends, y, costs, cases.prior, _GREEDY_RIDGE * costs.mean(), gains)
+        split_gains(ranks, order, ends, y, fit_weights, cases.prior, _GREEDY_RIDGE * fit_weights.mean(), gains)
         axis, cut = divmod(int(np.where(allowed, gains.astype(np.float32), -1).argmax()), allowed.shape[1])
         cuts[axis].append(cut)
         allowed[axis, cut] = False

@@ -32,7 +32,7 @@ def _runs(values: Array, cases: Cases) -> tuple[Array, Array, Array]:
     starts = starts[1:][np.minimum(least[1:], least[:-1]) != np.maximum(most[1:], most[:-1])]
     runs = np.repeat(np.arange(len(starts) + 1), np.diff(starts, prepend=0, append=len(ranked)))
     return (
-        cross_table(runs, len(starts) + 1, y, len(cases.classes), cases.costs[order]),
+        cross_table(runs, len(starts) + 1, y, len(cases.classes), cases.fit_weights[order]),
         ranked[starts - 1],
         ranked[starts],
     )
@@ -101,7 +101,7 @@ def discernibility(cases: Cases, columns: list[int], others: Mapping[int, Partit
         domains.append(domain)
     given = [(partition.codes(table.columns[at]), partition.n_parts + 1) for at, partition in others.items()]
     granules, count = granulate([*given, *((own < 0, 2) for own in ranks if own.min() < 0)], len(cases))
-    orders, weights = np.argsort(ranks, axis=1).astype(np.int32), np.array(cases.costs, dtype=np.float64)
+    orders, weights = np.argsort(ranks, axis=1).astype(np.int32), np.array(cases.fit_weights, dtype=np.float64)
     chosen: list[list[int]] = [[] for _ in columns]
     with Progress("discernibility cuts") as progress:
         while orders.size:

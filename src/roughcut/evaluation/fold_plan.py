@@ -10,7 +10,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count, listing, note
 from roughcut._core.text import counted
 from roughcut.table import Cases, Column
-from roughcut.table.folds import blocks, deal, given_splits, spread_counts, with_given_groups
+from roughcut.table.folds import assign_folds, blocks, given_splits, spread_counts, with_given_groups
 
 DEFAULT_FOLDS = 5
 # scikit-learn places one group at a time, which takes seconds beyond this many.
@@ -131,7 +131,7 @@ def _stratified_splits(cases: Cases, count: int, together: Array | None, random_
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     if together is not None and len(np.unique(together)) > _MANY_GROUPS:
-        return _splits_of(deal(cases, count, (), np.random.default_rng(random_state)))
+        return _splits_of(assign_folds(cases, count, (), np.random.default_rng(random_state)))
     splitter = StratifiedKFold if together is None else StratifiedGroupKFold
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return given_splits(replace(cases, groups=together), splitter(count, shuffle=True, random_state=random_state))
@@ -161,7 +161,7 @@ def _later_splits(
     ]
     if together is not None and any(np.isin(together[train], together[test]).any() for train, test in splits):
         # Groups that last through time are held out in turn: their later rows, against the others' earlier ones.
-        folds = deal(cases, count, (), np.random.default_rng(random_state))
+        folds = assign_folds(cases, count, (), np.random.default_rng(random_state))
         early, late = times <= starts[0], times > starts[0]
         splits = [(train[early[train]], test[late[test]]) for train, test in _splits_of(folds)]
     splits = [(train, test) for train, test in splits if len(test) and len(np.unique(cases.y[train])) > 1]

@@ -42,7 +42,7 @@ class Consistency:
     def holds(self, state: Conflicts) -> bool:
         return state.n_counted <= self._allowed
 
-    def costs(self, state: Conflicts, candidates: Sequence[int], measure: str) -> Array:
+    def fit_weights(self, state: Conflicts, candidates: Sequence[int], measure: str) -> Array:
         if measure == "entropy" and not len(self._entropies):
             counts = np.arange(len(self._table.labels) + 1)
             self._entropies = counts * np.log(counts.clip(1))

@@ -29,7 +29,7 @@ class Criterion(Protocol):
 
     def holds(self, state: Any) -> bool: ...
 
-    def costs(self, state: Any, candidates: Sequence[int], measure: str) -> Array:
+    def fit_weights(self, state: Any, candidates: Sequence[int], measure: str) -> Array:
         """What would be left to do after adding each candidate; lower is better."""
 
 
@@ -60,7 +60,7 @@ class Quality:
     def holds(self, state: frozenset[int]) -> bool:
         return abs(self.kept(state) - self._wanted) <= self._allowed
 
-    def costs(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
+    def fit_weights(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
         if measure not in self.measures:
             raise RoughcutError("With beta or missing values, the only measure is 'dependency'. Leave the measure out.")
         return np.array([abs(self.kept(state | {attribute}) - self._wanted) for attribute in candidates])

@@ -7,10 +7,6 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.statistics import cross_table
-
-# The name under which the weighted learner imports it.
-class_table = cross_table
 
 # A row's codes are the digits of one key, which is renumbered before it could overflow.
 _LARGEST_KEY = 1 << 62

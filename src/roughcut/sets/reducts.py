@@ -24,7 +24,7 @@ def greedy_reduct(criterion: Criterion, measure: str) -> list[int]:
     with Progress("finding a reduct") as progress:
         while not criterion.holds(state):
             progress.update(f"{len(chosen)} attributes so far")
-            best = left.pop(int(criterion.costs(state, left, measure).argmin()))
+            best = left.pop(int(criterion.fit_weights(state, left, measure).argmin()))
             chosen.append(best)
             state = criterion.add(state, [best])
     return minimal(criterion, chosen)

@@ -37,9 +37,9 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
     ranked = values[order]
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if len(gaps) >= n_parts:
-        costs = cases.costs[order]
-        reached = np.cumsum(costs)
-        boundaries = _class_boundaries(cases, cases.y[order], costs, reached, gaps)
+        fit_weights = cases.fit_weights[order]
+        reached = np.cumsum(fit_weights)
+        boundaries = _class_boundaries(cases, cases.y[order], fit_weights, reached, gaps)
         quantiles = _quantile_gaps(column.attribute, ranked, reached, n_parts - len(boundaries))
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
@@ -59,12 +59,12 @@ def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts:
     return found[(found >= 0) & (found < len(ranked) - 1)]
 
 
-def _class_boundaries(cases: Cases, y: Array, costs: Array, reached: Array, gaps: Array) -> Array:
+def _class_boundaries(cases: Cases, y: Array, fit_weights: Array, reached: Array, gaps: Array) -> Array:
     n_classes = min(len(cases.target.outputs(0)), _BOUNDARY_CLASSES)
     left, total = reached[gaps], reached[-1]
     spread = np.maximum(left * (total - left), 1e-300)
     best = []
     for label in np.argsort(-cases.counts, kind="stable")[:n_classes]:
-        hits = np.cumsum(costs * (y == label))
+        hits = np.cumsum(fit_weights * (y == label))
         best.append(gaps[np.argmax((hits[gaps] * total - left * hits[-1]) ** 2 / spread / total**2)])
     return np.array(best)

@@ -32,7 +32,7 @@ class Cases:
     """A table with each row's class (`y`, a position in `classes`), weight and group.
 
     Support is counted in `weights`: counts as they were given, or survey weights scaled to average 1. Learners
-    optimise `costs`, which are those times the class weights. `rows` are the positions in the caller's table, if any
+    optimise `fit_weights`, which are those times the class weights. `rows` are the positions in the caller's table, if any
     row was left out.
 
     Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
@@ -107,12 +107,12 @@ class Cases:
         return np.bincount(self.y, self.weights, len(self.classes))
 
     @cached_property
-    def costs(self) -> Array:
+    def fit_weights(self) -> Array:
         return self.weights if (self.class_weights == 1).all() else self.weights * self.class_weights[self.y]
 
     @property
     def prior(self) -> Array:
-        """Each class's share of the costs."""
+        """Each class's share of the weights in the fit."""
         totals = self.counts * self.class_weights
         return np.asarray(totals / totals.sum())
 
@@ -185,7 +185,7 @@ class Cases:
         """What a learner searches and validates on: a row for each observation, and at most about `size` of them.
 
         Counts are written out and copies are merged. The weights add up to the evidence that the rows hold, and the
-        costs keep the classes' shares.
+        fit weights keep the classes' shares.
         """
         cases = self.without_copies()
         if cases.frequencies.sum() <= size:

@@ -36,7 +36,7 @@ def inner_folds(cases: Cases, cv: Any, codes: Iterable[Array], rng: np.random.Ge
     if not isinstance(cv, Integral):
         return _given_folds(cases, cv)
     check_count("cv", cv, 1, 100)
-    dealt = deal(cases, 10 if cv == 1 else int(cv), codes, rng)
+    dealt = assign_folds(cases, 10 if cv == 1 else int(cv), codes, rng)
     if cv == 1:
         return [Folds(np.isin(dealt, (0, 3, 6), invert=True).astype(np.intp), 1)]
     return [Folds(dealt, int(dealt.max()) + 1)]
@@ -49,7 +49,7 @@ def blocks(cases: Cases) -> Array | None:
     return joined_groups(cases.groups, cases.copies.originals(cases.y))
 
 
-def deal(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Generator) -> Array:
+def assign_folds(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Generator) -> Array:
     """Deal rows, or whole blocks of them, to at most `count` folds with about the same share of each class."""
     together = blocks(cases)
     if together is not None and np.ptp(together):

@@ -61,7 +61,7 @@ def _packed_table(bits: Bits, cases: Cases) -> PackedTable:
         np.add.at(columns.reshape(-1), own.astype(np.intp) * n_words + words, row_bits)
     classes = [cases.y == label for label in range(len(cases.classes))]
 
-    weights = np.array(cases.costs)
+    weights = np.array(cases.fit_weights)
     already_whole = (weights % 1 == 0).all() and weights.max() < 2**_WEIGHT_BITS
     unit = 1.0 if already_whole else float(weights.max()) / (2**_WEIGHT_BITS - 1)
     in_units = np.ceil(weights / unit - _UNIT_ROUNDING).astype(np.int64)

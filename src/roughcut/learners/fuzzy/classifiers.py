@@ -123,7 +123,7 @@ class AnfisClassifier(TableClassifier):
                 f"and the limit is {MAX_RULES:,}. {_REMEDY}"
             )
         self.n_rules_ = self.n_mfs**n_inputs
-        inputs, labels, costs = self._training_rows(self._inputs(cases.table), cases)
+        inputs, labels, fit_weights = self._training_rows(self._inputs(cases.table), cases)
         if len(inputs) * self.n_rules_ * (n_inputs + 1) > MAX_CELLS:
             most = MAX_CELLS // (self.n_rules_ * (n_inputs + 1))
             raise RoughcutError(
@@ -131,7 +131,9 @@ class AnfisClassifier(TableClassifier):
             )
         self.low_, self.high_ = inputs.min(axis=0), inputs.max(axis=0)
         targets = np.eye(len(cases.classes))[labels]
-        self.network_ = train(self._scaled(inputs), targets, costs, self.n_mfs, self.epochs, self.step, self.ridge)
+        self.network_ = train(
+            self._scaled(inputs), targets, fit_weights, self.n_mfs, self.epochs, self.step, self.ridge
+        )
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -170,7 +172,7 @@ class AnfisClassifier(TableClassifier):
         return np.asarray(self.classes_[chosen])
 
     def _training_rows(self, inputs: Array, cases: Cases) -> tuple[Array, Array, Array]:
-        return inputs, cases.y, np.array(cases.costs)
+        return inputs, cases.y, np.array(cases.fit_weights)
 
     def _inputs(self, table: Table) -> Array:
         columns = [scale(table.columns[at]) for at, scale in self.scales_.items()]
@@ -274,7 +276,7 @@ class MegaFuzzificationClassifier(AnfisClassifier):
         return (
             np.vstack([inputs, virtual]),
             np.append(cases.y, labels),
-            np.append(cases.costs, cases.class_weights[labels]),
+            np.append(cases.fit_weights, cases.class_weights[labels]),
         )
 
 

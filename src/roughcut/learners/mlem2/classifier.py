@@ -20,7 +20,7 @@ from roughcut.rules import Condition, Decision, Premise, Rule, RuleSet, Vote
 from roughcut.rules.model.rule import rule_for_one_class
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.table import Cases, Column, Missing
-from roughcut.table.folds import deal
+from roughcut.table.folds import assign_folds
 from roughcut.table.missing import missing_kind
 from roughcut.table.schema import ColumnSchema, Schema
 
@@ -163,7 +163,7 @@ class MLEM2Classifier(RuleClassifier):
         """The pruning with the best accuracy on the inner folds, less a small price for each rule."""
         options, rng = prunings(self.partial_matching), self._generator()
         cases = cases.sample(_VALIDATED_ROWS, rng)
-        folds = deal(cases, _FOLDS, [pd.factorize(column.values, sort=True)[0] for column in cases.table], rng)
+        folds = assign_folds(cases, _FOLDS, [pd.factorize(column.values, sort=True)[0] for column in cases.table], rng)
         scores = -np.array([_DEPARTURE_PRICE * bool(own.shrinkage) for own in options]) / np.sqrt(len(cases))
         for fold in np.unique(folds) if np.ptp(folds) else ():
             cover, test = (
@@ -173,9 +173,9 @@ class MLEM2Classifier(RuleClassifier):
             for at, pruning in enumerate(options):
                 model = cover.pruned(pruning)
                 right = replace(model.decision, threshold=None).choose(model.predict_proba(test.table)) == test.y
-                scores[at] += (right @ test.costs) / cases.costs.sum() - _RULE_PRICE * len(model) / _FOLDS / np.sqrt(
-                    len(cases)
-                )
+                scores[at] += (right @ test.fit_weights) / cases.fit_weights.sum() - _RULE_PRICE * len(
+                    model
+                ) / _FOLDS / np.sqrt(len(cases))
         return options[int(scores.round(12).argmax())]
 
 

@@ -9,7 +9,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.table import Attribute, Cases, Column, Table
-from roughcut.table.folds import deal
+from roughcut.table.folds import assign_folds
 from roughcut.table.target import Classes
 
 _STRENGTHS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
@@ -22,21 +22,21 @@ _VALIDATED_ROWS = 200_000
 
 def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Generator) -> Array:
     """Each granule's class shares after adding `strength` imagined rows that follow an additive logistic model."""
-    costs = grid.counts * cases.class_weights * cases.evidence
-    sizes = costs.sum(axis=1, keepdims=True)
+    fit_weights = grid.counts * cases.class_weights * cases.evidence
+    sizes = fit_weights.sum(axis=1, keepdims=True)
     if strength == 0:
-        return np.where(sizes > 0, costs / np.where(sizes > 0, sizes, 1), cases.prior)
-    expected = additive_model(grid.parts, costs, cases.target)
+        return np.where(sizes > 0, fit_weights / np.where(sizes > 0, sizes, 1), cases.prior)
+    expected = additive_model(grid.parts, fit_weights, cases.target)
     rows = _best_strength(grid, cases, expected, rng) if isinstance(strength, str) else strength
-    return np.asarray((costs + rows * expected) / (sizes + rows))
+    return np.asarray((fit_weights + rows * expected) / (sizes + rows))
 
 
-def additive_model(parts: Array, costs: Array, target: Classes) -> Array:
+def additive_model(parts: Array, fit_weights: Array, target: Classes) -> Array:
     """Class probabilities from one ridge-penalised effect per part, fitted by backfitting, each class on its own."""
-    sizes = costs.sum(axis=1)
-    fitted = np.zeros(costs.shape)
+    sizes = fit_weights.sum(axis=1)
+    fitted = np.zeros(fit_weights.shape)
     for label in target.outputs(positive=len(target.labels) - 1):
-        hits = costs[:, label]
+        hits = fit_weights[:, label]
         log_odds = np.full(len(sizes), logit((hits.sum() + 0.5) / (sizes.sum() + 1)))
         effects = [np.zeros(own.max() + 1) for own in parts]
         for _ in range(_SWEEPS):
@@ -61,13 +61,15 @@ def _best_strength(grid: Grid, cases: Cases, expected: Array, rng: np.random.Gen
     granules = Table((Column(Attribute("granule", "number"), grid.granule_of_row),), len(cases))
     cases = replace(cases, table=granules).sample(_VALIDATED_ROWS, rng)
     granule_of_row = cases.table.columns[0].values
-    fold_of_row = deal(cases, _FOLDS, [granule_of_row], rng)
-    costs = cross_table(granule_of_row, len(grid.counts), cases.y, len(cases.classes), cases.costs)
+    fold_of_row = assign_folds(cases, _FOLDS, [granule_of_row], rng)
+    fit_weights = cross_table(granule_of_row, len(grid.counts), cases.y, len(cases.classes), cases.fit_weights)
     strengths, losses = np.array(_STRENGTHS)[:, None], np.zeros(len(_STRENGTHS))
     for fold in range(_FOLDS):
         rows = np.flatnonzero(fold_of_row == fold)
-        tested = cross_table(granule_of_row[rows], len(costs), cases.y[rows], costs.shape[1], cases.costs[rows])
-        trained = np.maximum(costs - tested, 0)
+        tested = cross_table(
+            granule_of_row[rows], len(fit_weights), cases.y[rows], fit_weights.shape[1], cases.fit_weights[rows]
+        )
+        trained = np.maximum(fit_weights - tested, 0)
         granule, label = np.nonzero(tested)
         shares = (trained[granule, label] + strengths * expected[granule, label]) / (
             trained.sum(1)[granule] + strengths

@@ -8,11 +8,11 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
+from roughcut._core.statistics import cross_table
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.records import BinnedTable, Shape
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
-from roughcut.sets.granules import class_table
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import candidate_partition
@@ -112,7 +112,7 @@ def _categories(column: Column, cases: Cases) -> Partition:
     if partition.n_parts <= _MOST_BINS:
         return partition
     codes = partition.codes(column).astype(np.intp)
-    counts = class_table(codes, partition.n_parts + 1, cases.y, len(cases.classes), cases.costs)[:-1]
+    counts = cross_table(codes, partition.n_parts + 1, cases.y, len(cases.classes), cases.fit_weights)[:-1]
     sizes = counts.sum(axis=1, keepdims=True)
     order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + _PRIOR_ROWS)).sum(axis=1), kind="stable")
     order = np.array([part for part in order if partition.groups[part] != (UNNAMED,)])

@@ -20,7 +20,7 @@ from roughcut.learners.weighted.validation import Validation
 from roughcut.rules import Premise
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Label
-from roughcut.table.folds import deal
+from roughcut.table.folds import assign_folds
 from roughcut.table.partition import Partition
 from roughcut.table.weights import effective_size
 
@@ -81,7 +81,9 @@ class Plan:
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
         bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.outputs
-        folds = None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else deal(cases, _FOLDS, bins.table.codes, rng)
+        folds = (
+            None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
+        )
         # Threads share the classes if there are several, and otherwise the searches.
         inner = threads if len(labels) == 1 and bins.table.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
@@ -98,7 +100,7 @@ class Plan:
             if len(bare) < len(labels):
                 # One class has shown that the table is not noise, so the others need only the usual evidence.
                 found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
-            terms = terms_of(self.loss, labels, [own.selection for own in found.values()], np.array(cases.costs))
+            terms = terms_of(self.loss, labels, [own.selection for own in found.values()], np.array(cases.fit_weights))
         return Model(terms, [Route(cases.classes[label], own.route, own.even_weights) for label, own in found.items()])
 
     def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
@@ -114,7 +116,7 @@ class Plan:
             bins=bins.turned(way),
             loss=self.loss,
             targets=in_class.astype(np.float64),
-            weights=cases.costs / _dispersion(cases, label),
+            weights=cases.fit_weights / _dispersion(cases, label),
             support=cases.weights * (self.class_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.y],
             strata=in_class.view(np.uint8),
             kept=tuple(
@@ -137,7 +139,7 @@ def _dispersion(cases: Cases, label: int) -> float:
 
 def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
     """All but one part of the rows, or of the groups, with the classes' shares of the whole."""
-    parts = deal(cases, BAG_PARTS, [rng.permutation(len(cases))], rng)
+    parts = assign_folds(cases, BAG_PARTS, [rng.permutation(len(cases))], rng)
     bag = cases.take(np.flatnonzero(parts != rng.integers(BAG_PARTS)))
     if not (bag.counts[cases.counts > 0] > 0).all():
         return cases
