@@ -31,9 +31,9 @@ _LARGEST_GROUP = 0.3
 class Cases:
     """A table with each row's class (`y`, a position in `classes`), weight and group.
 
-    Support is counted in `weights`: counts as they were given, or survey weights scaled to average 1. Learners
-    optimise `fit_weights`, which are those times the class weights. `rows` are the positions in the caller's table, if any
-    row was left out.
+    Support is counted in `weights`: counts as they were given, or survey weights scaled to average 1. Learners optimise
+    `fit_weights`, which are those times the class weights. `rows` are the positions in the caller's table, if any row
+    was left out.
 
     Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
     by the units that the columns in `unit_columns` mark, and by rows that differ only in the column `near_copies`.
