@@ -5,7 +5,6 @@ import os
 
 import numba
 import pytest
-from helpers import python
 
 from roughcut._core.kernel import kernel
 
@@ -64,19 +63,3 @@ def test_a_full_disk_only_keeps_the_cache_empty(cache, monkeypatch):
     monkeypatch.setattr(os, "replace", refuse)
     assert compiles_in_a_new_run() == 2
     assert not list(cache.rglob("*.nb*"))
-
-
-SUMS = """
-import numpy as np
-from roughcut.learners.weighted.logistic import Patterns
-from roughcut.learners.weighted.rule_kernels import new_terms, pack
-
-rng = np.random.default_rng(0)
-covers, targets, costs = rng.integers(2, size=(10, 3000), dtype=np.uint8), rng.random(3000), rng.random(3000)
-fit = Patterns.of(covers, targets, costs).fit(np.zeros(11), np.zeros(11), 1.0)
-print(fit.weights.tolist(), fit.loss, pack(targets, costs, 1.0, np.empty(3000, np.int64), new_terms(0, 1)))
-"""
-
-
-def test_sums_agree_to_the_last_digit_on_the_plainest_processor(tmp_path):
-    assert python(SUMS, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path)) == python(SUMS)

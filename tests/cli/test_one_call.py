@@ -73,3 +73,21 @@ def test_the_test_score_comes_from_the_test_rows(tables):
 def test_mistakes(tables, data, keywords, message):
     with pytest.raises(rc.RoughcutError, match=message):
         rc.fit(data, **keywords)
+
+
+def test_numbered_groups_give_the_same_folds_from_a_file_and_a_frame(tables):
+    frame = tables[0].assign(ward=[row % 30 for row in range(250)]).drop(columns="note")
+    frame.to_csv("numbered.csv", index=False)
+    by_file, by_frame = (rc.fit(data, "outcome", group="ward", folds=3) for data in ("numbered.csv", frame))
+    assert (by_file.rules.rules, by_file.evaluation.auc) == (by_frame.rules.rules, by_frame.evaluation.auc)
+
+
+def test_a_stated_type_adds_to_the_kept_columns(tables):
+    keywords = {"parameters": {"keep_columns": ["note"]}, "reading": {"types": {"age": "number"}}}
+    assert rc.fit("train.csv", "outcome", folds=0, **keywords).learner.keep_columns == ["note", "age"]
+
+
+def test_another_threshold_drops_the_accuracy_of_the_old_one(tables, capfd):
+    rc.fit("train.csv", "outcome", folds=2).rules.with_threshold(0.02).save("model.json")
+    assert rc.RuleSet.load("model.json").quality.keys() == {"auc", "auc_low", "auc_high"}
+    assert "Its score when fitted: AUC" in printed("show model.json", capfd)

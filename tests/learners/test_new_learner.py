@@ -1,8 +1,10 @@
 """A new learner takes one class and one line in `METHODS`. Everything else then works as it is."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from helpers import quietly
+from helpers import patients, quietly
 from typer.testing import CliRunner
 
 import roughcut as rc
@@ -12,6 +14,7 @@ from roughcut.learners.base import RuleClassifier
 from roughcut.learners.methods import METHODS, learner_class, make_learner
 from roughcut.rules import First, Premise, Rule
 from roughcut.rules.model.condition import condition_of_parts
+from roughcut.rules.model.links import Link, Softmax
 from roughcut.table.candidates import candidate_partition
 
 pytestmark = quietly
@@ -87,3 +90,14 @@ def test_the_command_line_fits_it_by_that_name(registered, tmp_path):
 @pytest.mark.parametrize("name", METHODS)
 def test_each_learner_has_the_name_that_it_is_listed_under(name):
     assert learner_class(name).method == name
+
+
+def test_a_link_that_the_exports_do_not_know_is_refused(tmp_path):
+    class Unknown(Link):
+        outputs, probabilities, sentence = Softmax.outputs, Softmax.probabilities, Softmax.sentence
+
+    rules = rc.WeightedRuleClassifier().fit(*patients(200, n_classes=3)).rules_
+    rules = replace(rules, combiner=replace(rules.combiner, link=Unknown()))
+    for export in (rules.to_python, rules.to_sql, lambda: rules.save(tmp_path / "model.json")):
+        with pytest.raises(rc.RoughcutError, match="or its link"):
+            export()

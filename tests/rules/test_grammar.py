@@ -122,6 +122,7 @@ def test_rules_as_people_type_them(typed, printed):
         ("region > north", "has no order"),
         ("age > old", "takes <, <=, >, >= or ="),
         ("age > 60 AND age > 70", "do not make one interval"),
+        ("age > 60 AND age <= 60", "do not make one interval"),
         ("stage > III", "No level of 'stage'"),
         ("age > 60 THEN sick", "no class 'sick'"),
         ("age > 60 AND smoker", "Cannot read the condition 'smoker'"),

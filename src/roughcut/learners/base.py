@@ -23,15 +23,28 @@ class RuleClassifier(TableClassifier):
     """A classifier whose whole fitted model is `rules_`.
 
     A subclass sets `method` to its name in `METHODS`, and implements `_learn`. If it has settings of its own, its
-    `__init__` takes `positive` and `threshold` too.
+    `__init__` takes those below too. The last four override what `Guards` would tell from the table.
     """
 
     method: ClassVar[str]
     tells_missing_apart: ClassVar[bool] = False
 
-    def __init__(self, *, positive: Any = None, threshold: Any = None) -> None:
+    def __init__(
+        self,
+        *,
+        positive: Any = None,
+        threshold: Any = None,
+        weight_kind: Any = None,
+        keep_columns: Any = None,
+        keep_classes: Any = False,
+        copies: bool | None = None,
+    ) -> None:
         self.positive = positive
         self.threshold = threshold
+        self.weight_kind = weight_kind
+        self.keep_columns = keep_columns
+        self.keep_classes = keep_classes
+        self.copies = copies
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the rules, and keep them as `rules_`.

@@ -13,6 +13,7 @@ from roughcut.rules import Condition, First, RuleSet, Sum, Vote
 from roughcut.rules.grammar import outcome_text
 from roughcut.rules.model.condition import as_set
 from roughcut.rules.model.decision import TIE
+from roughcut.rules.model.links import Logit, Softmax
 from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases, Label, label_text
@@ -59,13 +60,13 @@ def _condition(own: Condition) -> dict[str, Any]:
 
 def _combiner(model: RuleSet) -> dict[str, Any]:
     match model.combiner:
-        case Sum(base=base, link=link):
+        case Sum(base=base, link=Logit() | Softmax() as link):
             return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
         case First():
             return {"kind": "first"}
         case Vote() as vote:
             return {"kind": "vote", "camps": list(map(list, vote.spans)), "partialMatching": vote.partial_matching}
-    raise RoughcutError(f"A page cannot apply a {type(model.combiner).__name__}.")
+    raise RoughcutError("A page cannot apply this way of combining rules, or its link.")
 
 
 def _typical(own: ColumnSchema) -> float | str | None:

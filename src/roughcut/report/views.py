@@ -12,8 +12,9 @@ from roughcut.table import label_text
 
 def _text(model: RuleSet, words: bool) -> str:
     parts = [summary("Fitted on", model), rules_text(model, words, None)]
-    if {"auc", "auc_low", "auc_high", "accuracy"} <= model.quality.keys():
-        figures = "AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f}), accuracy {accuracy:.1%}."
+    if {"auc", "auc_low", "auc_high"} <= model.quality.keys():
+        figures = "AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f})"
+        figures += ", accuracy {accuracy:.1%}." if "accuracy" in model.quality else "."
         how = printable(model.validation or "Cross-validation")
         parts.append(f"Its score when fitted: {figures.format_map(model.quality)}\nMeasured by: {how}.")
     return "\n\n".join(parts) + "\n"

@@ -22,7 +22,6 @@ from roughcut.table.reader import read_rows
 from roughcut.table.unseen import Unseen
 
 _RULES_IN_A_REPR = 20
-_RULES_IN_A_NOTEBOOK = 50
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -79,7 +78,7 @@ class RuleSet(Model, Sequence[Rule]):
         return self.to_text(max_rules=_RULES_IN_A_REPR)
 
     def _repr_html_(self) -> str:
-        return tables.to_html(self, _RULES_IN_A_NOTEBOOK)
+        return tables.to_html(self)
 
     @property
     def n_conditions(self) -> int:
@@ -239,7 +238,8 @@ class RuleSet(Model, Sequence[Rule]):
         threshold : float, "auto", "same" or None, default=None
             The probability from which the positive class is predicted. None names the likeliest class. "auto" is the
             base rate of a rare class, which weighs sensitivity and specificity alike, and otherwise None. "same" keeps
-            the model's own, turned round if two classes change places.
+            the model's own, turned round if two classes change places. Of more classes, another positive one
+            gets no threshold.
         positive : label or None, default=None
             The positive class; by default the model's own.
 
@@ -249,7 +249,11 @@ class RuleSet(Model, Sequence[Rule]):
             A new model.
         """
         decision = self.decision.changed(self.target, threshold, positive)
-        return self if decision == self.decision else replace(self, decision=decision)
+        if decision == self.decision:
+            return self
+        # The accuracy was that of the old decision. The AUC does not depend on one.
+        quality = {name: value for name, value in self.quality.items() if name != "accuracy"}
+        return replace(self, decision=decision, quality=quality)
 
     def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
         """Write the model out, with all that it takes to apply it by hand.

@@ -75,7 +75,18 @@ def read_groups(groups: Any, n_rows: int) -> Array | None:
         return None
     keys = groups if isinstance(groups, pd.DataFrame) else pd.DataFrame(np.asarray(groups))
     _check_length("groups", len(keys), n_rows)
-    return keys.groupby(list(keys.columns), dropna=False, observed=True).ngroup().to_numpy()
+    columns = [_ranks(column) for _, column in keys.items()]
+    return keys.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
+
+
+def _ranks(keys: pd.Series) -> Array:
+    """Each key's place in their order, which must not depend on whether 10 came as text or as a number."""
+    codes, distinct = pd.factorize(keys, sort=True)
+    if keys.dtype.kind == "O":
+        numbers = pd.to_numeric(pd.Series(distinct, dtype=object), errors="coerce")
+        if numbers.notna().all():
+            codes = np.append(np.argsort(np.argsort(numbers.to_numpy(), kind="stable")), -1)[codes]
+    return np.where(codes < 0, len(distinct), codes)
 
 
 def class_position(classes: Sequence[Label], label: object) -> int:

@@ -1,5 +1,6 @@
 """What `fit` found."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from roughcut.evaluation import Evaluation
 from roughcut.learners.base import RuleClassifier
 from roughcut.report.terminal import importance_text, rules_text, sizes_text, summary
 from roughcut.rules import RuleSet
+from roughcut.rules.text.tables import to_html
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -56,12 +58,15 @@ class FitResult:
         return "\n\n".join(filter(None, parts))
 
     def __repr__(self) -> str:
-        score = f"AUC {self.headline.auc:.3f}" if self.headline else "not scored"
+        auc = self.headline.auc if self.headline else math.nan
+        score = "no AUC" if math.isnan(auc) else f"AUC {auc:.3f}"
         return f"<FitResult: {self.rules.method}, {counted(len(self.rules), 'rule')}, {score}>"
 
     def _repr_html_(self) -> str:
         summary_lines = map(html_paragraph, self._summary().splitlines())
-        return html_block(*summary_lines, self.rules._repr_html_(), *(own._repr_html_() for own in self._scores()))
+        scores = [own._repr_html_() for own in self._scores()]
+        sizes = "" if self.sizes is None else self.sizes.round(3).to_html(index=False)
+        return html_block(*summary_lines, to_html(self.rules, self.words), *scores, sizes)
 
     def to_dict(self) -> dict[str, Any]:
         """Give the figures and the rules as plain values.

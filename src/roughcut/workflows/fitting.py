@@ -1,5 +1,6 @@
 """All that `roughcut fit` does: read a table, learn rules, score them, and write the model and the page."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from roughcut.formats.options import ReadOptions
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.methods import DEFAULT_METHOD, make_learner
 from roughcut.table import Label
+from roughcut.table.guards import Guards
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Labelled, read_training
 from roughcut.workflows.new_rows import read_testing
@@ -63,7 +65,7 @@ def fit(
     parameters : dict, optional
         Parameters of the learner's class, such as `{"max_rules": 6}`.
     positive : label, optional
-        The class to find, of two. By default the one that means yes, or else the rarer.
+        The class to find. Of two, it is by default the one that means yes, or else the rarer.
     threshold : float, "auto" or None, default="auto"
         Predict the positive class from this probability up. "auto" takes the base rate if the class is rare, and
         None always predicts the likelier class.
@@ -118,12 +120,14 @@ def fit(
     (4, True)
     """
     files = [table for table in (data, test) if table is not None and not isinstance(table, pd.DataFrame)]
+    if not all(isinstance(file, str | os.PathLike) for file in files):
+        raise RoughcutError("Give each table as the name of a file, or as a pandas frame.")
     check_outputs([output, report], files)
     if time and not folds:
         raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
     settings = {"positive": positive, "threshold": threshold, **(parameters or {})}
     learner = make_learner(method, settings, {"random_state": random_state, "n_jobs": None if scheduler else n_jobs})
-    options = _read_options(reading or {}, isinstance(data, pd.DataFrame))
+    options = _read_options(reading or {}, only_frames=not files)
     roles = Roles(target, _names(group), weight, weight_kind, time, _names(ignore))
     rows = read_training(data, replace(options, missing_kinds=learner.tells_missing_apart), roles)
     _prepare(learner, rows, weight_kind, copies)
@@ -157,11 +161,11 @@ def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _read_options(reading: Mapping[str, Any], is_frame: bool) -> ReadOptions:
+def _read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
     known = [field.name for field in fields(ReadOptions)]
     for name in reading.keys() - known:
         raise unknown_name("reading option", name, known)
-    if reading and is_frame:
+    if reading and only_frames:
         raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
     return ReadOptions(**reading)
 
@@ -170,10 +174,14 @@ def _prepare(learner: RuleClassifier, rows: Labelled, weight_kind: str | None, c
     """Tell the learner what the user has said about the table, so that it need not guess."""
     if rows.y.nunique() < 2:
         raise RoughcutError(f"The target {rows.y.name!r} has only one class, so there is nothing to tell apart.")
-    stated = {"weight_kind": weight_kind, "keep_columns": list(rows.keep_columns), "keep_classes": rows.keep_classes}
-    learner.set_params(**{name: value for name, value in stated.items() if value})
-    if copies is not None:
-        learner.set_params(copies=copies)
+    stated: dict[str, Any] = {"weight_kind": weight_kind, "copies": copies, "keep_classes": rows.keep_classes or None}
+    if rows.keep_columns:
+        named = Guards(keep_columns=getattr(learner, "keep_columns", None))
+        stated["keep_columns"] = named.joined(Guards(keep_columns=rows.keep_columns)).keep_columns
+    stated = {name: value for name, value in stated.items() if value is not None}
+    if lacking := sorted(stated.keys() - learner.get_params().keys()):
+        raise RoughcutError(f"The method {learner.method} has no parameter {lacking[0]}, which these options need.")
+    learner.set_params(**stated)
 
 
 def _for_folds(learner: RuleClassifier) -> RuleClassifier:

@@ -18,7 +18,8 @@ A fit goes through these steps, each in the module named.
 
 Every route uses one `selection`: find a rule from histograms of gradients (`rule_kernels`, on `records`), `refit` all
 the weights by Newton's method (`weight_kernels`), and keep the rule if the deviance falls by more than its price.
-Only `losses` knows what a gradient, a deviance or a link is, so a new loss is one subclass of `Loss`.
+Only `losses` knows what a gradient or a deviance is, so a new loss is one subclass of `Loss`. The finished model
+applies the matching `Link` of `rules.model.links`.
 """
 
 from roughcut.learners.weighted.classifier import WeightedRuleClassifier

@@ -96,6 +96,7 @@ def select_rules(
             return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")
         if verdict.teacher_wins and verdict.teacher.converged:
             return Learned(_distil(task, verdict, effort, rng, threads), "distilled")
+        # A teacher that wins though it was cut short shows that the rows hold more than it could learn.
         needs_more_rules = verdict.teacher_wins
 
     significant.task = task  # Lifts the limit of `_MANY_RULES`.

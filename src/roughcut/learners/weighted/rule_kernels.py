@@ -213,7 +213,7 @@ def _mark(table: BinnedTable, rule: Shape, slot: int, failed: Array) -> None:
         # A range is tested by comparisons, which vectorise.
         first, length, missing = np.uint8(low), np.uint8(size), np.uint8(n_bins if allowed[n_bins] else _NO_CODE)
         for row in range(len(failed)):
-            inside = (np.uint8(codes[row] - first) < length) | (codes[row] == missing)
+            inside = (np.uint8((np.int64(codes[row]) - first) & 0xFF) < length) | (codes[row] == missing)
             failed[row] = (failed[row] & others) | (np.uint16(0) if inside else bit)
     else:
         for row in range(len(failed)):

@@ -77,7 +77,7 @@ class Selection:
         return self._penalised(self.rules, self.fit)
 
     def under(self, penalty: Penalty) -> Self:
-        """Go on under another penalty."""
+        """Go on under another penalty. Like the other methods, it changes this selection and returns it."""
         self.penalty, self.fit = penalty, self.fit.again(penalty.ridge)
         return self
 

@@ -154,13 +154,13 @@ def _stored_combiner(combiner: Combiner, target: Classes) -> _Sum | _First | _Vo
     match combiner:
         case Sum(link=Logit(outcome)):
             return _Sum(combiner.base, stored(combiner.rules), target.labels[outcome])
-        case Sum():
+        case Sum(link=Softmax()):
             return _Sum(combiner.base, stored(combiner.rules))
         case First():
             return _First(combiner.fallback, stored(combiner.rules))
         case Vote():
             return _Vote(combiner.fallback, tuple(map(stored, combiner.camps)), combiner.partial_matching)
-    raise RoughcutError(f"A {type(combiner).__name__} cannot be saved.")
+    raise RoughcutError("This way of combining rules, or its link, cannot be saved.")
 
 
 def _restored(stored: _Model) -> Model:

@@ -7,6 +7,7 @@ from roughcut.rules.exports import python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set
 from roughcut.rules.model.decision import TIE
+from roughcut.rules.model.links import Logit, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match
 from roughcut.rules.model.rule import Rule
 from roughcut.table import label_text
@@ -101,14 +102,14 @@ def _closing(model: Model) -> str:
 
 def _combination(model: Model) -> _Source:
     match model.combiner:
-        case Sum() as combiner:
+        case Sum(link=Logit() | Softmax()) as combiner:
             return _sum(model, combiner)
         case First():
             answers = [line for rule in model.rules for line in (_if(model, rule), f"    return {list(rule.scores)!r}")]
             return _Source([*answers, "return None"])
         case Vote() as combiner:
             return _vote(model, combiner)
-    raise RoughcutError(f"A {type(model.combiner).__name__} cannot be written as Python.")
+    raise RoughcutError("This way of combining rules, or its link, cannot be written as Python.")
 
 
 def _sum(model: Model, combiner: Sum) -> _Source:

@@ -76,6 +76,9 @@ class Sum(Combiner):
     link: Link
     fallback = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "base", tuple(map(float, self.base)))
+
     def apply(self, matches: Matches) -> Answers:
         # Added rule by rule, in the order that the exports use, so that all give the same floats.
         matched = matches.in_full()
@@ -107,6 +110,9 @@ class First(Combiner):
 
     rules: tuple[Rule, ...]
     fallback: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fallback", tuple(map(float, self.fallback)))
 
     def apply(self, matches: Matches) -> Answers:
         n_rules = len(self.rules)
@@ -148,6 +154,9 @@ class Vote(Combiner):
     camps: tuple[tuple[Rule, ...], ...]
     fallback: tuple[float, ...]
     partial_matching: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fallback", tuple(map(float, self.fallback)))
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:  # type: ignore[override]

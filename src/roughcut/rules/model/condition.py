@@ -120,6 +120,8 @@ def fits_attribute(condition: Condition) -> bool:
         return not (condition.values or condition.negated or ends)
     if condition.negated or ends != sorted(ends) or not all(map(math.isfinite, ends)):
         return False
+    if len(ends) == 2 and ends[0] == ends[1] and not (condition.low_closed and condition.high_closed):
+        return False  # No value meets it, though it would print as an equality.
     if attribute.kind == "ordered":
         return bool(as_set(condition).values)
     return attribute.kind != "date" or all(DATE_RANGE[0] <= end <= DATE_RANGE[1] for end in ends)

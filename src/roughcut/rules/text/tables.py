@@ -11,6 +11,8 @@ from roughcut.rules.model.rule import Rule
 from roughcut.rules.text import listing
 from roughcut.rules.text.wording import wording_of
 
+_RULES_IN_A_NOTEBOOK = 50
+
 
 def rule_frame(model: Model, words: bool) -> pd.DataFrame:
     rules, wording = model.rules, wording_of(model)
@@ -42,13 +44,14 @@ def to_markdown(model: Model, words: bool) -> str:
     return "\n\n".join([escaped(listing.how_to_apply(model)), table, *map(escaped, notes)]) + "\n"
 
 
-def to_html(model: Model, max_rules: int) -> str:
-    n_hidden = len(model.rules) - max_rules
+def to_html(model: Model, words: bool = False) -> str:
+    n_hidden = len(model.rules) - _RULES_IN_A_NOTEBOOK
     return html_block(
         html_paragraph(listing.how_to_apply(model)),
-        html_table(_cells(model, words=False)[: 1 + max_rules], left=(1, 2)),
+        html_table(_cells(model, words)[: 1 + _RULES_IN_A_NOTEBOOK], left=(1, 2)),
         html_paragraph(f"... and {n_hidden:,} more, not shown." if n_hidden > 0 else ""),
         html_paragraph(f"{listing.how_to_decide(model)} {listing.how_to_read(model)}"),
+        *map(html_paragraph, listing.legend(model, words)),
     )
 
 

@@ -7,7 +7,7 @@ from roughcut._core.text import amount
 from roughcut.rules.exports.sql.dialects import case, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.combiners import First, Sum, Vote
-from roughcut.rules.model.links import Logit
+from roughcut.rules.model.links import Logit, Softmax
 
 _RULES = "The rules, with the training rows that each covers."
 # PostgreSQL takes an overflow of the exponential for an error.
@@ -24,13 +24,13 @@ class Combination:
 
 def combine(steps: Steps) -> Combination:
     match steps.model.combiner:
-        case Sum() as combiner:
+        case Sum(link=Logit() | Softmax()) as combiner:
             return _sum(steps, combiner)
         case First() as combiner:
             return _first(steps, combiner)
         case Vote() as combiner:
             return _vote(steps, combiner)
-    raise RoughcutError(f"A {type(steps.model.combiner).__name__} cannot be written as SQL.")
+    raise RoughcutError("This way of combining rules, or its link, cannot be written as SQL.")
 
 
 def _sum(steps: Steps, combiner: Sum) -> Combination:
