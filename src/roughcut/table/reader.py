@@ -59,13 +59,23 @@ def read_rows(schema: Schema, data: Any) -> Table:
             raise RoughcutError("This table's columns are not those that the model was fitted on.")
         return completed(schema, {own.name: respelled(own, given[own.name]) for own in schema.used}, data.n_rows)
     cells, n_rows = matched_cells(data, schema.attributes, schema.named, [own.name for own in schema.used])
-    return completed(schema, Reader(schema, Origin(forms=attached_forms(data))).columns(cells), n_rows)
+    columns = Reader(schema, Origin(forms=attached_forms(data))).columns(cells)
+    return completed(schema, columns, n_rows, may_have_gaps=not _is_full_matrix(data, schema))
 
 
-def completed(schema: Schema, columns: Mapping[str, Column], n_rows: int) -> Table:
+def _is_full_matrix(data: Any, schema: Schema) -> bool:
+    """One pass over an array of floats is several times as fast as a pass over each of its columns."""
+    if type(data) is not np.ndarray or data.dtype.kind != "f" or not data.size:
+        return False
+    return all(own.kind == "number" and not own.marked_points for own in schema.used) and not np.isnan(data.min())
+
+
+def completed(schema: Schema, columns: Mapping[str, Column], n_rows: int, may_have_gaps: bool = True) -> Table:
     """The table of these columns, with each gap as the typical value where the schema says so."""
-    filled = (filled_column(own, columns[own.name]) if own.used else ignored_column(own.name, n_rows) for own in schema)
-    return Table(tuple(filled), n_rows, schema.named)
+    if may_have_gaps:
+        columns = {own.name: filled_column(own, columns[own.name]) for own in schema.used}
+    whole = (columns[own.name] if own.used else ignored_column(own.name, n_rows) for own in schema)
+    return Table(tuple(whole), n_rows, schema.named)
 
 
 def filled_column(own: ColumnSchema, column: Column) -> Column:
