@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -44,19 +45,23 @@ def disputes(data: Path) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
     return frame.drop(columns=["state_a", "state_b", "year", "dispute"]), frame["dispute"], pairs
 
 
-def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, groups: np.ndarray | None = None) -> dict[str, float]:
+def cross_validate(
+    model: Any, X: pd.DataFrame, y: pd.Series, groups: np.ndarray | None = None, recurrence: bool = False
+) -> dict[str, float]:
     """Means over five folds. Scored by scikit-learn, not by roughcut, and peers get one-hot categories."""
     ours = type(model).__module__.startswith("roughcut")
     X = X if ours else pd.get_dummies(X, dtype=float)
     codes = np.unique(y, return_inverse=True)[1]
     splitter = (StratifiedKFold if groups is None else StratifiedGroupKFold)(5, shuffle=True, random_state=0)
-    folds = []
+    folds, designs = [], []
     for train, test in splitter.split(X, codes, groups):
         extra = {"groups": groups[train]} if ours and groups is not None else {}
         started = time.process_time()
         fitted = clone(model).fit(X.iloc[train], codes[train], **extra)
         seconds = time.process_time() - started
         probabilities = fitted.predict_proba(X.iloc[test])
+        if ours and recurrence:
+            designs.append(fitted.rules_.design(X).to_numpy())
         folds.append(
             {
                 "auc": roc_auc_score(
@@ -69,7 +74,17 @@ def cross_validate(model: Any, X: pd.DataFrame, y: pd.Series, groups: np.ndarray
                 "seconds": seconds,
             }
         )
-    return dict(pd.DataFrame(folds).mean())
+    twins = [share_with_twins(*pair) for pair in combinations(designs, 2)]
+    return dict(pd.DataFrame(folds).mean()) | ({"recurrence": float(np.mean(twins))} if twins else {})
+
+
+def share_with_twins(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of two models' rules whose column correlates by 0.8 or more with one of the other's."""
+    if not first.shape[1] or not second.shape[1]:
+        return 0.0
+    with np.errstate(invalid="ignore"):
+        twins = np.abs(np.corrcoef(first.T, second.T)[: first.shape[1], first.shape[1] :]) >= 0.8
+    return (twins.any(axis=0).sum() + twins.any(axis=1).sum()) / sum(twins.shape)
 
 
 def suite(model: Any, names: list[str]) -> pd.DataFrame:

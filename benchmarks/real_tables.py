@@ -1,15 +1,18 @@
 """Both main learners on real tables with named columns, text and gaps. Needs the data folder, as DATA.
 
 Usage: real_tables.py DATA [METHOD ...]. Each table is a CSV under DATA/real/binary or DATA/real/multiclass, with the
-target last. `seconds` is the CPU time of one fit.
+target last. `seconds` is the CPU time of one fit. Recurrence is measured on tables of up to 13,000 rows.
+Ordered classes are tried on the tables under DATA/ordinal.
 """
 
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from common import cross_validate, show
+from sklearn.model_selection import StratifiedKFold
 
 from roughcut import RoughcutWarning
 from roughcut.learners.methods import make_learner
@@ -20,6 +23,18 @@ def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
+def absolute_error(model: Any, X: pd.DataFrame, y: pd.Series) -> float:
+    """The mean distance, in classes, between the prediction and the truth."""
+    ranks = pd.Series(pd.factorize(y, sort=True)[0])
+    classes = ranks.astype(pd.CategoricalDtype(sorted(set(ranks)), ordered=True))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, ranks)
+    errors = [
+        (model.fit(X.iloc[train], classes[train]).predict(X.iloc[test]) - ranks[test]).abs().mean()
+        for train, test in folds
+    ]
+    return sum(errors) / len(errors)
+
+
 def main(data: Path, methods: list[str]) -> None:
     warnings.simplefilter("ignore", RoughcutWarning)
     for method in methods:
@@ -27,9 +42,14 @@ def main(data: Path, methods: list[str]) -> None:
         for kind in ("binary", "multiclass"):
             tables = {path.name.split(".")[0]: read(path) for path in sorted((data / "real" / kind).iterdir())}
             cross_validate(learner, *min(tables.values(), key=lambda table: table[0].size))  # Compiles the kernels.
-            figures = pd.DataFrame({name: cross_validate(learner, *table) for name, table in tables.items()}).T
+            figures = pd.DataFrame(
+                {name: cross_validate(learner, X, y, recurrence=len(X) <= 13_000) for name, (X, y) in tables.items()}
+            ).T
             figures.loc["mean"] = figures.mean()
-            show(f"{method}, {kind} tables", figures[["auc", "rules", "conditions", "seconds"]])
+            show(f"{method}, {kind} tables", figures[["auc", "rules", "conditions", "recurrence", "seconds"]])
+        tables = {path.stem: read(path) for path in sorted((data / "ordinal").glob("*.csv"))}
+        errors = pd.Series({name: absolute_error(learner, *table) for name, table in tables.items()})
+        show(f"{method}, ordered classes", errors.to_frame("mean absolute error"))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ ours = rc.WeightedRuleClassifier(random_state=0)
 cross_validate(ours, *keel("heart"))
 models = {
     "weighted": ours,
+    "no slopes": rc.WeightedRuleClassifier(slopes=False, random_state=0),
     "10 bags": rc.WeightedRuleClassifier(n_bags=10, random_state=0),
     "FIGS": FIGSClassifier(max_rules=16),
     "RuleFit": RuleFitClassifier(max_rules=16, include_linear=False, random_state=0),

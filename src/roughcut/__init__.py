@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from roughcut.rules import Condition as Condition
     from roughcut.rules import Rule as Rule
     from roughcut.rules import RuleSet as RuleSet
+    from roughcut.rules import Slope as Slope
     from roughcut.sets import DecisionTable as DecisionTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
@@ -66,6 +67,7 @@ _HOMES = {
     "RoughcutWarning": "_core.errors",
     "Rule": "rules",
     "RuleSet": "rules",
+    "Slope": "rules",
     "WeightedRuleClassifier": "learners.weighted",
     "analyze": "analysis",
     "blank_values": "table.blanking",

@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -64,8 +65,8 @@ def test_from_file_to_predictions(run, method):
     assert predicted.probability_ill.astype(float).tolist() == model.predict_proba(frame)[:, 0].tolist()
     fired = model.explain(frame).query("rule > 0").groupby("row").rule.agg(lambda own: " ".join(map(str, own)))
     assert predicted.rules[fired.index].tolist() == fired.tolist()
-    assert "new plausibility" in run("evaluate model.json data.csv")[0]
-    assert run("show model.json")[0].count("IF ") == len(model)
+    assert "new support" in run("evaluate model.json data.csv")[0]
+    assert len(re.findall("IF |OTHERWISE ", run("show model.json")[0])) == len(model)
     assert run("show model.json --format sql --table t --dialect duckdb")[0].strip() == model.to_sql("t", "duckdb")
     assert run("show model.json --format python")[0] == model.to_python()
     assert len(pd.read_csv(io.StringIO(run("show model.json --format csv --words")[0]))) == len(model)

@@ -104,7 +104,7 @@ def test_a_kept_rule_that_the_data_turn_round_is_pointed_out():
     with pytest.warns(rc.RoughcutWarning, match="'age > 60' was given for the class 'well', but it is flipped"):
         weighted(keep_rules=["IF age > 60 THEN well"]).fit(X, y)
     rules = weighted(keep_rules=["IF age > 60 THEN ill"]).fit(X, y).rules_
-    assert "IF age > 60 THEN ill" in map(str, rules)
+    assert any(str(rule.premise) == "age > 60" and rule.decision == "ill" for rule in rules)
 
 
 @pytest.mark.parametrize("routing", [False, True])

@@ -103,7 +103,10 @@ def test_rules_are_exactly_those_of_the_plain_twin(drawn, numeric, kind, alpha):
     model = rc.MLEM2Classifier(approximation=kind, alpha=alpha).fit(incomplete_frame(rows, numeric), decisions)
 
     def pair(own):
-        interval = (-inf if own.low is None else own.low, inf if own.high is None else own.high)
+        # A cutpoint between two whole numbers is stated as the number on the condition's side of it.
+        halves = model.rules_.schema[own.name].rounded_cuts
+        low = -inf if own.low is None else own.low - 0.5 * (own.low - 0.5 in halves)
+        interval = (low, inf if own.high is None else own.high + 0.5 * own.high_closed)
         return int(own.name[1:]), int(own.values[0]) if own.values else interval
 
     expected = [

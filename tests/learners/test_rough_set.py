@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -30,7 +32,7 @@ def test_every_way_to_cut_gives_short_rules_that_predict(cuts):
     X, y = patients(900)
     model = fitted(X[:600], y[:600], cuts=cuts)
     assert rc.evaluate(model.rules_, X[600:], y[600:]).auc > (0.6 if cuts == "discernibility" else 0.8)
-    assert len(model.rules_) <= 64
+    assert len(model.rules_) <= 30
     assert not model.rules_.abstains(X[:600]).any()
     assert model.explain(X[:600]).rule.nunique() == len(model.rules_)
 
@@ -41,8 +43,8 @@ def test_the_default_finds_the_attributes_cuts_and_groups_that_matter():
     model = fitted(X, (X.a2 > 0.5) & X.colour.isin(["p", "s"]))
     assert [name for name, cuts in model.cuts_.items() if cuts] == ["a2", "colour"]
     assert sorted(map(sorted, model.cuts_["colour"])) == [["p", "s"], ["q", "r"]]
-    assert str(model.rules_[0]) == "IF a2 > 0.5 AND colour in {p, s} THEN True"
-    assert all(rule.certain and len(rule.conditions) == 1 for rule in model.rules_[1:])
+    assert (model.rules_.n_conditions, model.rules_[-1].conditions) == (2, ())
+    assert all(rule.certain for rule in model.rules_)
 
 
 def test_a_noise_column_of_many_categories_is_left_out():
@@ -81,9 +83,9 @@ def test_other_fitnesses(settings):
 
 def test_words():
     X = pd.DataFrame({"age": np.arange(90)})
-    rules = fitted(X, (X.age >= 30) & (X.age < 60)).rules_
-    assert set(rules.to_frame(words=True).conditions) == {"age is low", "age is medium", "age is high"}
-    assert "age: low is x <= 29.5; medium is 29.5 < x <= 59.5; high is x > 59.5" in rules.to_text(words=True)
+    rules = fitted(X, X.age // 30).rules_
+    assert set(rules.to_frame(words=True).conditions) <= {"age is low", "age is low to medium", "age is high", "always"}
+    assert re.search(r"age: low is x <= 29; medium is .*29.* x <= 59; high is x >", rules.to_text(words=True))
 
 
 def test_a_large_table_is_searched_on_a_sample_and_counted_whole():

@@ -45,10 +45,8 @@ def test_xor_an_exact_interval_and_missingness():
     assert fitted(X[:2000], xor[:2000]).score(X[2000:], xor[2000:]) > 0.98
     assert fitted(X, X.a0.between(0.3712, 0.5531)).score(X, X.a0.between(0.3712, 0.5531)) == 1
     gaps = rng.random(4000) < 0.2
-    assert str(fitted(X.assign(a3=X.a3.mask(gaps)), gaps, keep_columns=True).rules_[0]) in (
-        "IF a3 is missing THEN True",
-        "IF a3 is not missing THEN False",
-    )
+    rules = fitted(X.assign(a3=X.a3.mask(gaps)), gaps, keep_columns=True).rules_
+    assert list(map(str, rules)) == ["IF a3 is missing THEN True is more likely"]
 
 
 def test_a_few_of_hundreds_of_categories():
@@ -56,7 +54,7 @@ def test_a_few_of_hundreds_of_categories():
     X = pd.DataFrame({"shop": rng.integers(0, 600, 20_000).astype(str)})
     risky = ["17", "230", "404", "599"]
     rules = fitted(X, rng.random(20_000) < np.where(X.shop.isin(risky), 0.9, 0.1)).rules_
-    assert str(rules[0]) == "IF shop in {17, 230, 404, 599} THEN True"
+    assert str(rules[0]) == 'IF shop in {"17", "230", "404", "599"} THEN True is more likely'
     assert len(rules) <= 2
 
 
@@ -80,9 +78,11 @@ def test_guidance():
     ]
     model = fitted(X, y, keep_rules=keep, fixed_cuts={"age": [30, 40.5, 65]}, max_rules=9)
     texts = set(model.rules_.to_frame().conditions)
-    assert {"dose > 7 AND region in {east, north}", "30 < age <= 40.5", *keep[2:]} <= texts
+    assert {'dose > 7 AND region in {"east", "north"}', "30 < age <= 40.5"} <= texts
+    assert {'(stage >= "II" or missing)', "seen is missing"} <= texts
     assert len(model.rules_) <= 9
     ends = {end for rule in model.rules_ for c in rule.conditions if c.name == "age" for end in (c.low, c.high)}
+    ends |= {rule.slope.high for rule in model.rules_ if rule.slope and rule.slope.name == "age"}
     assert ends <= {None, 30, 40.5, 65}
     assert set(fitted(X, y, keep_rules=list(model.rules_)).rules_.to_frame().conditions) >= texts
     for wrong, cause in [

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 from roughcut._core.threads import ONE_THREAD
 from roughcut.learners.weighted.assembly import terms_of
 from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.compaction import compact
 from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.losses import Loss
 from roughcut.learners.weighted.refit import Regression
@@ -85,7 +86,7 @@ def learn(loss, distribution, X, totals):
 def test_a_planted_rule_is_recovered_with_its_exact_cuts_and_its_weight(loss, distribution):
     X = table(6000)
     learned = learn(loss, distribution, X, 0.5 + 3 * ((X.a > 122) & (X.b < 77)))
-    rule, base = terms_of(loss, [0], [learned.selection], np.ones(len(X)))
+    rule, base = terms_of(loss, [0], compact([learned], [1], 16, slopes=True), np.ones(len(X)))
     assert learned.route == "significant"
     assert list(map(str, rule.conditions)) == ["a > 122.5", "b <= 76.5"]
     assert (base.weight, rule.weight) == pytest.approx((0.5, 3), abs=0.1)
@@ -98,6 +99,9 @@ def test_a_smooth_effect_on_few_rows_is_distilled(loss, distribution):
     learned = learn(loss, distribution, X, totals)
     assert learned.route == "distilled"
     assert np.corrcoef(loss.link(learned.selection.fit.predictions), totals)[0, 1] > 0.85
+    [compacted] = compact([learned], [1], 16, slopes=True)
+    assert any(effect.slope for effect in compacted.effects)
+    assert np.corrcoef(loss.link(compacted.fit.predictions), totals)[0, 1] > 0.9
 
 
 @each_loss

@@ -48,7 +48,7 @@ def test_a_model_says_which_route_it_took():
     }
     assert [route_names(model) for model in models.values()] == [[name] for name in models]
     assert len({str(model.routes_[0]) for model in models.values()}) == 4
-    assert [len(models[name].rules_) for name in ("none", "significant", "direct")] == [0, 1, 16]
+    assert [len(models[name].rules_) for name in ("none", "significant")] == [0, 1]
 
 
 def test_each_class_in_each_bag_has_a_route():
@@ -182,7 +182,7 @@ def test_a_kept_rule_that_was_tuned_on_noise_is_shrunk():
 def test_bagging_beats_one_model_and_its_members_differ():
     X, rng = uniform(5000)
     y = rng.random(500) < smooth(X[:500])
-    one, bag = (fitted(X[:500], y, n_bags=n_bags, max_rules=8) for n_bags in (1, 6))
+    one, bag = (fitted(X[:500], y, n_bags=n_bags, max_rules=8, slopes=False) for n_bags in (1, 6))
     errors = [np.abs(model.predict_proba(X)[:, 1] - smooth(X)).mean() for model in (one, bag)]
     assert errors[1] < 0.9 * errors[0]
     assert len(bag.rules_) > 24

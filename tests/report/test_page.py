@@ -86,6 +86,20 @@ def test_what_if_gives_predict_proba_and_text_stays_text(open_report, method, n_
     assert np.array([probabilities for _, probabilities in shown]) == pytest.approx(model.predict_proba(new), abs=1e-12)
 
 
+def test_what_if_with_slopes_and_ordered_classes(open_report):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"age": rng.integers(18, 80, 600), "dose": rng.random(600).round(2)})
+    y = pd.cut(X.age / 10 - 3 * X.dose + rng.logistic(size=600), [-99, 2, 4.5, 99], labels=["low", "medium", "high"])
+    model = RULE_LEARNERS["weighted"]().fit(X, y)
+    assert any(rule.slope for rule in model.rules_)
+    page = open_report(model, X, y, rc.evaluate(model, X, y, cv=2))
+    assert "IF age > " in page.inner_text("#rule-table")
+    assert "2/2" in page.inner_text("#rule-table")
+    new = pd.DataFrame({"age": [1, 33.5, 60, 200], "dose": [0.5, -1, 0.25, 9]})
+    shown = [page.evaluate(SET_FIELDS, row)[1] for row in new.astype(str).to_dict("records")]
+    assert np.array(shown) == pytest.approx(model.predict_proba(new), abs=1e-12)
+
+
 def test_the_slider_and_the_rule_table(open_report):
     X, y = patients(300)
     model = RULE_LEARNERS["rough-set"]().fit(X, y)

@@ -7,6 +7,7 @@ import re
 import sqlite3
 import uuid
 from contextlib import closing
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 
 import roughcut as rc
 from roughcut.report.views import view
-from roughcut.rules.model.matching import Matcher
+from roughcut.rules.model.matching import design_of
 from roughcut.rules.text.parsing import parse_rule
 
 pytestmark = quietly
@@ -135,9 +136,12 @@ def test_the_printed_text_applied_by_hand_gives_the_probabilities(method):
     X, y = patients(500)
     model = RULE_LEARNERS[method]().fit(X, y).rules_
     text, table = model.to_text(width=10_000), model.read(X)
-    lines = re.findall(r"(?m)^ *\d+ +(\S+) .*? (IF .*)$", text)
+    lines = re.findall(r"(?m)^ *\d+ +(\S+) .*? ((?:IF|OTHERWISE) .*)$", text)
     numbers = np.array([float(number) for number, _ in lines])
-    fires = Matcher([parse_rule(rule, model.schema, model.target).premise for _, rule in lines], table).covers()
+    read = [parse_rule(rule, model.schema, model.target) for _, rule in lines]
+    fires = design_of(
+        [replace(rule, premise=own.premise, slope=own.slope) for rule, own in zip(model, read, strict=True)], table
+    )
     if method == "weighted":
         by_hand = 1 / (1 + np.exp(-float(re.search(r"Start from (\S+)", text)[1]) - numbers @ fires))
     else:

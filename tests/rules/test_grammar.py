@@ -21,6 +21,7 @@ from roughcut.table.target import Classes
 pytestmark = quietly
 
 WORDS = ["a", "b", "1", "40", "AND", "and", "THEN", "IF", "is", "not", "in", "or", "missing", "always", "less likely"]
+WORDS += ["is more likely", "a higher class", "OTHERWISE", ", for each 1 of"]
 WORDS += [
     "at least 1 of these 2 hold:",
     "<",
@@ -72,8 +73,12 @@ def test_any_names_and_values(names, values, data):
     tested = tuple(data.draw(conditions(own, values)) for own in attributes if data.draw(st.booleans()))
     premise = Premise(tested, 1 if len(tested) > 1 and data.draw(st.booleans()) else None)
     target, about = Classes(tuple(values), data.draw(texts)), data.draw(st.integers(0, 3))
-    rule = rc.Rule(premise, (data.draw(st.sampled_from([1, -1])),) * 4, target.summary([0] * 4, about))
-    assert parse_rule(str(rule), schema, target) == Statement(premise, about, rule.speaks_against)
+    weight, summary = data.draw(st.sampled_from([1, -1])), target.summary([0] * 4, about)
+    slope = rc.Slope(names[kinds.index("number")], -2.5, 1e22, 1e-7) if data.draw(st.booleans()) else None
+    rule = rc.Rule(premise, (weight,) * 4, summary, slope, pushes=about)
+    assert parse_rule(str(rule), schema, target) == Statement(premise, about, weight < 0, slope=slope)
+    ordered = rc.Rule(premise, (weight,), summary, slope, pushes=about)
+    assert parse_rule(str(ordered), schema, target) == Statement(premise, up=weight > 0, slope=slope)
     named = f"IF {premise} THEN {outcome_text(target.name, rule.decision)}"
     assert parse_rule(named, schema, target) == Statement(premise, about)
 
@@ -88,15 +93,15 @@ def test_each_learners_rules_as_they_are_listed(method, n_classes, names, values
     X, y = X.set_axis(names, axis=1), y.map(dict(zip(["well", "ill", "grave"], values, strict=False)))
     small = {"n_generations": 2, "population_size": 24} if method == "bit-string" else {}
     model = RULE_LEARNERS[method](**small).fit(X, y).rules_
-    listed = re.split(
-        r"(?m)^ *\d+ +\S+ +\S+ +(?:certain )?\d\.\d\d  (?=IF )", model.to_text(width=70).split("\n\n")[1]
-    )[1:]
+    table = model.to_text(width=70).split("\n\n")[1].rpartition("\n")[0]
+    listed = re.split(r"(?m)^ *\d+ +\S+ +\S+(?: +[\d.]+%){1,2}  (?=IF |OTHERWISE )", table)[1:]
     for printed in (listed, list(map(str, model))):
         read = [parse_rule(text, model.schema, model.target) for text in printed]
         assert [(model.classes[own.about], own.against) for own in read] == [
             (own.decision, own.speaks_against) for own in model
         ]
-        assert np.array_equal(Matcher([own.premise for own in read], model.read(X)).covers().T, model.design(X))
+        assert [own.slope for own in read] == [own.slope for own in model]
+        assert np.array_equal(Matcher([own.premise for own in read], model.read(X)).covers().T, model.design(X) > 0)
 
 
 @pytest.mark.parametrize(
@@ -104,9 +109,9 @@ def test_each_learners_rules_as_they_are_listed(method, n_classes, names, values
     [
         ("age>60 and smoker == true", "age > 60 AND smoker = True"),
         ("age > 40 AND age <= 60", "40 < age <= 60"),
-        ('IF region != "north" or missing THEN outcome = ill', "(region is not north or missing)"),
-        ("region IN {south,north}", "region in {north, south}"),
-        ("stage>I and seen < 2021-06-01", "stage >= II AND seen < 2021-06-01"),
+        ('IF region != "north" or missing THEN outcome = ill', '(region is not "north" or missing)'),
+        ("region IN {south,north}", 'region in {"north", "south"}'),
+        ("stage>I and seen < 2021-06-01", 'stage >= "II" AND seen < 2021-06-01'),
     ],
 )
 def test_rules_as_people_type_them(typed, printed):
@@ -134,7 +139,7 @@ def test_a_rule_that_cannot_be_read_is_named_with_its_cause(typed, message):
         parse_rule(typed, model.schema, model.target)
 
 
-def test_ordinary_names_and_values_need_no_quotes():
-    X = pd.DataFrame({"years in job (a<=b)": ['12" pipe', "<=50K", "bed and breakfast"] * 20})
+def test_categories_are_marked_off_but_ordinary_names_and_classes_are_not():
+    X = pd.DataFrame({"years in job (a<=b)": ["<=50K", "bed and breakfast"] * 20})
     rules = RULE_LEARNERS["mlem2"]().fit(X, X.iloc[:, 0]).rules_
-    assert sorted(map(str, rules)) == [f"IF years in job (a<=b) = {own} THEN {own}" for own in X.iloc[:3, 0]]
+    assert sorted(map(str, rules)) == [f'IF years in job (a<=b) = "{own}" THEN {own}' for own in X.iloc[:2, 0]]

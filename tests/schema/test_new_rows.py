@@ -213,9 +213,7 @@ def test_the_query_reads_each_column_once_and_has_a_line_for_each_rule():
     for dialect in ("sqlite", "duckdb", "postgres"):
         query = model.to_sql(dialect=dialect)
         lines = [line for line in query.splitlines() if "-- rule" in line]
-        assert [f"THEN {rule.weight:g} ELSE" in line for rule, line in zip(model, lines, strict=True)] == [True] * len(
-            model
-        )
+        assert all(f"THEN {rule.weight:g} " in line for rule, line in zip(model, lines, strict=True))
         assert query.count('AS "age"') == 1
         assert not [line for line in lines if "CAST" in line]
 
@@ -251,7 +249,7 @@ def test_a_model_of_format_1_predicts_as_it_did_in_every_way(run, method):
 
 def test_a_rule_that_lowers_its_class_says_so_in_every_view():
     X = pd.DataFrame({"k": ["u"] * 120 + ["v"] * 50 + ["w"] * 30})
-    rules = RULE_LEARNERS["weighted"]().fit(X, ["big"] * 120 + ["a"] * 50 + ["m"] * 30).rules_
+    rules = RULE_LEARNERS["weighted"](keep_rules="k = u THEN a").fit(X, ["big"] * 120 + ["a"] * 50 + ["m"] * 30).rules_
     n_against = sum(rule.weight < 0 for rule in rules)
     views = [" ".join(map(str, rules)), str(rules), rules.to_markdown(), rules.to_frame().to_csv()]
     assert [view.count("less likely") for view in views] == [n_against] * 4

@@ -38,7 +38,7 @@ def test_a_rare_category_is_never_named_however_telling_it_is(run, method):
 
 def test_what_the_user_names_can_be_named():
     X, y = pd.DataFrame({"job": ["clerk"] * 30 + ["nurse"] * 30 + ["diver"] * 3}), [0] * 30 + [1] * 30 + [0] * 3
-    assert "job = diver" in str(RULE_LEARNERS["weighted"](keep_rules="job = diver").fit(X, y).rules_)
+    assert 'job = "diver"' in str(RULE_LEARNERS["weighted"](keep_rules="job = diver").fit(X, y).rules_)
     assert ["diver"] in RULE_LEARNERS["rough-set"](fixed_cuts={"job": ["diver", "nurse"]}).fit(X, y).cuts_["job"]
 
 

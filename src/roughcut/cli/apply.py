@@ -41,7 +41,7 @@ def evaluate(
         sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
         print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
     else:
-        print(f"{result}\n\n{rule_check_text(each)}")
+        print(f"{result}\n\n{rule_check_text(rules, each)}")
 
 
 def predict(

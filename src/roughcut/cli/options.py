@@ -93,6 +93,9 @@ class Learning:
     min_support: Annotated[
         float | None, _learning(metavar="N", help="weighted: the fewest rows in a rule, or their share.")
     ] = None
+    slopes: Annotated[
+        bool | None, _learning("--slopes/--no-slopes", help="weighted: let a rule's effect grow with a number.")
+    ] = None
     n_bags: Annotated[int | None, _learning("--bags", metavar="N", help="weighted: average this many models.")] = None
     keep_rules: Annotated[
         list[str] | None, _learning("--keep", metavar="RULE", help="weighted: keep a rule such as 'age > 60'.")
@@ -132,7 +135,8 @@ class Learning:
         }
         named = vars(self) | read | {"balance": None, "set": None}
         free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
-        return {name: value for name, value in named.items() if value is not None and value is not False} | free
+        named["prune"] = self.prune or None
+        return {name: value for name, value in named.items() if value is not None} | free
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

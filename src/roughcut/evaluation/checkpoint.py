@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,8 @@ class Checkpoint:
 
     def put(self, key: str, fold: FoldResult) -> None:
         with atomic_file(self._path(key)) as file:
-            np.savez(file, **{name: value for name, value in vars(fold).items() if value is not None})
+            figures = vars(replace(fold, rules=None))
+            np.savez(file, **{name: value for name, value in figures.items() if value is not None})
 
     def remove(self, key: str) -> None:
         self._path(key).unlink(missing_ok=True)

@@ -17,6 +17,7 @@ from roughcut.evaluation.result import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.model.matching import tallies
 from roughcut.rules.model.model import Scored, score
+from roughcut.rules.text.listing import rates
 from roughcut.table import Cases, Label, Table
 from roughcut.table.attribute import plain_label
 from roughcut.table.column import positions_in
@@ -117,7 +118,7 @@ def decided(model: RuleSet, threshold: Any, positive: Any) -> RuleSet:
 
 def coverage_of(model: RuleSet, scored: Scored, weights: Array) -> float | None:
     """The share of the rows that some rule speaks for. None for a model that answers every row, as a sum does."""
-    return None if model.combiner.fallback is None else float(np.average(scored.answered, weights=weights))
+    return None if model.combiner.answers_all else float(np.average(scored.answered, weights=weights))
 
 
 def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
@@ -137,8 +138,9 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
     Returns
     -------
     DataFrame
-        The table of `RuleSet.to_frame`, with two more columns. `new_support` counts the new rows that a rule covers.
-        `new_plausibility` is the share of them that have its decision, or NaN if it covers none.
+        The table of `RuleSet.to_frame`, with three more columns. `new_support` counts the new rows that a rule covers.
+        `new_plausibility` is the share of them that have its decision, or NaN if it covers none, and
+        `new_rate` the share that have the class of `rate`.
 
     Examples
     --------
@@ -150,10 +152,18 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
     {'ill': 1.0, 'well': 0.5}
     """
     cases = cases_for(model, X, y, sample_weight, None)
-    counts = tallies([rule.premise for rule in model], cases, model.schema.missing_kinds)
+    premises = [rule.premise for rule in model]
+    counts = tallies(premises, cases, model.schema.missing_kinds, covered=model.combiner.covered)
     support = counts.sum(axis=1)
-    hits = counts[np.arange(len(model)), [rule.summary.about for rule in model]] if model else support
-    return model.to_frame().assign(new_support=support, new_plausibility=hits / np.where(support > 0, support, np.nan))
+
+    def shares_of(classes: list[int]) -> Array:
+        return counts[np.arange(len(model)), np.array(classes, dtype=np.intp)] / np.where(support > 0, support, np.nan)
+
+    return model.to_frame().assign(
+        new_support=support,
+        new_plausibility=shares_of([rule.summary.about for rule in model]),
+        new_rate=shares_of(rates(model, model.rules).classes),
+    )
 
 
 def cases_for(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:

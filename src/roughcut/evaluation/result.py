@@ -18,7 +18,7 @@ from roughcut.evaluation.interval import AucEstimate, estimate_auc
 from roughcut.evaluation.metrics import roc_curve
 from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.evaluation.sections import Section, as_html, as_text
-from roughcut.rules import Decision
+from roughcut.rules import Decision, RuleSet
 from roughcut.table import Label
 from roughcut.table.labels import class_position
 from roughcut.table.target import Classes
@@ -71,6 +71,8 @@ class Evaluation:
         is not the "coverage" of one rule in `RuleSet.to_frame`.
     seconds : float, default=None
         The mean time of one fit.
+    fold_rules : tuple of RuleSet, default=()
+        The rules that each fold learned, for our rule learners.
     """
 
     classes: tuple[Label, ...]
@@ -91,6 +93,7 @@ class Evaluation:
     n_conditions: float | None = None
     coverage: float | None = None
     seconds: float | None = None
+    fold_rules: tuple[RuleSet, ...] = ()
 
     def __str__(self) -> str:
         return as_text(self._sections())

@@ -34,6 +34,7 @@ class FoldResult:
     n_conditions: float | None = None
     coverage: float | None = None
     date_used: int | None = None
+    rules: RuleSet | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Trial:
             design=design,
             validation=plan.kind,
             reasons=plan.reasons,
+            fold_rules=tuple(fold.rules for fold in folds if fold.rules is not None),
             **{name: mean(name) for name in ("threshold", "n_rules", "n_conditions", "coverage", "seconds")},
         )
         return result if result.n_rules is not None else result.with_threshold(self.threshold)
@@ -122,7 +124,11 @@ class Trial:
             cases.weights[train] if (cases.weights != 1).any() else None,
             None if groups is None else groups[train],
         )
-        model.fit(self._rows(train), pd.Series(labels, dtype="category") if self.X is None else labels, **arguments)
+        ranked = cases.target.ranked
+        classes = pd.Series(labels, dtype=pd.CategoricalDtype(list(ranked) or None, ordered=bool(ranked)))
+        model.fit(
+            self._rows(train), classes if self.X is None or (ranked and is_ours(learner)) else labels, **arguments
+        )
         return model
 
     def _tested(self, model: Any, test: Array, seconds: float) -> FoldResult:
@@ -147,6 +153,7 @@ class Trial:
             n_conditions=rules.n_conditions,
             coverage=coverage_of(rules, scored, cases.weights[test]),
             date_used=date_used(rules, cases.table),
+            rules=rules if self.X is None else None,
         )
 
     def _rows(self, rows: Array) -> Any:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.estimator import TableClassifier
+from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
 from roughcut.table import Cases, Table
@@ -74,6 +75,9 @@ class RuleClassifier(TableClassifier):
             rules = self._learn(preparation.cases, threads)
         schema = preparation.schema(rules.schema, table)
         self.rules_ = replace(rules, schema=schema)
+        if self._rewords_conditions():
+            kept, fixed = self._prescribed(cases), self._fixed_columns(cases)
+            self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, kept, fixed)
         return self
 
     @property
@@ -160,6 +164,14 @@ class RuleClassifier(TableClassifier):
     def _is_exact(self) -> bool:
         """Whether the method is defined on every value as it is, however few rows have it."""
         return self.tells_missing_apart
+
+    def _rewords_conditions(self) -> bool:
+        """Whether `x > 1.5` may become `x >= 2`, and the like."""
+        return True
+
+    def _fixed_columns(self, cases: Cases) -> set[str]:
+        fixed_cuts = getattr(self, "fixed_cuts", None) or {}
+        return {cases.table.names[cases.table.position(name)] for name in fixed_cuts}
 
     def _prescribed(self, cases: Cases) -> list[Condition]:
         """Conditions that the user has asked for, whose categories and gaps the learner must be able to name."""

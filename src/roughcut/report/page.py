@@ -5,9 +5,11 @@ import os
 from functools import partial
 from typing import Any
 
+from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount, counted, printable
 from roughcut.evaluation import Evaluation
 from roughcut.evaluation.held_out import cases_for, with_dependence
+from roughcut.evaluation.recurrence import MOST_RULES, recurrence_texts, recurrences
 from roughcut.report import plots, profile
 from roughcut.report.fitted import rules_of
 from roughcut.report.plots.rows import draw_cuts, draw_regions
@@ -20,7 +22,6 @@ from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
 from roughcut.table.guards import Guards
 
-MOST_RULES = 500
 MOST_ATTRIBUTES = 24
 _MOST_CLASSES = 30
 _SMALL = (3.5, 2.5)
@@ -62,11 +63,18 @@ def write_report(
     rules = rules_of(model, "A report")
     cases, search = cases_for(rules, X, y, sample_weight), getattr(model, "search_", None)
     cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
-    save_page(report_page(rules, cases, evaluation, search, source, words), path)
+    recurrence = None if evaluation is None else recurrence_texts(recurrences(rules, evaluation, X), evaluation)
+    save_page(report_page(rules, cases, evaluation, recurrence, search, source, words), path)
 
 
 def report_page(
-    model: RuleSet, cases: Cases, result: Evaluation | None, search: Any, source: str | None, words: bool
+    model: RuleSet,
+    cases: Cases,
+    result: Evaluation | None,
+    recurrence: list[str] | None,
+    search: Any,
+    source: str | None,
+    words: bool,
 ) -> str:
     tested = profile.conditions_by_attribute(model)
     result = None if result is None or math.isnan(result.auc) else result
@@ -96,7 +104,8 @@ def report_page(
         anonymous=model.schema.anonymous,
         legend=listing.legend(model, words),
         weight_heading=wording.heading,
-        rules=_rule_rows(model, words),
+        rules=_rule_rows(model, words, recurrence),
+        rates=listing.rates(model, model.rules[:1]),
         figures=figures,
         attributes=[
             (name, image(partial(draw_cuts, model, cases, name), _SMALL), _cut_text(tested[name])) for name in shown
@@ -141,25 +150,29 @@ def _summary(model: RuleSet, result: Evaluation | None, attributes: list[str]) -
     ]
 
 
-def _rule_rows(model: RuleSet, words: bool) -> list[dict[str, Any]]:
+def _rule_rows(model: RuleSet, words: bool, recurrence: list[str] | None) -> list[dict[str, Any]]:
     rules, wording = model.rules[:MOST_RULES], wording_of(model)
-    labels, largest = wording.weights(rules), wording.largest_weight(rules)
-    weights = list(map(float, labels))
+    weights, largest = wording.weights(rules), wording.largest_weight(rules)
+    premises, rates = listing.premises(model, words), listing.rates(model, rules)
     most = max((rule.support for rule in rules), default=0) or 1
     return [
         {
             "rule": rule,
-            "premise": premise,
+            "premise": premises[at],
             "conclusion": wording.full_conclusion(rule),
-            "verb": "" if rule.speaks_against else wording.verb,
-            "raises": rule.decision == model.positive,
-            "weight": weight,
-            "weight_text": label,
-            "weight_share": abs(weight) / largest,
+            "certainty": wording.certainty(rule),
+            "raises": rule.summary.about == wording.rated,
+            "weight": float(weights[at]),
+            "weight_text": weights[at],
+            "weight_share": wording.reach(rule) / largest,
             "support_share": rule.support / most,
-            "plausibility": "100%" if rule.certain else f"{min(rule.plausibility, 0.99):.0%}",
+            "rate": rates.own[at],
+            "rate_text": listing.share_text(rates.own[at]),
+            "rate_interval": wilson_interval(rates.own[at], rule.support),
+            "overall": listing.share_text(rates.overall[at]),
+            "recurrence": recurrence and recurrence[at],
         }
-        for rule, premise, weight, label in zip(rules, listing.premises(model, words), weights, labels, strict=False)
+        for at, rule in enumerate(rules)
     ]
 
 

@@ -13,7 +13,7 @@ from roughcut.rules import Condition, First, RuleSet, Sum, Vote
 from roughcut.rules.grammar import outcome_text
 from roughcut.rules.model.condition import as_set
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Logit, Softmax
 from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases, Label, label_text
@@ -33,7 +33,8 @@ def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
             "needed": rule.premise.needed,
             "weight": rule.weight,
             "scores": rule.scores,
-            "text": f"IF {' '.join(premise)} THEN {wording.conclusion(rule)}",
+            "slope": rule.slope and vars(rule.slope),
+            "text": " ".join(wording.sentence(rule, premise, wording.conclusion(rule))),
         }
         for rule, premise in zip(model, premises(model, words), strict=True)
     ]
@@ -60,6 +61,8 @@ def _condition(own: Condition) -> dict[str, Any]:
 
 def _combiner(model: RuleSet) -> dict[str, Any]:
     match model.combiner:
+        case Sum(base=base, link=Cumulative(order, thresholds)):
+            return {"kind": "sum", "base": base, "outputs": order[-1:], "order": order, "thresholds": thresholds}
         case Sum(base=base, link=Logit() | Softmax() as link):
             return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
         case First():

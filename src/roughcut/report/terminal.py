@@ -10,8 +10,11 @@ from roughcut._core.text import aligned, amount, counted, percent, printable
 from roughcut.evaluation import Evaluation
 from roughcut.rules import RuleSet
 from roughcut.rules.grammar import value_text
+from roughcut.rules.text import listing
+from roughcut.rules.text.wording import wording_of
 
-RULES_SHOWN = 20
+RULES_SHOWN = 30
+_RECURRENCE = "Under folds: in how many folds of the cross-validation nearly the same rule was learned again."
 _CLASSES_SHOWN = 6
 
 
@@ -32,8 +35,11 @@ def summary(source: str, model: RuleSet, n_rows: int | None = None) -> str:
     )
 
 
-def rules_text(model: RuleSet, words: bool, max_rules: int | None = RULES_SHOWN) -> str:
-    return model.to_text(words=words, max_rules=max_rules, width=line_width())
+def rules_text(
+    model: RuleSet, words: bool, max_rules: int | None = RULES_SHOWN, recurrence: list[str] | None = None
+) -> str:
+    text = listing.model_text(model, words, max_rules, line_width(), recurrence)
+    return f"{text}\n\n{textwrap.fill(_RECURRENCE, line_width())}" if recurrence else text
 
 
 def importance_text(model: RuleSet) -> str:
@@ -72,11 +78,12 @@ def demo_text(source: str, fitted: list[tuple[RuleSet, Evaluation]]) -> str:
     )
 
 
-def rule_check_text(rules: pd.DataFrame) -> str:
-    """Each rule's figures in training beside those on new rows."""
-    lines = [["#", "support", "plausibility", "new support", "new plausibility", "rule"]]
-    for rule in rules.to_dict("records"):
-        figures = [amount(rule["support"]), f"{rule['plausibility']:.2f}", amount(rule["new_support"])]
-        new = f"{rule['new_plausibility']:.2f}" if rule["new_support"] else "-"
-        lines.append([str(rule["rule"]), *figures, new, f"IF {rule['conditions']} THEN {rule['conclusion']}"])
+def rule_check_text(model: RuleSet, checked: pd.DataFrame) -> str:
+    """Each rule's figures in training beside those on new rows, from the table of `rules_on`."""
+    wording, heading = wording_of(model), listing.rates(model, ()).heading
+    lines = [["#", "support", heading, "new support", f"new {heading}", "rule"]]
+    for rule, premise, row in zip(model, listing.premises(model), checked.to_dict("records"), strict=True):
+        new_rate = listing.share_text(row["new_rate"]) if row["new_support"] else "-"
+        figures = [amount(row["support"]), listing.share_text(row["rate"]), amount(row["new_support"]), new_rate]
+        lines.append([str(row["rule"]), *figures, " ".join(wording.sentence(rule, premise, wording.conclusion(rule)))])
     return "\n".join(["Each rule in training, and on these rows:", *aligned(lines, (5,), "  ")])

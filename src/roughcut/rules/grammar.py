@@ -1,12 +1,15 @@
 """The one grammar of a rule's text, in both directions. It deals in texts alone, and evaluates nothing.
 
-    rule       = "IF" premise "THEN" ["less likely"] outcome
+    rule       = "IF" premise "THEN" conclusion | "OTHERWISE" conclusion
     premise    = "always" | test {"AND" test} | "at least" K "of these" N "hold:" test {";" test}
     test       = comparison | "(" comparison "or missing)" | name "is missing" | name "is not missing"
     comparison = name operator value | value "<" name "<=" value | name ["not"] "in {" value {"," value} "}"
+    conclusion = (outcome ["is more likely" | "is less likely"] | "a higher class" | "a lower class") [growth]
     outcome    = [name "="] value
+    growth     = ", for each" number "of" name "above" number ", up to" number
 
-A name or a value stands as it is, unless it could be taken for part of the rule. Then it goes in double quotes.
+A category in a test stands in double quotes. So does any other name or value that could be taken for part of the rule.
+A remark in brackets may follow a rule.
 """
 
 import re
@@ -19,8 +22,11 @@ from roughcut._core.text import printable
 from roughcut.table import Label, label_text
 
 IS_MISSING, IS_NOT_MISSING = "is missing", "is not missing"
-AGAINST = "less likely "
+MORE_LIKELY, LESS_LIKELY = " is more likely", " is less likely"
+HIGHER, LOWER = "a higher class", "a lower class"
+OTHERWISE = "OTHERWISE"
 
+_NUMBER = r"(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)"
 _SIGNS = {"<", "<=", ">", ">=", "="}
 _KEYWORDS = {"AND", "THEN", "missing", *_SIGNS}
 
@@ -34,23 +40,43 @@ class Test:
     values: tuple[str, ...] = ()
     lower: tuple[str, str] | None = None
     or_missing: bool = False
+    of_categories: bool = False
 
     def __str__(self) -> str:
-        values = ", ".join(map(value_text, self.values))
+        text_of = _quoted if self.of_categories else value_text
+        values = ", ".join(map(text_of, self.values))
         operand = f"{{{values}}}" if self.operator.endswith("in") else values
-        lower = f"{value_text(self.lower[0])} {self.lower[1]} " if self.lower else ""
+        lower = f"{text_of(self.lower[0])} {self.lower[1]} " if self.lower else ""
         text = f"{lower}{name_text(self.name)} {self.operator} {operand}".rstrip()
         return f"({text} or missing)" if self.or_missing else text
 
 
 @dataclass(frozen=True)
+class Growth:
+    """How a slope's effect grows with a number."""
+
+    name: str
+    per: str
+    low: str
+    high: str
+
+    def __str__(self) -> str:
+        return f", for each {self.per} of {name_text(self.name)} above {self.low}, up to {self.high}"
+
+
+@dataclass(frozen=True)
 class Sentence:
-    """A rule that has been read. `outcome` is the text of its class, if it names one."""
+    """A rule that has been read. `outcome` is the text of its class, if it names one.
+
+    `against` says that it makes that class less likely. Among ordered classes, it may instead move a row `up` or down.
+    """
 
     tests: tuple[Test, ...]
     at_least: int | None = None
     outcome: str | None = None
     against: bool = False
+    up: bool | None = None
+    growth: Growth | None = None
 
 
 def name_text(name: str) -> str:
@@ -61,7 +87,7 @@ def name_text(name: str) -> str:
 def value_text(label: Label) -> str:
     """A category, class or number as it prints."""
     text = label_text(label)
-    misleading = text.startswith(AGAINST) or "not" in text.split() or set(text) & set(",{};")
+    misleading = text in (HIGHER, LOWER) or not {"not", "likely"}.isdisjoint(text.split()) or set(text) & set(",{};")
     return _quoted(text) if misleading or _needs_quotes(text) else text
 
 
@@ -86,6 +112,7 @@ def read_sentence(
     It is read as it would have been printed or, failing that, as people type: `age>60 and sex == male`.
     """
     text = re.sub(r"[ \t\r\n]+", " ", text).strip(" ")
+    text = re.sub(f"^{OTHERWISE} ", "IF always THEN ", text)
     readers = (_Reader(text, columns, target, classes, typed) for typed in (False, True))
     for reader in readers:
         if sentence := reader.sentence():
@@ -111,8 +138,8 @@ class _Words:
     """Known names or values, by each way that they may be written."""
 
     def __init__(self, texts: Collection[str], printer: Callable[[str], str], typed: bool) -> None:
-        self._known = {form: text for text in texts if typed for form in (_quoted(text), text)}
-        self._known |= {printer(text): text for text in texts}
+        self._known = {text: text for text in texts if typed}
+        self._known |= {form: text for text in texts for form in (_quoted(text), printer(text))}
         self._lengths = sorted(set(map(len, self._known)), reverse=True)
 
     def at(self, text: str, start: int) -> Iterator[tuple[str, int]]:
@@ -255,12 +282,24 @@ class _Reader:
         return {}
 
     def _with_outcome(self, sentence: Sentence, conclusion: str) -> Sentence | None:
-        against, conclusion = conclusion.startswith(AGAINST), conclusion.removeprefix(AGAINST)
-        known = {value_text(label): label for label in self.classes}
-        known |= {outcome_text(self.target, label): label for label in self.classes}
+        known = {HIGHER: replace(sentence, up=True), LOWER: replace(sentence, up=False)}
+        for label in self.classes:
+            named = replace(sentence, outcome=label_text(label))
+            for text in (value_text(label), outcome_text(self.target, label)):
+                known |= {text: named, text + MORE_LIKELY: named, text + LESS_LIKELY: replace(named, against=True)}
         for text in sorted(known, key=len, reverse=True):
-            # A table of several classes gives their probabilities in brackets after the class.
-            if conclusion == text or (conclusion.startswith(f"{text} (") and conclusion.endswith(")")):
-                return replace(sentence, outcome=label_text(known[text]), against=against)
-        outcome = conclusion.rpartition(" = ")[2].strip('"')
+            if conclusion.startswith(text):
+                growth, rest = self._growth(conclusion.removeprefix(text))
+                if not rest or (rest.startswith(" (") and rest.endswith(")")):
+                    return replace(known[text], growth=growth)
+        against = "less likely" in conclusion
+        outcome = re.sub(r"^less likely | is (more|less) likely$", "", conclusion).rpartition(" = ")[2].strip('"')
         return replace(sentence, outcome=outcome, against=against) if self.typed else None
+
+    def _growth(self, text: str) -> tuple[Growth | None, str]:
+        """The growth that the text begins with, if any, and the rest of the text."""
+        if opening := re.match(rf", for each {_NUMBER} of ", text):
+            for name, end in self._names.at(text, opening.end()):
+                if ends := re.compile(rf" above {_NUMBER}, up to {_NUMBER}").match(text, end):
+                    return Growth(name, opening[1], ends[1], ends[2]), text[ends.end() :]
+        return None, text

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self, overload
 
-import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
@@ -14,14 +13,15 @@ from roughcut._core.threads import Threads
 from roughcut.rules.exports import lers, model_file, python_source
 from roughcut.rules.exports.sql.query import to_sql
 from roughcut.rules.model.decision import Threshold
-from roughcut.rules.model.model import Model, matcher_of, predicted_labels, score
+from roughcut.rules.model.matching import design_of
+from roughcut.rules.model.model import Model, predicted_labels, score
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text import explanation, listing, tables
 from roughcut.table import Attribute, Label, Table
 from roughcut.table.reader import read_rows
 from roughcut.table.unseen import Unseen
 
-_RULES_IN_A_REPR = 20
+_RULES_IN_A_REPR = 30
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -188,12 +188,12 @@ class RuleSet(Model, Sequence[Rule]):
         Returns
         -------
         DataFrame of shape (n_rows, n_rules)
-            The columns `rule_1`, `rule_2` and so on, with 1.0 where the rule matches and 0.0 elsewhere. It has the
-            index of a pandas `X`.
+            The columns `rule_1`, `rule_2` and so on, with 1.0 where the rule matches and 0.0 elsewhere, or a slope's
+            number of steps. It has the index of a pandas `X`.
         """
-        matched = matcher_of(self, self.read(X)).covers()
+        amounts = design_of(self.rules, self.read(X), self.schema.missing_kinds)
         names = [f"rule_{number}" for number in range(1, len(self) + 1)]
-        return pd.DataFrame(matched.T.astype(np.float64), X.index if isinstance(X, pd.DataFrame) else None, names)
+        return pd.DataFrame(amounts.T, X.index if isinstance(X, pd.DataFrame) else None, names)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """List the rules that count for each row, and what each contributes.

@@ -112,7 +112,7 @@ class Guards:
         return replace(cases, copies=copies)
 
     def _without_stray_classes(self, cases: Cases) -> Cases:
-        if self.keep_classes is True:
+        if self.keep_classes is True or cases.target.ranked:  # A level in a declared order is no slip.
             return cases
         meant = {label_text(label) for label in _listed(self.keep_classes)}
         sizes = np.bincount(cases.y, cases.frequencies, len(cases.classes))

@@ -70,6 +70,8 @@ class ColumnSchema:
         The shares of its values in training.
     span : (float, float) or None
         Its lowest and highest value, which only MLEM2 keeps, for LERS rule files.
+    rounded_cuts : tuple of float
+        For those too: MLEM2's cutpoints, such as 1.5, that its conditions state in whole numbers.
     """
 
     attribute: Attribute
@@ -82,6 +84,7 @@ class ColumnSchema:
     fills_gaps: bool = False
     profile: Profile | None = None
     span: tuple[float, float] | None = None
+    rounded_cuts: tuple[float, ...] = ()
 
     @property
     def name(self) -> str:

@@ -3,10 +3,11 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
@@ -76,10 +77,14 @@ class ClassCounts:
 
 @dataclass(frozen=True)
 class Classes(Target):
-    """Classes, of which each row has one. A row's value is the position of its class in `labels`, or -1 for none."""
+    """Classes, of which each row has one. A row's value is the position of its class in `labels`, or -1 for none.
+
+    If they came with an order, `ranked` has the labels from the lowest to the highest.
+    """
 
     labels: tuple[Label, ...]
     name: str | None = None
+    ranked: tuple[Label, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if len(set(map(label_text, self.labels))) < len(self.labels):
@@ -89,7 +94,22 @@ class Classes(Target):
     def read(cls, y: Any, n_rows: int) -> tuple[Self, Array]:
         codes, labels = read_labels(y, n_rows)
         name = getattr(y, "name", None)
-        return cls(labels, name if isinstance(name, str) and name else None), codes
+        ranked: tuple[Label, ...] = ()
+        if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and y.dtype.ordered:
+            in_order = pd.unique(codes[np.argsort(pd.Categorical(y).codes, kind="stable")])
+            ranked = tuple(labels[code] for code in in_order if code >= 0)
+        return cls(labels, name if isinstance(name, str) and name else None, ranked), codes
+
+    @property
+    def order(self) -> tuple[int, ...] | None:
+        """The positions of the classes from the lowest to the highest, if there are three or more with an order."""
+        order = tuple(self.labels.index(label) for label in self.ranked if label in self.labels)
+        return order if len(order) == len(self.labels) > 2 else None
+
+    @property
+    def highest(self) -> int:
+        """The position of the highest class, if they have an order."""
+        return next(self.labels.index(label) for label in reversed(self.ranked) if label in self.labels)
 
     def strata(self, y: Array) -> Array:
         return y

@@ -9,6 +9,7 @@ import pandas as pd
 from roughcut._core.html import html_block, html_paragraph
 from roughcut._core.text import counted
 from roughcut.evaluation import Evaluation
+from roughcut.evaluation.recurrence import recurrence_texts
 from roughcut.learners.base import RuleClassifier
 from roughcut.report.terminal import importance_text, rules_text, sizes_text, summary
 from roughcut.rules import RuleSet
@@ -31,6 +32,8 @@ class FitResult:
         The score on the `test` table, if there was one.
     sizes : DataFrame or None
         The score at each number of rules, if `sizes` asked for it.
+    recurrence : list of int or None
+        For each rule, up to the first 500, how many folds of the cross-validation learned nearly the same one.
     source : str
         The name of the table.
     words : bool
@@ -42,6 +45,7 @@ class FitResult:
     evaluation: Evaluation | None
     test: Evaluation | None
     sizes: pd.DataFrame | None
+    recurrence: list[int] | None
     source: str
     words: bool
 
@@ -51,7 +55,12 @@ class FitResult:
         return self.evaluation or self.test
 
     def __str__(self) -> str:
-        parts = [self._summary(), rules_text(self.rules, self.words), importance_text(self.rules)]
+        recurrence = recurrence_texts(self.recurrence, self.evaluation)
+        parts = [
+            self._summary(),
+            rules_text(self.rules, self.words, recurrence=recurrence),
+            importance_text(self.rules),
+        ]
         parts += [str(score) for score in self._scores()]
         if self.sizes is not None:
             parts.append(sizes_text(self.sizes))
@@ -89,6 +98,8 @@ class FitResult:
         figures["threshold"] = self.rules.threshold
         figures["importances"] = self.rules.importances().to_dict()
         figures["rules"] = self.rules.to_frame(words=self.words).to_dict("records")
+        for rule, count in zip(figures["rules"], self.recurrence or (), strict=False):
+            rule["recurrence"] = count
         if self.sizes is not None:
             figures["sizes"] = self.sizes.to_dict("records")
         return figures

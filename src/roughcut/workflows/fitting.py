@@ -12,6 +12,7 @@ from sklearn.base import clone
 from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut.evaluation import Evaluation, evaluate, score_by_size
+from roughcut.evaluation.recurrence import recurrences
 from roughcut.formats.options import ReadOptions
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.methods import DEFAULT_METHOD, make_learner
@@ -149,7 +150,8 @@ def fit(
     if evaluation:
         rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
 
-    result = FitResult(rules, learner, evaluation, on_test, by_size, rows.source, words)
+    recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
+    result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words)
     if output:
         rules.save(output)
     if report:

@@ -15,14 +15,15 @@ from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.rough_set.chance import beats_chance
 from roughcut.learners.rough_set.grid import Grid
-from roughcut.learners.rough_set.shortening import box_counts, information, shorten
-from roughcut.learners.rough_set.smoothing import smoothed
+from roughcut.learners.rough_set.ordered_list import ordered_list
+from roughcut.learners.rough_set.smoothing import shrinkage_after_search, shrunk, smoothed
+from roughcut.learners.rough_set.tree import information
 from roughcut.rules import Condition, First, Premise, Rule, RuleSet
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.search import Search
 from roughcut.table import Cases
 
-_RULES_PER_CLASS = 32
+_RULES_PER_CLASS = 14
 
 
 class RoughSetClassifier(RuleClassifier):
@@ -51,9 +52,9 @@ class RoughSetClassifier(RuleClassifier):
     n_restarts : int, default=1
         How many searches to run from different seeds. The best is kept.
     shorten : bool, default=True
-        Whether to merge granules and drop conditions where the classes' shares hardly differ.
+        Whether to make a short ordered list of the granules. If not, each granule is a rule.
     max_rules : int, default=None
-        The most rules left after shortening. By default, 32 for each class.
+        The most rules left after shortening. By default, 14 for each class.
     smoothing : float or "auto", default="auto"
         How far the probabilities of a small granule are pulled towards an additive model of the same cuts, as a number
         of imagined rows. "auto" chooses by cross-validation. With 0 they are the shares in the granule itself.
@@ -99,8 +100,8 @@ class RoughSetClassifier(RuleClassifier):
     Examples
     --------
     >>> X, y = {"age": [21, 25, 30, 34, 38, 62, 66, 70, 75, 81]}, ["well"] * 5 + ["ill"] * 5
-    >>> sorted(map(str, RoughSetClassifier(random_state=0).fit(X, y).rules_))
-    ['IF age <= 50 THEN well', 'IF age > 50 THEN ill']
+    >>> list(map(str, RoughSetClassifier(random_state=0).fit(X, y).rules_))
+    ['IF age <= 50 THEN well', 'OTHERWISE ill']
     """
 
     method = "rough-set"
@@ -149,6 +150,9 @@ class RoughSetClassifier(RuleClassifier):
     def _is_exact(self) -> bool:
         return not self.shorten
 
+    def _rewords_conditions(self) -> bool:
+        return self.shorten
+
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         if self.smoothing != "auto":
             check_number("smoothing, unless it is 'auto',", self.smoothing)
@@ -183,8 +187,11 @@ class RoughSetClassifier(RuleClassifier):
             found = _short_rules(grid, masses, self.max_rules or _RULES_PER_CLASS * len(cases.classes))
         else:
             found = _granule_rules(grid, probabilities, np.argsort(-information(masses, cases.prior), kind="stable"))
+        was_searched = self.shorten and self.search_ is not None and self.smoothing == "auto"
+        shrinkage = shrinkage_after_search(grid, masses) if was_searched else 1.0
         rules = []
-        for conditions, counts, answer in found:
+        for conditions, counts, fitted in found:
+            answer = shrunk(fitted, cases.prior, shrinkage)
             shares = tuple(answer.tolist()) if self.smoothing == 0 else _printable(answer, cases.prior)
             rules.append(Rule(Premise(conditions), shares, cases.target.summary(counts, int(answer.argmax()))))
         return self._rule_set(cases, First(tuple(rules), tuple(cases.prior.tolist())))
@@ -194,13 +201,10 @@ _Found = Iterator[tuple[tuple[Condition, ...], Array, Array]]
 
 
 def _short_rules(grid: Grid, masses: Array, max_rules: int) -> _Found:
-    for box in shorten(grid, masses, max_rules):
-        conditions = tuple(
-            condition_of_parts(partition, np.flatnonzero(allowed[:-1]).tolist(), bool(allowed[-1]))
-            for partition, allowed in zip(grid.partitions, box.allowed, strict=True)
-            if not allowed.all()
-        )
-        yield conditions, box_counts(box, grid), box.probabilities
+    for rule in ordered_list(grid, masses, max_rules):
+        own = masses[rule.granules].sum(axis=0)
+        shares = own / own.sum() if own.any() else masses.sum(axis=0) / masses.sum()
+        yield rule.conditions, grid.counts[rule.granules].sum(axis=0), shares
 
 
 def _granule_rules(grid: Grid, probabilities: Array, order: Array) -> _Found:

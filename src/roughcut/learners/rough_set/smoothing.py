@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
 from roughcut.learners.rough_set.grid import Grid
+from roughcut.learners.rough_set.tree import information
 from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.target import Classes
@@ -18,6 +19,9 @@ _SWEEPS = 8
 _FOLDS = 5
 # More rows than this do not change which strength validates best.
 _VALIDATED_ROWS = 200_000
+# The log likelihood that a searched cut gains from noise alone, and the least share of the log-odds that is kept.
+_NATS_PER_CUT = 3.0
+_LEAST_KEPT = 0.4
 
 
 def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Generator) -> Array:
@@ -29,6 +33,24 @@ def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Gen
     expected = additive_model(grid.parts, fit_weights, cases.target)
     rows = _best_strength(grid, cases, expected, rng) if isinstance(strength, str) else strength
     return np.asarray((fit_weights + rows * expected) / (sizes + rows))
+
+
+def shrinkage_after_search(grid: Grid, masses: Array) -> float:
+    """The share of the log-odds to keep, since cuts that were searched for fit their rows too well.
+
+    This is van Houwelingen and le Cessie's heuristic shrinkage, with a cut counted as several parameters.
+    """
+    known = information(masses, masses.sum(axis=0) / masses.sum()).sum()
+    n_cuts = sum(partition.n_parts - 1 for partition in grid.partitions)
+    return round(max(_LEAST_KEPT, 1 - _NATS_PER_CUT * n_cuts / max(float(known), 1e-9)), 6)
+
+
+def shrunk(probabilities: Array, prior: Array, kept: float) -> Array:
+    """With only this share of their log-odds against the prior."""
+    if kept == 1:
+        return probabilities
+    odds = probabilities**kept * prior ** (1 - kept)
+    return np.asarray(odds / odds.sum())
 
 
 def additive_model(parts: Array, fit_weights: Array, target: Classes) -> Array:

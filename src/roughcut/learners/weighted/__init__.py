@@ -14,7 +14,10 @@ A fit goes through these steps, each in the module named.
    - direct: the rows hold more than the rules can say, so as many as allowed are fitted to the targets.
 
    `kept` wraps this step, to shrink the weights of rules that the user keeps.
-3. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`.
+3. `compaction` chooses the rules again, at a price for each condition. `pooling` and `pool` offer every step and slope
+   at a few `coarse` cuts, and the parts of the rules just found. `stepwise` picks among them, for all classes at once.
+4. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`. Ordered
+   classes are a single task, and `ordinal` then places their thresholds.
 
 Every route uses one `selection`: find a rule from histograms of gradients (`rule_kernels`, on `records`), `refit` all
 the weights by Newton's method (`weight_kernels`), and keep the rule if the deviance falls by more than its price.

@@ -1,7 +1,7 @@
 """The table as small integers, and the way back from allowed bins to conditions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -31,31 +31,43 @@ class _Binned(NamedTuple):
     values: Array | None
     codes: Array
     direction: int
+    movable: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Bins:
-    """The columns that vary: their `table` as the kernels take it, and the `values` of those whose cuts may move."""
+    """The columns that vary: their `table` as the kernels take it, and the `values` of those on a scale.
+
+    The cuts of a column are `movable` unless the user has fixed them. `sharp` are those that were added for a boundary.
+    """
 
     partitions: tuple[Partition, ...]
     values: tuple[Array | None, ...]
     table: BinnedTable
+    movable: tuple[bool, ...]
+    sharp: Mapping[int, list[float]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, cases: Cases, fixed: Mapping[int, Partition], directions: Mapping[int, int], threads: Threads) -> Self:
         def encode(at: int) -> _Binned:
-            column, values = cases.table.columns[at], None
+            column = cases.table.columns[at]
+            values = column.floats() if column.attribute.on_scale else None
             if at in fixed:
                 partition = fixed[at]
                 if partition.n_parts > _MOST_BINS:
                     raise RoughcutError(f"Column {column.name!r} has more than {_MOST_BINS - 1} given cuts, the limit.")
-            elif column.attribute.on_scale:
-                values = column.floats()
+            elif values is not None:
                 column = replace(column, values=values)
                 partition = candidate_partition(column, cases, SCALE_BINS)
             else:
                 partition = _categories(column, cases)
-            return _Binned(partition, values, partition.codes(column), directions.get(at, 0))
+            return _Binned(
+                partition,
+                values,
+                partition.codes(column),
+                directions.get(at, 0),
+                values is not None and at not in fixed,
+            )
 
         used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
         found = [own for own in threads.map(encode, used) if np.ptp(own.codes)]
@@ -69,7 +81,12 @@ class Bins:
             direction=np.array([own.direction for own in found], dtype=np.int64),
             width=int(n_bins.max(initial=0)) + 1,
         )
-        return cls(tuple(own.partition for own in found), tuple(own.values for own in found), table)
+        return cls(
+            tuple(own.partition for own in found),
+            tuple(own.values for own in found),
+            table,
+            tuple(own.movable for own in found),
+        )
 
     def turned(self, way: int) -> Self:
         """With the directions times `way`, for the rules of a class other than the positive one."""
@@ -82,7 +99,7 @@ class Bins:
             partitions[at], n_bins[at] = own, own.n_parts
             codes[at] = own.codes(Column(own.attribute, np.asarray(self.values[at])))
         table = self.table._replace(codes=codes, n_bins=n_bins, width=int(n_bins.max()) + 1)
-        return replace(self, partitions=tuple(partitions), table=table)
+        return replace(self, partitions=tuple(partitions), table=table, sharp=cuts)
 
     def directed(self, shape: Shape) -> bool:
         """Whether a rule cuts an attribute whose direction is fixed, so that its weight must keep its sign."""

@@ -15,6 +15,7 @@ from roughcut.learners.base import RuleClassifier
 from roughcut.learners.weighted.assembly import BAG_DECIMALS, DECIMALS, average, sum_of
 from roughcut.learners.weighted.guidance import note_flips, read_directions, read_kept
 from roughcut.learners.weighted.losses import Logistic, Loss, Multinomial
+from roughcut.learners.weighted.ordinal import scaled_ranks, with_thresholds
 from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
 from roughcut.rules import Condition, RuleSet
 from roughcut.rules.model.links import Link, Logit, Softmax
@@ -22,8 +23,12 @@ from roughcut.table import Cases
 from roughcut.table.target import Classes
 
 # About as many rules as fit on a page. A bag is too large to read anyway, so its members may have more.
-MAX_RULES, MEMBER_RULES = 16, 48
-# More rows than this hardly change sixteen rules, so they are searched on a sample. Their counts use every row.
+MAX_RULES, MEMBER_RULES = 30, 48
+# Unless more are asked for, the search finds this many longer rules, from which the compact ones are then chosen.
+SEARCHED_RULES = 16
+# By default, a list that several classes share has at most this many for each.
+SHARED_RULES = 12
+# More rows than this hardly change so few rules, so they are searched on a sample. Their counts use every row.
 SEARCH_ROWS = 50_000
 # The search has a bit for each condition in 16.
 _MOST_CONDITIONS = 16
@@ -36,18 +41,25 @@ class WeightedRuleClassifier(RuleClassifier):
 
     Rules are added while they lower the logistic loss by more than their price, and all weights are then fitted
     together. On a small, noisy table they imitate a boosted ensemble. Pure noise seldom gets any rule. Columns may
-    be numbers, categories or dates, and may have gaps. With more than two classes, each has rules of its own.
+    be numbers, categories or dates, and may have gaps. A rule's effect may grow with a number, and a rule
+    may have a weight for each of several classes.
 
     Parameters
     ----------
     max_rules : int, default=None
-        The most rules, for each class if there are more than two. With `n_bags` above 1, the limit is that of each
-        member. None means 16, or 48 for a member.
+        The most rules. None means 30, or 12 for each class where three to eight classes share one list. With more
+        classes, or with kept rules, each class has its own rules and the limit is for each. With `n_bags` above 1, it
+        is for each class in each member, and None means 48. A price for each condition keeps most models far smaller.
     max_conditions : int, default=4
         The most conditions in a rule, up to 16. Each is an interval, a set of up to eight categories or all but
         those, or a test for a missing value.
     min_support : float, default=0
         The fewest rows that a rule may cover. A value below 1 is a share of the rows.
+    slopes : bool, default=True
+        Whether a rule's effect may grow with a number, between two ends. False gives plain rules only.
+    ordinal : bool, default=True
+        Whether an ordered categorical `y` gets one sum, with a threshold between each two classes. False treats its
+        classes as unordered.
     n_bags : int, default=1
         Above 1, the model is the mean of this many, each learned on three quarters of the rows. It is more accurate,
         and much larger.
@@ -99,7 +111,7 @@ class WeightedRuleClassifier(RuleClassifier):
 
     See Also
     --------
-    RoughSetClassifier : Rules that do not overlap, from one table of cuts.
+    RoughSetClassifier : An ordered list of rules, from one table of cuts.
 
     Examples
     --------
@@ -107,7 +119,7 @@ class WeightedRuleClassifier(RuleClassifier):
     >>> y = ["ill" if age >= 50 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
     >>> model = WeightedRuleClassifier(random_state=0).fit(X, y)
     >>> print(model.rules_[0])
-    IF age > 49.5 AND smoker = yes THEN ill
+    IF age >= 50 AND smoker = "yes" THEN ill is more likely
     >>> print(model.routes_[0])
     A few rules explain the rows, so only those that noise could not give were taken.
     """
@@ -120,6 +132,8 @@ class WeightedRuleClassifier(RuleClassifier):
         max_rules: int | None = None,
         max_conditions: int = 4,
         min_support: float = 0,
+        slopes: bool = True,
+        ordinal: bool = True,
         n_bags: int = 1,
         fixed_cuts: Mapping[Any, Any] | None = None,
         keep_rules: Any = None,
@@ -137,6 +151,8 @@ class WeightedRuleClassifier(RuleClassifier):
         self.max_rules = max_rules
         self.max_conditions = max_conditions
         self.min_support = min_support
+        self.slopes = slopes
+        self.ordinal = ordinal
         self.n_bags = n_bags
         self.fixed_cuts = fixed_cuts
         self.keep_rules = keep_rules
@@ -152,15 +168,19 @@ class WeightedRuleClassifier(RuleClassifier):
         self.n_jobs = n_jobs
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        order = cases.target.order if self.ordinal else None
         loss, link = _loss_and_link(cases.target, self._positive(cases))
-        plan, rng = self._plan(cases, loss), self._generator()
+        plan, rng = self._plan(cases, loss if order is None else Logistic(), order), self._generator()
         if self.n_bags == 1:
             model, decimals = plan.learn(cases.sample(SEARCH_ROWS, rng, threads), rng, threads), DECIMALS
         else:
             model, decimals = self._bagging(plan, cases, rng), BAG_DECIMALS
-        note_flips(plan.kept, model.terms, cases.classes)
-        self.routes_ = model.routes
-        return self._rule_set(cases, sum_of(model.terms, link, cases, plan.min_support, decimals, threads))
+        terms, self.routes_ = model
+        if order is None:
+            note_flips(plan.kept, terms, cases.classes)
+        else:
+            terms, link = with_thresholds(terms, order, cases.sample(SEARCH_ROWS, rng, threads))
+        return self._rule_set(cases, sum_of(terms, link, cases, plan.min_support, decimals, threads))
 
     def _bagging(self, plan: Plan, cases: Cases, rng: np.random.Generator) -> Model:
         pool_size = SEARCH_ROWS * BAG_PARTS // (BAG_PARTS - 1)
@@ -173,24 +193,31 @@ class WeightedRuleClassifier(RuleClassifier):
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
         return [*super()._prescribed(cases), *(condition for rule in kept for condition in rule.conditions)]
 
-    def _plan(self, cases: Cases, loss: Loss) -> Plan:
+    def _plan(self, cases: Cases, loss: Loss, order: tuple[int, ...] | None) -> Plan:
         max_rules = (MAX_RULES if self.n_bags == 1 else MEMBER_RULES) if self.max_rules is None else self.max_rules
         check_count("max_rules", max_rules, 0, _LARGEST_COUNT)
         check_count("max_conditions", self.max_conditions, 1, _MOST_CONDITIONS)
         check_count("n_bags", self.n_bags, 1, _LARGEST_COUNT)
         check_number("min_support", self.min_support)
         positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
-        if directions and positive is None and len(cases.target.outputs(positive)) > 1:
+        outputs = cases.target.outputs(positive) if order is None else [order[-1]]
+        if self.ordinal and cases.target.ranked and self.positive is None:
+            positive = cases.target.highest  # Directions follow the order, also if only two levels occur.
+        if directions and order is None and positive is None and len(cases.target.outputs(positive)) > 1:
             raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
-        if directions and self.positive is None and positive is not None:
-            note(f"The directions are those of the probability of {cases.classes[positive]!r}, the positive class.")
+        if directions and self.positive is None and positive is not None and order is None:
+            note(f"The directions are those of the probability of {cases.classes[positive]!r}.")
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
         if any(sum(rule.label in (None, label) for rule in kept) > max_rules for label in range(len(cases.classes))):
             raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
+        is_limited = self.max_rules is not None
         return Plan(
             loss=loss,
-            outputs=cases.target.outputs(positive),
+            outputs=outputs,
+            ranks=None if order is None else scaled_ranks(order),
             max_rules=max_rules,
+            searched_rules=max_rules if is_limited or self.n_bags > 1 else min(max_rules, SEARCHED_RULES + len(kept)),
+            max_shared=max_rules if is_limited else SHARED_RULES * len(cases.classes),
             max_conditions=self.max_conditions,
             min_support=self.min_support * (cases.counts.sum() if self.min_support < 1 else 1),
             class_counts=cases.counts,
@@ -198,6 +225,7 @@ class WeightedRuleClassifier(RuleClassifier):
             directions=directions,
             kept=kept,
             positive=positive,
+            slopes=self.slopes,
         )
 
 

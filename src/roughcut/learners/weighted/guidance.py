@@ -6,7 +6,7 @@ from typing import Any
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.learners.weighted.assembly import DECIMALS, Term
-from roughcut.rules import Condition, Rule
+from roughcut.rules import Condition, Rule, Slope
 from roughcut.rules.text.parsing import Statement, parse_rule
 from roughcut.table import Cases, Label, Table
 from roughcut.table.schema import ColumnSchema, Schema
@@ -24,6 +24,7 @@ class Kept:
     conditions: tuple[Condition, ...]
     label: int | None
     stated: int | None
+    slope: Slope | None = None
 
 
 def read_directions(monotone: Any, table: Table) -> dict[int, int]:
@@ -58,14 +59,16 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
         about = statement.about
         label = about if about is not None and cases.target.opposite(about) is None else None
         stated = None if statement.against else about
-        if (set(conditions), label) not in [(set(other.conditions), other.label) for other in kept]:
-            kept.append(Kept(conditions, label, stated))
+        if (set(conditions), label, statement.slope) not in [
+            (set(own.conditions), own.label, own.slope) for own in kept
+        ]:
+            kept.append(Kept(conditions, label, stated, statement.slope))
     return kept
 
 
 def _statement(given: Any, cases: Cases) -> Statement:
     if isinstance(given, Rule):
-        return Statement(given.premise, cases.target.position(given.decision), given.speaks_against)
+        return Statement(given.premise, cases.target.position(given.decision), given.speaks_against, slope=given.slope)
     if not isinstance(given, str):
         raise RoughcutError(f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}.")
     columns = tuple(ColumnSchema(column.attribute, categories=column.levels) for column in cases.table)

@@ -11,21 +11,26 @@ from roughcut._core.progress import Progress
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.learners.weighted.assembly import Term, terms_of
 from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.compaction import as_found, compact
+from roughcut.learners.weighted.effects import Fitted, shares_of
 from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.losses import Loss
+from roughcut.learners.weighted.ordinal import dispersion_of_ranks
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
 from roughcut.learners.weighted.validation import Validation
 from roughcut.rules import Premise
 from roughcut.rules.model.matching import Matcher
-from roughcut.table import Cases, Label
+from roughcut.table import Cases, Label, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.partition import Partition
 from roughcut.table.weights import effective_size
 
 # A bag leaves out one of this many parts of the rows: enough to vary the rules, and little enough to find them.
 BAG_PARTS = 4
+# With more classes than this, a rule's weights for them all could not be read.
+_MOST_SHARING = 8
 # Each inner fold costs a member of the teacher. With fewer rows than this in each, there is no validation.
 _FOLDS, _FEWEST_ROWS_PER_FOLD = 4, 3
 # Weights that keep this share of the rows' evidence are as good as even.
@@ -71,6 +76,9 @@ class Plan:
     loss: Loss
     outputs: list[int]
     max_rules: int
+    # How many the search finds for each class, before they are made compact; and the most in a list for all classes.
+    searched_rules: int
+    max_shared: int
     max_conditions: int
     min_support: float
     class_counts: Array
@@ -78,6 +86,9 @@ class Plan:
     directions: dict[int, int]
     kept: list[Kept]
     positive: int | None
+    slopes: bool
+    # For ordered classes, which are one task, each one's place from 0 to 1.
+    ranks: Array | None = None
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
         bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.outputs
@@ -100,34 +111,58 @@ class Plan:
             if len(bare) < len(labels):
                 # One class has shown that the table is not noise, so the others need only the usual evidence.
                 found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
-            terms = terms_of(self.loss, labels, [own.selection for own in found.values()], np.array(cases.fit_weights))
+            outputs = self._compacted(found) if effort.compacts else [as_found(own.selection) for own in found.values()]
+            terms = terms_of(self.loss, labels, outputs, np.array(cases.fit_weights))
         return Model(terms, [Route(cases.classes[label], own.route, own.even_weights) for label, own in found.items()])
 
     def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
         return self.learn(_bag(cases, rng), rng, ONE_THREAD, IN_A_BAG)
 
+    def _compacted(self, found: dict[int, Learned]) -> list[Fitted]:
+        """One list of rules serves a few classes. Many classes, or ones with kept rules, each get their own."""
+        if 1 < len(found) <= _MOST_SHARING and not self.kept:
+            ways = [self._way(label) * self._way(self.outputs[0]) for label in found]
+            return compact(list(found.values()), ways, self.max_shared, self.slopes)
+        return [compact([own], [1], self.max_rules, self.slopes)[0] for own in found.values()]
+
+    def _way(self, label: int) -> int:
+        return 1 if label == self.positive or self.ranks is not None else -1
+
     def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
-        way = 1 if label == self.positive else -1
+        way = self._way(label)
         directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
-        premises = [rule.conditions for rule in self.kept if rule.label in (None, label)]
-        covers = Matcher([Premise(own) for own in premises], cases.table).covers().view(np.uint8) if premises else ()
-        in_class = cases.y == label
+        if self.ranks is None:
+            strata = (cases.y == label).view(np.uint8)
+            targets, dispersion = strata.astype(np.float64), _dispersion(cases, label)
+        else:
+            strata, targets = cases.y, self.ranks[cases.y]
+            dispersion = dispersion_of_ranks(targets, cases.fit_weights) * float(cases.prior @ cases.class_weights)
         return Task(
             bins=bins.turned(way),
             loss=self.loss,
-            targets=in_class.astype(np.float64),
-            weights=cases.fit_weights / _dispersion(cases, label),
+            targets=targets,
+            weights=cases.fit_weights / dispersion,
             support=cases.weights * (self.class_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.y],
-            strata=in_class.view(np.uint8),
+            strata=strata,
             kept=tuple(
-                Candidate(cover, required_sign(own, directions), conditions=own)
-                for own, cover in zip(premises, covers, strict=True)
+                _candidate(rule, cases.table, directions)
+                for rule in self.kept
+                if rule.label in (None, label) or self.ranks is not None
             ),
-            max_rules=self.max_rules,
+            max_rules=self.searched_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
             uneven=effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases),
         )
+
+
+def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:
+    cover = Matcher([Premise(rule.conditions)], table).covers()[0].view(np.uint8)
+    shares = (
+        None if rule.slope is None else shares_of(rule.slope, table.columns[table.position(rule.slope.name)].floats())
+    )
+    sign = required_sign(rule.conditions, directions)
+    return Candidate(cover, sign, conditions=rule.conditions, slope=rule.slope, slope_shares=shares)
 
 
 def _dispersion(cases: Cases, label: int) -> float:

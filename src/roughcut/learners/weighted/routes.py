@@ -3,11 +3,13 @@
 All prices and gains are in deviance.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.selection import Penalty, Selection
 from roughcut.learners.weighted.sharpening import sharper_cuts
@@ -33,7 +35,7 @@ FINAL_RIDGE = 0.3
 _MANY_RULES = 12
 # Second, so many informative rows that a teacher no longer helps. However many there are, noise now and then pays
 # for a rule, so the rules must also gain far more than it could.
-_AMPLE_ROWS, _GAIN_BEYOND_NOISE = 2500, 100.0
+_AMPLE_ROWS, _GAIN_BEYOND_NOISE = 10_000, 100.0
 # Third, rules that leave only this share of the null deviance, their prices included. This also keeps a
 # teacher from padding an exact concept with more rules.
 _NEARLY_EXACT = 0.12
@@ -60,12 +62,13 @@ class Effort:
     direct_passes: int
     student_passes: int
     student_size: int  # A multiple of the rules that the teacher's gain earns.
+    compacts: bool
 
 
 # A condition pays Akaike's price for a parameter.
-ALONE = Effort(direct_ridge=1.0, direct_price=2.0, direct_passes=3, student_passes=2, student_size=1)
+ALONE = Effort(direct_ridge=1.0, direct_price=2.0, direct_passes=3, student_passes=2, student_size=1, compacts=True)
 # Averaging removes much of the noise of a bag's members, so they take more and smaller rules, and less polish.
-IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, direct_passes=1, student_passes=1, student_size=3)
+IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, direct_passes=1, student_passes=1, student_size=3, compacts=False)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,10 @@ class Learned:
     selection: Selection
     route: RouteName
     even_weights: bool = False
+    # The most rules that the evidence earns, where that is known.
+    earned: float = math.inf
+    # The rows' own targets, if the rules were fitted to a teacher's in their place.
+    observed: Array | None = None
 
 
 def select_rules(
@@ -95,7 +102,8 @@ def select_rules(
         if not verdict.has_signal:
             return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")
         if verdict.teacher_wins and verdict.teacher.converged:
-            return Learned(_distil(task, verdict, effort, rng, threads), "distilled")
+            student = _distil(task, verdict, effort, rng, threads)
+            return Learned(student, "distilled", earned=_earned(task, verdict), observed=task.targets)
         # A teacher that wins though it was cut short shows that the rows hold more than it could learn.
         needs_more_rules = verdict.teacher_wins
 
@@ -141,10 +149,13 @@ def _with_even_weights(task: Task) -> Task:
     return replace(task, weights=weights * effective_size(weights) / weights.sum(), uneven=False)
 
 
+def _earned(task: Task, verdict: Verdict) -> int:
+    return len(task.kept) + int(verdict.teacher_gain / _GAIN_PER_RULE)
+
+
 def _distil(task: Task, verdict: Verdict, effort: Effort, rng: np.random.Generator, threads: Threads) -> Selection:
     """New rules, fitted to the teacher's predictions in place of the noisy targets."""
-    earned = len(task.kept) + int(verdict.teacher_gain / _GAIN_PER_RULE)
-    max_rules = min(task.max_rules, earned * effort.student_size)
+    max_rules = min(task.max_rules, _earned(task, verdict) * effort.student_size)
     imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
     return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.student_passes)
 

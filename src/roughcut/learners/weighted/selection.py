@@ -114,6 +114,13 @@ class Selection:
                 break
         return self
 
+    def shapes_beside(self, predictions: Array, penalty: Penalty, n_starts: int) -> list[Shape]:
+        """Rules that would improve on these other predictions, from a search of each sign and some random starts."""
+        packing = pack(*self.task.derivatives(predictions), self.penalty.ridge, self._search.signals[0])
+        starts = [_Start(1), _Start(-1), *self._random_starts()[:n_starts]]
+        found = self._threads.map(lambda start: self._find(start, packing, penalty), starts)
+        return [rule.shape for rule in found if rule and rule.shape]
+
     def _revise(self, position: int) -> None:
         rule, (others, reduced) = self.rules[position], self._without(position)
         sign = rule.sign or (1 if self.fit.coefficients[position + 1] > 0 else -1)
@@ -151,7 +158,7 @@ class Selection:
         fits: dict[tuple[int, bytes], Fit] = {}
 
         def propose(start: _Start) -> _Proposal | None:
-            found = self._find(start, packing)
+            found = self._find(start, packing, self.penalty)
             if found is None:
                 return None
             # Only the rule under revision may be repeated, and only in fewer conditions.
@@ -170,13 +177,13 @@ class Selection:
         self.rules, self.fit = best.rules, best.fit
         return True
 
-    def _find(self, start: _Start, packing: Packing) -> Candidate | None:
+    def _find(self, start: _Start, packing: Packing, penalty: Penalty) -> Candidate | None:
         bins, table = self.task.bins, self.task.bins.table
         shape = (start.shape or self._empty).copy()
         if (attribute := start.half_of) is not None:
             shape.attributes[0], shape.lengths[0] = attribute, 1
             shape.allowed[0, : 1 if table.n_levels[attribute] else max(1, table.n_bins[attribute] // 2)] = 1
-        scoring = Scoring(start.sign, self.penalty.first, self.penalty.later, self._min_support, packing)
+        scoring = Scoring(start.sign, penalty.first, penalty.later, self._min_support, packing)
         failed = np.empty(len(self.task.targets), np.uint16)
         net = improve_rule(table, self._search, scoring, shape, failed)
         if not net > 0:

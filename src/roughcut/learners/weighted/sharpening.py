@@ -41,7 +41,7 @@ def _cuts_for(task: Task, shape: Shape) -> Iterator[tuple[int, float]]:
 
 
 def _edges(task: Task, attribute: int, allowed: Array) -> Iterator[int]:
-    if task.bins.values[attribute] is not None:
+    if task.bins.movable[attribute]:
         yield from np.flatnonzero(np.diff(allowed[: task.bins.partitions[attribute].n_parts])).tolist()
 
 

@@ -9,7 +9,7 @@ from roughcut._core.arrays import Array
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.losses import Loss
 from roughcut.learners.weighted.records import Shape
-from roughcut.rules import Condition
+from roughcut.rules import Condition, Slope
 
 
 @dataclass(eq=False, slots=True)
@@ -17,7 +17,7 @@ class Candidate:
     """A rule, with the rows that it covers (uint8). `sign` is the one that its weight must keep, or 0.
 
     A searched rule has a `shape` over bins, and one that the user keeps has `conditions`. `length` is the number of
-    conditions that it is charged for.
+    conditions that it is charged for. The search takes a kept `slope` for a step; later steps use its `slope_shares`.
     """
 
     cover: Array
@@ -25,10 +25,17 @@ class Candidate:
     length: float = 1.0
     shape: Shape | None = None
     conditions: tuple[Condition, ...] = ()
+    slope: Slope | None = None
+    slope_shares: Array | None = None
     size: int = field(init=False)
 
     def __post_init__(self) -> None:
         self.size = int(np.count_nonzero(self.cover.view(np.bool_)))
+
+    @property
+    def amounts(self) -> Array:
+        """From 0 to 1 for each row."""
+        return self.cover if self.slope_shares is None else self.cover * self.slope_shares
 
     def repeats(self, other: "Candidate") -> bool:
         """Whether the two cover the same rows or the opposite ones, so that one weight could serve for both."""

@@ -26,7 +26,7 @@ _TINY = 1e-12
 class Patterns(NamedTuple):
     """Rows merged by the rules that they meet, each pattern with its rows' mean target and total weight."""
 
-    design: Array  # design[term, pattern] is 0 or 1 (float32). The first term, the base, is 1 throughout.
+    design: Array  # design[term, pattern] is from 0 to 1 (float32). The first term, the base, is 1 throughout.
     targets: Array
     weights: Array
     of_row: Array  # Each row's pattern (uint32).
@@ -106,7 +106,7 @@ def newton_step(
     """
     n_terms, n_patterns = design.shape
     slopes, gram, steps = np.empty(n_terms), np.empty((n_terms, n_terms)), np.empty(n_terms)
-    units, own_units = np.empty(n_patterns, np.int32), np.empty(n_patterns, np.int32)
+    units, own_units = np.empty(n_patterns, np.float32), np.empty(n_patterns, np.float32)
     narrow_gradients, partial_sums = np.empty(n_patterns, np.float32), np.empty(n_patterns // _SLICES, np.float32)
     total_curvature = _TINY
     for at in range(n_patterns):
@@ -120,10 +120,10 @@ def newton_step(
     for term in range(n_terms):
         own = design[term]
         for at in range(n_patterns):
-            own_units[at] = np.int32(own[at]) * units[at]
+            own_units[at] = own[at] * units[at]
         slopes[term] = _dot(own, narrow_gradients, partial_sums) - (ridge * coefficients[term] if term else 0.0)
         for other in range(term + 1):
-            gram[term, other] = gram[other, term] = unit * _sum_where(own_units, design[other])
+            gram[term, other] = gram[other, term] = unit * _whole_dot(own_units, design[other])
         gram[term, term] += ridge if term else _BASE_DAMPING
     largest = _solve(gram, slopes, signs, coefficients, steps)
     for term in range(n_terms):
@@ -162,10 +162,10 @@ def _solve(gram: Array, slopes: Array, signs: Array, coefficients: Array, steps:
 
 
 @inner_kernel
-def _sum_where(counts: Array, wanted: Array) -> int:
+def _whole_dot(units: Array, amounts: Array) -> int:
     total = np.int32(0)
-    for at in range(len(counts)):
-        total = np.int32(total + counts[at] * (wanted[at] > 0))  # Kept narrow, so that more fit in a vector.
+    for at in range(len(units)):
+        total = np.int32(total + np.int32(units[at] * amounts[at]))  # Kept narrow, so that more fit in a vector.
     return int(total)
 
 

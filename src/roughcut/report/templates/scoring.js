@@ -8,8 +8,10 @@ roughcut.score = function (values) {
   const typical = new Map(model.typical);
   const zeros = () => model.classes.map(() => 0);
 
+  const valueOf = (name) => values.get(name) ?? typical.get(name) ?? null;
+
   function holds(condition) {
-    const value = values.get(condition.attribute) ?? typical.get(condition.attribute) ?? null;
+    const value = valueOf(condition.attribute);
     if (value === null) return condition.missing;
     if (condition.values !== null) return condition.values.includes(value) !== condition.negated;
     const above = condition.low === null || (condition.low_closed ? value >= condition.low : value > condition.low);
@@ -21,15 +23,26 @@ roughcut.score = function (values) {
   const everyRule = model.rules.map((_, at) => at);
 
   // Each way of combining gives the probabilities and the rules that count, or null if no rule answers.
-  function bySum({ base, outputs }) {
+  function bySum({ base, outputs, order, thresholds }) {
     const totals = zeros();
     outputs.forEach((k, output) => (totals[k] = base[output]));
-    const matching = everyRule.filter(fires);
-    for (const at of matching) outputs.forEach((k, output) => (totals[k] += model.rules[at].scores[output]));
+    const fired = everyRule.filter(fires).map((at) => {
+      const { slope, scores, weight } = model.rules[at];
+      const amount = slope ? (Math.min(valueOf(slope.name), slope.high) - slope.low) / slope.per : 1;
+      outputs.forEach((k, output) => (totals[k] += scores[output] * amount));
+      return { at, effect: (weight > 0 ? "+" : "") + (slope ? Number((weight * amount).toPrecision(3)) : weight) };
+    });
+    return { probabilities: thresholds ? byThresholds(totals[outputs[0]], order, thresholds) : softmax(totals), fired };
+  }
+
+  function softmax(totals) {
     const odds = totals.map((total) => Math.exp(total - Math.max(...totals)));
-    const signed = (weight) => (weight > 0 ? "+" : "") + weight;
-    const fired = matching.map((at) => ({ at, effect: signed(model.rules[at].weight) }));
-    return { probabilities: odds.map((own) => own / sum(odds)), fired };
+    return odds.map((own) => own / sum(odds));
+  }
+
+  function byThresholds(total, order, thresholds) {
+    const above = [1, ...thresholds.map((threshold) => 1 / (1 + Math.exp(threshold - total))), 0];
+    return zeros().map((_, k) => above[order.indexOf(k)] - above[order.indexOf(k) + 1]);
   }
 
   function byFirst() {

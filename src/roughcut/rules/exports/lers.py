@@ -6,7 +6,8 @@ Each rule is three numbers (specificity, strength, matching rows) and a line suc
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.text import exact
 from roughcut.rules.exports.stored_schema import unlearned_schema
 from roughcut.rules.model.combiners import Vote
-from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.condition import Condition, in_whole_numbers
 from roughcut.rules.model.decision import Decision
 from roughcut.rules.model.model import Model, empty_cells_match
 from roughcut.rules.model.rule import Premise, Rule, rule_for_one_class
 from roughcut.table import Attribute, Label, label_text
+from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import Classes
 
 _NUMBER = r"[+-]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?"
@@ -44,14 +46,13 @@ def to_lers(model: Model) -> str:
             lines.append(
                 f"! numeric {_token(own.name)} {_range(*own.span)}" if own.span else f"! symbolic {_token(own.name)}"
             )
+    lines += [f"! whole {_token(own.name)}" for own in model.schema if own.rounded_cuts]
     concepts = zip(model.target.labels, model.class_counts, strict=True)
     lines += [f"! concept {_token(label)} {exact(count)}" for label, count in concepts]
     if empty_cells_match(model):
         lines.append("! empty cells match")
     for rule in model.rules:
-        pairs = (
-            f"({_token(own.name)}, {_value(own, model.schema[own.name].span or (0, 0))})" for own in rule.conditions
-        )
+        pairs = (f"({_token(own.name)}, {_value(own, model.schema[own.name])})" for own in rule.conditions)
         lines.append(f"{len(rule.conditions)}, {exact(rule.strength)}, {exact(rule.support)}")
         lines.append(f"{' & '.join(pairs)} -> ({_token(model.target.name or 'class')}, {_token(rule.decision)})")
     return "\n".join(lines) + "\n"
@@ -68,12 +69,24 @@ def _range(low: float, high: float) -> str:
     return f"{exact(low)}..{exact(high)}"
 
 
-def _value(condition: Condition, span: tuple[float, float]) -> str:
+def with_rounded_cuts(schema: Schema, rules: Sequence[Rule], whole: Collection[str]) -> Schema:
+    """Remember MLEM2's cutpoints between whole numbers, which the rules print as `>= 2` but LERS as 1.5."""
+    cuts: dict[str, set[float]] = {own.name: set() for own in schema if own.span and own.name in whole}
+    for condition in {own for rule in rules for own in rule.conditions if own.name in cuts}:
+        cuts[condition.name].update(end for end in (condition.low, condition.high) if end is not None and end % 1)
+    columns = (replace(own, rounded_cuts=tuple(sorted(cuts[own.name]))) if own.name in cuts else own for own in schema)
+    return replace(schema, columns=tuple(columns))
+
+
+def _value(condition: Condition, own: ColumnSchema) -> str:
     if condition.values:
         return _token(condition.values[0])
-    return _range(
-        span[0] if condition.low is None else condition.low, span[1] if condition.high is None else condition.high
-    )
+    low, high = own.span or (0, 0)
+    if condition.low is not None:
+        low = condition.low - 0.5 * (condition.low - 0.5 in own.rounded_cuts)
+    if condition.high is not None:
+        high = condition.high + 0.5 * (condition.high_closed and condition.high + 0.5 in own.rounded_cuts)
+    return _range(low, high)
 
 
 @dataclass(frozen=True)
@@ -99,15 +112,21 @@ def from_lers(text: str, source: str = "The rule file") -> Model:
     if not counts.sum() > 0:
         raise RoughcutError(f"{source} holds no rule with any strength.")
     target = Classes(tuple(sizes), written[0].decision_name if written else None)
+    whole = set(re.findall(r"(?m)^\s*! whole (\S+)\s*$", text))
     missing, rules = "! empty cells match" in text, []
     for own in written:
         conditions = tuple(_condition(attributes[name], value, spans.get(name), missing) for name, value in own.pairs)
         rules.append(_rule(own, Premise(conditions), target))
+    schema = unlearned_schema(attributes.values(), rules, missing_kinds=True, spans=spans)
+    schema = with_rounded_cuts(schema, rules, whole)
+    for at, rule in enumerate(rules):
+        conditions = tuple(in_whole_numbers(test) if test.name in whole else test for test in rule.conditions)
+        rules[at] = replace(rule, premise=Premise(conditions))
     base_rates = tuple((counts / counts.sum()).tolist())
     larger_first = tuple(np.argsort(-counts, kind="stable").tolist())
     return Model(
         combiner=Vote((tuple(rules),), base_rates, partial_matching=True),
-        schema=unlearned_schema(attributes.values(), rules, missing_kinds=True, spans=spans),
+        schema=schema,
         target=target,
         class_counts=tuple(counts.tolist()),
         decision=Decision(base_rates=base_rates, preference=larger_first, positive=target.opposite(0)),

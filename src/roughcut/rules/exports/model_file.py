@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, field, structs
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file
@@ -29,9 +29,10 @@ from roughcut.rules.exports.stored import (
 from roughcut.rules.exports.stored_schema import StoredSchema, restored_schema, stored_schema
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
 from roughcut.rules.model.decision import Decision
-from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Link, Logit, Softmax
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
+from roughcut.rules.model.slope import Slope
 from roughcut.table import Label
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
@@ -40,18 +41,29 @@ FORMAT = 2
 MAX_BYTES = 1 << 29
 
 
+class _Slope(Part):
+    name: str
+    low: float
+    high: float
+    per: float = 1.0
+    spread: Count = 0.0
+
+
 class _Rule(Part):
     conditions: tuple[StoredCondition, ...]
     decision: Label
     scores: tuple[Score, ...]
     counts: tuple[Count, ...]
     at_least: int | None = None
+    slope: _Slope | None = None
 
 
 class _Sum(Part, tag="sum", tag_field="kind"):
     base: tuple[Score, ...]
     rules: tuple[_Rule, ...]
     log_odds_of: Label | None = None
+    order: tuple[Label, ...] = ()
+    thresholds: tuple[Score, ...] = ()
 
 
 class _First(Part, tag="first", tag_field="kind"):
@@ -144,16 +156,21 @@ def _stored_decision(decision: Decision, target: Classes) -> _Decision:
     )
 
 
+def _stored_rule(rule: Rule) -> _Rule:
+    slope = None if rule.slope is None else _Slope(**vars(rule.slope))
+    return _Rule(stored_conditions(rule), rule.decision, rule.scores, rule.summary.counts, rule.at_least, slope)
+
+
 def _stored_combiner(combiner: Combiner, target: Classes) -> _Sum | _First | _Vote:
     def stored(rules: tuple[Rule, ...]) -> tuple[_Rule, ...]:
-        return tuple(
-            _Rule(stored_conditions(rule), rule.decision, rule.scores, rule.summary.counts, rule.at_least)
-            for rule in rules
-        )
+        return tuple(map(_stored_rule, rules))
 
     match combiner:
         case Sum(link=Logit(outcome)):
             return _Sum(combiner.base, stored(combiner.rules), target.labels[outcome])
+        case Sum(link=Cumulative(order, thresholds)):
+            labels = tuple(target.labels[index] for index in order)
+            return _Sum(combiner.base, stored(combiner.rules), order=labels, thresholds=thresholds)
         case Sum(link=Softmax()):
             return _Sum(combiner.base, stored(combiner.rules))
         case First():
@@ -194,15 +211,21 @@ def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Cl
                 restored_premise(rule.conditions, rule.at_least, schema),
                 rule.scores,
                 target.summary(rule.counts, target.position(rule.decision)),
+                None if rule.slope is None else Slope(**structs.asdict(rule.slope)),
             )
             for rule in rules
         )
 
     match stored:
         case _Sum():
-            link = Softmax() if stored.log_odds_of is None else Logit(target.position(stored.log_odds_of))
-            return Sum(restored(stored.rules), stored.base, link)
+            return Sum(restored(stored.rules), stored.base, _restored_link(stored, target))
         case _First():
             return First(restored(stored.rules), stored.fallback)
         case _Vote():
             return Vote(tuple(map(restored, stored.camps)), stored.fallback, stored.partial_matching)
+
+
+def _restored_link(stored: _Sum, target: Classes) -> Link:
+    if stored.order or stored.thresholds:
+        return Cumulative(tuple(map(target.position, stored.order)), stored.thresholds)
+    return Softmax() if stored.log_odds_of is None else Logit(target.position(stored.log_odds_of))

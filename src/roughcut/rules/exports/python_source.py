@@ -7,10 +7,10 @@ from roughcut.rules.exports import python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Link, Logit, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match
 from roughcut.rules.model.rule import Rule
-from roughcut.table import label_text
+from roughcut.table import Label, label_text
 
 _OPENING = '''"""Rules learned by roughcut. predict(row) and predict_proba(row) take a dict by column name."""
 
@@ -102,7 +102,7 @@ def _closing(model: Model) -> str:
 
 def _combination(model: Model) -> _Source:
     match model.combiner:
-        case Sum(link=Logit() | Softmax()) as combiner:
+        case Sum(link=Logit() | Softmax() | Cumulative()) as combiner:
             return _sum(model, combiner)
         case First():
             answers = [line for rule in model.rules for line in (_if(model, rule), f"    return {list(rule.scores)!r}")]
@@ -117,12 +117,27 @@ def _sum(model: Model, combiner: Sum) -> _Source:
     outputs, bases = combiner.link.outputs(len(labels)), combiner.starting_points(len(labels))
     lines = [f"totals = { ({label: bases.get(index, 0.0) for index, label in enumerate(labels)})!r}"]
     for rule in model.rules:
-        added = [
-            f"    totals[{labels[index]!r}] += {own!r}" for index, own in zip(outputs, rule.scores, strict=True) if own
-        ]
+        scores = zip(outputs, rule.scores, strict=True)
+        added = [f"    totals[{labels[index]!r}] += {own!r}{_times(rule)}" for index, own in scores if own]
         lines += [_if(model, rule), *added] if added else []
-    lines.append("odds = [math.exp(total - max(totals.values())) for total in totals.values()]")
-    return _Source([*lines, "return [own / sum(odds) for own in odds]"])
+    return _Source([*lines, *_through_link(combiner.link, labels)])
+
+
+def _times(rule: Rule) -> str:
+    slope = rule.slope
+    return "" if slope is None else f" * ((min(x[{slope.name!r}], {slope.high!r}) - {slope.low!r}) / {slope.per!r})"
+
+
+def _through_link(link: Link, labels: tuple[Label, ...]) -> list[str]:
+    if not isinstance(link, Cumulative):
+        odds = "odds = [math.exp(total - max(totals.values())) for total in totals.values()]"
+        return [odds, "return [own / sum(odds) for own in odds]"]
+    ranks = [link.order.index(index) for index in range(len(labels))]
+    return [
+        f"total = totals[{labels[link.order[-1]]!r}]",
+        f"above = [1.0, *(1 / (1 + math.exp(min(own - total, 700))) for own in {list(link.thresholds)!r}), 0.0]",
+        f"return [above[rank] - above[rank + 1] for rank in {ranks!r}]",
+    ]
 
 
 def _vote(model: Model, combiner: Vote) -> _Source:

@@ -49,6 +49,7 @@ class _Column(Part):
     fills_gaps: bool = False
     profile: _Profile | None = None
     span: tuple[float, float] | None = None
+    rounded_cuts: tuple[float, ...] = ()
 
 
 class StoredSchema(Part):
@@ -72,6 +73,7 @@ def stored_schema(schema: Schema) -> StoredSchema:
             fills_gaps=own.fills_gaps,
             profile=_Profile(**vars(own.profile)) if own.profile else None,
             span=own.span,
+            rounded_cuts=own.rounded_cuts,
         )
         for own in schema
     )
@@ -91,6 +93,7 @@ def restored_schema(stored: StoredSchema) -> Schema:
             fills_gaps=own.fills_gaps,
             profile=Profile(**structs.asdict(own.profile)) if own.profile else None,
             span=own.span,
+            rounded_cuts=own.rounded_cuts,
         )
         for own in stored.columns
     )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Answers:
     """What the rules say of a block of rows.
 
     `probabilities` is by class and row. `answered` is false where a row was left to the fallback. `shares()` says, by
-    rule and row, how much of the rule's weight counted: 0, 1, or a fraction in a partial vote.
+    rule and row, how much of the rule's weight counted: 0, 1, a fraction in a partial vote, or a slope's steps.
     """
 
     probabilities: Array
@@ -38,6 +38,7 @@ class Combiner(ABC):
     rules: tuple[Rule, ...]
     # The probabilities of a row that no rule answers, or None if every row is answered.
     fallback: tuple[float, ...] | None
+    takes_slopes: ClassVar[bool] = False
 
     @abstractmethod
     def apply(self, matches: Matches) -> Answers: ...
@@ -50,9 +51,18 @@ class Combiner(ABC):
     def check(self, n_classes: int) -> None:
         """Refuse scores that this way of combining cannot have."""
 
+    @property
+    def answers_all(self) -> bool:
+        """Whether no row can be left to the fallback."""
+        return self.fallback is None
+
     def receiver(self, rule: Rule) -> int:
         """The class that the rule's weight goes to."""
         return rule.summary.about
+
+    def weights_by_class(self, rule: Rule) -> dict[int, float]:
+        """What an explanation lists for the rule: its weight or, in a sum, one for each class that it moves."""
+        return {self.receiver(rule): rule.weight}
 
     def starting_points(self, n_classes: int) -> dict[int, float]:
         """What each class has before any rule adds to it."""
@@ -61,6 +71,14 @@ class Combiner(ABC):
     def influence(self, rule: Rule, n_rows: float) -> float:
         """How much the rule moves the predictions of the training rows."""
         return spread(rule, n_rows)
+
+    def covered(self, matches: Matches) -> Array:
+        """By rule and row, whether the row counts in the rule's figures."""
+        return matches.in_full()
+
+    def with_each(self, change: Callable[[Rule], Rule]) -> Self:
+        """The same way of combining, with each rule changed."""
+        return replace(self, rules=tuple(map(change, self.rules)))  # type: ignore[type-var]
 
     def under(self, decision: Decision) -> Self:
         """With each rule about the class that this decision makes of it. No score changes."""
@@ -75,18 +93,20 @@ class Sum(Combiner):
     base: tuple[float, ...]
     link: Link
     fallback = None
+    takes_slopes = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "base", tuple(map(float, self.base)))
 
     def apply(self, matches: Matches) -> Answers:
         # Added rule by rule, in the order that the exports use, so that all give the same floats.
-        matched = matches.in_full()
+        amounts = matches.amounts(self.rules)
         totals = np.repeat(np.array(self.base, dtype=np.float64)[:, None], matches.n_rows, axis=1)
-        for rule, rows in zip(self.rules, matched.view(np.uint8), strict=True):
+        for rule, rows in zip(self.rules, amounts, strict=True):
             for output in np.flatnonzero(rule.scores):
                 totals[output] += rows * float(rule.scores[output])
-        return Answers(self.link.probabilities(totals), np.ones(matches.n_rows, dtype=bool), lambda: matched)
+        answered, shape = np.ones(matches.n_rows, dtype=bool), (len(amounts), matches.n_rows)
+        return Answers(self.link.probabilities(totals), answered, lambda: np.reshape(amounts, shape))
 
     def sentence(self, target: Classes) -> str:
         return self.link.sentence(self.base, target)
@@ -102,6 +122,17 @@ class Sum(Combiner):
 
     def starting_points(self, n_classes: int) -> dict[int, float]:
         return dict(zip(self.link.outputs(n_classes), self.base, strict=True))
+
+    def weights_by_class(self, rule: Rule) -> dict[int, float]:
+        scores = zip(self.link.outputs(len(rule.summary.counts)), rule.scores, strict=True)
+        return {index: score for index, score in scores if score or index == self.receiver(rule)}
+
+    def under(self, decision: Decision) -> Self:
+        rules = (
+            rule if rule.pushes == self.receiver(rule) else replace(rule, pushes=self.receiver(rule))
+            for rule in self.rules
+        )
+        return replace(self, rules=tuple(rules))
 
 
 @dataclass(frozen=True)
@@ -126,7 +157,18 @@ class First(Combiner):
         return np.array([*(rule.scores for rule in self.rules), self.fallback]).T
 
     def sentence(self, target: Classes) -> str:
+        if any(abs(rule.weight - rule.plausibility) > 0.01 for rule in self.rules):
+            return (
+                "Apply the first that matches. Its probability is smoothed, so it can differ from the rate in its rows."
+            )
         return "Apply the first that matches."
+
+    def covered(self, matches: Matches) -> Array:
+        return self.apply(matches).shares()
+
+    @property
+    def answers_all(self) -> bool:
+        return bool(self.rules) and not self.rules[-1].conditions
 
     def check(self, n_classes: int) -> None:
         for probabilities in (self.fallback, *(rule.scores for rule in self.rules)):
@@ -180,6 +222,9 @@ class Vote(Combiner):
         probabilities[:, ~answered] = np.array(self.fallback)[:, None]
         return Answers(probabilities, answered, lambda: np.where(in_full, matched, matches.in_part() * answered))
 
+    def with_each(self, change: Callable[[Rule], Rule]) -> Self:
+        return replace(self, camps=tuple(tuple(map(change, camp)) for camp in self.camps))
+
     def _count(self, votes: Array, weights: Sequence[float]) -> tuple[Array, Array]:
         """The camps' mean shares by class and row, from each rule's votes by row; and the rows that have any."""
         shape = len(self.fallback), votes.shape[1]
@@ -213,7 +258,7 @@ class Vote(Combiner):
 def spread(rule: Rule, n_rows: float) -> float:
     """The standard deviation, over the training rows, of what the rule adds."""
     share = min(1.0, rule.support / n_rows)
-    return abs(rule.weight) * math.sqrt(share * (1 - share))
+    return math.hypot(*rule.scores) * (rule.slope.spread if rule.slope else math.sqrt(share * (1 - share)))
 
 
 def check_probabilities(values: Sequence[float], n_classes: int) -> None:

@@ -80,16 +80,29 @@ def condition_of_parts(partition: Partition, parts: Sequence[int], missing: bool
     return Condition(attribute, low, float(cuts[last]) if last < len(cuts) else None, missing=missing)
 
 
+def in_whole_numbers(condition: Condition) -> Condition:
+    """`x >= 2` for `x > 1.5`, and `x = 1` for `0.5 < x <= 1.5`. A round cut, as in `x > 3900`, reads well as it is."""
+    whole, low, high = condition, condition.low, condition.high
+    if high is not None and high % 1:
+        whole = replace(whole, high=float(math.floor(high)), high_closed=True)
+    if low is not None:
+        first = float(math.floor(low) + 1)
+        reads_better = not condition.low_closed and (first in (1, 2) or (first == whole.high and whole.high_closed))
+        whole = replace(whole, low=first, low_closed=True) if low % 1 or reads_better else whole
+    return whole if fits_attribute(whole) and (whole.low != whole.high or whole.high_closed) else condition
+
+
 def tester(condition: Condition, column: Column) -> Callable[[Array], Array]:
     """A function from some of the column's values (as float64, on a scale) to whether each meets the condition."""
     if condition.attribute.on_scale:
-        return lambda points: _within(condition, points)
+        return lambda points: within(condition, points)
     lookup = (positions_in(condition.values or (), column.levels) >= 0) != condition.negated
     lookup[-1] = condition.missing
     return lookup.take
 
 
-def _within(condition: Condition, points: Array) -> Array:
+def within(condition: Condition, points: Array) -> Array:
+    """Which points on a scale, with NaN for a gap, meet the condition."""
     met = None
     if condition.low is not None:
         met = points >= condition.low if condition.low_closed else points > condition.low
@@ -106,7 +119,7 @@ def as_set(condition: Condition) -> Condition:
     attribute = condition.attribute
     if attribute.kind != "ordered" or condition.values is not None:
         return condition
-    inside = np.flatnonzero(_within(condition, np.arange(len(attribute.levels), dtype=np.float64)))
+    inside = np.flatnonzero(within(condition, np.arange(len(attribute.levels), dtype=np.float64)))
     return Condition(attribute, values=tuple(attribute.levels[at] for at in inside), missing=condition.missing)
 
 
@@ -139,7 +152,9 @@ def as_test(condition: Condition) -> Test:
         test = Test(name, operators[condition.negated], tuple(map(label_text, condition.values)))
     else:
         test = _range_of_levels(condition) if condition.attribute.kind == "ordered" else _interval(condition)
-    return replace(test, or_missing=True) if condition.missing else test
+    return replace(
+        test, or_missing=condition.missing, of_categories=condition.attribute.kind in ("category", "ordered")
+    )
 
 
 def _range_of_levels(condition: Condition) -> Test:

@@ -1,5 +1,6 @@
 """How the totals of a sum of rules become a prediction."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import exact
-from roughcut.rules.grammar import outcome_text
+from roughcut.rules.grammar import outcome_text, value_text
 from roughcut.rules.model.figures import by_class
 from roughcut.table.target import Classes
 
@@ -27,6 +28,10 @@ class Link(ABC):
     @abstractmethod
     def sentence(self, base: Sequence[float], target: Classes) -> str:
         """How to get from the base and the weights to the probabilities by hand."""
+
+    def raised_by(self, weight: float) -> int:
+        """Where there is one total, the class that this weight makes likelier."""
+        return 0
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,9 @@ class Logit(Link):
     def outputs(self, n_classes: int) -> tuple[int, ...]:
         return (self.outcome,) if n_classes == 2 and self.outcome in (0, 1) else ()
 
+    def raised_by(self, weight: float) -> int:
+        return self.outcome if weight >= 0 else 1 - self.outcome
+
     def probabilities(self, totals: Array) -> Array:
         both = np.zeros((2, totals.shape[1]))
         both[self.outcome] = totals[0]
@@ -68,4 +76,41 @@ class Logit(Link):
         return (
             f"Start from {exact(base[0])} and add the weight of each rule that matches. "
             f"The probability of {outcome} is 1/(1+exp(-total))."
+        )
+
+
+@dataclass(frozen=True)
+class Cumulative(Link):
+    """For ordered classes, one total and a threshold between each two: McCullagh's proportional odds.
+
+    `order` has the positions of the classes, from the lowest to the highest.
+    """
+
+    order: tuple[int, ...]
+    thresholds: tuple[float, ...]
+
+    def outputs(self, n_classes: int) -> tuple[int, ...]:
+        is_whole = sorted(self.order) == list(range(n_classes)) and len(self.thresholds) == n_classes - 1 > 1
+        is_rising = all(map(math.isfinite, self.thresholds)) and list(self.thresholds) == sorted(self.thresholds)
+        return (self.order[-1],) if is_whole and is_rising else ()
+
+    def raised_by(self, weight: float) -> int:
+        return self.order[-1] if weight >= 0 else self.order[0]
+
+    def probabilities(self, totals: Array) -> Array:
+        with np.errstate(over="ignore"):
+            above = 1 / (1 + np.exp(np.array(self.thresholds)[:, None] - totals[0]))
+        probabilities = np.empty((len(self.order), totals.shape[1]))
+        probabilities[list(self.order)] = -np.diff(above, axis=0, prepend=1.0, append=0.0) + 0.0
+        return probabilities
+
+    def sentence(self, base: Sequence[float], target: Classes) -> str:
+        labels = [value_text(target.labels[index]) for index in self.order]
+        thresholds = ", ".join(
+            f"{exact(own)} for {label}" for own, label in zip(self.thresholds, labels[1:], strict=True)
+        )
+        return (
+            f"Start from {exact(base[0])} and add the weight of each rule that matches. The classes rise from "
+            f"{labels[0]} to {labels[-1]}. The probability of a class or a higher one is 1/(1+exp(threshold-total)), "
+            f"where the threshold is {thresholds}."
         )

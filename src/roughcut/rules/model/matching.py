@@ -1,6 +1,6 @@
 """Which rows meet which premises, a block of rows at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -9,8 +9,8 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.rules.model.condition import Condition, tester
-from roughcut.rules.model.rule import Premise
-from roughcut.table import Cases, Missing, Table
+from roughcut.rules.model.rule import Premise, Rule
+from roughcut.table import Cases, Column, Missing, Table
 
 Result = TypeVar("Result")
 
@@ -27,6 +27,7 @@ class Matches:
     rows: slice
     met: Array
     needed: Array
+    columns: Mapping[str, Column]
 
     @property
     def n_rows(self) -> int:
@@ -34,6 +35,14 @@ class Matches:
 
     def in_full(self) -> Array:
         return self.met >= self.needed
+
+    def amounts(self, rules: Sequence[Rule]) -> list[Array]:
+        """How many times each of these premises' rules counts for each row: 0 or 1, or a slope's steps."""
+        amounts = list(self.in_full().view(np.uint8))
+        for at, rule in enumerate(rules):
+            if rule.slope:
+                amounts[at] = amounts[at] * rule.slope.amounts(self.columns[rule.slope.name].take(self.rows).floats())
+        return amounts
 
     def in_part(self) -> Array:
         """The share of each premise's conditions that hold."""
@@ -69,7 +78,9 @@ class Matcher:
         n_lines, n_rows = len(self._slots) + self._n_conditions + 1, self._table.n_rows
         size = int(np.clip(_BLOCK_CELLS // n_lines, _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS))
         blocks = [slice(start, min(start + size, n_rows)) for start in range(0, max(n_rows, 1), size)]
-        return threads.map(lambda rows: function(Matches(rows, self._count_met(rows), self._needed)), blocks)
+        return threads.map(
+            lambda rows: function(Matches(rows, self._count_met(rows), self._needed, self._columns)), blocks
+        )
 
     def covers(self) -> Array:
         """Whether each premise (first axis) covers each row."""
@@ -92,13 +103,26 @@ class Matcher:
         return counts
 
 
+def design_of(rules: Sequence[Rule], table: Table, missing_kinds: bool = False) -> Array:
+    """By rule (first axis) and row, how many times the rule counts if it is taken by itself."""
+
+    def amounts(matches: Matches) -> Array:
+        return np.array(matches.amounts(rules), dtype=np.float64).reshape(len(rules), matches.n_rows)
+
+    return np.concatenate(Matcher([rule.premise for rule in rules], table, missing_kinds).map(amounts), axis=1)
+
+
 def tallies(
-    premises: Sequence[Premise], cases: Cases, missing_kinds: bool = False, threads: Threads = ONE_THREAD
+    premises: Sequence[Premise],
+    cases: Cases,
+    missing_kinds: bool = False,
+    threads: Threads = ONE_THREAD,
+    covered: Callable[[Matches], Array] = Matches.in_full,
 ) -> Array:
-    """For each premise, the target's tally of the rows that it covers. See `Target.tally`."""
+    """For each premise, the target's tally of the rows that it has `covered`. See `Target.tally`."""
 
     def tally(matches: Matches) -> Array:
-        return cases.target.tally(matches.in_full(), cases.y[matches.rows], cases.weights[matches.rows])
+        return cases.target.tally(covered(matches), cases.y[matches.rows], cases.weights[matches.rows])
 
     by_block = Matcher(premises, cases.table, missing_kinds).map(tally, threads)
     return np.asarray(np.sum(by_block, axis=0, dtype=np.float64))

@@ -14,7 +14,7 @@ from roughcut.rules.model.condition import Condition, fits_attribute
 from roughcut.rules.model.decision import Decision
 from roughcut.rules.model.matching import Matcher, Matches
 from roughcut.rules.model.rule import Rule
-from roughcut.table import Table
+from roughcut.table import Attribute, Table
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
 
@@ -58,6 +58,8 @@ class Model:
         for rule in self.combiner.rules:
             _check_rule(rule, self.target)
         self.combiner.check(n_classes)
+        if not self.combiner.takes_slopes and any(rule.slope for rule in self.combiner.rules):
+            raise RoughcutError("Only a sum of rules can have slopes.")
         conditions = {condition for rule in self.combiner.rules for condition in rule.conditions}
         _check_conditions(conditions, self.schema)
         object.__setattr__(self, "schema", self.schema.using({condition.name for condition in conditions}))
@@ -115,6 +117,10 @@ def _check_rule(rule: Rule, target: Classes) -> None:
         raise RoughcutError(f"The rule 'IF {rule.premise}' has a score that is not a finite number.")
     if not 0 <= rule.premise.needed <= len(rule.conditions):
         raise RoughcutError(f"A rule needs {rule.premise.needed} conditions, but has {len(rule.conditions)}.")
+    if rule.slope:
+        start = Condition(Attribute(rule.slope.name, "number"), low=rule.slope.low)
+        if start not in rule.conditions or rule.at_least is not None:
+            raise RoughcutError(f"A slope that starts at {rule.slope.low} needs the condition '{start}'.")
 
 
 def _check_conditions(conditions: set[Condition], schema: Schema) -> None:

@@ -1,11 +1,13 @@
 """One rule: a premise, a score for each output, and a summary of its training rows."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from roughcut._core.html import html_table
 from roughcut._core.text import amount, exact
-from roughcut.rules.grammar import AGAINST, premise_pieces, value_text
+from roughcut.rules.grammar import HIGHER, LESS_LIKELY, LOWER, MORE_LIKELY, OTHERWISE, premise_pieces, value_text
 from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.slope import Slope, as_growth
 from roughcut.table import Label
 from roughcut.table.target import ClassCounts
 
@@ -38,20 +40,28 @@ class Rule:
         The conditions, and how many of them must hold.
     scores : tuple of float
         What it gives to each output of its model when it fires: log-odds, votes or probabilities. A sum for two
-        classes has one output, and every other model has one for each class.
+        classes or for ordered ones has one output, and every other model has one for each class.
     summary : ClassCounts
-        The training rows of each class that it covers, and the class that it is about.
+        The training rows of each class that it covers, and the class that it is about. In an ordered list,
+        it covers only the rows that no earlier rule does.
+    slope : Slope, optional
+        Makes the scores count once for each step of a number, and not just once.
+    pushes : int, optional
+        The position of the class whose log-odds its weight moves. A sum sets this for its rules.
     """
 
     premise: Premise
     scores: tuple[float, ...]
     summary: ClassCounts
+    slope: Slope | None = None
+    pushes: int | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scores", tuple(map(float, self.scores)))  # Not NumPy's, which print differently.
 
     def __str__(self) -> str:
-        return f"IF {self.premise} THEN {AGAINST * self.speaks_against}{value_text(self.decision)}"
+        opening = f"IF {self.premise} THEN" if self.conditions or self.pushes is not None else OTHERWISE
+        return f"{opening} {conclusion_of(self, value_text)}"
 
     def __repr__(self) -> str:
         text = str(self)
@@ -80,7 +90,7 @@ class Rule:
 
     @property
     def decision(self) -> Label:
-        """The class after THEN."""
+        """The class that it predicts, or pushes towards. Among ordered classes, that is the highest or the lowest."""
         return self.summary.label
 
     @property
@@ -90,7 +100,7 @@ class Rule:
 
     @property
     def speaks_against(self) -> bool:
-        """Whether it makes its decision less likely. A sum for two classes names the class that it raises instead."""
+        """Whether it makes its decision less likely. With one output, its decision is the class that it raises."""
         return len(self.scores) > 1 and self.weight < 0
 
     @property
@@ -122,6 +132,18 @@ class Rule:
     def certain(self) -> bool:
         """Whether it lies inside the lower approximation of its decision: no covered row disagrees."""
         return self.summary.certain
+
+
+def conclusion_of(rule: Rule, text_of: Callable[[Label], str]) -> str:
+    """The THEN part. A rule of a sum says which way it pushes, as most of its rows may have another class."""
+    labels = rule.summary.labels
+    if rule.pushes is None:
+        return text_of(rule.decision)
+    if len(rule.scores) == 1 and len(labels) > 2:
+        direction = HIGHER if rule.weight >= 0 else LOWER
+    else:
+        direction = text_of(labels[rule.pushes]) + (MORE_LIKELY if rule.weight >= 0 else LESS_LIKELY)
+    return f"{direction}{as_growth(rule.slope) if rule.slope else ''}"
 
 
 def rule_for_one_class(premise: Premise, weight: float, summary: ClassCounts) -> Rule:

@@ -45,9 +45,13 @@ def explanation_frame(model: Model, table: Table, index: pd.Index | None) -> pd.
 def _rule_lines(model: Model, scored: Scored) -> _Lines:
     found = scored.contributions
     assert found is not None
-    receivers = np.array([model.combiner.receiver(rule) for rule in model.rules], dtype=np.intp)
-    weights = np.array([rule.weight for rule in model.rules])
-    return _Lines(found.rows, found.rules + 1, receivers[found.rules], found.shares * weights[found.rules])
+    weights = np.full((len(model.rules), len(model.target.labels)), np.nan)
+    for own, rule in zip(weights, model.rules, strict=True):
+        by_class = model.combiner.weights_by_class(rule)
+        own[list(by_class)] = list(by_class.values())
+    entries, receivers = np.nonzero(~np.isnan(weights)[found.rules])
+    rules = found.rules[entries]
+    return _Lines(found.rows[entries], rules + 1, receivers, found.shares[entries] * weights[rules, receivers])
 
 
 def _fallback_lines(model: Model, scored: Scored) -> _Lines:
@@ -68,14 +72,22 @@ def explain_in_words(model: Model, scored: Scored) -> tuple[list[str], list[str]
     """For each row, the numbers of the rules that count for it, and those rules spelled out."""
     found, wording = scored.contributions, wording_of(model)
     assert found is not None
-    texts = [f"IF {' '.join(pieces)}" for pieces in premises(model)]
+    texts = [
+        " ".join(wording.sentence(rule, pieces, wording.conclusion(rule)))
+        for rule, pieces in zip(model.rules, premises(model), strict=True)
+    ]
     bases = model.combiner.starting_points(len(model.target.labels))
     opening = [f"base {wording.effect(base)}" for base in bases.values()] if len(bases) == 1 else []
     nothing = "no rule applies" + (f", so {fallback_text(model)}" if model.decision.abstain_label is None else "")
 
     def spell(position: int, share: float) -> str:
-        rule, partly = model.rules[position], "" if share == 1 else "in part, "
-        return f"{texts[position]} THEN {wording.conclusion(rule)} ({partly}{wording.effect(rule.weight * share)})"
+        rule = model.rules[position]
+        weights, partly = model.combiner.weights_by_class(rule), "" if share == 1 or rule.slope else "in part, "
+        effects = [
+            (f"{wording.outcome(at)} " if len(weights) > 1 else "") + wording.effect(weight * share)
+            for at, weight in weights.items()
+        ]
+        return f"{texts[position]} ({partly}{', '.join(effects)})"
 
     pairs = list(zip(found.rules.tolist(), found.shares.tolist(), strict=True))
     spelled: dict[tuple[tuple[int, float], ...], tuple[str, str]] = {}

@@ -2,7 +2,8 @@
 
 import re
 import textwrap
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,10 +18,24 @@ from roughcut.rules.text.wording import wording_of
 from roughcut.rules.text.words import Words
 
 
-def model_text(model: Model, words: bool, max_rules: int | None, width: int) -> str:
+@dataclass(frozen=True)
+class Rates:
+    """For each rule, the share of a class among its `own` rows and `overall`. It may be `one_class` for all rules."""
+
+    heading: str
+    classes: list[int]
+    own: list[float]
+    overall: list[float]
+    one_class: bool
+
+
+def model_text(
+    model: Model, words: bool, max_rules: int | None, width: int, recurrence: Sequence[str] | None = None
+) -> str:
+    """`recurrence` says how often each rule came back in the folds."""
     n_rules = len(model.rules)
     n_shown = n_rules if max_rules is None else min(max(max_rules, 0), n_rules)
-    rules = _rule_lines(model, words, n_shown, width) if n_shown else []
+    rules = _rule_lines(model, words, n_shown, width, recurrence) if n_shown else []
     if n_shown < n_rules:
         rules.append(f"... and {counted(n_rules - n_shown, 'more rule')}, not shown.")
     paragraphs = [
@@ -37,12 +52,15 @@ def how_to_apply(model: Model) -> str:
     size = counted(len(model.rules), "rule") + (
         "" if model.rules else ": nothing was found that tells the classes apart"
     )
-    return f"{size}. {model.combiner.sentence(model.target)}"
+    slopes = " A rule with 'for each' adds its weight that many times, in part too." * any(
+        rule.slope for rule in model.rules
+    )
+    return f"{size}. {model.combiner.sentence(model.target)}{slopes}"
 
 
 def how_to_decide(model: Model) -> str:
     decision, fallback, sentences = model.decision, model.combiner.fallback, []
-    if fallback is not None:
+    if fallback is not None and not model.combiner.answers_all:
         answer = fallback_text(model) if decision.abstain_label is None else value_text(decision.abstain_label)
         sentences.append(f"If no rule applies: {answer} (probabilities {by_class(model.target, fallback)}).")
     if decision.threshold is None or decision.positive is None:
@@ -68,40 +86,68 @@ def how_to_read(model: Model) -> str:
 
 
 def legend(model: Model, words: bool) -> list[str]:
-    return Words(_conditions(model)).legend() if words else []
+    return Words(_worded(model)).legend() if words else []
 
 
 def premises(model: Model, words: bool = False) -> list[list[str]]:
     """The IF part of each rule, in pieces."""
-    test_of = Words(_conditions(model)).test if words else as_test
-    tests = {condition: test_of(condition) for condition in _conditions(model)}
+    tests = {condition: as_test(condition) for condition in _conditions(model)}
+    if words:
+        scales = Words(_worded(model))
+        tests |= {condition: scales.test(condition) for condition in _worded(model)}
     if model.schema.missing_kinds:  # One sentence says what each kind of missing value meets.
         tests = {condition: replace(test, or_missing=False) for condition, test in tests.items()}
     texts = {condition: str(test) for condition, test in tests.items()}
     return [premise_pieces([texts[own] for own in rule.conditions], rule.premise.needed) for rule in model.rules]
 
 
-def plausibility(rule: Rule) -> str:
-    """Never rounded up to 1, which only a certain rule has."""
-    return "certain 1.00" if rule.certain else f"{min(rule.plausibility, 0.99):.2f}"
+def share_text(share: float) -> str:
+    """Never rounded to 0% or 100%, which only a rule without exceptions has."""
+    if share in (0, 1) or 0.095 <= share < 0.995:
+        return f"{share:.0%}"
+    return f"{min(max(share, 0.001), 0.999):.1%}"
+
+
+def rates(model: Model, rules: Sequence[Rule]) -> Rates:
+    """One class's rate among each rule's rows. Where no class stands out, each rule shows that of its own."""
+    rated, total = wording_of(model).rated, sum(model.class_counts)
+    classes = [rule.summary.about if rated is None else rated for rule in rules]
+    own = [rule.summary.counts[at] / (rule.support or 1) for rule, at in zip(rules, classes, strict=True)]
+    heading = "its class" if rated is None else wording_of(model).outcome(rated)
+    return Rates(heading, classes, own, [model.class_counts[at] / total for at in classes], rated is not None)
 
 
 def _conditions(model: Model) -> list[Condition]:
     return list(dict.fromkeys(condition for rule in model.rules for condition in rule.conditions))
 
 
-def _rule_lines(model: Model, words: bool, n_shown: int, width: int) -> list[str]:
+def _worded(model: Model) -> list[Condition]:
+    """A slope counts in numbers, so its column gets no words."""
+    sloped = {rule.slope.name for rule in model.rules if rule.slope}
+    return [condition for condition in _conditions(model) if condition.name not in sloped]
+
+
+def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence: Sequence[str] | None) -> list[str]:
     rules, wording = model.rules[:n_shown], wording_of(model)
-    figures = [
-        [str(number), weight, amount(rule.support), plausibility(rule)]
-        for number, (rule, weight) in enumerate(zip(rules, wording.weights(rules), strict=True), 1)
+    shares = rates(model, rules)
+    # Each column with its heading, and with its figure for all training rows.
+    columns = [
+        ["#", *map(str, range(1, n_shown + 1)), ""],
+        [wording.heading, *wording.weights(rules), ""],
+        ["support", *(amount(rule.support) for rule in rules), amount(sum(model.class_counts))],
+        [shares.heading, *map(share_text, shares.own), share_text(shares.overall[0]) if shares.one_class else ""],
     ]
-    header, *margins = aligned([["#", wording.heading, "support", "plausibility"], *figures], left=())
-    lines = [f"{header}  rule"]
-    for rule, margin, pieces in zip(rules, margins, premises(model, words), strict=False):
-        pieces = [f"IF {pieces[0]}", *pieces[1:], f"THEN {wording.full_conclusion(rule)}"]
-        lines += _wrapped(f"{margin}  ", pieces, width)
-    return lines
+    if not shares.one_class:
+        columns.append(["overall", *map(share_text, shares.overall), ""])
+    if recurrence is not None:
+        columns.append(["folds", *recurrence[:n_shown], ""])
+    header, *margins, all_rows = aligned([[*row, "|"] for row in zip(*columns, strict=True)], left=())
+    lines = [f"{header[:-1]}rule"]
+    for rule, margin, premise in zip(rules, margins, premises(model, words), strict=False):
+        pieces = wording.sentence(rule, premise, wording.full_conclusion(rule))
+        remark = wording.certainty(rule)
+        lines += _wrapped(margin[:-1], [*pieces, f"({remark})"] if remark else pieces, width)
+    return [*lines, f"{all_rows[:-1]}all training rows"]
 
 
 def _wrapped(margin: str, pieces: list[str], width: int) -> list[str]:

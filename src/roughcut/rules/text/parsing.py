@@ -9,6 +9,7 @@ from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, Test, read_sentence
 from roughcut.rules.model.condition import Condition, fits_attribute
 from roughcut.rules.model.rule import Premise
+from roughcut.rules.model.slope import Slope
 from roughcut.table.column import conform_column
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import Classes
@@ -18,11 +19,16 @@ _TRUTHS = {"False": False, "True": True}
 
 @dataclass(frozen=True)
 class Statement:
-    """What a rule's text says: its premise and, if it has a THEN, the class that it is about, or speaks `against`."""
+    """What a rule's text says: its premise and, if it has a THEN, the class that it is about, or speaks `against`.
+
+    To speak against one of two classes is to be about the other. Among ordered classes, a rule moves rows `up` or down.
+    """
 
     premise: Premise
     about: int | None = None
     against: bool = False
+    up: bool | None = None
+    slope: Slope | None = None
 
 
 def parse_rule(text: str, schema: Schema, target: Classes) -> Statement:
@@ -35,7 +41,11 @@ def parse_rule(text: str, schema: Schema, target: Classes) -> Statement:
     if sentence.at_least is None:
         conditions = _one_for_each_column(conditions)
     about = None if sentence.outcome is None else target.position(sentence.outcome)
-    return Statement(Premise(tuple(conditions), sentence.at_least), about, sentence.against)
+    against, growth = sentence.against, sentence.growth
+    if against and about is not None and target.opposite(about) is not None:
+        about, against = target.opposite(about), False
+    slope = None if growth is None else Slope(growth.name, float(growth.low), float(growth.high), float(growth.per))
+    return Statement(Premise(tuple(conditions), sentence.at_least), about, against, sentence.up, slope)
 
 
 def _condition(test: Test, own: ColumnSchema) -> Condition:

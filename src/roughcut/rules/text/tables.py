@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from roughcut._core.html import html_block, html_paragraph, html_table
+from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
@@ -15,7 +16,7 @@ _RULES_IN_A_NOTEBOOK = 50
 
 
 def rule_frame(model: Model, words: bool) -> pd.DataFrame:
-    rules, wording = model.rules, wording_of(model)
+    rules, wording, shares = model.rules, wording_of(model), listing.rates(model, model.rules)
     columns = {
         "rule": list(range(1, len(rules) + 1)),
         "conditions": [" ".join(pieces) for pieces in listing.premises(model, words)],
@@ -26,6 +27,8 @@ def rule_frame(model: Model, words: bool) -> pd.DataFrame:
         "plausibility": [rule.plausibility for rule in rules],
         "plausibility_low": [rule.interval[0] for rule in rules],
         "plausibility_high": [rule.interval[1] for rule in rules],
+        "rate": shares.own,
+        "overall_rate": shares.overall,
         "coverage": [_share_of_class(model, rule) for rule in rules],
         "certain": [rule.certain for rule in rules],
         "n_conditions": [len(rule.conditions) for rule in rules],
@@ -61,11 +64,14 @@ def _share_of_class(model: Model, rule: Rule) -> float:
 
 def _cells(model: Model, words: bool) -> list[list[str]]:
     wording = wording_of(model)
-    rows = [["#", "IF", "THEN", wording.heading, "support", "plausibility", "95% interval", "share of class"]]
-    for rule, premise, weight in zip(
-        model.rules, listing.premises(model, words), wording.weights(model.rules), strict=True
-    ):
-        figures = [weight, amount(rule.support), listing.plausibility(rule), "{:.2f} to {:.2f}".format(*rule.interval)]
-        share = f"{_share_of_class(model, rule):.0%}"
-        rows.append([str(len(rows)), " ".join(premise), wording.full_conclusion(rule), *figures, share])
+    shares, premises = listing.rates(model, model.rules), listing.premises(model, words)
+    weights = wording.weights(model.rules)
+    rows = [["#", "IF", "THEN", wording.heading, "support", shares.heading, "95% interval", "overall"]]
+    for at, rule in enumerate(model.rules):
+        premise = " ".join(premises[at]) if rule.conditions or model.combiner.fallback is None else "otherwise"
+        remark = wording.certainty(rule)
+        conclusion = wording.full_conclusion(rule) + (f" ({remark})" if remark else "")
+        interval = " to ".join(map(listing.share_text, wilson_interval(shares.own[at], rule.support)))
+        figures = [amount(rule.support), listing.share_text(shares.own[at]), interval]
+        rows.append([str(at + 1), premise, conclusion, weights[at], *figures, listing.share_text(shares.overall[at])])
     return rows

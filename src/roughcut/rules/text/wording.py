@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 
-from roughcut.rules.grammar import AGAINST, outcome_text, value_text
+from roughcut._core.text import counted
+from roughcut.rules.grammar import OTHERWISE, outcome_text, value_text
 from roughcut.rules.model.combiners import First, Sum
 from roughcut.rules.model.figures import by_class, with_equal_decimals
 from roughcut.rules.model.model import Model
-from roughcut.rules.model.rule import Rule
+from roughcut.rules.model.rule import Rule, conclusion_of
 from roughcut.table import label_text
+
+# The lower end of the 95% interval that a rule without exceptions reaches at 35 rows.
+_SURE_ENOUGH = 0.9
 
 
 class Wording:
     """The words for votes, which the other ways change in part."""
 
-    # What stands for rule 0 in an explanation, and what a page says before the rules and between THEN and a class.
+    # What stands for rule 0 in an explanation, and what a page says before the rules.
     no_rule = "(no rule applies)"
     introduction = ""
-    verb = ""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -31,7 +34,11 @@ class Wording:
 
     def largest_weight(self, rules: Sequence[Rule]) -> float:
         """What a full bar stands for."""
-        return max((abs(rule.weight) for rule in rules), default=0) or 1.0
+        return max(map(self.reach, rules), default=0) or 1.0
+
+    def reach(self, rule: Rule) -> float:
+        """The most that the rule gives, which its bar shows."""
+        return abs(rule.weight)
 
     def effect(self, amount: float) -> str:
         return f"vote {amount:g}"
@@ -41,7 +48,22 @@ class Wording:
 
     def conclusion(self, rule: Rule) -> str:
         """The THEN part."""
-        return AGAINST * rule.speaks_against + self.outcome(rule.summary.about)
+        return conclusion_of(rule, lambda label: outcome_text(self.model.target.name, label))
+
+    def sentence(self, rule: Rule, premise: list[str], conclusion: str) -> list[str]:
+        """The whole rule, in pieces between which a line may break."""
+        return [f"IF {premise[0]}", *premise[1:], f"THEN {conclusion}"]
+
+    @property
+    def rated(self) -> int | None:
+        """The one class whose rate every rule shows. Among several unordered classes, none need be the one."""
+        return self.model.decision.positive
+
+    def certainty(self, rule: Rule) -> str:
+        """A remark for a rule that no training row contradicts. On few rows that proves little, and it says so."""
+        if not rule.certain:
+            return ""
+        return "certain" if rule.interval[0] >= _SURE_ENOUGH else f"certain, but on only {counted(rule.support, 'row')}"
 
     def full_conclusion(self, rule: Rule) -> str:
         """With all that the column of weights leaves out."""
@@ -55,7 +77,6 @@ class Wording:
 class _SumWording(Wording):
     no_rule = "(base)"
     introduction = "Several rules can match one case. Each pushes the prediction one way, and its weight says how hard."
-    verb = "leans to"
 
     @property
     def heading(self) -> str:
@@ -66,6 +87,34 @@ class _SumWording(Wording):
 
     def effect(self, amount: float) -> str:
         return f"{amount:+g}"
+
+    @property
+    def rated(self) -> int | None:
+        outputs = list(self.model.combiner.starting_points(len(self.model.target.labels)))
+        if len(outputs) == 1 and (super().rated is None or self.model.target.opposite(outputs[0]) is not None):
+            return outputs[0]
+        return super().rated
+
+    def reach(self, rule: Rule) -> float:
+        slope = rule.slope
+        return abs(rule.weight) * (1 if slope is None else (slope.high - slope.low) / slope.per)
+
+    def full_conclusion(self, rule: Rule) -> str:
+        weights = self.model.combiner.weights_by_class(rule)
+        if len(weights) == 1:
+            return self.conclusion(rule)
+        labels = self.model.target.labels
+        others = (f"{value_text(labels[at])}: {weights[at]:+g}" for at in weights if at != rule.summary.about)
+        return f"{self.conclusion(rule)} (and {', '.join(others)})"
+
+    def certainty(self, rule: Rule) -> str:
+        return ""  # It only pushes, so it settles nothing by itself.
+
+    def more_columns(self) -> dict[str, list[float]]:
+        rules, labels = self.model.rules, self.model.target.labels
+        if all(len(self.model.combiner.weights_by_class(rule)) == 1 for rule in rules):
+            return {}
+        return {f"weight_{label_text(label)}": [rule.scores[at] for rule in rules] for at, label in enumerate(labels)}
 
 
 class _FirstWording(Wording):
@@ -85,6 +134,12 @@ class _FirstWording(Wording):
 
     def largest_weight(self, rules: Sequence[Rule]) -> float:
         return 1.0
+
+    def reach(self, rule: Rule) -> float:
+        return rule.weight if self._shown is None else rule.scores[self._shown]
+
+    def sentence(self, rule: Rule, premise: list[str], conclusion: str) -> list[str]:
+        return super().sentence(rule, premise, conclusion) if rule.conditions else [f"{OTHERWISE} {conclusion}"]
 
     def effect(self, amount: float) -> str:
         return f"probability {amount:g}"

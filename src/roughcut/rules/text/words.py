@@ -1,7 +1,7 @@
 """Names such as low, medium and high for the intervals between a model's cuts."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from dataclasses import dataclass
 
 from roughcut._core.text import printable
 from roughcut.rules.grammar import Test
@@ -18,37 +18,68 @@ _SCALES = {
 }
 
 
+@dataclass(frozen=True, order=True)
+class _Cut:
+    """A place on a scale: just before the `point`, or just `after` it."""
+
+    point: float
+    after: bool
+
+
 class Words:
     """The words for some conditions. Dates, categories and equalities already read well, and stay as they are."""
 
     def __init__(self, conditions: Iterable[Condition]) -> None:
-        cuts: dict[Attribute, set[float]] = {}
-        self._closed_below: set[Attribute] = set()
+        found: dict[Attribute, set[_Cut]] = {}
         for condition in filter(_is_range, conditions):
-            cuts.setdefault(condition.attribute, set()).update({condition.low, condition.high} - {None})  # type: ignore[arg-type]
-            if condition.low_closed or not condition.high_closed:
-                self._closed_below.add(condition.attribute)
-        self._cuts = {attribute: sorted(found) for attribute, found in cuts.items()}
+            found.setdefault(condition.attribute, set()).update(cut for cut in _ends(condition) if cut is not None)
+        # Each boundary with where the part below it ends, and where the part above it begins.
+        self._boundaries = {attribute: _boundaries(sorted(cuts)) for attribute, cuts in found.items()}
 
     def test(self, condition: Condition) -> Test:
         if not _is_range(condition):
             return as_test(condition)
-        cuts = self._cuts[condition.attribute]
-        names = _names(len(cuts) + 1)
-        first = names[0 if condition.low is None else cuts.index(condition.low) + 1]
-        last = names[-1 if condition.high is None else cuts.index(condition.high)]
-        return Test(
-            condition.name, "is", (first if first == last else f"{first} to {last}",), or_missing=condition.missing
-        )
+        boundaries = self._boundaries[condition.attribute]
+        position = {cut: at for at, boundary in enumerate(boundaries) for cut in boundary}
+        names, (low, high) = _names(len(boundaries) + 1), _ends(condition)
+        first, last = names[0 if low is None else position[low] + 1], names[-1 if high is None else position[high]]
+        words = first if first == last else f"{first} to {last}"
+        return Test(condition.name, "is", (words,), or_missing=condition.missing)
 
     def legend(self) -> list[str]:
         lines = []
-        for attribute, cuts in self._cuts.items():
-            below, x = attribute in self._closed_below, Attribute("x", "number")
-            ranges = [Condition(x, low, high, below, not below) for low, high in pairwise([None, *cuts, None])]
-            meanings = [f"{name} is {part}" for name, part in zip(_names(len(ranges)), ranges, strict=True)]
+        for attribute, boundaries in self._boundaries.items():
+            starts, stops = [None, *(above for _, above in boundaries)], [*(below for below, _ in boundaries), None]
+            parts = map(_between, starts, stops)
+            meanings = [f"{name} is {part}" for name, part in zip(_names(len(starts)), parts, strict=True)]
             lines.append(f"{printable(attribute.name)}: {'; '.join(meanings)}")
         return lines
+
+
+def _ends(condition: Condition) -> tuple[_Cut | None, _Cut | None]:
+    low = None if condition.low is None else _Cut(condition.low, after=not condition.low_closed)
+    return low, None if condition.high is None else _Cut(condition.high, after=condition.high_closed)
+
+
+def _boundaries(cuts: list[_Cut]) -> list[tuple[_Cut, _Cut]]:
+    """Among whole numbers, `<= 1` and `>= 2` are the two sides of one boundary."""
+    boundaries: list[tuple[_Cut, _Cut]] = []
+    for cut in cuts:
+        if boundaries and not cut.after and cut.point % 1 == 0 and boundaries[-1][1] == _Cut(cut.point - 1, after=True):
+            boundaries[-1] = (boundaries[-1][0], cut)
+        else:
+            boundaries.append((cut, cut))
+    return boundaries
+
+
+def _between(low: _Cut | None, high: _Cut | None) -> Condition:
+    return Condition(
+        Attribute("x", "number"),
+        low=None if low is None else low.point,
+        high=None if high is None else high.point,
+        low_closed=low is not None and not low.after,
+        high_closed=high is None or high.after,
+    )
 
 
 def _is_range(condition: Condition) -> bool:

@@ -7,7 +7,7 @@ from roughcut._core.text import amount
 from roughcut.rules.exports.sql.dialects import case, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.combiners import First, Sum, Vote
-from roughcut.rules.model.links import Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Logit, Softmax
 
 _RULES = "The rules, with the training rows that each covers."
 # PostgreSQL takes an overflow of the exponential for an error.
@@ -24,7 +24,7 @@ class Combination:
 
 def combine(steps: Steps) -> Combination:
     match steps.model.combiner:
-        case Sum(link=Logit() | Softmax()) as combiner:
+        case Sum(link=Logit() | Softmax() | Cumulative()) as combiner:
             return _sum(steps, combiner)
         case First() as combiner:
             return _first(steps, combiner)
@@ -43,15 +43,27 @@ def _sum(steps: Steps, combiner: Sum) -> Combination:
         weights = {at: rule.scores[output] for at, rule in enumerate(combiner.rules) if rule.scores[output]}
         columns.append(_total(steps, name, base, {at: _if_it_fires(steps, at, own) for at, own in weights.items()}))
     steps.add("rules", _RULES, columns)
-    if isinstance(combiner.link, Logit):
-        bounded = f"{dialect.least}({dialect.greatest([totals[0], f'-{_LARGEST_EXPONENT}'])}, {_LARGEST_EXPONENT})"
-        signs = ["-" if index == combiner.link.outcome else "" for index in range(2)]
-        return Combination("TRUE", [f"1 / (1 + EXP({sign}{bounded}))" for sign in signs])
+    match combiner.link:
+        case Logit(outcome):
+            return Combination("TRUE", [_logistic(steps, "-" * (index != outcome) + totals[0]) for index in range(2)])
+        case Cumulative(order, thresholds):
+            names = [steps.names.new(f"above class {rank + 1}") for rank in range(len(thresholds))]
+            shares = [_logistic(steps, f"{totals[0]} - ({number(own)})") for own in thresholds]
+            columns = [f"{share} AS {name}" for share, name in zip(shares, names, strict=True)]
+            steps.add("above", "The probability of passing each threshold.", columns)
+            above, ranks = ["1", *names, "0"], map(order.index, range(len(order)))
+            return Combination("TRUE", [f"{above[rank]} - {above[rank + 1]}" for rank in ranks])
     top, whole = steps.names.new("largest total"), steps.names.new("sum")
     steps.add("top", "Taken off each total, so that none overflows.", [f"{dialect.greatest(totals)} AS {top}"])
     powers = [f"EXP({dialect.greatest([f'{total} - {top}', f'-{_LARGEST_EXPONENT}'])})" for total in totals]
     steps.add("sum", "The softmax's denominator.", [f"{joined(powers, ' + ')} AS {whole}"])
     return Combination("TRUE", [f"{power} / {whole}" for power in powers])
+
+
+def _logistic(steps: Steps, total: str) -> str:
+    dialect = steps.dialect
+    bounded = f"{dialect.least}({dialect.greatest([total, f'-{_LARGEST_EXPONENT}'])}, {_LARGEST_EXPONENT})"
+    return f"1 / (1 + EXP(-{bounded}))"
 
 
 def _first(steps: Steps, combiner: First) -> Combination:
@@ -105,7 +117,9 @@ def _mean_shares(camps: list[tuple[list[str], str]]) -> Combination:
 
 
 def _if_it_fires(steps: Steps, position: int, weight: float) -> str:
-    return f"CASE WHEN {steps.fires(steps.model.rules[position].premise)} THEN {number(weight)} ELSE 0 END"
+    rule = steps.model.rules[position]
+    times = "" if rule.slope is None else f" * {steps.amount(rule.slope)}"
+    return f"CASE WHEN {steps.fires(rule.premise)} THEN {number(weight)}{times} ELSE 0 END"
 
 
 def _by_conditions_met(steps: Steps, position: int, weight: float) -> str:

@@ -2,10 +2,11 @@
 
 from roughcut._core.text import printable
 from roughcut.rules.exports.sql.cleaning import Cleaning
-from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, indented, joined
+from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, indented, joined, number
 from roughcut.rules.model.condition import Condition, as_set
 from roughcut.rules.model.model import Model, empty_cells_match
 from roughcut.rules.model.rule import Premise
+from roughcut.rules.model.slope import Slope
 from roughcut.table import label_text
 from roughcut.table.marks import PADDING
 from roughcut.table.schema import ColumnSchema
@@ -37,6 +38,12 @@ class Steps:
         if premise.needed < len(premise.conditions):
             return f"{self.count_met(premise)} >= {premise.needed}"
         return joined([self._holds(condition) for condition in premise.conditions], " AND ") or "TRUE"
+
+    def amount(self, slope: Slope) -> str:
+        """Where its rule fires."""
+        start = f"- {number(slope.low)}" if slope.low >= 0 else f"+ {number(-slope.low)}"
+        rise = f"({self.dialect.least}({self._values[slope.name]}, {number(slope.high)}) {start})"
+        return rise if slope.per == 1 else f"{rise} / {number(slope.per)}"
 
     def count_met(self, premise: Premise) -> str:
         return joined([f"CASE WHEN {self._holds(own)} THEN 1 ELSE 0 END" for own in premise.conditions], " + ") or "0"

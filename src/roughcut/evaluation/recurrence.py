@@ -1,0 +1,66 @@
+"""How often a rule comes back when the rules are learned from another sample."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut.evaluation.result import Evaluation
+from roughcut.rules import Rule, RuleSet
+from roughcut.rules.model.matching import design_of
+from roughcut.table import Table
+
+# Two rules are twins if their columns correlate at least this much, either way.
+TWINS = 0.8
+# More rows than this hardly change a correlation.
+_ROWS = 10_000
+_BLOCK_RULES = 200
+# No text or page shows more rules than this.
+MOST_RULES = 500
+
+
+def n_recurrences(rules: Sequence[Rule], model: RuleSet, others: Sequence[RuleSet], table: Table) -> Array:
+    """For each of these rules of the model, how many of the other models have its twin, on the rows of the table."""
+    if table.n_rows > _ROWS:
+        table = table.take(np.sort(np.random.default_rng(0).choice(table.n_rows, _ROWS, replace=False)))
+    own = _standardised(design_of(rules, model.read(table), model.schema.missing_kinds))
+    counts = np.zeros(len(rules), dtype=np.intp)
+    for other in others:
+        rows = other.read(table)
+        # A rule that holds for all rows correlates with nothing.
+        found = np.array([not rule.conditions for rule in rules], dtype=bool) & any(
+            not rule.conditions for rule in other
+        )
+        for start in range(0, len(other), _BLOCK_RULES):
+            theirs = _standardised(design_of(other[start : start + _BLOCK_RULES], rows, other.schema.missing_kinds))
+            found |= (np.abs(own @ theirs.T).round(4) >= TWINS).any(axis=1)
+        counts += found
+    return counts
+
+
+def recurrences(model: RuleSet, result: Evaluation, X: Any) -> list[int] | None:
+    """For each of the first rules, the folds that learned it again. None unless those had the columns of `X`."""
+    if not result.fold_rules or not model:
+        return None
+    try:
+        table = Table.of(X)
+    except (RoughcutError, TypeError):  # A column that no rule reads may hold anything.
+        return None
+    attributes = set(table.attributes)
+    if not all(own.attribute in attributes for other in (model, *result.fold_rules) for own in other.schema.used):
+        return None
+    return list(n_recurrences(model[:MOST_RULES], model, result.fold_rules, table).tolist())
+
+
+def recurrence_texts(counts: list[int] | None, result: Evaluation | None) -> list[str] | None:
+    """Such as 4/5 for each rule."""
+    return None if counts is None or result is None else [f"{count}/{len(result.fold_rules)}" for count in counts]
+
+
+def _standardised(columns: Array) -> Array:
+    """So that the product of two is their correlation."""
+    centred = columns - columns.mean(axis=1, keepdims=True)
+    lengths = np.sqrt((centred**2).sum(axis=1, keepdims=True))
+    return np.asarray(centred / np.where(lengths > 1e-9, lengths, np.inf), dtype=np.float32)

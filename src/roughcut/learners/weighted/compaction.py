@@ -1,0 +1,155 @@
+"""From the rules that the search found to a model with far fewer conditions.
+
+Step rules spend most of their conditions on imitating smooth effects, and which steps they pick is an accident of the
+sample. So the rules are chosen again from a `pool`, at a price for each condition, to follow the same targets.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.learners.weighted.effects import Effect, Fitted
+from roughcut.learners.weighted.pool import Pool
+from roughcut.learners.weighted.pooling import Found, Pooling
+from roughcut.learners.weighted.records import Shape
+from roughcut.learners.weighted.routes import Learned
+from roughcut.learners.weighted.selection import Penalty, Selection
+from roughcut.learners.weighted.stepwise import Approximation, choose
+from roughcut.learners.weighted.task import Candidate, Task
+
+# The deviance that a condition must gain: against a teacher's predictions, and against the targets themselves.
+_PRICES = {"distilled": 0.8, "direct": 3.0}
+# It must also gain this share of all that the rules explain, or on a long table every condition would pay.
+_SHARE_PRICE = 1.2e-3
+# A rule that several classes share has several weights, so its least price is this many times as high. Each class
+# explains again what the others do, so the share counts for this much.
+_SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
+# A class gets a weight in such a rule if that gains this share of the price.
+_WEIGHT_SHARE = 0.3
+# Rules of the search that leave only this share of the compact ones' deviance spell out an exact concept, and stand.
+_FAR_BETTER = 0.5
+# The share that the rows' own targets have in the final weights of rules that imitate a teacher.
+_TARGETS_SAY = 0.4
+# Keeps a rule without exceptions from claiming certainty.
+_RIDGE = 0.2
+# The search for what the first choice has left has this many random starts, and pays this many times the price for a
+# later condition, so that it proposes short rules.
+_STARTS, _SEARCH_FACTOR = 10, 2
+
+
+@dataclass(frozen=True)
+class _Compact:
+    """Each output's rules, and the `price` that they pay together."""
+
+    outputs: list[Fitted]
+    price: float
+
+
+def as_found(selection: Selection) -> Fitted:
+    """The search's own rules."""
+    task, (base, *weights) = selection.task, selection.fit.coefficients
+    effects = [_kept_effect(rule) for rule in task.kept]
+    for at, rule in enumerate(selection.searched, len(effects)):
+        assert rule.shape is not None
+        shape, cover, sign = rule.shape, rule.cover, rule.sign
+        if _says_less_than_its_opposite(shape, cover, task):
+            shape, cover, sign = shape._replace(allowed=1 - shape.allowed), 1 - cover, -sign
+            base, weights[at] = base + weights[at], -weights[at]
+        effects.append(Effect(task.bins.conditions(shape), cover, sign))
+    return Fitted.of(task, effects, np.array([base, *weights]), selection.penalty.ridge)
+
+
+def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool) -> list[Fitted]:
+    """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions."""
+    selections = [own.selection for own in outputs]
+    original = [as_found(selection) for selection in selections]
+    if not any(selection.searched for selection in selections):
+        return original
+    max_rules = int(min(max_rules, sum(own.earned for own in outputs if own.route != "none")))
+    found = [
+        Found(own.selection.task.bins, rule.shape, is_exact=own.route not in _PRICES)
+        for own in outputs
+        for rule in own.selection.rules
+        if rule.shape
+    ]
+
+    pooling = Pooling(original[0], found, slopes)
+
+    def chosen_beside(around: list[Fitted], penalty: Penalty) -> _Compact:
+        return _chosen(pooling.pool, around, ways, penalty, max_rules)
+
+    if all(own.route not in _PRICES for own in outputs):
+        # Significant rules may be exact, which the approximation does not see. They stand unless they are beaten.
+        penalty, n_kept = selections[0].penalty, len(selections[0].task.kept)
+        rival = chosen_beside(original, penalty)
+        rivals_cost = sum(own.fit.deviance for own in rival.outputs) + rival.price + penalty.price(n_kept, n_kept)
+        stand = sum(selection.penalised_deviance for selection in selections) <= rivals_cost + penalty.later / 2
+        return original if stand and sum(len(own.effects) for own in original) <= max_rules else rival.outputs
+    price = _price(outputs)
+    penalty = Penalty(_RIDGE, first=price, later=price)
+    first = chosen_beside(original, penalty).outputs
+    if len(outputs) > 1:  # Each class has brought rules of its own, so the pool is rich already.
+        return list(map(_with_less_shrinkage, first, outputs))
+    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * first[0].fit.deviance:
+        return original
+    # The search found its rules without slopes beside them. Now it can see which interactions are real.
+    search, proposing = selections[0], replace(penalty, later=_SEARCH_FACTOR * price)
+    shapes = search.shapes_beside(first[0].fit.predictions, proposing, _STARTS)
+    pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
+    return [_with_less_shrinkage(chosen_beside(first, penalty).outputs[0], outputs[0])]
+
+
+def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:
+    """A teacher is as cautious as hundreds of rules must be, which would leave these few too unsure."""
+    if learned.observed is None or fitted.task.kept:
+        return fitted
+    targets = (1 - _TARGETS_SAY) * fitted.task.targets + _TARGETS_SAY * learned.observed
+    return Fitted.of(replace(fitted.task, targets=targets), fitted.effects, fitted.fit.coefficients, fitted.ridge)
+
+
+def _chosen(pool: Pool, around: list[Fitted], ways: list[int], penalty: Penalty, max_rules: int) -> _Compact:
+    prices = np.array([penalty.price(entry.length, 1) for entry in pool.entries])
+    chosen = choose(pool, _approximation(around), np.array(ways), prices, penalty.ridge, max_rules)
+    kept = [effect for effect in around[0].effects if effect.kept]
+    effects = [*kept, *map(pool.effect, chosen.positions[len(kept) :])]
+    has_weight = (chosen.worth >= _WEIGHT_SHARE * penalty.later) | (chosen.worth == chosen.worth.max(axis=0))
+    outputs = []
+    for output, way in enumerate(ways):
+        own = np.flatnonzero(has_weight[output])
+        turned = [replace(effects[at], sign=way * effects[at].sign) for at in own]
+        start = chosen.coefficients[output, [0, *(own + 1)]]
+        outputs.append(Fitted.of(around[output].task, turned, start, penalty.ridge))
+    return _Compact(outputs, float(prices[chosen.positions[len(kept) :]].sum()))
+
+
+def _price(outputs: list[Learned]) -> float:
+    least = max(_PRICES.get(own.route, 0.0) for own in outputs)
+    explained = sum(own.selection.task.null_deviance - own.selection.fit.deviance for own in outputs)
+    if len(outputs) > 1:
+        least, explained = least * _SHARED_FACTOR, explained * _SHARED_SHARE
+    return round(max(least, _SHARE_PRICE * explained), 4)
+
+
+def _approximation(outputs: list[Fitted]) -> Approximation:
+    """Around these fits."""
+    derivatives = np.array([own.task.derivatives(own.fit.predictions) for own in outputs])
+    gradients, curvatures = derivatives[:, 0], derivatives[:, 1]
+    totals = np.array([own.fit.regression.totals(own.fit.coefficients) for own in outputs])
+    return Approximation(curvatures, curvatures * totals + gradients)
+
+
+def _kept_effect(rule: Candidate) -> Effect:
+    return Effect(rule.conditions, rule.amounts, rule.sign, rule.slope, kept=True)
+
+
+def _says_less_than_its_opposite(shape: Shape, cover: Array, task: Task) -> bool:
+    """One condition that most rows meet is better said of the few that do not, so that the base is the usual case."""
+    conditions, outside = shape.conditions(), float(task.support[cover == 0].sum())
+    if len(conditions) != 1 or not task.min_support <= outside < task.support.sum() / 2:
+        return False
+    [(attribute, allowed)] = conditions
+    partition = task.bins.partitions[attribute]
+    allowed = allowed[: partition.n_parts]
+    # The opposite of a range with two ends would be two conditions.
+    return bool(not partition.attribute.on_scale or allowed[0] or allowed[-1] or not allowed.any())
