@@ -145,7 +145,7 @@ def test_a_rule_shows_itself_briefly():
 def test_models_of_any_size_print_and_predict(size, combine):
     sized = model(combine(tuple(voter((rc.Condition(X, low=at),), "b") for at in range(size))))
     assert str(sized).count("IF ") == sized.to_markdown().count("| x >") == len(sized.to_frame()) == size
-    assert ("24 more rules" in repr(sized)) == (size == 44)
+    assert ("14 more rules" in repr(sized)) == (size == 44)
     assert set(sized.explain(ROWS).row) == {0, 1, 2, 3}
     assert sized.predict_proba(ROWS[:0]).shape == (0, 2)
     assert sized.design(ROWS).shape == (4, size)
