@@ -70,14 +70,15 @@ class RuleClassifier(TableClassifier):
         cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
         self._decision(cases)
-        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, self._prescribed(cases))
+        prescribed = self._prescribed(cases)
+        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, prescribed)
         with Threads(getattr(self, "n_jobs", None)) as threads:
             rules = self._learn(preparation.cases, threads)
         schema = preparation.schema(rules.schema, table)
         self.rules_ = replace(rules, schema=schema)
         if self._rewords_conditions():
-            kept, fixed = self._prescribed(cases), self._fixed_columns(cases)
-            self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, kept, fixed)
+            fixed = self._fixed_columns(cases)
+            self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, prescribed, fixed)
         return self
 
     @property

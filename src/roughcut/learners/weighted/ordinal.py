@@ -39,8 +39,11 @@ def with_thresholds(terms: list[Term], order: tuple[int, ...], cases: Cases) -> 
     terms = [term for term in terms if term.conditions]
     covers, totals = Matcher([Premise(term.conditions) for term in terms], cases.table).covers(), np.zeros(len(cases))
     for term, cover in zip(terms, covers, strict=True):
-        column = term.slope and cases.table.columns[cases.table.position(term.slope.name)]
-        totals += term.weight * cover * (term.slope.amounts(column.floats()) if term.slope and column else 1)
+        amounts = cover
+        if term.slope is not None:
+            column = cases.table.columns[cases.table.position(term.slope.name)]
+            amounts = cover * term.slope.amounts(column.floats())
+        totals += term.weight * amounts
     centre = float(totals.mean())
     stretch, thresholds = _proportional_odds(totals - centre, np.argsort(order)[cases.y], cases.fit_weights, len(order))
     rounded = (thresholds + stretch * centre).round(DECIMALS) + 0.0

@@ -71,10 +71,6 @@ class Model:
         return self.combiner.rules
 
 
-def matcher_of(model: Model, table: Table) -> Matcher:
-    return Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
-
-
 def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain: bool = False) -> Scored:
     """Score rows that have been read by the model's schema."""
     probabilities = np.empty((table.n_rows, len(model.target.labels)))
@@ -91,7 +87,8 @@ def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain:
         rows, rules = np.nonzero(shares)
         return rows + matches.rows.start, rules, shares[rows, rules].astype(np.float64)
 
-    blocks = [block for block in matcher_of(model, table).map(score_block, threads) if block is not None]
+    matcher = Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
+    blocks = [block for block in matcher.map(score_block, threads) if block is not None]
     contributions = Contributions(*map(np.concatenate, zip(*blocks, strict=True))) if explain else None
     return Scored(probabilities, answered, contributions)
 
