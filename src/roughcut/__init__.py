@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from roughcut.analysis import analyze as analyze
     from roughcut.evaluation import Comparison as Comparison
     from roughcut.evaluation import Evaluation as Evaluation
+    from roughcut.evaluation import RegressionEvaluation as RegressionEvaluation
+    from roughcut.evaluation import SurvivalEvaluation as SurvivalEvaluation
     from roughcut.evaluation import compare as compare
     from roughcut.evaluation import evaluate as evaluate
     from roughcut.evaluation import friedman_test as friedman_test
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from roughcut.learners.reduct_selector import ReductSelector as ReductSelector
     from roughcut.learners.rough_set import RoughSetClassifier as RoughSetClassifier
     from roughcut.learners.weighted import WeightedRuleClassifier as WeightedRuleClassifier
+    from roughcut.learners.weighted import WeightedRuleRegressor as WeightedRuleRegressor
+    from roughcut.learners.weighted import WeightedRuleSurvival as WeightedRuleSurvival
     from roughcut.report import plots as plots
     from roughcut.report.comparison_page import write_comparison as write_comparison
     from roughcut.report.page import write_report as write_report
@@ -57,6 +61,8 @@ _HOMES = {
     "DecisionTable": "sets",
     "Discretizer": "learners.discretizer",
     "Evaluation": "evaluation",
+    "SurvivalEvaluation": "evaluation",
+    "RegressionEvaluation": "evaluation",
     "MLEM2Classifier": "learners.mlem2",
     "MegaFuzzificationClassifier": "learners.fuzzy",
     "FitResult": "workflows.fit_result",
@@ -69,6 +75,8 @@ _HOMES = {
     "RuleSet": "rules",
     "Slope": "rules",
     "WeightedRuleClassifier": "learners.weighted",
+    "WeightedRuleRegressor": "learners.weighted",
+    "WeightedRuleSurvival": "learners.weighted",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",

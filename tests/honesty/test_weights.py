@@ -57,7 +57,7 @@ def test_the_scale_of_survey_weights_does_not_matter(method):
     weights, model = np.random.default_rng(0).integers(500, 3000, 200), RULE_LEARNERS[method](weight_kind="survey")
     rules = model.fit(X, y, weights).rules_
     assert str(rules) == str(RULE_LEARNERS[method]().fit(X, y, weights / 7777).rules_)
-    assert sum(rules.class_counts) == pytest.approx(200)
+    assert sum(rules.tally) == pytest.approx(200)
     X, y = patients(200, seed=1)
     weighted = rc.evaluate(rules, X, y, sample_weight=weights, weight_kind="survey")
     assert weighted.auc_se >= 0.9 * rc.evaluate(rules, X, y).auc_se

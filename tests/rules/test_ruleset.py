@@ -35,7 +35,7 @@ def model(combiner, **decision):
         combiner=combiner,
         schema=Schema.plain((X, KIND)),
         target=TARGET,
-        class_counts=(6, 4),
+        tally=(6, 4),
         decision=Decision(**{"base_rates": RATES, "preference": (0, 1), "positive": 1} | decision),
     )
 
@@ -114,7 +114,7 @@ def test_a_mean_of_votes_that_may_abstain():
         lambda: model(SUMMED.combiner, positive=None, threshold=0.5),
         lambda: model(SUMMED.combiner, positive=2),
         lambda: model(SUMMED.combiner, preference=(0, 0)),
-        lambda: replace(SUMMED, class_counts=(0, 0)),
+        lambda: replace(SUMMED, tally=(0, 0)),
         lambda: replace(SUMMED, target=Classes(("p", "q"))),
         lambda: replace(SUMMED, schema=Schema.plain((X, KIND, X))),
     ],

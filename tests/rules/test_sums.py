@@ -34,7 +34,7 @@ def model(labels, scores, base, link):
         combiner=Sum(tuple(rules), base, link),
         schema=Schema.plain([AGE, DEBT]),
         target=target,
-        class_counts=(10,) * len(labels),
+        tally=(10,) * len(labels),
         decision=Decision.likeliest(np.full(len(labels), 1 / len(labels))),
     )
 

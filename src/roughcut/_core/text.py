@@ -1,9 +1,12 @@
 """Small helpers for text that people read."""
 
+import math
 from collections.abc import Container, Sequence
 
 # Rich cuts cells short to fit its console, and these lines must stay whole.
 _NO_WIDTH_LIMIT = 1 << 30
+# A figure beyond these is written with an exponent.
+_MOST_DECIMALS, _LARGEST_IN_FULL = 7, 1e16
 
 
 def printable(text: str) -> str:
@@ -25,6 +28,22 @@ def amount(count: float) -> str:
 def exact(number: float) -> str:
     """The shortest text that reads back as this very number."""
     return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def significant(number: float, digits: int) -> float:
+    """Rounded to so many significant digits."""
+    return float(f"{number:.{digits}g}")
+
+
+def figure(number: float, precision: float | None = None) -> str:
+    """A measurement for reading: with three digits, or as many as show a difference of the size of `precision`."""
+    if not math.isfinite(number):
+        return "-"
+    size = abs(precision or number) or 1.0
+    decimals = 2 - math.floor(math.log10(size))
+    if decimals > _MOST_DECIMALS or abs(number) >= _LARGEST_IN_FULL:
+        return f"{number:.{min(3 + max(math.floor(math.log10(abs(number) / size or 1)), 0), 17)}g}"
+    return f"{number:,.{max(decimals, 0)}f}"
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Container[int] = (0,), indent: str = "") -> list[str]:

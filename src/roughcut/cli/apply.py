@@ -13,6 +13,13 @@ from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
 _FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
+Interval = Annotated[
+    float | None, typer.Option(metavar="LEVEL", help="For a number: add the range that holds this share, such as 0.9.")
+]
+Times = Annotated[
+    list[float] | None,
+    typer.Option("--at", metavar="TIME", help="For an event: add the chance of surviving this long."),
+]
 
 
 def evaluate(
@@ -26,17 +33,26 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.evaluation import evaluate_rules, rules_on
+    from roughcut.evaluation import evaluate, rules_on
     from roughcut.report.terminal import rule_check_text
     from roughcut.rules import RuleSet
     from roughcut.workflows.new_rows import read_testing
     from roughcut.workflows.roles import Roles
 
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    roles = Roles(columns.target, columns.group or (), columns.weight, columns.weight_kind)
+    roles = Roles(
+        columns.target,
+        columns.group or (),
+        columns.weight,
+        columns.weight_kind,
+        event=columns.event,
+        exposure=columns.exposure,
+    )
     rows = read_testing(data, reading.options(), roles, rules)
-    result = evaluate_rules(rules, rows.X, rows.y, rows.sample_weight, rows.groups)
-    each = rules_on(rules, rows.X, rows.y, rows.sample_weight)
+    result = evaluate(
+        rules, rows.X, rows.outcomes, exposure=rows.exposure, sample_weight=rows.sample_weight, groups=rows.groups
+    )
+    each = rules_on(rules, rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure)
     if as_json:
         sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
         print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
@@ -50,6 +66,8 @@ def predict(
     data: options.Data,
     output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    interval: Interval = None,
+    times: Times = None,
     allow_unseen: Annotated[
         bool, typer.Option("--allow-unseen", help="Go on even if most rows hold a category that the model never saw.")
     ] = False,
@@ -57,17 +75,18 @@ def predict(
     threshold: options.Threshold = None,
     reading: Reading,
 ) -> None:
-    """Write CSV: the table's columns, the prediction, and a probability per class."""
+    """Write CSV: the table's columns, the prediction, and any probabilities."""
     from roughcut.rules import RuleSet
-    from roughcut.workflows.predicting import prediction_csv
+    from roughcut.rules.model.measured_answers import Extras
+    from roughcut.workflows.predicting import Wishes, prediction_csv
 
     check_outputs([output], [model, data])
     refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
     terminal = output is None and sys.stdout.isatty()
-    pieces = prediction_csv(
-        rules, data, reading.options(), explain=explain, allow_unseen=allow_unseen, terminal=terminal
-    )
+    extras = Extras.of(rules, interval, times or None)
+    wishes = Wishes(extras=extras, explain=explain, allow_unseen=allow_unseen, terminal=terminal)
+    pieces = prediction_csv(rules, data, reading.options(), wishes)
     with closing(pieces):
         write(pieces, output)
 
@@ -87,6 +106,8 @@ def show(
     dialect: Annotated[
         str | None, typer.Option(metavar="NAME", help="For SQL: sqlite (default), duckdb or postgres.")
     ] = None,
+    interval: Interval = None,
+    times: Times = None,
     words: options.Words = False,
     output: options.Output = None,
 ) -> None:
@@ -96,4 +117,5 @@ def show(
 
     check_outputs([output], [model])
     format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
-    write([view(RuleSet.load(model), format, words, table, dialect).encode()], output)
+    for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None}
+    write([view(RuleSet.load(model), format, words, for_sql).encode()], output)

@@ -14,8 +14,6 @@ from roughcut.cli.output import json_text, refuse_endings, tell, write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
-_COMPARED = ("weighted", "rough-set", "tree", "logistic", "boosting")
-
 
 def analyze(
     *,
@@ -42,7 +40,7 @@ def analyze(
     from roughcut.workflows.roles import Roles
 
     read_options = reading.options(missing_kinds=True, **types.keywords())
-    rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ()))
+    rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ())).with_classes()
     cutting: dict[str, Any] = {
         "cuts": None if cuts == "none" else cuts,
         "n_partitions": partitions,
@@ -59,8 +57,11 @@ def compare(
     data: Annotated[list[str], typer.Argument(metavar="DATA...", help="One or more tables.")],
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="The column of classes. Repeat it if the tables' names for it differ."),
+        typer.Option(metavar="COLUMN", help="The column to predict. Repeat it if the tables' names for it differ."),
     ] = None,
+    event: options.Event = None,
+    exposure: options.Exposure = None,
+    loss: options.Loss = None,
     group: options.Group = None,
     copies: options.Copies = None,
     types: Types,
@@ -70,7 +71,8 @@ def compare(
             metavar="NAME",
             help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, "
             "mega-fuzzification, naive-bayes, "
-            f"nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default {', '.join(_COMPARED)}.",
+            "nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default weighted, rough-set, "
+            "tree, logistic and boosting. Any other target has weighted, tree, linear and boosting.",
         ),
     ] = None,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="Folds of cross-validation.")] = 5,
@@ -102,12 +104,12 @@ def compare(
     check_choice("--format", format, ("text", "csv", "json"))
     check_outputs([output, report], data)
     refuse_endings(output, (".html",), "Give the page's name to --report.")
-    methods = list(dict.fromkeys(name.strip() for names in method or _COMPARED for name in names.split(",")))
+    methods = list(dict.fromkeys(name.strip() for names in method or () for name in names.split(",")))
     result = compare_files(
         methods,
         data,
         reading.options(**types.keywords()),
-        Roles(group=group or (), ignore=types.ignore or ()),
+        Roles(group=group or (), ignore=types.ignore or (), event=event, exposure=exposure, loss=loss),
         target or (),
         cv=folds,
         random_state=seed,

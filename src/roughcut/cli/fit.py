@@ -18,6 +18,7 @@ def fit(
     columns: Columns,
     types: Types,
     method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    loss: options.Loss = None,
     learning: Learning,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
@@ -44,6 +45,7 @@ def fit(
 ) -> None:
     """Learn rules from a table, and say how well they predict.
 
+    The target may be classes, a number, a count or the time until an event.
     A rare class gets its base rate as the threshold, unless you set one.
     """
     from roughcut.workflows import fitting
@@ -51,6 +53,9 @@ def fit(
     result = fitting.fit(
         data,
         columns.target,
+        event=columns.event,
+        exposure=columns.exposure,
+        loss=loss,
         method=method,
         parameters=learning.settings(),
         positive=positive,

@@ -21,7 +21,10 @@ Words = Annotated[bool, typer.Option("--words", help="Call intervals low, medium
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all. The result is the same.")]
 Positive = Annotated[
-    str | None, typer.Option(metavar="CLASS", help="The class to find. By default the yes, or the rarer.")
+    str | None,
+    typer.Option(
+        metavar="CLASS", help="The class to find, or the value that marks an event. By default the yes, or the rarer."
+    ),
 ]
 Threshold = Annotated[
     float | None,
@@ -43,7 +46,15 @@ def panel(title: str) -> Callable[..., Any]:
 
 _columns, _learning = panel("Columns"), panel("Learning")
 
-Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column of classes.")]
+Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column to predict.")]
+Event = Annotated[
+    str | None, _columns(metavar="COLUMN", help="Whether each row had the event. The target is its time.")
+]
+Exposure = Annotated[str | None, _columns(metavar="COLUMN", help="What each row's count was counted over.")]
+Loss = Annotated[
+    str | None,
+    _learning(metavar="NAME", help="For a number: squared adds amounts, and gamma percentages. For a count: poisson."),
+]
 Group = Annotated[
     list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
 ]
@@ -56,6 +67,8 @@ Copies = Annotated[
 @dataclass
 class Columns:
     target: Target = None
+    event: Event = None
+    exposure: Exposure = None
     group: Group = None
     weight: Annotated[str | None, _columns(metavar="COLUMN", help="Each row's count, or its survey weight.")] = None
     weight_kind: Annotated[
@@ -101,7 +114,7 @@ class Learning:
         list[str] | None, _learning("--keep", metavar="RULE", help="weighted: keep a rule such as 'age > 60'.")
     ] = None
     monotone: Annotated[
-        list[str] | None, _learning(metavar="COLUMN=up|down", help="weighted: the way the risk moves.")
+        list[str] | None, _learning(metavar="COLUMN=up|down", help="weighted: the way the prediction moves.")
     ] = None
     fixed_cuts: Annotated[
         list[str] | None, _learning("--cut", metavar="COLUMN=C1,C2,...", help="weighted, rough-set: use these cuts.")

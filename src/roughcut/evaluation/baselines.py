@@ -11,11 +11,14 @@ from sklearn.preprocessing import StandardScaler
 from roughcut._core.arrays import Array
 from roughcut._core.errors import unknown_name
 from roughcut.cuts.methods import METHODS as CUTS
-from roughcut.learners.methods import METHODS, make_learner
+from roughcut.evaluation import measured_baselines
+from roughcut.learners.methods import DEFAULT_METHOD, METHODS, make_learner
 from roughcut.learners.transformer import TableTransformer
 from roughcut.table import Cases, Column, Table
 from roughcut.table.guards import Guards
+from roughcut.table.measured import Counts, Measured
 from roughcut.table.partition import Partition
+from roughcut.table.target import Target
 
 BASELINES: dict[str, tuple[str, dict[str, Any]]] = {
     "naive-bayes": ("sklearn.naive_bayes.GaussianNB", {"var_smoothing": 1e-3}),
@@ -32,9 +35,11 @@ NAMES = (*METHODS, *(f"rough-set:{cuts}" for cuts in CUTS), *_FUZZY, *BASELINES)
 _MOST_CATEGORIES = 100
 
 
-def named_model(name: str, random_state: int | None) -> Any:
+def named_model(name: str, random_state: int | None, kind: Target | None = None) -> Any:
     """One of NAMES. The name of a way to cut stands for the rough-set method with those cuts."""
-    name = name.replace("neighbors", "neighbours")
+    if isinstance(kind, Measured):
+        return _for_measured(name, random_state, kind)
+    name = "logistic" if name == "linear" else name.replace("neighbors", "neighbours")
     if name in METHODS:
         return make_learner(name, {}, {"random_state": random_state})
     if (cuts := name.removeprefix("rough-set:")) in CUTS:
@@ -42,8 +47,8 @@ def named_model(name: str, random_state: int | None) -> Any:
     if name not in NAMES:
         raise unknown_name("method", name, NAMES)
     path, settings = BASELINES.get(name) or (f"roughcut.learners.fuzzy.{_FUZZY[name]}", {})
-    module, _, kind = path.rpartition(".")
-    model = getattr(importlib.import_module(module), kind)(**settings)
+    module, _, class_name = path.rpartition(".")
+    model = getattr(importlib.import_module(module), class_name)(**settings)
     if "random_state" in model.get_params():
         model.set_params(random_state=random_state)
     return (
@@ -53,16 +58,32 @@ def named_model(name: str, random_state: int | None) -> Any:
     )
 
 
+def _for_measured(name: str, random_state: int | None, kind: Measured) -> Any:
+    if name in METHODS:
+        loss = "poisson" if isinstance(kind, Counts) else "gamma" if getattr(kind, "relative", False) else "squared"
+        return make_learner(name, {}, {"random_state": random_state, "loss": loss}, kind.task)
+    name = measured_baselines.OTHER_NAMES.get(name, name)
+    if name not in measured_baselines.BASELINES:
+        raise unknown_name(f"method for {kind.kind} called", name, (DEFAULT_METHOD, *measured_baselines.BASELINES))
+    encoder = NumericEncoder(keep_gaps=name == "boosting", has_classes=False)
+    return make_pipeline(encoder, StandardScaler(), measured_baselines.measured_baseline(name, kind, random_state))
+
+
 class NumericEncoder(TableTransformer):
     """Any table as floats: a column for each of the commonest categories, and the median for a missing number."""
 
-    def __init__(self, *, keep_gaps: bool = False, keep_columns: Any = None) -> None:
+    def __init__(self, *, keep_gaps: bool = False, keep_columns: Any = None, has_classes: bool = True) -> None:
+        self.has_classes = has_classes
         self.keep_columns = keep_columns
         self.keep_gaps = keep_gaps
 
     def fit(self, X: Any, y: Any = None) -> Self:
         table = Table.of(X)
-        table = Guards.of(self).screened(Cases.of(table, np.zeros(table.n_rows) if y is None else y)).table
+        table = (
+            Guards.of(self)
+            .screened(Cases.of(table, np.zeros(table.n_rows) if y is None or not self.has_classes else y))
+            .table
+        )
         self._remember_columns(table)
         self.encodings_ = [self._encoding(column) for column in table]
         return self

@@ -16,18 +16,20 @@ from roughcut._core.errors import RoughcutError, check_choice, check_count, note
 from roughcut._core.text import counted
 from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
+from roughcut.evaluation.compared import as_model, kind_for, named, unpacked
 from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.evaluation.fold_plan import plan_folds
-from roughcut.evaluation.result import Evaluation
+from roughcut.evaluation.measures import AUC, Measure, measure_of
 from roughcut.evaluation.sections import Section, as_html, as_text
 from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
 from roughcut.evaluation.trial import FoldResult, Trial
+from roughcut.evaluation.trials import trial_of
+from roughcut.evaluation.validated import Validated
 from roughcut.evaluation.wrappers import guards_of
 from roughcut.table import Table
 from roughcut.table.guards import Guards
 
-_FIGURES = {"auc": "auc", "auc_se": "auc_se", "accuracy": "accuracy", "coverage": "coverage"}
-_FIGURES |= {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
+_SIZES = {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
 # With fewer tables, Wilcoxon's test cannot reach 5%.
 _TABLES_FOR_SIGNIFICANCE = 6
 
@@ -50,12 +52,15 @@ class Comparison:
         The evaluation of each pair (table, method) that ran.
     errors : dict of {(str, str): str}
         The message of each pair that failed.
+    measure : Measure
+        The headline score, such as the AUC, which the tests use. It has a `key` and a `name`.
     """
 
     tables: list[str]
     methods: list[str]
-    results: dict[Pair, Evaluation]
+    results: dict[Pair, Validated]
     errors: dict[Pair, str]
+    measure: Measure = AUC
 
     def __str__(self) -> str:
         return as_text(self._sections())
@@ -74,42 +79,45 @@ class Comparison:
         -------
         DataFrame
             The `table`, `method`, `auc`, `auc_se`, `accuracy`, `coverage` (the share of rows that some rule answers),
-            mean numbers of `rules` and `conditions`, mean `seconds` of one fit, and any `error`.
+            mean numbers of `rules` and `conditions`, mean `seconds` of one fit, and any `error`. Other targets
+            have their own scores, such as `r2`, `r2_se` and `rmse`, before the `rules`.
         """
         pairs = [(table, method) for table in self.tables for method in self.methods]
         figures = {
-            name: [getattr(self.results.get(pair), source, None) for pair in pairs] for name, source in _FIGURES.items()
+            name: [getattr(self.results.get(pair), source, None) for pair in pairs]
+            for name, source in self._figures().items()
         }
         names = pd.DataFrame(pairs, columns=["table", "method"])
         return names.join(pd.DataFrame(figures, dtype=float)).assign(
             error=pd.Series([self.errors.get(pair) for pair in pairs])
         )
 
-    def scores(self, figure: str = "auc") -> pd.DataFrame:
+    def scores(self, figure: str | None = None) -> pd.DataFrame:
         """Give one figure, with a row for each table and a column for each method.
 
         Parameters
         ----------
-        figure : str, default="auc"
-            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+        figure : str, default=None
+            A column of `to_frame`, such as "auc", "rules" or "seconds". By default, the headline score.
 
         Returns
         -------
         DataFrame of shape (n_tables, n_methods)
             The figure, or NaN where a method failed or has no such figure.
         """
-        check_choice("figure", figure, _FIGURES)
+        figure = figure or self.measure.key
+        check_choice("figure", figure, self._figures())
         return self.to_frame().pivot(index="table", columns="method", values=figure).loc[self.tables, self.methods]
 
-    def wilcoxon(self, figure: str = "auc") -> pd.DataFrame:
+    def wilcoxon(self, figure: str | None = None) -> pd.DataFrame:
         """Test each pair of methods with Wilcoxon's signed-rank test.
 
         Each table is one observation, so it takes six tables to reach 5%.
 
         Parameters
         ----------
-        figure : str, default="auc"
-            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+        figure : str, default=None
+            A column of `to_frame`, such as "auc", "rules" or "seconds". By default, the headline score.
 
         Returns
         -------
@@ -119,15 +127,15 @@ class Comparison:
         """
         return pairwise_wilcoxon(self.scores(figure))
 
-    def friedman(self, figure: str = "auc") -> Friedman:
+    def friedman(self, figure: str | None = None) -> Friedman:
         """Test all methods at once with Friedman's test, and then each pair with Nemenyi's.
 
         It needs three methods and two tables. Methods that failed on every table are left out.
 
         Parameters
         ----------
-        figure : str, default="auc"
-            One of "auc", "auc_se", "accuracy", "coverage", "rules", "conditions" and "seconds".
+        figure : str, default=None
+            A column of `to_frame`, such as "auc", "rules" or "seconds". By default, the headline score.
 
         Returns
         -------
@@ -137,7 +145,7 @@ class Comparison:
         return friedman_test(self.scores(figure).dropna(axis=1, how="all"))
 
     def tests(self) -> tuple[pd.DataFrame | None, Friedman | None]:
-        """Run both tests on the AUCs, where there are enough tables and methods.
+        """Run both tests on the headline scores, where there are enough tables and methods.
 
         Returns
         -------
@@ -170,6 +178,11 @@ class Comparison:
             "friedman": friedman and vars(friedman) | {"mean_ranks": friedman.mean_ranks.to_dict()},
         }
 
+    def _figures(self) -> dict[str, str]:
+        """The attribute of an evaluation that each column holds."""
+        key, shown = self.measure.key, ("accuracy", "coverage") if self.measure == AUC else self.measure.companions
+        return {key: "score", f"{key}_se": "score_se"} | {name: name for name in shown} | _SIZES
+
     def _sections(self) -> Iterator[Section]:
         frame = self.to_frame()
         for table in self.tables:
@@ -180,8 +193,8 @@ class Comparison:
             yield Section(title=table, rows=rows, remarks=[*failures, *reasons])
         wilcoxon, friedman = self.tests()
         if wilcoxon is not None:
-            title = "Wilcoxon's signed-rank test, with one AUC per table:"
-            yield Section(title=title, rows=wilcoxon_rows(wilcoxon), left=(0, 1))
+            title = f"Wilcoxon's signed-rank test, with one {self.measure.name} per table:"
+            yield Section(title=title, rows=wilcoxon_rows(wilcoxon, self.measure), left=(0, 1))
         if friedman:
             yield Section(remarks=friedman_sentences(friedman))
         if len(self.tables) < _TABLES_FOR_SIGNIFICANCE and len(self.methods) > 1:
@@ -192,6 +205,8 @@ def compare(
     models: Mapping[str, Any] | Iterable[Any],
     tables: Mapping[str, Any] | Iterable[Any],
     *,
+    loss: str | None = None,
+    exposure: str | None = None,
     cv: Any = 5,
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -210,11 +225,17 @@ def compare(
     Parameters
     ----------
     models : list or dict
-        Scikit-learn classifiers or names of methods. The keys of a dict are the names to show. The methods are those of
+        Scikit-learn estimators or names of methods. The keys of a dict are the names to show. The methods are those of
         ``roughcut compare``, such as "weighted", "mlem2", "rough-set:mdlp", "tree", "logistic" and "boosting".
+        For a number, a count or a time, they are "weighted", "tree", "linear" and "boosting".
     tables : list or dict
         Each is ``(X, y)``, ``(X, y, groups)``, or a frame whose ``attrs["target"]`` names its target column. The keys
         of a dict are the names to show.
+    loss : {"squared", "gamma", "poisson"}, default=None
+        Says that the targets are numbers, or counts. By default the models tell, or else the targets do: two columns
+        are a time and an event, and a measurement is a number. All tables must have the same kind.
+    exposure : str, default=None
+        For counts, the column of each table that holds the exposure. It is then no predictor.
     cv : int, splitter or list of (train, test), default=5
         The folds, or their number.
     random_state : int, default=0
@@ -250,21 +271,25 @@ def compare(
     >>> found.scores().loc["patients"].to_dict()
     {'tree': 1.0, 'logistic': 1.0}
     """
-    named_models, named_tables = _named_models(models, random_state), _named(tables, lambda at, table: f"table {at}")
+    given = named(models, lambda at, model: model if isinstance(model, str) else type(model).__name__)
+    named_tables = {
+        name: unpacked(name, own, exposure) for name, own in named(tables, lambda at, _: f"table {at}").items()
+    }
+    kind = kind_for(given.values(), named_tables, loss, exposure is not None)
+    named_models = {name: as_model(model, random_state, kind) for name, model in given.items()}
     if isinstance(cv, int):
         check_count("The number of folds", cv, 2)
     store = None if checkpoint is None else Checkpoint(checkpoint)
     trials, errors = dict[Pair, Trial](), dict[Pair, str]()
-    for name, table in named_tables.items():
-        X, y, groups = _unpacked(name, table)
+    for name, (X, y, groups) in named_tables.items():
         try:
             typed = Table.of(X)
             own = [name for name in keep_columns if name in typed.names]
             guards = Guards(keep_columns=own, keep_classes=keep_classes, copies=copies)
             for model in named_models.values():
                 guards = guards.joined(guards_of(model, typed))
-            plan = plan_folds(guards.cases(typed, y, None, groups), cv, random_state)
-            trials |= {(name, method): Trial.of(model, X, plan) for method, model in named_models.items()}
+            plan = plan_folds(guards.cases(typed, y, None, groups, kind=kind), cv, random_state)
+            trials |= {(name, method): trial_of(model, X, plan) for method, model in named_models.items()}
         except RoughcutError as error:
             errors |= {(name, method): str(error) for method in named_models}
     jobs = {
@@ -296,7 +321,7 @@ def compare(
     if store and not keep_checkpoint:
         for key in keys.values():
             store.remove(key)
-    return Comparison(list(named_tables), list(named_models), results, errors)
+    return Comparison(list(named_tables), list(named_models), results, errors, measure_of(kind))
 
 
 def _attempt(trial: Trial, train: Array, test: Array) -> FoldResult | str:
@@ -325,38 +350,6 @@ def _keys(trials: Mapping[Pair, Trial]) -> dict[tuple[Pair, int], str]:
     for pair, trial in trials.items():
         cases = trial.plan.cases
         columns = [(repr(column.attribute), column.values, repr(column.levels), column.marks) for column in cases.table]
-        whole = joblib.hash(
-            (__version__, joblib.hash(trial.model), columns, cases.y, repr(cases.classes), cases.groups)
-        )
+        whole = joblib.hash((__version__, joblib.hash(trial.model), columns, cases.y, repr(cases.target), cases.groups))
         keys |= {(pair, at): str(joblib.hash((whole, split))) for at, split in enumerate(trial.plan.splits)}
     return keys
-
-
-def _named(items: Any, name_of: Any) -> dict[str, Any]:
-    if isinstance(items, Mapping):
-        named = {str(name): item for name, item in items.items()}
-    else:
-        named = {}
-        for at, item in enumerate([items] if isinstance(items, str | pd.DataFrame) else items, 1):
-            name = name_of(at, item)
-            named[f"{name} {at}" if name in named else name] = item
-    if not named:
-        raise RoughcutError("A comparison needs at least one model and one table.")
-    return named
-
-
-def _named_models(models: Any, random_state: int) -> dict[str, Any]:
-    from roughcut.evaluation.baselines import named_model
-
-    named = _named(models, lambda at, model: model if isinstance(model, str) else type(model).__name__)
-    return {
-        name: named_model(model, random_state) if isinstance(model, str) else model for name, model in named.items()
-    }
-
-
-def _unpacked(name: str, table: Any) -> tuple[Any, Any, Any]:
-    if isinstance(table, pd.DataFrame) and "target" in table.attrs:
-        return table.drop(columns=table.attrs["target"]), table[table.attrs["target"]], None
-    if isinstance(table, tuple | list) and len(table) in (2, 3):
-        return table[0], table[1], table[2] if len(table) == 3 else None
-    raise RoughcutError(f"Give {name} as (X, y), as (X, y, groups), or as a frame with attrs['target'].")

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from roughcut._core.text import printable
+from roughcut.evaluation.measures import Measure, heading_of, text_of
 from roughcut.evaluation.significance import Friedman
 
 FEW_TABLES = "The tests take each table as one observation, since its folds overlap. Wilcoxon's needs six to reach 5%."
@@ -10,28 +11,13 @@ FEW_TABLES = "The tests take each table as one observation, since its folds over
 
 def comparison_rows(frame: pd.DataFrame) -> list[list[str]]:
     """A heading and a row of texts for each method, from one table's part of `Comparison.to_frame`."""
-    formats = {
-        "auc": ".3f",
-        "auc_se": ".3f",
-        "accuracy": ".1%",
-        "coverage": ".1%",
-        "rules": ",.1f",
-        "conditions": ",.1f",
-        "seconds": ".3f",
-    }
-    rows = [["method", "AUC", "std. error", "accuracy", "rows covered", "rules", "conditions", "seconds"]]
-    for row in frame.to_dict("records"):
-        rows.append(
-            [
-                printable(row["method"]),
-                *("-" if pd.isna(row[name]) else format(row[name], own) for name, own in formats.items()),
-            ]
-        )
-    return rows
+    keys = [key for key in frame.columns if key not in ("table", "method", "error")]
+    rows = [[printable(row["method"]), *(text_of(key, row[key]) for key in keys)] for row in frame.to_dict("records")]
+    return [["method", *map(heading_of, map(str, keys))], *rows]
 
 
-def wilcoxon_rows(pairs: pd.DataFrame) -> list[list[str]]:
-    rows = [["first", "second", "wins", "losses", "mean AUC lead", "p", "p (Holm)"]]
+def wilcoxon_rows(pairs: pd.DataFrame, measure: Measure) -> list[list[str]]:
+    rows = [["first", "second", "wins", "losses", f"mean {measure.name} lead", "p", "p (Holm)"]]
     for row in pairs[pairs["tables"] > 0].to_dict("records"):
         names = [printable(row["first"]), printable(row["second"]), str(row["wins"]), str(row["losses"])]
         rows.append([*names, f"{row['difference']:+.3f}", f"{row['p']:.3g}", f"{row['p_holm']:.3g}"])

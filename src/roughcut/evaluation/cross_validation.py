@@ -12,13 +12,15 @@ from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.held_out import evaluate_fitted
-from roughcut.evaluation.result import Evaluation
-from roughcut.evaluation.trial import FoldResult, Trial, date_used
-from roughcut.evaluation.wrappers import final_learner, guards_of, is_ours
+from roughcut.evaluation.trial import FoldResult, date_used
+from roughcut.evaluation.trials import trial_of
+from roughcut.evaluation.validated import Validated
+from roughcut.evaluation.wrappers import final_learner, guards_of, is_ours, kind_of_target
 from roughcut.rules import RuleSet
 from roughcut.table import Column, Table
 from roughcut.table.column import infer_column, positions_in
 from roughcut.table.labels import read_labels
+from roughcut.table.measured import Counts, with_exposure
 from roughcut.table.times import as_dates
 
 
@@ -27,6 +29,7 @@ def evaluate(
     X: Any,
     y: Any,
     *,
+    exposure: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
     weight_kind: str | None = None,
@@ -39,8 +42,8 @@ def evaluate(
     copies: bool | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
-) -> Evaluation:
-    """Score any scikit-learn classifier on rows that it has not learned from.
+) -> Any:
+    """Score any scikit-learn classifier, regressor or survival model on rows that it has not learned from.
 
     A `RuleSet` is scored as it is. So is one of our fitted learners, if these rows are new to it and neither `cv` nor
     `time` is given. Everything else is cross-validated, in stratified folds that keep groups, units and copies of a row
@@ -49,11 +52,13 @@ def evaluate(
     Parameters
     ----------
     model : estimator or RuleSet
-        A classifier, pipeline or search over settings. It is not changed: each fold fits a clone.
+        An estimator, pipeline or search over settings. It is not changed: each fold fits a clone.
     X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
         The rows.
     y : array-like of shape (n_samples,)
-        The class of each row.
+        The class, number or count of each row; or its time and its event, in two columns.
+    exposure : array-like of shape (n_samples,), default=None
+        For counts, what each was counted over. Another library's regressor learns the rates, weighted by it.
     groups : array-like or dataframe, default=None
         Rows that agree on these values stay in one fold, in a learner's inner folds too.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -84,8 +89,8 @@ def evaluate(
 
     Returns
     -------
-    Evaluation
-        The AUC with its interval, and the other figures. ``print`` shows them in words.
+    Evaluation, RegressionEvaluation or SurvivalEvaluation
+        The score with its interval, and the other figures. ``print`` shows them in words.
 
     Examples
     --------
@@ -98,6 +103,10 @@ def evaluate(
     overrides = {"weight_kind": weight_kind, "keep_columns": keep_columns, "keep_classes": keep_classes}
     overrides = {name: value for name, value in (overrides | {"copies": copies}).items() if value is not None}
     timed = time is not None and time is not False
+    kind = model.target if isinstance(model, RuleSet) else kind_of_target(model, y, exposure is not None)
+    if exposure is not None and not isinstance(kind, Counts):
+        raise RoughcutError(f"An exposure is for counts, but this model predicts {kind.kind}.")
+    y = with_exposure(y, exposure)
     if isinstance(model, RuleSet):
         if timed:
             raise RoughcutError("A RuleSet is not fitted again, so time does not apply. Give it the later rows alone.")
@@ -109,10 +118,10 @@ def evaluate(
             return replace(result, reasons=("It was not fitted again, as these rows are new to it.", *result.reasons))
         history = ("The learner was fitted again, as it may have seen these rows, or knows other columns.",)
     guards = replace(guards_of(model, table), **overrides)
-    cases = guards.cases(table, y, sample_weight, groups, drops_columns=is_ours(final_learner(model)))
+    cases = guards.cases(table, y, sample_weight, groups, drops_columns=is_ours(final_learner(model)), kind=kind)
 
-    def validate(by: Column | None) -> tuple[Evaluation, list[FoldResult]]:
-        trial = Trial.of(model, X, plan_folds(cases, cv, random_state, by), positive, threshold)
+    def validate(by: Column | None) -> tuple[Validated, list[FoldResult]]:
+        trial = trial_of(model, X, plan_folds(cases, cv, random_state, by), positive, threshold)
         jobs = [partial(trial.run, *split) for split in trial.plan.splits]
         with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
             folds = run_all(jobs, n_jobs, "cross-validating, folds")
@@ -133,17 +142,19 @@ def evaluate(
     except RoughcutError as error:
         note(f"The rules use the date {date.name!r}, and may not hold for later rows. {error}")
         return result
-    if later.auc_interval[1] < result.auc:
+    if later.score_interval[1] < result.score:
         note(
-            f"The rules use the date {date.name!r}. On later rows the AUC is {later.auc:.3f}, not {result.auc:.3f}, "
-            "so expect less of future cases."
+            f"The rules use the date {date.name!r}. On later rows the {result.measure.name} is {later.score:.3f}, "
+            f"not {result.score:.3f}, so expect less of future cases."
         )
     why = f"The rules use the date {date.name!r}, so they may not hold for later rows."
     return replace(result, later=replace(later, reasons=(why, later.reasons[0])))
 
 
 def _knows_a_class(model: Any, y: Any) -> bool:
-    return bool((positions_in(read_labels(y, len(y))[1], list(model.classes_)) >= 0).any())
+    return not hasattr(model, "classes_") or bool(
+        (positions_in(read_labels(y, len(y))[1], list(model.classes_)) >= 0).any()
+    )
 
 
 def _time_column(time: Any, table: Table) -> Column:

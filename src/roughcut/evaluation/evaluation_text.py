@@ -3,18 +3,19 @@
 import math
 
 from roughcut._core.text import amount, exact, percent
-from roughcut.evaluation.interval import AucEstimate
+from roughcut.evaluation.interval import Estimate
+from roughcut.evaluation.measures import Measure, text_of
 from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.rules.grammar import value_text
 from roughcut.table import Label
 
 
-def auc_row(name: str, auc: AucEstimate) -> list[str]:
-    if math.isnan(auc.mean):
-        return [name, "-", "not defined, as the tested rows hold one class"]
-    low, high = auc.interval
-    verdict = "; no better than chance" if low <= 0.5 else ""
-    return [name, f"{auc.mean:.3f}", f"95% interval {low:.3f} to {high:.3f}{verdict}"]
+def score_row(name: str, score: Estimate, measure: Measure) -> list[str]:
+    if math.isnan(score.mean):
+        return [name, "-", f"not defined, as {measure.undefined}"]
+    mean, low, high = (text_of(measure.key, own) for own in (score.mean, *score.interval))
+    verdict = f"; no better than {measure.rival}" if score.interval[0] <= measure.chance else ""
+    return [name, mean, f"95% interval {low} to {high}{verdict}"]
 
 
 def decision_rows(point: OperatingPoint, positive: Label | None, baseline_accuracy: float) -> list[list[str]]:

@@ -11,6 +11,8 @@ from roughcut._core.errors import RoughcutError, check_count, listing, note
 from roughcut._core.text import counted
 from roughcut.table import Cases, Column
 from roughcut.table.folds import assign_folds, blocks, given_splits, spread_counts, with_given_groups
+from roughcut.table.measured import Quantity
+from roughcut.table.target import Classes
 
 DEFAULT_FOLDS = 5
 # scikit-learn places one group at a time, which takes seconds beyond this many.
@@ -43,7 +45,8 @@ def plan_folds(cases: Cases, cv: Any, random_state: int | None, time: Column | N
     `cv` is a number of folds, None for five, a splitter or a list of splits. `time` has a value per row of the
     caller's table.
     """
-    if np.count_nonzero(cases.counts) < 2:
+    has_classes = isinstance(cases.target, Classes)
+    if has_classes and np.count_nonzero(cases.counts) < 2:
         raise RoughcutError("The target has only one class, so there is nothing to tell apart. Check the column.")
     cv = DEFAULT_FOLDS if cv is None else cv
     given, reasons = not isinstance(cv, int | np.integer), dependence_reasons(cases)
@@ -72,7 +75,8 @@ def plan_folds(cases: Cases, cv: Any, random_state: int | None, time: Column | N
         splits = _splits_of(folds)
     else:
         splits = _stratified_splits(cases, count, None, random_state)
-    first = "Folds are drawn at random within each class, as no groups, units or copies tie rows together."
+    within = "within each class" if has_classes else "among like outcomes"
+    first = f"Folds are drawn at random {within}, as no groups, units or copies tie rows together."
     return FoldPlan(cases, splits, None, "random", heading, (first, *reasons))
 
 
@@ -116,22 +120,31 @@ def _given_plan(cases: Cases, cv: Any, together: Array | None) -> FoldPlan:
 
 
 def _number_of_folds(cases: Cases, wanted: int, together: Array | None) -> int:
-    second_class = np.sort(np.bincount(cases.y, cases.frequencies))[-2]
     n_groups = cases.frequencies.sum() if together is None else len(np.unique(together))
-    count = int(min(wanted, second_class, n_groups))
+    if isinstance(cases.target, Classes):
+        scarce, lack = np.sort(np.bincount(cases.y, cases.frequencies))[-2], "only one class has more than one row"
+        what = "rows of the second class"
+    elif isinstance(cases.target, Quantity):
+        scarce, lack, what = n_groups, "", "rows"
+    else:
+        scarce, lack, what = cases.frequencies[cases.y["amount"] > 0].sum(), "only one row has an event", "events"
+    count = int(min(wanted, scarce, n_groups))
     if count < 2:
-        cause = "all rows are in one group" if n_groups < 2 else "only one class has more than one row"
-        raise RoughcutError(f"Cross-validation is not possible: {cause}.")
+        raise RoughcutError(
+            f"Cross-validation is not possible: {'all rows are in one group' if n_groups < 2 else lack}."
+        )
     if count < wanted:
-        note(f"Used {count} folds, not {wanted}: there are too few groups, or rows of the second class.")
+        note(f"Used {count} folds, not {wanted}: there are too few groups, or {what}.")
     return count
 
 
 def _stratified_splits(cases: Cases, count: int, together: Array | None, random_state: int | None) -> list[Split]:
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
-    if together is not None and len(np.unique(together)) > _MANY_GROUPS:
-        return _splits_of(assign_folds(cases, count, (), np.random.default_rng(random_state)))
+    is_too_small = np.bincount(cases.strata).max() < count
+    if is_too_small or (together is not None and len(np.unique(together)) > _MANY_GROUPS):
+        rng = np.random.default_rng(random_state)
+        return _splits_of(assign_folds(cases, count, [rng.permutation(len(cases))] if is_too_small else (), rng))
     splitter = StratifiedKFold if together is None else StratifiedGroupKFold
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return given_splits(replace(cases, groups=together), splitter(count, shuffle=True, random_state=random_state))
@@ -164,7 +177,7 @@ def _later_splits(
         folds = assign_folds(cases, count, (), np.random.default_rng(random_state))
         early, late = times <= starts[0], times > starts[0]
         splits = [(train[early[train]], test[late[test]]) for train, test in _splits_of(folds)]
-    splits = [(train, test) for train, test in splits if len(test) and len(np.unique(cases.y[train])) > 1]
+    splits = [(train, test) for train, test in splits if len(test) and len(np.unique(cases.outcome_codes[train])) > 1]
     if not splits:
-        raise RoughcutError("Validation on later rows is not possible: the earlier rows hold only one class.")
+        raise RoughcutError("Validation on later rows is not possible: the earlier rows hold only one class or value.")
     return splits

@@ -13,16 +13,23 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
 from roughcut._core.text import counted
 from roughcut.evaluation.fold_plan import as_rows, dependence_reasons
+from roughcut.evaluation.regression import RegressionEvaluation
 from roughcut.evaluation.result import Evaluation
+from roughcut.evaluation.survival import SurvivalEvaluation
+from roughcut.evaluation.validated import Validated
 from roughcut.rules import RuleSet
+from roughcut.rules.model.intervals import Intervals
 from roughcut.rules.model.matching import tallies
+from roughcut.rules.model.measured_answers import exposures
 from roughcut.rules.model.model import Scored, score
-from roughcut.rules.text.listing import rates
+from roughcut.rules.text.row_figures import rates
+from roughcut.rules.text.tables import outcome_columns
 from roughcut.table import Cases, Label, Table
 from roughcut.table.attribute import plain_label
 from roughcut.table.column import positions_in
 from roughcut.table.folds import blocks
 from roughcut.table.guards import Guards
+from roughcut.table.measured import Counts, Measured, Survival, with_exposure
 from roughcut.table.target import Classes
 
 _ROWS_NAMED = 5
@@ -30,7 +37,7 @@ _ROWS_NAMED = 5
 
 def evaluate_rules(
     model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, weight_kind: str | None = None
-) -> Evaluation:
+) -> Validated:
     """Score a fitted model as it is. The figures are honest only if it has not seen these rows."""
     return evaluate_fitted(model, X, y, sample_weight, groups, {"weight_kind": weight_kind})
 
@@ -44,12 +51,25 @@ def evaluate_fitted(
     overrides: Mapping[str, Any],
     positive: Any = None,
     threshold: Any = None,
-) -> Evaluation:
+) -> Validated:
     """Score a `RuleSet`, or one of our fitted classifiers, as it is. `overrides` are fields of `Guards`."""
     guards = Guards(weight_kind=getattr(model, "weight_kind", None), copies=getattr(model, "copies", None))
     guards = replace(guards, **overrides)
     rules = getattr(model, "rules_", model)
     has_rules = isinstance(rules, RuleSet)
+    if has_rules and isinstance(rules.target, Measured):
+        refuse_a_decision(rules.target, positive, threshold)
+        given = _with_own_exposure(rules, X, y)
+        cases = Cases.of(
+            rules.read(X),
+            given,
+            sample_weight,
+            groups,
+            check_target=False,
+            weight_kind=guards.weight_kind,
+            kind=rules.target,
+        )
+        return _measured_as_it_is(rules, rules.target, with_dependence(cases, X, guards))
     classes = rules.classes if has_rules else tuple(map(plain_label, model.classes_))
     table = rules.read(X) if has_rules else Table.of(X)
     cases = Cases.of(table, y, sample_weight, groups, check_target=False, weight_kind=guards.weight_kind)
@@ -60,33 +80,70 @@ def evaluate_fitted(
             f"The model does not know the class {listing(unknown)}; such rows count as errors "
             f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)})."
         )
-    design, reasons = f"The model as it is, on {counted(len(cases), 'labelled row')}", dependence_reasons(cases)
-    cases = cases if cases.copies is None else as_rows(cases)
+    cases, how = _as_it_is(cases)
     if has_rules:
         figures = _rule_figures(decided(rules, threshold, positive), cases)
     else:
         figures = _classifier_figures(model.predict_proba(X)[cases.positions], cases, len(classes), positive)
     figures["probabilities"] = np.pad(figures["probabilities"], ((0, 0), (0, len(unknown))))
-    result = Evaluation(
-        classes=cases.classes,
-        y=cases.y,
-        weights=cases.weights,
-        weight_kind=cases.weight_kind,
-        folds=np.zeros(len(cases), dtype=np.intp),
-        groups=blocks(cases),
-        design=design,
-        validation="as-is",
-        reasons=reasons,
-        **figures,
-    )
+    result = Evaluation(classes=cases.classes, y=cases.y, **how, **figures)
     return result if has_rules else result.with_threshold(threshold)
+
+
+def _as_it_is(cases: Cases) -> tuple[Cases, dict[str, Any]]:
+    """The rows to score, and the fields of every evaluation."""
+    design, reasons = f"The model as it is, on {counted(len(cases), 'labelled row')}", dependence_reasons(cases)
+    cases = cases if cases.copies is None else as_rows(cases)
+    return cases, {
+        "weights": cases.weights,
+        "weight_kind": cases.weight_kind,
+        "folds": np.zeros(len(cases), dtype=np.intp),
+        "groups": blocks(cases),
+        "design": design,
+        "validation": "as-is",
+        "reasons": reasons,
+    }
+
+
+def _measured_as_it_is(rules: RuleSet, target: Measured, cases: Cases) -> Validated:
+    cases, how = _as_it_is(cases)
+    how |= {"n_rules": len(rules), "n_conditions": rules.n_conditions}
+    predicted, mean = score(rules, cases.table).predictions[:, 0], target.summary(rules.tally).mean
+    return measured_evaluation(target, cases.y, predicted, np.full(len(cases), mean), how, rules.intervals)
+
+
+def measured_evaluation(
+    target: Measured, y: Array, predicted: Array, means: Array, how: dict[str, Any], intervals: Intervals | None = None
+) -> Validated:
+    """`predicted` and the training rows' `means` are for one unit of exposure."""
+    if isinstance(target, Survival):
+        return SurvivalEvaluation(y=y, predicted=predicted, **how)
+    expected, baseline = predicted * y["exposure"], means * y["exposure"]
+    return RegressionEvaluation(
+        target=target, y=y, predicted=expected, baseline=baseline, held_intervals=intervals, **how
+    )
+
+
+def refuse_a_decision(target: Measured, positive: Any, threshold: Any) -> None:
+    if positive is not None or threshold not in (None, "auto"):
+        raise RoughcutError(f"The target is {target.kind}, so there is no threshold or positive class.")
+
+
+def _with_own_exposure(model: RuleSet, X: Any, y: Any) -> Any:
+    """Counts that were learned over an exposure cannot be judged without one."""
+    target = model.target
+    if not (isinstance(target, Counts) and target.exposed) or np.shape(y)[1:] == (2,):
+        return y
+    if (found := exposures(model, X, None, len(y))) is None:
+        raise RoughcutError("This model's counts are over an exposure. Give that of these rows too, with exposure=.")
+    return with_exposure(y, found)
 
 
 def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
     scored = score(rules, cases.table)
     return {
-        "probabilities": scored.probabilities,
-        "predicted": rules.decision.choose(scored.probabilities),
+        "probabilities": scored.predictions,
+        "predicted": rules.decision.choose(scored.predictions),
         "positive": rules.positive,
         "threshold": rules.threshold,
         "n_rules": len(rules),
@@ -121,7 +178,7 @@ def coverage_of(model: RuleSet, scored: Scored, weights: Array) -> float | None:
     return None if model.combiner.answers_all else float(np.average(scored.answered, weights=weights))
 
 
-def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> pd.DataFrame:
     """Check each rule on new labelled rows.
 
     Parameters
@@ -131,16 +188,19 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
     X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
         Rows with the columns that the rules use.
     y : array-like of shape (n_samples,)
-        The class of each row.
+        The outcome of each row, as the learner's `fit` takes it.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row. By default, all weigh the same.
+    exposure : array-like of shape (n_samples,), default=None
+        For counts, the exposure of each row.
 
     Returns
     -------
     DataFrame
         The table of `RuleSet.to_frame`, with three more columns. `new_support` counts the new rows that a rule covers.
         `new_plausibility` is the share of them that have its decision, or NaN if it covers none, and
-        `new_rate` the share that have the class of `rate`.
+        `new_rate` the share that have the class of `rate`. For other targets, each figure of the training rows has
+        its new one, such as `new_mean`.
 
     Examples
     --------
@@ -151,9 +211,13 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
     >>> checked.set_index("decision")["new_plausibility"].to_dict()
     {'ill': 1.0, 'well': 0.5}
     """
-    cases = cases_for(model, X, y, sample_weight, None)
+    cases = cases_for(model, X, with_exposure(y, exposure), sample_weight, None)
     premises = [rule.premise for rule in model]
     counts = tallies(premises, cases, model.schema.missing_kinds, covered=model.combiner.covered)
+    if isinstance(model.target, Measured):
+        summaries = [model.target.summary(own) for own in counts]
+        columns = {"support": [own.support for own in summaries]} | outcome_columns(summaries, model.target)
+        return model.to_frame().assign(**{f"new_{name}": values for name, values in columns.items()})
     support = counts.sum(axis=1)
 
     def shares_of(classes: list[int]) -> Array:
@@ -168,8 +232,9 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None) -> pd.Da
 
 def cases_for(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
     """The rows, to be described and not scored. Weights that could be counts or survey weights stay as they are."""
-    cases = Cases.of(model.read(X), y, sample_weight, groups, check_target=False, if_open="counts")
-    return _in_classes(cases, model.classes)
+    given, kind = _with_own_exposure(model, X, y), model.target
+    cases = Cases.of(model.read(X), given, sample_weight, groups, check_target=False, if_open="counts", kind=kind)
+    return cases if isinstance(kind, Measured) else _in_classes(cases, model.classes)
 
 
 def _in_classes(cases: Cases, known: tuple[Label, ...]) -> Cases:
@@ -180,7 +245,7 @@ def _in_classes(cases: Cases, known: tuple[Label, ...]) -> Cases:
     classes = (*known, *unknown)
     return replace(
         cases,
-        target=replace(cases.target, labels=classes),
+        target=replace(cases.target.classes, labels=classes),
         y=positions_in(classes, cases.classes)[cases.y],
         class_weights=np.ones(len(classes)),
     )

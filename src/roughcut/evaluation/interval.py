@@ -27,16 +27,19 @@ _CHANCE = 0.5
 
 
 @dataclass(frozen=True)
-class AucEstimate:
+class Estimate:
     by_fold: list[float]
     mean: float
     standard_error: float
     interval: tuple[float, float]
 
 
+UNDEFINED = Estimate([], math.nan, math.nan, (math.nan, math.nan))
+
+
 def estimate_auc(
     probabilities: Array, y: Array, weights: Array, folds: Array, groups: Array | None, counted: bool, refitted: bool
-) -> AucEstimate:
+) -> Estimate:
     """`counted` says that the weights are counts, and `refitted` that each fold was scored by a model of its own."""
     aucs, with_rules, influence = [], [], np.zeros(len(y))
     for fold in range(int(folds.max()) + 1):
@@ -46,12 +49,12 @@ def estimate_auc(
             aucs.append(auc)
             with_rules += [auc] if np.ptp(probabilities[rows], axis=0).any() else []
     if not aucs:
-        return AucEstimate([], math.nan, math.nan, (math.nan, math.nan))
+        return UNDEFINED
     mean = float(np.mean(aucs))
     sizes = _class_sizes(y, weights, counted)
     if refitted and not counted:
         sizes = np.minimum(sizes * _SURVEY_RELIEF, _class_sizes(y, np.ones(len(y)), counted))
-    variance = _delong_variance(influence / len(aucs), weights, groups, counted)
+    variance = influence_variance(influence / len(aucs), weights, groups, counted)
     if refitted or not counted:
         # Few or very uneven rows often show less spread than they have.
         variance = max(variance, _typical_variance(mean, sizes))
@@ -59,17 +62,23 @@ def estimate_auc(
         variance = max(variance, float(np.var(aucs, ddof=1)) / len(aucs))
     n_others = min(float(sizes.sum() - sizes.max()), math.inf if groups is None else len(np.unique(groups)))
     if not refitted:
-        return AucEstimate(aucs, mean, math.sqrt(variance), _interval(mean, variance, n_others))
+        return Estimate(aucs, mean, math.sqrt(variance), share_interval(mean, variance, n_others))
+    return refitted_share(aucs, with_rules, variance, n_others)
+
+
+def refitted_share(aucs: list[float], with_rules: list[float], variance: float, n_others: float) -> Estimate:
+    """From each fold's share of rightly ranked pairs, and those of the folds whose model tells any rows apart."""
+    mean = float(np.mean(aucs))
     weakness = 1 / (1 + ((mean - _CHANCE) ** 2 / max(variance, 1e-18) / _WEAK_ERRORS**2) ** 2)
     # Where only some folds found rules, the delivered model is like those, or like the others.
-    low = _interval(mean, variance * _DOWNWARD, n_others)[0]
+    low = share_interval(mean, variance * _DOWNWARD, n_others)[0]
     low = low if len(with_rules) == len(aucs) else min(low, _CHANCE)
     best = max(mean, float(np.mean(with_rules or aucs)))
-    high = _interval(best, variance * (_UPWARD + _STILL_LEARNING * weakness), n_others)[1]
-    return AucEstimate(aucs, mean, math.sqrt(variance), (low, high))
+    high = share_interval(best, variance * (_UPWARD + _STILL_LEARNING * weakness), n_others)[1]
+    return Estimate(aucs, mean, math.sqrt(variance), (low, high))
 
 
-def _delong_variance(influence: Array, weights: Array, groups: Array | None, counted: bool) -> float:
+def influence_variance(influence: Array, weights: Array, groups: Array | None, counted: bool) -> float:
     if groups is None:
         # A count of k is k observations, each with a k-th of the row's influence.
         return float((influence**2 / weights).sum() if counted else (influence**2).sum())
@@ -95,6 +104,6 @@ def _typical_variance(auc: float, sizes: Array) -> float:
     return float(each[0] if len(sizes) == 2 else each.sum() / len(sizes) ** 2)
 
 
-def _interval(auc: float, variance: float, n_others: float) -> tuple[float, float]:
+def share_interval(auc: float, variance: float, n_others: float) -> tuple[float, float]:
     """Wilson's interval for a share that is as precise. With no variance, of the rows outside the largest class."""
     return wilson_interval(auc, auc * (1 - auc) / variance if variance > 1e-18 and 0 < auc < 1 else n_others)

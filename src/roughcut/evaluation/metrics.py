@@ -49,3 +49,25 @@ def roc_curve(scores: Array, positive: Array, weights: Array) -> pd.DataFrame:
             "specificity": 1 - mistaken / (mistaken[-1] or np.nan),
         }
     )
+
+
+def equal_bands(scores: Array, weights: Array, n_bands: int) -> Array:
+    """Each row's band, from 0 for the lowest scores. Bands weigh about the same, and equal scores share one."""
+    level = np.unique(scores, return_inverse=True)[1]
+    sizes = np.bincount(level, weights)
+    return np.asarray((n_bands * (np.cumsum(sizes) - sizes / 2) / sizes.sum()).astype(np.intp)[level])
+
+
+def kaplan_meier(y: Array, weights: Array, times: Array, fewest: float) -> Array:
+    """The share still without the event after each of the times, or NaN where fewer than `fewest` could tell."""
+    distinct, position = np.unique(y["exposure"], return_inverse=True)
+    events, at_risk = (
+        np.bincount(position, weights * y["amount"]),
+        np.cumsum(np.bincount(position, weights)[::-1])[::-1],
+    )
+    surviving = np.append(1.0, np.cumprod(np.maximum(1 - events / at_risk, 0)))[
+        np.searchsorted(distinct, times, "right")
+    ]
+    followed = np.append(at_risk, 0)[np.searchsorted(distinct, times)]
+    # Where next to none are left, that is known without following them.
+    return np.where((followed >= fewest) | (surviving * weights.sum() < fewest), surviving, np.nan)

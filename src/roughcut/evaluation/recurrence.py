@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
-from roughcut.evaluation.result import Evaluation
+from roughcut.evaluation.validated import Validated
 from roughcut.rules import Rule, RuleSet
 from roughcut.rules.model.matching import design_of
 from roughcut.table import Table
@@ -40,7 +40,7 @@ def n_recurrences(rules: Sequence[Rule], model: RuleSet, others: Sequence[RuleSe
     return counts
 
 
-def recurrences(model: RuleSet, result: Evaluation, X: Any) -> list[int] | None:
+def recurrences(model: RuleSet, result: Validated, X: Any) -> list[int] | None:
     """For each of the first rules, the folds that learned it again. None unless those had the columns of `X`."""
     if not result.fold_rules or not model:
         return None
@@ -54,7 +54,7 @@ def recurrences(model: RuleSet, result: Evaluation, X: Any) -> list[int] | None:
     return list(n_recurrences(model[:MOST_RULES], model, result.fold_rules, table).tolist())
 
 
-def recurrence_texts(counts: list[int] | None, result: Evaluation | None) -> list[str] | None:
+def recurrence_texts(counts: list[int] | None, result: Validated | None) -> list[str] | None:
     """Such as 4/5 for each rule."""
     return None if counts is None or result is None else [f"{count}/{len(result.fold_rules)}" for count in counts]
 

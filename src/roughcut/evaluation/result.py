@@ -1,6 +1,5 @@
 """The figures of an evaluation, from predictions on rows that the model had not seen."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,12 +12,14 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
 from roughcut._core.text import percent
-from roughcut.evaluation.evaluation_text import auc_row, confusion_rows, coverage_row, decision_rows, rare_class_lines
-from roughcut.evaluation.interval import AucEstimate, estimate_auc
+from roughcut.evaluation.evaluation_text import confusion_rows, coverage_row, decision_rows, rare_class_lines
+from roughcut.evaluation.interval import Estimate, estimate_auc
+from roughcut.evaluation.measures import AUC, Measure
 from roughcut.evaluation.metrics import roc_curve
 from roughcut.evaluation.operating_point import OperatingPoint
-from roughcut.evaluation.sections import Section, as_html, as_text
-from roughcut.rules import Decision, RuleSet
+from roughcut.evaluation.sections import Section
+from roughcut.evaluation.validated import Validated
+from roughcut.rules import Decision
 from roughcut.table import Label
 from roughcut.table.labels import class_position
 from roughcut.table.target import Classes
@@ -27,7 +28,7 @@ _MOST_CLASSES_SHOWN = 12
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Validated):
     """How well a model predicted rows that it had not learned from, as `evaluate` gives it.
 
     `auc` is the mean over the folds, and all other figures pool the folds' rows. ``print`` shows them all in words.
@@ -79,58 +80,38 @@ class Evaluation:
     y: Array
     probabilities: Array
     predicted: Array
-    weights: Array
-    folds: Array
-    groups: Array | None = None
     positive: Label | None = None
     threshold: float | None = None
-    weight_kind: str = "counts"
-    design: str = ""
-    validation: str = ""
-    reasons: tuple[str, ...] = ()
-    later: "Evaluation | None" = None
-    n_rules: float | None = None
-    n_conditions: float | None = None
-    coverage: float | None = None
-    seconds: float | None = None
-    fold_rules: tuple[RuleSet, ...] = ()
 
-    def __str__(self) -> str:
-        return as_text(self._sections())
-
-    def __repr__(self) -> str:
-        low, high = self.auc_interval
-        auc = "not defined" if math.isnan(self.auc) else f"{self.auc:.3f} ({low:.3f} to {high:.3f})"
-        validation = f", {self.validation} validation" if self.validation else ""
-        return f"<Evaluation: AUC {auc}, accuracy {percent(self.accuracy)}{validation}>"
-
-    def _repr_html_(self) -> str:
-        return as_html(self._sections())
+    @property
+    def measure(self) -> Measure:
+        """What the headline `score` is: its `key`, "auc", and its `name`."""
+        return AUC
 
     @cached_property
-    def _auc(self) -> AucEstimate:
-        counted, refitted = self.weight_kind == "counts", self.validation != "as-is"
-        return estimate_auc(self.probabilities, self.y, self.weights, self.folds, self.groups, counted, refitted)
+    def _estimate(self) -> Estimate:
+        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
+        return estimate_auc(self.probabilities, self.y, *how)
 
     @property
     def fold_aucs(self) -> list[float]:
         """The AUC in each fold."""
-        return self._auc.by_fold
+        return self._estimate.by_fold
 
     @property
     def auc(self) -> float:
         """The area under the ROC curve, as a mean over the folds, and over the classes if there are more than two."""
-        return self._auc.mean
+        return self._estimate.mean
 
     @property
     def auc_se(self) -> float:
         """The standard error of the AUC, with whole groups as the units if there are groups."""
-        return self._auc.standard_error
+        return self._estimate.standard_error
 
     @property
     def auc_interval(self) -> tuple[float, float]:
         """A 95% interval for the model's AUC on new rows. It stays within 0 and 1, and is never a point."""
-        return self._auc.interval
+        return self._estimate.interval
 
     @property
     def log_loss(self) -> float:
@@ -253,46 +234,24 @@ class Evaluation:
         rates = np.bincount(self.y, self.weights, len(self.classes)) / self.weights.sum()
         return Decision.likeliest(rates).changed(Classes(self.classes), threshold, self.positive)
 
-    def headline(self) -> dict[str, float]:
-        """Give the figures that a model file keeps.
-
-        Returns
-        -------
-        dict of {str: float}
-            The `auc`, the ends `auc_low` and `auc_high` of its interval, and the `accuracy`.
-        """
-        low, high = self.auc_interval
-        return {"auc": self.auc, "auc_low": low, "auc_high": high, "accuracy": self.accuracy}
-
-    def to_dict(self) -> dict[str, Any]:
-        """Give the figures as plain values.
-
-        Returns
-        -------
-        dict
-            Each figure by its name, with the design and its reasons. It holds nothing about single rows.
-        """
-        names = ("design", "auc", "auc_se", "auc_interval", "fold_aucs", "log_loss", "baseline_accuracy", "coverage")
-        figures = {name: getattr(self, name) for name in (*names, "classes", "positive")} | self.point.to_dict()
-        figures |= {"validation": self.validation, "reasons": list(self.reasons)}
-        figures |= {"later": self.later.to_dict()} if self.later else {}
+    def _figures(self) -> dict[str, Any]:
+        names = ("fold_aucs", "log_loss", "baseline_accuracy", "coverage", "classes", "positive")
+        figures = {name: getattr(self, name) for name in names} | self.point.to_dict()
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
         counts = cross_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
         return OperatingPoint.of(counts, self.classes, self.positive, threshold)
 
-    def _sections(self) -> Iterator[Section]:
-        figures = [auc_row("AUC", self._auc)]
-        if self.later:
-            figures.append(auc_row("on later rows", self.later._auc))
-        figures += decision_rows(self.point, self.positive, self.baseline_accuracy)
-        if self.coverage is not None:
-            figures.append(coverage_row(self.coverage))
-        yield Section(title=f"{self.design}:", rows=figures, left=(0, 2), headed=False)
+    def _brief(self) -> str:
+        return f"{super()._brief()}, accuracy {percent(self.accuracy)}"
+
+    def _rows(self) -> list[list[str]]:
+        coverage = [] if self.coverage is None else [coverage_row(self.coverage)]
+        return [*decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
+
+    def _details(self) -> Iterator[Section]:
         if len(self.classes) <= _MOST_CLASSES_SHOWN:
             yield Section(rows=confusion_rows(self.point))
         if self.rare_class_point:
             yield Section(remarks=rare_class_lines(self.rare_class_point))
-        if reasons := [*self.reasons, *(self.later.reasons if self.later else ())]:
-            yield Section(remarks=reasons)

@@ -23,7 +23,7 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
     X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
         The rows.
     y : array-like of shape (n_samples,)
-        The class of each row.
+        The outcome of each row.
     sizes : iterable of int, default=(1, 2, 4, 8, 12, 16, 24, 32)
         The values of `max_rules` to try.
     **settings : dict
@@ -33,7 +33,7 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
     -------
     DataFrame
         For each `max_rules`, the mean numbers of `rules` and `conditions` that the models really have, and their `auc`,
-        `auc_se`, `accuracy` and `log_loss`.
+        `auc_se`, `accuracy` and `log_loss`; or the like figures of another target, such as `r2` and `r2_se`.
     """
     from sklearn.base import clone
 
@@ -43,6 +43,7 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
     settings["time"] = False if settings.get("time") is None else settings["time"]  # No second score is wanted.
     for size in sizes:
         result = evaluate(clone(model).set_params(max_rules=size), X, y, **settings)
-        figures = {name: getattr(result, name) for name in ("auc", "auc_se", "accuracy", "log_loss")}
+        figures = {result.measure.key: result.score, f"{result.measure.key}_se": result.score_se}
+        figures |= {name: getattr(result, name) for name in result.measure.companions}
         rows.append({"max_rules": size, "rules": result.n_rules, "conditions": result.n_conditions} | figures)
     return pd.DataFrame(rows)

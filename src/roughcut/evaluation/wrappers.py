@@ -7,12 +7,14 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.table import Cases, Table
 from roughcut.table.guards import Guards
+from roughcut.table.measured import Counts, Quantity, Survival, looks_like_survival
+from roughcut.table.target import Classes, Target
 
 
 def is_ours(model: Any) -> bool:
-    from roughcut.learners.estimator import TableClassifier
+    from roughcut.learners.estimator import TableLearner
 
-    return isinstance(model, TableClassifier)
+    return isinstance(model, TableLearner)
 
 
 def is_search(model: Any) -> bool:
@@ -30,6 +32,20 @@ def _first_step(model: Any) -> Any:
     if hasattr(model, "steps"):
         return _first_step(model.steps[0][1])
     return _first_step(model.estimator) if is_search(model) else model
+
+
+def kind_of_target(model: Any, y: Any, has_exposure: bool) -> Target:
+    """What this model predicts."""
+    from sklearn.base import is_classifier, is_regressor
+
+    learner = final_learner(model)
+    if is_ours(learner):
+        kind: Target = learner._kind_of_target()
+    elif looks_like_survival(y) and not is_classifier(learner):
+        kind = Survival()
+    else:
+        kind = (Counts() if has_exposure else Quantity()) if is_regressor(learner) else Classes()
+    return kind
 
 
 def guards_of(model: Any, table: Table) -> Guards:
@@ -55,7 +71,7 @@ def settled(model: Any, cases: Cases) -> Any:
         "copies": cases.copies is not None,
     }
     kept = [column.name for column in cases.table if column.attribute.kind != "ignored"]
-    # Our classifiers get the table without the columns that were left out. A pipeline gets them all, and only its
+    # Our learners get the table without the columns that were left out. A pipeline gets them all, and only its
     # first step is sure to know them by these names.
     screened = is_ours(model) or len(kept) == len(cases.table.columns)
     first = _first_step(model)

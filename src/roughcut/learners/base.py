@@ -10,25 +10,114 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.estimator import TableClassifier
+from roughcut.learners.estimator import TableClassifier, TableLearner
 from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
+from roughcut.rules.model.decision import NO_DECISION
 from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.schema import Schema
 from roughcut.table.table import matched_cells
 
 
-class RuleClassifier(TableClassifier):
+class RuleLearner(TableLearner):
+    """An estimator whose whole fitted model is `rules_`, for any kind of target."""
+
+    method: ClassVar[str]
+    tells_missing_apart: ClassVar[bool] = False
+
+    @property
+    def feature_importances_(self) -> Array:
+        """Each column's share of the rules' influence, in the order of the columns."""
+        check_is_fitted(self, "rules_")
+        return self.rules_.importances()[[attribute.name for attribute in self.attributes_]].to_numpy()
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """List the rules that count for each row, and what each contributes.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame
+            A line for each row and rule, as from `RuleSet.explain`.
+        """
+        check_is_fitted(self, "rules_")
+        return self.rules_.explain(X)
+
+    def _fit_rules(self, cases: Cases, table: Table) -> None:
+        """`table` also has the rows that were left out."""
+        prescribed = self._prescribed(cases)
+        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, prescribed)
+        with Threads(getattr(self, "n_jobs", None)) as threads:
+            rules = self._learn(preparation.cases, threads)
+        schema = preparation.schema(rules.schema, table)
+        self.rules_ = replace(rules, schema=schema)
+        if self._rewords_conditions():
+            fixed = self._fixed_columns(cases)
+            self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, prescribed, fixed)
+
+    def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
+        """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""
+        raise NotImplementedError
+
+    def _is_exact(self) -> bool:
+        """Whether the method is defined on every value as it is, however few rows have it."""
+        return self.tells_missing_apart
+
+    def _rewords_conditions(self) -> bool:
+        """Whether `x > 1.5` may become `x >= 2`, and the like."""
+        return True
+
+    def _fixed_columns(self, cases: Cases) -> set[str]:
+        fixed_cuts = getattr(self, "fixed_cuts", None) or {}
+        return {cases.table.names[cases.table.position(name)] for name in fixed_cuts}
+
+    def _prescribed(self, cases: Cases) -> list[Condition]:
+        """Conditions that the user has asked for, whose categories and gaps the learner must be able to name."""
+        fixed_cuts = getattr(self, "fixed_cuts", None)
+        conditions = []
+        for name, groups in fixed_cuts.items() if isinstance(fixed_cuts, Mapping) else ():
+            attribute = cases.table.columns[cases.table.position(name)].attribute
+            if attribute.kind == "category":
+                conditions += [Condition(attribute, values=tuple(as_list(group))) for group in as_list(groups)]
+        return conditions
+
+    def _read(self, X: Any) -> Table:
+        """As scikit-learn expects, an estimator needs all its columns. Its `rules_` need only those that they use."""
+        check_is_fitted(self, "rules_")
+        if not isinstance(X, Table):
+            needed = [attribute.name for attribute in self.attributes_ if attribute.kind != "ignored"]
+            matched_cells(X, self.attributes_, self.rules_.schema.named, needed, type(self).__name__)
+        return self.rules_.read(X)
+
+    def _decision(self, cases: Cases) -> Decision:
+        return NO_DECISION
+
+    def _rule_set(
+        self, cases: Cases, combiner: Combiner, decision: Decision | None = None, schema: Schema | None = None
+    ) -> RuleSet:
+        """The model of these rules. `fit` completes its schema."""
+        return RuleSet(
+            combiner=combiner,
+            schema=schema or Schema.plain(cases.table.attributes, cases.table.named),
+            target=cases.target,
+            tally=cases.target.summary(cases.tally).tally,
+            decision=decision or self._decision(cases),
+            method=self.method,
+        )
+
+
+class RuleClassifier(TableClassifier, RuleLearner):
     """A classifier whose whole fitted model is `rules_`.
 
     A subclass sets `method` to its name in `METHODS`, and implements `_learn`. If it has settings of its own, its
     `__init__` takes those below too. The last four override what `Guards` would tell from the table.
     """
-
-    method: ClassVar[str]
-    tells_missing_apart: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -70,22 +159,8 @@ class RuleClassifier(TableClassifier):
         cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.
         self._decision(cases)
-        prescribed = self._prescribed(cases)
-        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, prescribed)
-        with Threads(getattr(self, "n_jobs", None)) as threads:
-            rules = self._learn(preparation.cases, threads)
-        schema = preparation.schema(rules.schema, table)
-        self.rules_ = replace(rules, schema=schema)
-        if self._rewords_conditions():
-            fixed = self._fixed_columns(cases)
-            self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, prescribed, fixed)
+        self._fit_rules(cases, table)
         return self
-
-    @property
-    def feature_importances_(self) -> Array:
-        """Each column's share of the rules' influence, in the order of the columns."""
-        check_is_fitted(self, "rules_")
-        return self.rules_.importances()[[attribute.name for attribute in self.attributes_]].to_numpy()
 
     def predict_proba(self, X: Any) -> Array:
         """Predict the probability of each class for each row.
@@ -142,71 +217,8 @@ class RuleClassifier(TableClassifier):
         table = self._read(X)
         return float(1 - self.rules_.abstains(table).mean())
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """List the rules that count for each row, and what each contributes.
-
-        Parameters
-        ----------
-        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-            Rows with the columns that `fit` saw.
-
-        Returns
-        -------
-        DataFrame
-            A line for each row and rule, as from `RuleSet.explain`.
-        """
-        check_is_fitted(self, "rules_")
-        return self.rules_.explain(X)
-
-    def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
-        """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""
-        raise NotImplementedError
-
-    def _is_exact(self) -> bool:
-        """Whether the method is defined on every value as it is, however few rows have it."""
-        return self.tells_missing_apart
-
-    def _rewords_conditions(self) -> bool:
-        """Whether `x > 1.5` may become `x >= 2`, and the like."""
-        return True
-
-    def _fixed_columns(self, cases: Cases) -> set[str]:
-        fixed_cuts = getattr(self, "fixed_cuts", None) or {}
-        return {cases.table.names[cases.table.position(name)] for name in fixed_cuts}
-
-    def _prescribed(self, cases: Cases) -> list[Condition]:
-        """Conditions that the user has asked for, whose categories and gaps the learner must be able to name."""
-        fixed_cuts = getattr(self, "fixed_cuts", None)
-        conditions = []
-        for name, groups in fixed_cuts.items() if isinstance(fixed_cuts, Mapping) else ():
-            attribute = cases.table.columns[cases.table.position(name)].attribute
-            if attribute.kind == "category":
-                conditions += [Condition(attribute, values=tuple(as_list(group))) for group in as_list(groups)]
-        return conditions
-
-    def _read(self, X: Any) -> Table:
-        """As scikit-learn expects, an estimator needs all its columns. Its `rules_` need only those that they use."""
-        check_is_fitted(self, "rules_")
-        if not isinstance(X, Table):
-            needed = [attribute.name for attribute in self.attributes_ if attribute.kind != "ignored"]
-            matched_cells(X, self.attributes_, self.rules_.schema.named, needed, type(self).__name__)
-        return self.rules_.read(X)
-
     def _positive(self, cases: Cases) -> int | None:
-        return cases.target.positive(self.positive, cases.counts)
+        return cases.target.classes.positive(self.positive, cases.counts)
 
     def _decision(self, cases: Cases) -> Decision:
-        return Decision.likeliest(cases.prior, self._positive(cases)).changed(cases.target, self.threshold)
-
-    def _rule_set(
-        self, cases: Cases, combiner: Combiner, decision: Decision | None = None, schema: Schema | None = None
-    ) -> RuleSet:
-        """The model of these rules. `fit` completes its schema."""
-        return RuleSet(
-            combiner=combiner,
-            schema=schema or Schema.plain(cases.table.attributes, cases.table.named),
-            target=cases.target,
-            class_counts=tuple(cases.counts.tolist()),
-            decision=decision or self._decision(cases),
-            method=self.method,
-        )
+        return Decision.likeliest(cases.prior, self._positive(cases)).changed(cases.target.classes, self.threshold)

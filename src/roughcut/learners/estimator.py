@@ -15,6 +15,7 @@ from roughcut.table.column import positions_in
 from roughcut.table.guards import Guards
 from roughcut.table.labels import read_labels
 from roughcut.table.seen_rows import SeenRows
+from roughcut.table.target import Classes, Target
 from roughcut.table.weights import read_weights
 
 
@@ -46,8 +47,22 @@ class TableEstimator(BaseEstimator):
             raise RoughcutError(f"random_state must be None or a whole number of at least 0, not {seed!r}.") from None
 
 
-class TableClassifier(ClassifierMixin, TableEstimator):
-    """A classifier that screens its training rows, and takes class labels of any type."""
+class TableLearner(TableEstimator):
+    """An estimator that predicts a target, and screens its training rows."""
+
+    def _kind_of_target(self) -> Target:
+        return Classes()
+
+    def _screened(self, X: Any, y: Any, sample_weight: Any, groups: Any, kind: Target) -> Cases:
+        cases = Guards.of(self).cases(X, y, sample_weight, groups, kind=kind)
+        self.n_samples_fit_, self.weight_kind_ = len(cases), cases.weight_kind
+        self._seen_rows = SeenRows.of(cases)
+        self._remember_columns(cases.table)
+        return cases
+
+
+class TableClassifier(ClassifierMixin, TableLearner):
+    """A classifier that takes class labels of any type."""
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Measure the accuracy on labelled rows.
@@ -76,11 +91,8 @@ class TableClassifier(ClassifierMixin, TableEstimator):
     def _cases(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
         if y is not None and len(getattr(y, "shape", ())) == 2:
             y = column_or_1d(y, warn=True)
-        cases = Guards.of(self).cases(X, y, sample_weight, groups)
-        self.n_samples_fit_, self.weight_kind_ = len(cases), cases.weight_kind
-        self._seen_rows = SeenRows.of(cases)
+        cases = self._screened(X, y, sample_weight, groups, Classes())
         cases = cases.with_class_weights(getattr(self, "class_weight", None))
-        self._remember_columns(cases.table)
         self.classes_ = _in_own_type(y, cases)
         return cases
 

@@ -22,7 +22,9 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
     for column in cases.table:
         if column.attribute.kind == "ignored" or not (gaps := column.missing).any():
             continue
-        counts = cross_table(gaps.astype(np.intp), 2, cases.y, len(cases.classes), cases.weights) * cases.evidence
+        counts = (
+            cross_table(gaps.astype(np.intp), 2, cases.strata, cases.target.n_strata, cases.weights) * cases.evidence
+        )
         enough = cases.frequencies[gaps].sum() >= fewest_rows
         if counts[1].sum() >= _COMMON * counts.sum() or (
             enough and _split_p_value(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
@@ -42,12 +44,12 @@ def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> 
     rows = slice(None, None, -(-len(cases) // _ROWS_FOR_PAIRS))
     gaps, y, weights = (
         np.array([own[rows] for own in gap_columns], dtype=np.float64),
-        cases.y[rows],
+        cases.strata[rows],
         cases.weights[rows] * cases.evidence,
     )
-    by_class = [(gaps[:, y == label], weights[y == label]) for label in range(len(cases.classes))]
+    by_class = [(gaps[:, y == label], weights[y == label]) for label in range(cases.target.n_strata)]
     both = np.stack([(own * weight) @ own.T for own, weight in by_class], axis=-1)  # By column, other column and class.
-    each, whole = np.einsum("iik->ik", both), np.bincount(y, weights, len(cases.classes))
+    each, whole = np.einsum("iik->ik", both), np.bincount(y, weights, cases.target.n_strata)
     parts = np.concatenate([both, each[:, None] - both], axis=1)
     strata = np.concatenate([each, whole - each])
     p_values = np.where(parts.sum(axis=-1) >= max(fewest_rows, 1), _split_p_value(parts, strata[None]), 1)

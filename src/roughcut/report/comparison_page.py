@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from roughcut.evaluation import Comparison
+from roughcut.evaluation import Comparison, Evaluation
 from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.formats.csv_output import frame_csv
 
@@ -15,7 +15,7 @@ def comparison_csv(comparison: Comparison) -> bytes:
 def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> None:
     """Write a comparison as one page that opens offline.
 
-    It shows each table's figures and ROC curves, and the tests of whether the methods differ.
+    It shows each table's figures and any ROC curves, and the tests of whether the methods differ.
 
     Parameters
     ----------
@@ -33,7 +33,8 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
     for table in comparison.tables:
         results = {own: comparison.results[table, own] for own in methods if (table, own) in comparison.results}
         errors = {method: error for (own, method), error in comparison.errors.items() if own == table}
-        roc = results and image(partial(plot_roc, results), (4.4, 3.8))
+        of_classes = {method: own for method, own in results.items() if isinstance(own, Evaluation)}
+        roc = of_classes and image(partial(plot_roc, of_classes), (4.4, 3.8))
         design = next((result.design for result in results.values()), "")
         tables.append(
             {
@@ -49,7 +50,7 @@ def write_comparison(path: str | os.PathLike[str], comparison: Comparison) -> No
         "comparison.html",
         comparison=comparison,
         tables=tables,
-        wilcoxon=wilcoxon is not None and wilcoxon_rows(wilcoxon),
+        wilcoxon=wilcoxon is not None and wilcoxon_rows(wilcoxon, comparison.measure),
         friedman=friedman_sentences(friedman) if friedman else [],
         few_tables=FEW_TABLES,
     )

@@ -23,6 +23,8 @@ _STEPS = 40
 # So many far values at each end would squeeze the rest into one bar.
 _TAIL_SHARE = 0.005
 _CATEGORIES = 12
+# The mean of fewer rows than this share would jump about.
+_STEADY_SHARE = 0.04
 
 
 def conditions_by_attribute(model: RuleSet) -> dict[str, list[Condition]]:
@@ -42,16 +44,22 @@ def categories_of(conditions: list[Condition]) -> list[Label]:
 
 
 @dataclass(frozen=True)
-class Distribution:
-    """`shares[bin, class]` of each class's rows. Bins lie between `edges`, or else are the categories in `labels`."""
+class Bins:
+    """The `codes` of the `known` rows of a column. Bins lie between `edges`, or else are the categories in `labels`."""
 
-    shares: Array
+    known: Array
+    codes: Array
     edges: Array | None = None
     labels: tuple[str, ...] = ()
 
+    def __len__(self) -> int:
+        return len(self.labels) if self.edges is None else len(self.edges) - 1
 
-def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distribution:
-    """No bar stands for so few rows that it would give one away."""
+    def sums(self, values: Array) -> Array:
+        return np.bincount(self.codes, values[self.known], len(self))
+
+
+def bins_of(column: Column, cases: Cases, cuts: list[float]) -> Bins:
     attribute, known = column.attribute, np.flatnonzero(~column.missing)
     values, edges, labels = column.values[known], None, list[str]()
     if attribute.kind in ("number", "date"):
@@ -67,11 +75,25 @@ def distribution(column: Column, cases: Cases, cuts: list[float]) -> Distributio
         codes = positions_in(labels, column.levels)[values]
         if (codes < 0).any():
             codes, labels = np.where(codes < 0, len(labels), codes), [*labels, "(others)"]
-    count = len(labels) if edges is None else len(edges) - 1
-    counts = cross_table(codes.astype(np.intp), count, cases.y[known], len(cases.classes), cases.weights[known])
-    if edges is not None:
-        counts = _spread_over_thin_bars(counts, np.bincount(codes, cases.people[known], count), _fewest(cases))
-    return Distribution(counts / np.maximum(counts.sum(axis=0), 1e-300), edges, tuple(labels))
+    return Bins(known, codes.astype(np.intp), edges, tuple(labels))
+
+
+def class_shares(bins: Bins, cases: Cases) -> Array:
+    """By bin and class, the share of the class's rows. No bar stands for so few rows that it would give one away."""
+    counts = cross_table(bins.codes, len(bins), cases.y[bins.known], len(cases.classes), cases.weights[bins.known])
+    if bins.edges is not None:
+        counts = _spread_over_thin_bars(counts, bins.sums(cases.people), _fewest(cases))
+    return np.asarray(counts / np.maximum(counts.sum(axis=0), 1e-300))
+
+
+def mean_outcomes(bins: Bins, cases: Cases) -> Array:
+    """A measured target's mean or rate in each bin. Thin neighbours share one, and a thin category has none."""
+    sums = np.column_stack([bins.sums(cases.y[part] * cases.weights) for part in ("amount", "exposure")])
+    sizes = bins.sums(cases.people)
+    if bins.edges is not None:
+        sums = _spread_over_thin_bars(sums, sizes, max(_fewest(cases), _STEADY_SHARE * sizes.sum()))
+    is_shown = (sums[:, 1] > 0) & ((sizes if bins.edges is None else sizes.sum()) >= _fewest(cases))
+    return np.where(is_shown, sums[:, 0] / np.where(is_shown, sums[:, 1], 1), np.nan)
 
 
 def round_range(column: Column, cases: Cases, cuts: list[float]) -> tuple[float, float, float]:
@@ -108,7 +130,7 @@ def _fewest(cases: Cases) -> int:
     return FEWEST_ROWS if cases.people.sum() >= ROWS_FOR_ANONYMITY else 0
 
 
-def _spread_over_thin_bars(counts: Array, sizes: Array, fewest: int) -> Array:
+def _spread_over_thin_bars(counts: Array, sizes: Array, fewest: float) -> Array:
     """Neighbouring bars share their counts evenly, in runs that each stand for enough rows."""
     run_of_bar, run, size = np.zeros(len(sizes), dtype=np.intp), 0, 0.0
     for bar, own in enumerate(sizes):

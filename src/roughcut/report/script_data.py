@@ -10,13 +10,16 @@ from roughcut._core.text import exact, printable
 from roughcut.evaluation import Evaluation
 from roughcut.report import profile
 from roughcut.rules import Condition, First, RuleSet, Sum, Vote
-from roughcut.rules.grammar import outcome_text
+from roughcut.rules.grammar import UNNAMED_TARGET, outcome_text
 from roughcut.rules.model.condition import as_set
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.links import Cumulative, Logit, Softmax
+from roughcut.rules.model.intervals import USUAL_LEVEL
+from roughcut.rules.model.links import Cumulative, Identity, Log, Logit, Softmax
+from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases, Label, label_text
+from roughcut.table.measured import Counts, Quantity, Survival
 from roughcut.table.schema import ColumnSchema
 from roughcut.table.target import Classes
 
@@ -27,6 +30,7 @@ _MOST_CLASSES = 30
 def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
     """Categories and classes are texts, as roughcut matches them."""
     wording, decision = wording_of(model), model.decision
+    labels = model.target.labels if isinstance(model.target, Classes) else ()
     rules = [
         {
             "conditions": [_condition(as_set(own)) for own in rule.conditions],
@@ -39,8 +43,8 @@ def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
         for rule, premise in zip(model, premises(model, words), strict=True)
     ]
     return {
-        "classes": list(map(label_text, model.classes)),
-        "outcomes": [wording.outcome(index) for index in range(len(model.classes))],
+        "classes": list(map(label_text, labels)),
+        "outcomes": [wording.outcome(index) for index in range(len(labels))],
         "rules": rules,
         "combiner": _combiner(model) | {"fallback": model.combiner.fallback},
         "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
@@ -65,11 +69,33 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
             return {"kind": "sum", "base": base, "outputs": order[-1:], "order": order, "thresholds": thresholds}
         case Sum(base=base, link=Logit() | Softmax() as link):
             return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
+        case Sum(base=base, link=Identity() | Log() as link):
+            return {"kind": "measured", "base": base[0], "multiplies": isinstance(link, Log)} | _beside_the_number(
+                model
+            )
         case First():
             return {"kind": "first"}
         case Vote() as vote:
             return {"kind": "vote", "camps": list(map(list, vote.spans)), "partialMatching": vote.partial_matching}
     raise RoughcutError("A page cannot apply this way of combining rules, or its link.")
+
+
+def _beside_the_number(model: RuleSet) -> dict[str, Any]:
+    """What it is called, and what the what-if panel shows with it."""
+    target, name = model.target, printable(model.target.name or UNNAMED_TARGET)
+    found: dict[str, Any] = {"title": name, "inPercent": isinstance(target, Quantity), "interval": None, "hazards": []}
+    if isinstance(target, Counts):
+        found["title"] = (
+            f"{name} for each unit of {printable(target.exposure or 'exposure')}" if target.exposed else name
+        )
+    if isinstance(target, Survival):
+        times = tuple(curve_of(model).usual_times)
+        hazards = zip(map(exact, times), curve_of(model).hazards(times).tolist(), strict=True)
+        found |= {"title": "times the typical risk", "hazards": list(hazards)}
+    if (own := model.intervals) and USUAL_LEVEL in own.levels:
+        errors = own.errors_at(USUAL_LEVEL)
+        found["interval"] = {"level": USUAL_LEVEL, "limits": own.limits, "errors": errors, "floor": own.floor}
+    return found
 
 
 def _typical(own: ColumnSchema) -> float | str | None:

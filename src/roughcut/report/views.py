@@ -1,9 +1,11 @@
 """The formats of `roughcut show`."""
 
 from collections.abc import Callable
+from typing import Any
 
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut._core.text import printable
+from roughcut.evaluation.measures import heading_of, measure_of, text_of
 from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
@@ -12,34 +14,48 @@ from roughcut.table import label_text
 
 def _text(model: RuleSet, words: bool) -> str:
     parts = [summary("Fitted on", model), rules_text(model, words, None)]
-    if {"auc", "auc_low", "auc_high"} <= model.quality.keys():
-        figures = "AUC {auc:.3f} (95% interval {auc_low:.3f} to {auc_high:.3f})"
-        figures += ", accuracy {accuracy:.1%}." if "accuracy" in model.quality else "."
-        how = printable(model.validation or "Cross-validation")
-        parts.append(f"Its score when fitted: {figures.format_map(model.quality)}\nMeasured by: {how}.")
+    if figures := _saved_score(model):
+        parts.append(
+            f"Its score when fitted: {figures}.\nMeasured by: {printable(model.validation or 'Cross-validation')}."
+        )
     return "\n\n".join(parts) + "\n"
 
 
+def _saved_score(model: RuleSet) -> str:
+    measure = measure_of(model.target)
+    keys = [measure.key, f"{measure.key}_low", f"{measure.key}_high"]
+    if not set(keys) <= model.quality.keys():
+        return ""
+    score, low, high = (text_of(key, model.quality[key]) for key in keys)
+    others = [
+        f"{heading_of(key)} {text_of(key, model.quality[key])}" for key in measure.companions if key in model.quality
+    ]
+    return ", ".join([f"{measure.name} {score} (95% interval {low} to {high})", *others])
+
+
 def _csv(model: RuleSet, words: bool) -> str:
-    return frame_csv(
-        model.to_frame(words=words).assign(decision=[label_text(rule.decision) for rule in model])
-    ).decode()
+    frame = model.to_frame(words=words)
+    if "decision" in frame:
+        frame["decision"] = [label_text(rule.decision) for rule in model]
+    return frame_csv(frame).decode()
 
 
-def view(model: RuleSet, name: str, words: bool, table: str | None, dialect: str | None) -> str:
+def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str:
+    """`for_sql` are the keywords of `RuleSet.to_sql`, or None for their defaults."""
+    for_sql = {name: value for name, value in for_sql.items() if value is not None}
     readable: dict[str, Callable[[], str]] = {
         "text": lambda: _text(model, words),
         "markdown": lambda: model.to_markdown(words=words),
         "csv": lambda: _csv(model, words),
     }
     exact = {
-        "sql": lambda: model.to_sql(table or "data", dialect or "sqlite") + "\n",
+        "sql": lambda: model.to_sql(**for_sql) + "\n",
         "python": model.to_python,
         "lers": model.to_lers,
     }
     check_choice("--format", name, readable | exact)
     if words and name in exact:
         raise RoughcutError("--words applies only to the formats text, markdown and csv.")
-    if (table or dialect) and name != "sql":
-        raise RoughcutError("--table and --dialect apply only to --format sql.")
+    if for_sql and name != "sql":
+        raise RoughcutError("--table, --dialect, --interval and --at apply only to --format sql.")
     return (readable | exact)[name]()

@@ -4,7 +4,8 @@
     premise    = "always" | test {"AND" test} | "at least" K "of these" N "hold:" test {";" test}
     test       = comparison | "(" comparison "or missing)" | name "is missing" | name "is not missing"
     comparison = name operator value | value "<" name "<=" value | name ["not"] "in {" value {"," value} "}"
-    conclusion = (outcome ["is more likely" | "is less likely"] | "a higher class" | "a lower class") [growth]
+    conclusion = (outcome ["is more likely" | "is less likely"] | direction) [growth]
+    direction  = "a higher class" | "a lower class" | subject ("is higher" | "is lower")
     outcome    = [name "="] value
     growth     = ", for each" number "of" name "above" number ", up to" number
 
@@ -20,11 +21,15 @@ from functools import cached_property
 from roughcut._core.errors import RoughcutError
 from roughcut._core.text import printable
 from roughcut.table import Label, label_text
+from roughcut.table.measured import Measured
+from roughcut.table.target import Target
 
 IS_MISSING, IS_NOT_MISSING = "is missing", "is not missing"
 MORE_LIKELY, LESS_LIKELY = " is more likely", " is less likely"
 HIGHER, LOWER = "a higher class", "a lower class"
+IS_HIGHER, IS_LOWER = " is higher", " is lower"
 OTHERWISE = "OTHERWISE"
+UNNAMED_TARGET = "y"
 
 _NUMBER = r"(-?\d+(?:\.\d+)?(?:e[+-]?\d+)?)"
 _SIGNS = {"<", "<=", ">", ">=", "="}
@@ -68,7 +73,7 @@ class Growth:
 class Sentence:
     """A rule that has been read. `outcome` is the text of its class, if it names one.
 
-    `against` says that it makes that class less likely. Among ordered classes, it may instead move a row `up` or down.
+    `against` says that it makes that class less likely. On any scale, it may instead move a row `up` or down.
     """
 
     tests: tuple[Test, ...]
@@ -97,6 +102,11 @@ def outcome_text(target: str | None, label: Label) -> str:
     return value_text(label) if telling else f"{name_text(target or 'class')} = {value_text(label)}"
 
 
+def subject_text(target: Measured) -> str:
+    """What the rules raise or lower."""
+    return target.subject.format(name_text(target.name or UNNAMED_TARGET))
+
+
 def premise_pieces(tests: Sequence[str], needed: int) -> list[str]:
     """The IF part as pieces that join with spaces, and between which a line may break."""
     if needed < len(tests):
@@ -104,16 +114,14 @@ def premise_pieces(tests: Sequence[str], needed: int) -> list[str]:
     return [*tests[:1], *(f"AND {text}" for text in tests[1:])] or ["always"]
 
 
-def read_sentence(
-    text: str, columns: Mapping[str, Collection[str]], target: str | None, classes: Sequence[Label]
-) -> Sentence:
+def read_sentence(text: str, columns: Mapping[str, Collection[str]], target: Target) -> Sentence:
     """Read a rule over these `columns`, each with the texts of its categories. IF and THEN may be left out.
 
     It is read as it would have been printed or, failing that, as people type: `age>60 and sex == male`.
     """
     text = re.sub(r"[ \t\r\n]+", " ", text).strip(" ")
     text = re.sub(f"^{OTHERWISE} ", "IF always THEN ", text)
-    readers = (_Reader(text, columns, target, classes, typed) for typed in (False, True))
+    readers = (_Reader(text, columns, target, typed) for typed in (False, True))
     for reader in readers:
         if sentence := reader.sentence():
             return sentence
@@ -187,8 +195,7 @@ class _Reader:
 
     text: str
     columns: Mapping[str, Collection[str]]
-    target: str | None
-    classes: Sequence[Label]
+    target: Target
     typed: bool
     reached: int = 0
 
@@ -282,19 +289,31 @@ class _Reader:
         return {}
 
     def _with_outcome(self, sentence: Sentence, conclusion: str) -> Sentence | None:
-        known = {HIGHER: replace(sentence, up=True), LOWER: replace(sentence, up=False)}
-        for label in self.classes:
-            named = replace(sentence, outcome=label_text(label))
-            for text in (value_text(label), outcome_text(self.target, label)):
-                known |= {text: named, text + MORE_LIKELY: named, text + LESS_LIKELY: replace(named, against=True)}
+        known = self._conclusions(sentence)
         for text in sorted(known, key=len, reverse=True):
             if conclusion.startswith(text):
                 growth, rest = self._growth(conclusion.removeprefix(text))
                 if not rest or (rest.startswith(" (") and rest.endswith(")")):
                     return replace(known[text], growth=growth)
+        if self.typed and isinstance(self.target, Measured):
+            raise RoughcutError(
+                f"Cannot read the conclusion {conclusion!r}. Leave it out, or write {next(iter(known))!r}."
+            )
         against = "less likely" in conclusion
         outcome = re.sub(r"^less likely | is (more|less) likely$", "", conclusion).rpartition(" = ")[2].strip('"')
         return replace(sentence, outcome=outcome, against=against) if self.typed else None
+
+    def _conclusions(self, sentence: Sentence) -> dict[str, Sentence]:
+        """The sentence that each possible conclusion makes of this one."""
+        up, down = replace(sentence, up=True), replace(sentence, up=False)
+        if isinstance(self.target, Measured):
+            return {subject_text(self.target) + IS_HIGHER: up, subject_text(self.target) + IS_LOWER: down}
+        known = {HIGHER: up, LOWER: down}
+        for label in self.target.classes.labels:
+            named = replace(sentence, outcome=label_text(label))
+            for text in (value_text(label), outcome_text(self.target.name, label)):
+                known |= {text: named, text + MORE_LIKELY: named, text + LESS_LIKELY: replace(named, against=True)}
+        return known
 
     def _growth(self, text: str) -> tuple[Growth | None, str]:
         """The growth that the text begins with, if any, and the rest of the text."""

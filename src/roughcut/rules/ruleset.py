@@ -8,17 +8,20 @@ from typing import Any, Self, overload
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import note
+from roughcut._core.errors import RoughcutError, note
 from roughcut._core.threads import Threads
 from roughcut.rules.exports import lers, model_file, python_source
 from roughcut.rules.exports.sql.query import to_sql
+from roughcut.rules.model import measured_answers
 from roughcut.rules.model.decision import Threshold
+from roughcut.rules.model.intervals import USUAL_LEVEL
 from roughcut.rules.model.matching import design_of
-from roughcut.rules.model.model import Model, predicted_labels, score
+from roughcut.rules.model.model import Model, predicted_outcomes, score
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text import explanation, listing, tables
 from roughcut.table import Attribute, Label, Table
 from roughcut.table.reader import read_rows
+from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen
 
 _RULES_IN_A_REPR = 30
@@ -36,18 +39,21 @@ class RuleSet(Model, Sequence[Rule]):
         The rules, and the way that they combine.
     schema : Schema
         The columns that it was fitted on, and how new rows are read.
-    target : Classes
-        The name of what it predicts, and the classes.
-    class_counts : tuple of float
-        The training rows of each class.
-    decision : Decision
-        The positive class, the threshold and the order that breaks ties.
+    target : Classes, Quantity, Counts or Survival
+        The name and the kind of what it predicts.
+    tally : tuple of float
+        The training rows of each class; or their number, and the sums of their amounts and exposures.
+    decision : Decision, optional
+        For classes: the positive one, the threshold and the order that breaks ties.
     method : str, default=""
         The name of the learner.
     quality : mapping of str to float, default={}
-        Its cross-validated `auc`, `auc_low`, `auc_high` and `accuracy`, if `fit` measured them.
+        Its cross-validated score with the ends of the interval, such as `auc`, `auc_low` and `auc_high`, if `fit`
+        measured it.
     validation : str, default=""
-        How those were measured, in words.
+        How that was measured, in words.
+    intervals : Intervals, optional
+        For a number, the held-out errors that `predict_interval` uses.
 
     Examples
     --------
@@ -93,7 +99,7 @@ class RuleSet(Model, Sequence[Rule]):
     @property
     def classes(self) -> tuple[Label, ...]:
         """The classes, in the order of the probabilities."""
-        return self.target.labels
+        return self.target.classes.labels
 
     @property
     def positive(self) -> Label | None:
@@ -141,26 +147,67 @@ class RuleSet(Model, Sequence[Rule]):
         ndarray of shape (n_rows, n_classes)
             In the order of `classes`.
         """
+        if not isinstance(self.target, Classes):
+            raise RoughcutError(f"This model predicts {self.target.kind}, and has no classes. Use predict.")
         with Threads(n_jobs) as threads:
-            return score(self, self.read(X), threads).probabilities
+            return score(self, self.read(X), threads).predictions
 
-    def predict(self, X: Any, *, n_jobs: int | None = None) -> Array:
-        """Give each row's class, at the model's threshold.
+    def predict(self, X: Any, *, exposure: Any = None, n_jobs: int | None = None) -> Array:
+        """Give each row's class, at the model's threshold; or its number, its expected count or its risk.
 
         Parameters
         ----------
         X : table
             The rows, as `read` takes them.
+        exposure : float or array-like of shape (n_rows,), optional
+            For counts. By default it is the column of `X` that held the exposure in training, and without that 1.
         n_jobs : int or None, default=None
             The number of threads; -1 for every core.
 
         Returns
         -------
         ndarray of shape (n_rows,)
-            In the original labels.
+            Classes are in the original labels.
         """
         with Threads(n_jobs) as threads:
-            return predicted_labels(self, score(self, self.read(X), threads))
+            predictions = predicted_outcomes(self, score(self, self.read(X), threads))
+        exposures = measured_answers.exposures(self, X, exposure, len(predictions))
+        return predictions if exposures is None else predictions * exposures
+
+    def predict_interval(self, X: Any, level: float = USUAL_LEVEL) -> Array:
+        """Give the range in which each row's number lies, from errors on rows that the rules had not seen.
+
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+        level : float, default=0.9
+            The share of new rows that should fall inside, from 0.5 to 0.99.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            The lower and the upper end.
+        """
+        return measured_answers.intervals_of(self).around(self.predict(X), level)
+
+    def predict_survival(self, X: Any, times: Any) -> Array:
+        """Give the chance that each row is still without the event at each time.
+
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+        times : array-like of shape (n_times,)
+            In the units of the training times. Beyond the end of the model's curve, the chance stays as it is there.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_times)
+            The probabilities.
+        """
+        curve = measured_answers.curve_of(self)
+        return curve.chances(self.predict(X), measured_answers.read_times(curve, times))
 
     def abstains(self, X: Any) -> Array:
         """Tell which rows are left to the fallback, as no rule speaks for them.
@@ -206,7 +253,8 @@ class RuleSet(Model, Sequence[Rule]):
         Returns
         -------
         DataFrame
-            A line for each row and rule, with `row`, `prediction`, `rule`, `conditions`, `class` and `contribution`.
+            A line for each row and rule, with `row`, `prediction`, `rule`, `conditions`, any `class`, and
+            `contribution`. Where rules multiply, that is the logarithm of the `ratio`, and a count is for one unit.
             The base of a sum and the fallback appear as rule 0, so that every row has a line.
         """
         return explanation.explanation_frame(self, self.read(X), X.index if isinstance(X, pd.DataFrame) else None)
@@ -222,7 +270,7 @@ class RuleSet(Model, Sequence[Rule]):
         Series
             Each column's share, the largest first.
         """
-        shares, n_rows = dict.fromkeys((attribute.name for attribute in self.attributes), 0.0), sum(self.class_counts)
+        shares, n_rows = dict.fromkeys((attribute.name for attribute in self.attributes), 0.0), self.support
         for rule in self:
             influence = self.combiner.influence(rule, n_rows)
             for condition in rule.conditions:
@@ -248,6 +296,12 @@ class RuleSet(Model, Sequence[Rule]):
         RuleSet
             A new model.
         """
+        if not isinstance(self.target, Classes):
+            if positive is not None or threshold not in (None, "auto", "same"):
+                raise RoughcutError(
+                    f"This model predicts {self.target.kind}, so it has no threshold or positive class."
+                )
+            return self
         decision = self.decision.changed(self.target, threshold, positive)
         if decision == self.decision:
             return self
@@ -304,7 +358,14 @@ class RuleSet(Model, Sequence[Rule]):
         """
         return tables.to_markdown(self, words)
 
-    def to_sql(self, table: str | Sequence[str] = "data", dialect: str = "sqlite") -> str:
+    def to_sql(
+        self,
+        table: str | Sequence[str] = "data",
+        dialect: str = "sqlite",
+        *,
+        interval: float | None = None,
+        times: Any = None,
+    ) -> str:
         """Write the model as one SELECT. A cell that the query cannot read is an error, as in `predict`.
 
         Parameters
@@ -313,13 +374,17 @@ class RuleSet(Model, Sequence[Rule]):
             The table to read. Dots part a schema from a name; give the parts for a name that holds one.
         dialect : {"sqlite", "duckdb", "postgres"}, default="sqlite"
             The database.
+        interval : float, optional
+            For a number, the level of an interval to give too.
+        times : list of float, optional
+            For a time to an event, those at which to give the chance of surviving. By default, three of its curve's.
 
         Returns
         -------
         str
-            A query that gives the table's columns, `probability_CLASS` for each class, and `prediction`.
+            A query that gives the table's columns, and then those that `roughcut predict` adds.
         """
-        return to_sql(self, table, dialect)
+        return to_sql(self, table, dialect, measured_answers.Extras.of(self, interval, times))
 
     def to_python(self) -> str:
         """Write the model as Python that needs only the standard library.
@@ -327,7 +392,8 @@ class RuleSet(Model, Sequence[Rule]):
         Returns
         -------
         str
-            Source that defines `predict(row)` and `predict_proba(row)` for a dict by column name.
+            Source that defines `predict(row)` for a dict by column name, and whichever of `predict_proba`,
+            `predict_interval` and `predict_survival` the model has.
         """
         return python_source.to_python(self)
 

@@ -39,7 +39,7 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
     if len(gaps) >= n_parts:
         fit_weights = cases.fit_weights[order]
         reached = np.cumsum(fit_weights)
-        boundaries = _class_boundaries(cases, cases.y[order], fit_weights, reached, gaps)
+        boundaries = _class_boundaries(cases, cases.strata[order], fit_weights, reached, gaps)
         quantiles = _quantile_gaps(column.attribute, ranked, reached, n_parts - len(boundaries))
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
@@ -60,7 +60,7 @@ def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts:
 
 
 def _class_boundaries(cases: Cases, y: Array, fit_weights: Array, reached: Array, gaps: Array) -> Array:
-    n_classes = min(len(cases.target.outputs(0)), _BOUNDARY_CLASSES)
+    n_classes = 1 if cases.target.n_strata == 2 else min(cases.target.n_strata, _BOUNDARY_CLASSES)
     left, total = reached[gaps], reached[-1]
     spread = np.maximum(left * (total - left), 1e-300)
     best = []

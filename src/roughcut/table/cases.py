@@ -18,7 +18,7 @@ from roughcut.table.copies import Copies
 from roughcut.table.labels import check_classes, read_groups
 from roughcut.table.row_keys import RowKeys, pair_codes
 from roughcut.table.table import Table
-from roughcut.table.target import Classes
+from roughcut.table.target import Classes, Target
 from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, read_weights, stated_kind, with_mean_one
 
 # Counts up to this total are sampled exactly as their rows written out would be. Beyond, that takes too much memory.
@@ -29,11 +29,11 @@ _LARGEST_GROUP = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """A table with each row's class (`y`, a position in `classes`), weight and group.
+    """A table with each row's outcome (`y`, such as a position in `classes`), weight and group.
 
     Support is counted in `weights`: counts as they were given, or survey weights scaled to average 1. Learners optimise
-    `fit_weights`, which are those times the class weights. `rows` are the positions in the caller's table, if any row
-    was left out.
+    `fit_weights`, which are those times the `class_weights`: one for each class or, of another target, each stratum.
+    `rows` are the positions in the caller's table, if any row was left out.
 
     Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
     by the units that the columns in `unit_columns` mark, and by rows that differ only in the column `near_copies`.
@@ -41,7 +41,7 @@ class Cases:
 
     table: Table
     y: Array
-    target: Classes
+    target: Target
     weights: Array
     class_weights: Array
     groups: Array | None = None
@@ -64,25 +64,34 @@ class Cases:
         *,
         weight_kind: Any = None,
         if_open: WeightKind | None = None,
+        kind: Target | None = None,
     ) -> Self:
-        """Check the input, settle what the weights mean, and leave out rows with no class or no weight."""
+        """Check the input, settle what the weights mean, and leave out rows with no outcome or no weight.
+
+        `y` holds classes, unless it is of another `kind` of target.
+        """
         table = Table.of(X)
-        target, codes = Classes.read(y, table.n_rows)
+        target, values = (kind or Classes()).read(y, table.n_rows)
         if table.n_rows == 0:
             raise RoughcutError("The table has no rows (0 samples), so there is nothing to learn from.")
-        labelled = codes >= 0
+        labelled = target.known(values)
         if not labelled.any():
-            raise RoughcutError("No row has a class: the target is missing (NaN) throughout.")
+            raise RoughcutError(f"Every row is without {target.unknown}: the target is missing (NaN) throughout.")
         stated, weights = stated_kind(weight_kind, sample_weight), read_weights(sample_weight, table.n_rows, labelled)
-        cases = cls(table, codes, target, weights, np.ones(len(target.labels)), read_groups(groups, table.n_rows))
+        cases = cls(table, values, target, weights, np.ones(target.n_strata), read_groups(groups, table.n_rows))
         cases = replace(cases, given_groups=groups is not None)
         usable = labelled if sample_weight is None else weights > 0
         if not usable.all():
             if n_unlabelled := int((~labelled).sum()):
-                note(f"Left out {counted(n_unlabelled, 'row')} without a class.")
+                note(f"Left out {counted(n_unlabelled, 'row')} without {target.unknown}.")
             cases = cases.take(np.flatnonzero(usable))
         if sample_weight is not None and kind_of_weights(cases.weights, stated, if_open) == "survey":
             cases = replace(cases, weights=with_mean_one(cases.weights), weight_kind="survey")
+        if not isinstance(target, Classes):
+            if check_target:
+                target.check_learnable(cases.y)
+            target = target.stratified(cases.y, cases.frequencies)
+            return replace(cases, target=target, class_weights=np.ones(target.n_strata))
         if check_target:
             declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
             sizes = np.bincount(cases.y, cases.frequencies, len(target.labels))
@@ -95,20 +104,31 @@ class Cases:
 
     @property
     def classes(self) -> tuple[Label, ...]:
-        return self.target.labels
+        return self.target.classes.labels
 
-    @property
+    @cached_property
     def strata(self) -> Array:
         return self.target.strata(self.y)
 
     @cached_property
+    def outcome_codes(self) -> Array:
+        return self.target.codes(self.y)
+
+    @cached_property
     def counts(self) -> Array:
-        """The weight of each class."""
-        return np.bincount(self.y, self.weights, len(self.classes))
+        """The weight of each class, or stratum."""
+        return np.bincount(self.strata, self.weights, self.target.n_strata)
+
+    @property
+    def tally(self) -> Array:
+        """The target's sums over all rows."""
+        if isinstance(self.target, Classes):
+            return self.counts
+        return np.asarray(self.target.tally(np.ones((1, len(self)), dtype=bool), self.y, self.weights)[0])
 
     @cached_property
     def fit_weights(self) -> Array:
-        return self.weights if (self.class_weights == 1).all() else self.weights * self.class_weights[self.y]
+        return self.weights if (self.class_weights == 1).all() else self.weights * self.class_weights[self.strata]
 
     @property
     def prior(self) -> Array:
@@ -171,7 +191,7 @@ class Cases:
         """One row for each case, which weighs as much as its copies did together but is one observation."""
         if self.copies is None:
             return self
-        labels = self.y if self.groups is None else pair_codes(self.y, self.groups)
+        labels = self.outcome_codes if self.groups is None else pair_codes(self.outcome_codes, self.groups)
         rows, weights = self.copies.merged(labels, self.frequencies, self.weights)
         return replace(self.take(rows), weights=weights, weight_kind="survey", copies=None)
 
@@ -203,24 +223,24 @@ class Cases:
 
         A row with a count may be drawn that many times.
         """
-        sizes = np.bincount(self.y, self.weights if self.counted else None, len(self.classes))
+        sizes = np.bincount(self.strata, self.weights if self.counted else None, self.target.n_strata)
         total = int(sizes.sum())
         quotas = np.minimum(sizes, np.maximum(size * sizes / total, size / (2 * len(sizes))))
         rates = quotas / np.maximum(sizes, 1)
         if self.counted and total > _LISTED_CASES:
-            rows = np.repeat(np.arange(len(self)), rng.binomial(self.weights.astype(np.int64), rates[self.y]))
+            rows = np.repeat(np.arange(len(self)), rng.binomial(self.weights.astype(np.int64), rates[self.strata]))
         else:
             # Thinning at the highest rate first avoids a random number for every row.
             pool = np.cumsum(rng.geometric(rates.max(), int(total * rates.max() * 1.1) + 50)) - 1
             pool = pool[pool < total]
             pool = np.searchsorted(np.cumsum(self.weights), pool, side="right") if self.counted else pool
-            rows = pool[rng.random(len(pool)) * rates.max() < rates[self.y[pool]]]
-        factors = sizes / np.maximum(np.bincount(self.y[rows], minlength=len(sizes)), 1)
+            rows = pool[rng.random(len(pool)) * rates.max() < rates[self.strata[pool]]]
+        factors = sizes / np.maximum(np.bincount(self.strata[rows], minlength=len(sizes)), 1)
         return rows, factors * len(rows) / total
 
     def without_empty_classes(self) -> Self:
         present = self.counts > 0
-        target = replace(self.target, labels=tuple(compress(self.classes, present)))
+        target = replace(self.target.classes, labels=tuple(compress(self.classes, present)))
         return replace(
             self, y=(np.cumsum(present) - 1)[self.y], target=target, class_weights=self.class_weights[present]
         )
@@ -232,7 +252,7 @@ class Cases:
         if isinstance(class_weight, Mapping):
             for label, factor in class_weight.items():
                 check_number(f"The weight of class {label!r}", factor)
-                factors[self.target.position(label)] = factor
+                factors[self.target.classes.position(label)] = factor
         elif isinstance(class_weight, str) and class_weight == "balanced":
             factors = 1 / np.where(self.counts > 0, self.counts, np.inf)
         else:

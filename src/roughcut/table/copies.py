@@ -4,6 +4,7 @@ A copy in the training rows gives away its twin's class, and adds no evidence. B
 and sex, equal rows are different people. A row with a count of k is judged as k equal rows are.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -73,10 +74,16 @@ class Copies:
         return np.repeat(first_rows(record), n_cases), np.repeat(totals / n_cases, n_cases)
 
 
-def find_copies(table: Table, keys: RowKeys, y: Array, counts: Array, certain: bool = False) -> Copies | None:
-    """The copies among these rows, if there are any. If `certain`, equal rows are taken for copies."""
+def find_copies(
+    table: Table, keys: RowKeys, outcomes: Callable[[], Array], counts: Array, certain: bool = False
+) -> Copies | None:
+    """The copies among these rows, if there are any. If `certain`, equal rows are taken for copies.
+
+    `outcomes` gives a code for each row's, which most tables need not wait for.
+    """
     if not keys.positions or (keys.all_distinct and counts.max() == 1):
         return None
+    y = outcomes()
     if len(y) > _LONG_ROWS and not certain:
         # Chosen by their hash, a few rows of a long table come with all their copies. Mostly they settle it.
         share = _SAMPLE / len(y)

@@ -46,7 +46,7 @@ def blocks(cases: Cases) -> Array | None:
     """A code for each set of rows that must stay in one fold, or None if every row may go its own way."""
     if cases.copies is None:
         return cases.groups
-    return joined_groups(cases.groups, cases.copies.originals(cases.y))
+    return joined_groups(cases.groups, cases.copies.originals(cases.outcome_codes))
 
 
 def assign_folds(cases: Cases, count: int, codes: Iterable[Array], rng: np.random.Generator) -> Array:

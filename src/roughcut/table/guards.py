@@ -15,6 +15,7 @@ from roughcut.table.labels import stray_classes
 from roughcut.table.leaks import copies_of_target
 from roughcut.table.near_copies import find_near_copies
 from roughcut.table.screening import Finding, screen, without_columns
+from roughcut.table.target import Classes, Target
 
 _ROWS_NAMED = 5
 _CROSSING = " They cross the groups that the folds already follow, so their rows cannot stay together too."
@@ -68,10 +69,18 @@ class Guards:
         )
 
     def cases(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, *, drops_columns: bool = True
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        drops_columns: bool = True,
+        kind: Target | None = None,
     ) -> Cases:
         """The rows to learn from. `drops_columns` is false for a model that gets the caller's columns regardless."""
-        cases = self._without_stray_classes(Cases.of(X, y, sample_weight, groups, weight_kind=self.weight_kind))
+        cases = Cases.of(X, y, sample_weight, groups, weight_kind=self.weight_kind, kind=kind)
+        cases = self._without_stray_classes(cases) if isinstance(cases.target, Classes) else cases
         return self.with_copies(self.screened(cases, drops_columns))
 
     def screened(self, cases: Cases, drops_columns: bool = True) -> Cases:
@@ -100,7 +109,7 @@ class Guards:
         check_choice("copies", self.copies, (None, True, False))
         if self.copies is not None and not self.copies:
             return cases
-        copies = find_copies(cases.table, cases.keys, cases.y, cases.frequencies, certain=bool(self.copies))
+        copies = find_copies(cases.table, cases.keys, lambda: cases.outcome_codes, cases.frequencies, bool(self.copies))
         if copies is None:
             return _with_near_copies(cases)
         if self.copies is None:
@@ -112,7 +121,7 @@ class Guards:
         return replace(cases, copies=copies)
 
     def _without_stray_classes(self, cases: Cases) -> Cases:
-        if self.keep_classes is True or cases.target.ranked:  # A level in a declared order is no slip.
+        if self.keep_classes is True or cases.target.classes.ranked:  # A level in a declared order is no slip.
             return cases
         meant = {label_text(label) for label in _listed(self.keep_classes)}
         sizes = np.bincount(cases.y, cases.frequencies, len(cases.classes))

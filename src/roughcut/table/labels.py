@@ -30,7 +30,7 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, tuple[Label, ...]]:
         cells = np.ravel(cells)
     if cells.ndim != 1:
         raise RoughcutError(f"y should be a 1d array with one class per row, but its shape is {cells.shape}.")
-    _check_length("y", len(cells), n_rows)
+    check_length("y", len(cells), n_rows)
     if cells.dtype.kind == "O":
         cells = without_marks(cells)[0]
     if cells.dtype.kind == "c" or (cells.dtype.kind == "f" and np.isinf(cells).any()):
@@ -41,23 +41,35 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, tuple[Label, ...]]:
 def check_classes(name: str | None, classes: Sequence[Label], counts: Array, declared: bool) -> None:
     """Refuse a measurement or an identifier as the target. `declared` classes are taken at their word."""
     numeric = not declared and not any(isinstance(label, str) for label in classes)
-    fractional = numeric and any(float(label) % 1 for label in classes)
-    if fractional:
-        suspect = len(classes) > min(10, counts.sum() / 3)
-    else:
-        suspect = not declared and len(classes) > 20 and (counts <= 2).mean() > (0.15 if numeric else 0.6)
-    if suspect or len(classes) > MAX_CLASSES:
+    if _are_too_many(classes, counts, numeric, declared):
         target = "The target" if name is None else f"The target {name!r}"
         found = f"{len(classes):,} different values in {int(counts.sum()):,} rows"
         if numeric:
             raise RoughcutError(
-                f"{target} looks continuous: it has {found}. Rules predict classes, so cut it into a few ranges "
-                "first, or choose another column."
+                f"{target} looks continuous: it has {found}. This method needs classes, so cut it into a few ranges "
+                "first, or predict the number with WeightedRuleRegressor."
             )
         raise RoughcutError(
             f"{target} has {found}, too many to be classes (the limit is {MAX_CLASSES:,}, and most need a few rows). "
             "Merge the rare ones, or choose another column."
         )
+
+
+def looks_continuous(y: Any) -> bool:
+    """Whether these are numbers that `check_classes` would refuse."""
+    values = y if isinstance(y, pd.Series) else np.asarray(y)
+    if values.dtype.kind not in "iuf":
+        return False
+    counts = pd.Series(np.ravel(values) if isinstance(values, np.ndarray) else values).value_counts()
+    return len(counts) > MAX_CLASSES or _are_too_many(counts.index.tolist(), counts.to_numpy(), True, False)
+
+
+def _are_too_many(classes: Sequence[Label], counts: Array, numeric: bool, declared: bool) -> bool:
+    if len(classes) > MAX_CLASSES:
+        return True
+    if numeric and any(float(label) % 1 for label in classes):
+        return bool(len(classes) > min(10, counts.sum() / 3))
+    return bool(not declared and len(classes) > 20 and (counts <= 2).mean() > (0.15 if numeric else 0.6))
 
 
 def stray_classes(sizes: Array) -> list[int]:
@@ -74,7 +86,7 @@ def read_groups(groups: Any, n_rows: int) -> Array | None:
     if groups is None:
         return None
     keys = groups if isinstance(groups, pd.DataFrame) else pd.DataFrame(np.asarray(groups))
-    _check_length("groups", len(keys), n_rows)
+    check_length("groups", len(keys), n_rows)
     columns = [_ranks(column) for _, column in keys.items()]
     return keys.groupby(columns, dropna=False, observed=True).ngroup().to_numpy()
 
@@ -96,6 +108,6 @@ def class_position(classes: Sequence[Label], label: object) -> int:
     return position
 
 
-def _check_length(name: str, length: int, n_rows: int) -> None:
+def check_length(name: str, length: int, n_rows: int) -> None:
     if length != n_rows:
         raise RoughcutError(f"X has {n_rows:,} rows, but {name} has {length:,}. They must be equally long.")

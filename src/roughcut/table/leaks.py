@@ -7,6 +7,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut.table.cases import Cases
 from roughcut.table.column import Column
+from roughcut.table.measured import Measured, Survival
 from roughcut.table.screening import glance_rows
 
 # A column can match the target by chance, unless there are this many rows, and this many outside the largest class.
@@ -16,19 +17,41 @@ _LEAST_OTHERS = 10
 _EXPLAINED = 0.85
 # A column with more values than this for each class is a measurement, not the target under other names.
 _VALUES_PER_CLASS = 3
+# The squared correlation of ranks that a copy of a measured target reaches.
+_SAME_ORDER = 0.995
 
 
 def copies_of_target(cases: Cases, kept: Collection[int]) -> list[str]:
     """The names of such columns, apart from those at the `kept` positions. A table's only column is no suspect."""
     rows = glance_rows(len(cases))
-    y = cases.y[rows]
-    if len(cases.table.columns) < 2 or len(y) < _LEAST_ROWS or len(y) - np.bincount(y).max() < _LEAST_OTHERS:
+    y, n_strata = cases.strata[rows], cases.target.n_strata
+    if len(cases.table.columns) < 2 or len(y) < _LEAST_ROWS:
         return []
-    return [
-        column.name
-        for at, column in enumerate(cases.table)
-        if at not in kept and _explained(column.take(rows), y, len(cases.classes)) >= _EXPLAINED
-    ]
+    is_varied = len(y) - np.bincount(y).max() >= _LEAST_OTHERS
+
+    def is_copy(column: Column) -> bool:
+        if isinstance(cases.target, Measured) and _follows(column, cases.y[rows], cases.target):
+            return True
+        return is_varied and _explained(column, y, n_strata) >= _EXPLAINED
+
+    return [column.name for at, column in enumerate(cases.table) if at not in kept and is_copy(column.take(rows))]
+
+
+def _follows(column: Column, y: Array, target: Measured) -> bool:
+    """Whether it puts the rows in nearly the order of their quantities, counts or times, as their logarithms would."""
+    if not column.attribute.on_scale or column.missing.any():
+        return False
+    measured = y["exposure" if isinstance(target, Survival) else "amount"]
+    return bool(_squared_correlation(_ranks(column.values), _ranks(measured)) >= _SAME_ORDER)
+
+
+def _ranks(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _squared_correlation(first: Array, second: Array) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(np.corrcoef(first, second)[0, 1] ** 2))
 
 
 def _explained(column: Column, y: Array, n_classes: int) -> float:
@@ -39,8 +62,7 @@ def _explained(column: Column, y: Array, n_classes: int) -> float:
     blank = column.missing | (column.values == 0) if column.attribute.on_scale else column.missing
     if blank.any() or n_classes > 2 or not column.attribute.on_scale:
         return _gini_explained(blank.astype(np.intp), y, n_classes)
-    with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(column.floats(), y)[0, 1] ** 2))
+    return _squared_correlation(column.floats(), y)
 
 
 def _gini_explained(codes: Array, y: Array, n_classes: int) -> float:

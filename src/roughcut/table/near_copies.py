@@ -42,7 +42,7 @@ def find_near_copies(cases: Cases) -> NearCopies | None:
             continue
         others = without_columns(cases.table, [used[odd]])
         pattern = pd.factorize(_hashes([column for column in others if column.attribute.kind != "ignored"]))[0]
-        if repeat_beyond_chance(others, pattern, cases.y, cases.frequencies, share=1):
+        if repeat_beyond_chance(others, pattern, cases.outcome_codes, cases.frequencies, share=1):
             return NearCopies(cases.table.columns[used[odd]].name, pattern)
     return None
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -18,23 +18,83 @@ from roughcut.table.labels import class_position, read_labels
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
 
 
+class Summary(Protocol):
+    """What is kept of the training rows that a rule covers."""
+
+    @property
+    def about(self) -> int:
+        """The output that the rule is about: the position of a class, or 0."""
+
+    @property
+    def n_outputs(self) -> int:
+        """How many numbers a prediction has: one for each class, or just one."""
+
+    @property
+    def support(self) -> float:
+        """The weight of the rows."""
+
+    @property
+    def tally(self) -> tuple[float, ...]:
+        """Its sums, as `Target.tally` gives them."""
+
+    def is_of(self, target: "Target") -> bool: ...
+
+
 class Target(ABC):
-    """A kind of outcome. `name` is that of its column, if it had one."""
+    """A kind of outcome. `name` is that of its column, if it had one. See `measured` for all but classes."""
 
     name: str | None
+    # Its name in JSON.
+    task: ClassVar[str]
+    # For messages: what it is, and what a row lacks if its outcome is not known.
+    kind: ClassVar[str]
+    unknown: ClassVar[str]
 
-    @classmethod
     @abstractmethod
-    def read(cls, y: Any, n_rows: int) -> tuple[Self, Array]:
-        """The target that these values are of, and the values as it holds them."""
+    def read(self, y: Any, n_rows: int) -> tuple[Self, Array]:
+        """The target of this kind that these values are of, and the values as it holds them."""
+
+    @abstractmethod
+    def known(self, y: Array) -> Array:
+        """Whether each row has an outcome."""
+
+    @property
+    @abstractmethod
+    def n_outputs(self) -> int:
+        """How many numbers a prediction has."""
+
+    @property
+    @abstractmethod
+    def n_strata(self) -> int: ...
 
     @abstractmethod
     def strata(self, y: Array) -> Array:
         """A small whole number for each row. Every fold gets about the same share of each."""
 
     @abstractmethod
+    def codes(self, y: Array) -> Array:
+        """A whole number for each row, which rows share if they have the same outcome."""
+
+    @abstractmethod
     def tally(self, covered: Array, y: Array, weights: Array) -> Array:
         """Sums over the rows that each rule (first axis) has `covered`. Those of parts of a table add up."""
+
+    @abstractmethod
+    def summary(self, tally: Iterable[float], about: int = 0) -> Summary: ...
+
+    def stratified(self, y: Array, frequencies: Array) -> Self:
+        """With strata that suit these values."""
+        return self
+
+    def check_learnable(self, y: Array) -> None:  # noqa: B027
+        """Refuse outcomes from which nothing could be learned."""
+
+    @property
+    def classes(self) -> "Classes":
+        """The target itself, for all that works only with classes."""
+        if not isinstance(self, Classes):
+            raise RoughcutError(f"This needs classes, but the target is {self.kind}.")
+        return self
 
 
 @dataclass(frozen=True)
@@ -48,6 +108,17 @@ class ClassCounts:
     def __post_init__(self) -> None:
         if len(self.counts) != len(self.labels) or not 0 <= self.about < len(self.labels) or min(self.counts) < 0:
             raise RoughcutError("A rule needs a count for each class, and must be about one of them.")
+
+    @property
+    def tally(self) -> tuple[float, ...]:
+        return self.counts
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.counts)
+
+    def is_of(self, target: Target) -> bool:
+        return isinstance(target, Classes) and self.labels == target.labels
 
     @property
     def label(self) -> Label:
@@ -82,23 +153,35 @@ class Classes(Target):
     If they came with an order, `ranked` has the labels from the lowest to the highest.
     """
 
-    labels: tuple[Label, ...]
+    labels: tuple[Label, ...] = ()
     name: str | None = None
     ranked: tuple[Label, ...] = field(default=(), compare=False)
+    task = "classes"
+    kind = "a class"
+    unknown = "a class"
 
     def __post_init__(self) -> None:
         if len(set(map(label_text, self.labels))) < len(self.labels):
             raise RoughcutError("Two classes share a label.")
 
-    @classmethod
-    def read(cls, y: Any, n_rows: int) -> tuple[Self, Array]:
+    def read(self, y: Any, n_rows: int) -> tuple[Self, Array]:
         codes, labels = read_labels(y, n_rows)
-        name = getattr(y, "name", None)
         ranked: tuple[Label, ...] = ()
         if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and y.dtype.ordered:
             in_order = pd.unique(codes[np.argsort(pd.Categorical(y).codes, kind="stable")])
             ranked = tuple(labels[code] for code in in_order if code >= 0)
-        return cls(labels, name if isinstance(name, str) and name else None, ranked), codes
+        return type(self)(labels, name_of(y), ranked), codes
+
+    def known(self, y: Array) -> Array:
+        return y >= 0
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.labels)
+
+    @property
+    def n_strata(self) -> int:
+        return len(self.labels)
 
     @property
     def order(self) -> tuple[int, ...] | None:
@@ -114,6 +197,9 @@ class Classes(Target):
     def strata(self, y: Array) -> Array:
         return y
 
+    def codes(self, y: Array) -> Array:
+        return y
+
     def tally(self, covered: Array, y: Array, weights: Array) -> Array:
         """The weight of each class. With the rows sorted by class, each class is one run to add up."""
         order = np.argsort(y.astype(np.uint16), kind="stable")
@@ -123,7 +209,7 @@ class Classes(Target):
             return np.stack([run.sum(axis=1, dtype=np.uint32) for run in np.split(covered, starts, axis=1)], axis=1)
         return np.stack([run.sum(axis=1) for run in np.split(covered * weights[order], starts, axis=1)], axis=1)
 
-    def summary(self, tally: Iterable[float], about: int) -> ClassCounts:
+    def summary(self, tally: Iterable[float], about: int = 0) -> ClassCounts:
         return ClassCounts(self.labels, tuple(map(float, tally)), int(about))
 
     def position(self, label: object) -> int:
@@ -150,3 +236,8 @@ class Classes(Target):
         if len(affirmative) == 1 and self.labels != (1, 2):
             return affirmative[0]
         return int(counts[1] <= counts[0])
+
+
+def name_of(column: Any) -> str | None:
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else None

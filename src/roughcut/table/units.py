@@ -90,7 +90,7 @@ def constant_within(cases: Cases, position: int, codes: Array, ordered: bool) ->
     others = [own for at, own in enumerate(cases.table) if at != position and own.attribute.kind != "ignored"]
     others = others[:_COLUMNS]
     slips = _SLIPS_IN_A_HANDFUL if sizes.by_row <= _HANDFUL and not ordered else _SLIPS
-    target = pairs.constant(cases.y, on_scale=False, slips=slips)
+    target = pairs.constant(cases.outcome_codes, on_scale=False, slips=slips)
     names = [own.name for own in others if pairs.constant(own.values, own.attribute.on_scale)]
     if not (target or (names and sizes.are_small)):
         return None

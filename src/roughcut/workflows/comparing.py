@@ -5,10 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from roughcut._core.errors import note
 from roughcut.evaluation import Comparison, compare
+from roughcut.evaluation.compared import one_kind
 from roughcut.formats.options import ReadOptions
-from roughcut.workflows.labelled import read_training
+from roughcut.table.measured import with_exposure
+from roughcut.workflows.labelled import Labelled, read_training
 from roughcut.workflows.roles import Roles
+
+_USUAL_METHODS = {"classes": ["weighted", "rough-set", "tree", "logistic", "boosting"]}
+_USUAL_FOR_OTHERS = ["weighted", "tree", "linear", "boosting"]
 
 
 def compare_files(
@@ -17,11 +23,22 @@ def compare_files(
     """`compare`, with its `keywords`. Each file's target is the first of `targets` that it has."""
     short_names = [Path(path).name for path in paths]
     names = short_names if len(set(short_names)) == len(paths) else paths
-    tables = [read_training(path, replace(options, missing_kinds=True), roles, targets) for path in paths]
+    read = [read_training(path, replace(options, missing_kinds=True), roles, targets) for path in paths]
+    tables = dict(zip(names, read, strict=True))
+    kind = one_kind({name: rows.kind for name, rows in tables.items()})
+    for name, rows in tables.items():
+        if rows.why and kind.task != "classes":
+            note(f"The target of {name}: {rows.why}")
     return compare(
-        methods,
-        {name: (rows.X, rows.y, rows.groups) for name, rows in zip(names, tables, strict=True)},
-        keep_columns=sorted({name for rows in tables for name in rows.keep_columns}),
-        keep_classes=any(rows.keep_classes for rows in tables),
+        methods or _USUAL_METHODS.get(kind.task, _USUAL_FOR_OTHERS),
+        {name: (rows.X, _outcomes(rows), rows.groups) for name, rows in tables.items()},
+        loss={"number": roles.loss or "squared", "counts": "poisson"}.get(kind.task),
+        keep_columns=sorted({name for rows in read for name in rows.keep_columns}),
+        keep_classes=any(rows.keep_classes for rows in read),
         **keywords,
     )
+
+
+def _outcomes(rows: Labelled) -> Any:
+    """Numbers that the user has called classes stay so."""
+    return rows.y.astype("category") if rows.keep_classes else with_exposure(rows.outcomes, rows.exposure)

@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from roughcut._core.html import html_block, html_paragraph
-from roughcut._core.text import counted
-from roughcut.evaluation import Evaluation
+from roughcut._core.text import counted, printable
+from roughcut.evaluation import Validated
+from roughcut.evaluation.measures import measure_of
 from roughcut.evaluation.recurrence import recurrence_texts
-from roughcut.learners.base import RuleClassifier
+from roughcut.learners.base import RuleLearner
 from roughcut.report.terminal import importance_text, rules_text, sizes_text, summary
 from roughcut.rules import RuleSet
 from roughcut.rules.text.tables import to_html
@@ -26,9 +27,9 @@ class FitResult:
         The model, which holds its cross-validated score too. It predicts, explains, saves and exports.
     learner : estimator
         The fitted learner, with whatever its method records.
-    evaluation : Evaluation or None
+    evaluation : Evaluation, RegressionEvaluation, SurvivalEvaluation or None
         The cross-validation, unless `folds` was 0.
-    test : Evaluation or None
+    test : Evaluation, RegressionEvaluation, SurvivalEvaluation or None
         The score on the `test` table, if there was one.
     sizes : DataFrame or None
         The score at each number of rules, if `sizes` asked for it.
@@ -38,19 +39,22 @@ class FitResult:
         The name of the table.
     words : bool
         Whether its text calls intervals low, medium and high.
+    why : str, default=""
+        Why the target was taken for classes or for a number, if that was a guess.
     """
 
     rules: RuleSet
-    learner: RuleClassifier
-    evaluation: Evaluation | None
-    test: Evaluation | None
+    learner: RuleLearner
+    evaluation: Any  # Its class depends on the kind of target.
+    test: Any
     sizes: pd.DataFrame | None
     recurrence: list[int] | None
     source: str
     words: bool
+    why: str = ""
 
     @property
-    def headline(self) -> Evaluation | None:
+    def headline(self) -> Validated | None:
         """The cross-validation or, without that, the score on the test table."""
         return self.evaluation or self.test
 
@@ -67,8 +71,8 @@ class FitResult:
         return "\n\n".join(filter(None, parts))
 
     def __repr__(self) -> str:
-        auc = self.headline.auc if self.headline else math.nan
-        score = "no AUC" if math.isnan(auc) else f"AUC {auc:.3f}"
+        name, value = measure_of(self.rules.target).name, self.headline.score if self.headline else math.nan
+        score = f"no {name}" if math.isnan(value) else f"{name} {value:.3f}"
         return f"<FitResult: {self.rules.method}, {counted(len(self.rules), 'rule')}, {score}>"
 
     def _repr_html_(self) -> str:
@@ -85,14 +89,16 @@ class FitResult:
         dict
             What `roughcut fit --json` prints. The score at the top is that of `headline`.
         """
+        measure = measure_of(self.rules.target)
         figures: dict[str, Any] = {
             "method": self.rules.method,
             "target": self.rules.target.name,
+            "task": self.rules.target.task,
             "n_rows": self.learner.n_samples_fit_,
             "n_rules": len(self.rules),
             "n_conditions": self.rules.n_conditions,
         }
-        figures |= self.headline.to_dict() if self.headline else {"auc": None, "accuracy": None}
+        figures |= self.headline.to_dict() if self.headline else dict.fromkeys((measure.key, *measure.companions[:1]))
         if self.test:
             figures["test"] = self.test.to_dict()
         figures["threshold"] = self.rules.threshold
@@ -105,7 +111,9 @@ class FitResult:
         return figures
 
     def _summary(self) -> str:
-        return summary(self.source, self.rules, self.learner.n_samples_fit_)
+        return "\n".join(
+            filter(None, [summary(self.source, self.rules, self.learner.n_samples_fit_), printable(self.why)])
+        )
 
-    def _scores(self) -> list[Evaluation]:
+    def _scores(self) -> list[Validated]:
         return [score for score in (self.evaluation, self.test) if score]

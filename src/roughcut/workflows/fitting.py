@@ -11,11 +11,12 @@ from sklearn.base import clone
 
 from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError, unknown_name
-from roughcut.evaluation import Evaluation, evaluate, score_by_size
+from roughcut.evaluation import RegressionEvaluation, Validated, evaluate, score_by_size
 from roughcut.evaluation.recurrence import recurrences
 from roughcut.formats.options import ReadOptions
-from roughcut.learners.base import RuleClassifier
-from roughcut.learners.methods import DEFAULT_METHOD, make_learner
+from roughcut.learners.base import RuleLearner
+from roughcut.learners.methods import DEFAULT_METHOD, learner_class, make_learner
+from roughcut.rules import RuleSet
 from roughcut.table import Label
 from roughcut.table.guards import Guards
 from roughcut.workflows.fit_result import FitResult
@@ -31,6 +32,9 @@ def fit(
     data: FilePath | pd.DataFrame,
     target: str | None = None,
     *,
+    event: str | None = None,
+    exposure: str | None = None,
+    loss: str | None = None,
     method: str = DEFAULT_METHOD,
     parameters: Mapping[str, Any] | None = None,
     positive: Label | None = None,
@@ -60,13 +64,21 @@ def fit(
     data : str, path or DataFrame
         A file in any format that `read_table` takes, or a pandas frame, with the target among its columns.
     target : str, optional
-        The column to predict. It can be left out where the file's format names it.
+        The column to predict. It can be left out where the file's format names it. Fractions, or over twenty
+        whole values, are taken for a number, and anything else for classes. A categorical column is always classes.
+    event : str, optional
+        The column that says whether each row had the event. The target is then the time until that.
+    exposure : str, optional
+        The column that says what each row's count was counted over. The target is then a count.
+    loss : {"squared", "gamma", "poisson"}, optional
+        Says that the target is a number, whose rules add amounts or percentages, or that it is a count.
     method : {"weighted", "rough-set", "mlem2", "bit-string"}, default="weighted"
         The rule learner.
     parameters : dict, optional
         Parameters of the learner's class, such as `{"max_rules": 6}`.
     positive : label, optional
-        The class to find. Of two, it is by default the one that means yes, or else the rarer.
+        The class to find. Of two, it is by default the one that means yes, or else the rarer. With `event`, it
+        is the value that marks an event.
     threshold : float, "auto" or None, default="auto"
         Predict the positive class from this probability up. "auto" takes the base rate if the class is rare, and
         None always predicts the likelier class.
@@ -126,13 +138,15 @@ def fit(
     check_outputs([output, report], files)
     if time and not folds:
         raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
-    settings = {"positive": positive, "threshold": threshold, **(parameters or {})}
-    learner = make_learner(method, settings, {"random_state": random_state, "n_jobs": None if scheduler else n_jobs})
-    options = _read_options(reading or {}, only_frames=not files)
-    roles = Roles(target, _names(group), weight, weight_kind, time, _names(ignore))
-    rows = read_training(data, replace(options, missing_kinds=learner.tells_missing_apart), roles)
+    options, settings = _read_options(reading or {}, only_frames=not files), dict(parameters or {})
+    loss = settings.pop("loss", loss)
+    roles = Roles(target, _names(group), weight, weight_kind, time, _names(ignore), event, exposure, loss)
+    rows = read_training(data, replace(options, missing_kinds=learner_class(method).tells_missing_apart), roles)
+    settings = _settings_of_target(rows, loss, positive, threshold) | settings
+    where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
+    learner = make_learner(method, settings, where_taken, rows.kind.task)
     _prepare(learner, rows, weight_kind, copies)
-
+    counted_over = {} if rows.exposure is None else {"exposure": rows.exposure}
     validation: dict[str, Any] = {
         "time": rows.time if time or later else False,
         "groups": rows.groups,
@@ -140,18 +154,22 @@ def fit(
         "cv": folds or _USUAL_FOLDS,
         "random_state": random_state,
         "n_jobs": -1 if scheduler else n_jobs,
+        **counted_over,
     }
     with on_scheduler(scheduler):
-        rules = learner.fit(rows.X, rows.y, rows.sample_weight, rows.groups).rules_
+        rules = learner.fit(rows.X, rows.outcomes, rows.sample_weight, rows.groups, **counted_over).rules_
         # Before the folds, so that a fault in the test table costs no wait.
-        on_test = None if test is None else _score_on_test(learner, test, options, roles, copies)
-        by_size = score_by_size(_for_folds(learner), rows.X, rows.y, **validation) if sizes else None
-        evaluation = evaluate(_for_folds(learner), rows.X, rows.y, **validation) if folds else None
+        tested = None if test is None else _test_rows(test, options, roles, rules)
+        by_size = score_by_size(_for_folds(learner), rows.X, rows.outcomes, **validation) if sizes else None
+        evaluation = evaluate(_for_folds(learner), rows.X, rows.outcomes, **validation) if folds else None
     if evaluation:
         rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
+    if isinstance(evaluation, RegressionEvaluation):
+        rules = replace(rules, intervals=evaluation.intervals())
+    on_test = None if tested is None else _score_on_test(rules, tested, learner.weight_kind_, copies)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
-    result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words)
+    result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words, rows.why)
     if output:
         rules.save(output)
     if report:
@@ -172,9 +190,17 @@ def _read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
     return ReadOptions(**reading)
 
 
-def _prepare(learner: RuleClassifier, rows: Labelled, weight_kind: str | None, copies: bool | None) -> None:
+def _settings_of_target(rows: Labelled, loss: str | None, positive: Any, threshold: Any) -> dict[str, Any]:
+    if rows.kind.task == "classes":
+        return {"positive": positive, "threshold": threshold}
+    stated = {"positive": positive, "threshold": None if threshold == "auto" else threshold}
+    stated["loss"] = "poisson" if rows.exposure is not None else loss
+    return {name: value for name, value in stated.items() if value is not None}
+
+
+def _prepare(learner: RuleLearner, rows: Labelled, weight_kind: str | None, copies: bool | None) -> None:
     """Tell the learner what the user has said about the table, so that it need not guess."""
-    if rows.y.nunique() < 2:
+    if rows.kind.task == "classes" and rows.y.nunique() < 2:
         raise RoughcutError(f"The target {rows.y.name!r} has only one class, so there is nothing to tell apart.")
     stated: dict[str, Any] = {"weight_kind": weight_kind, "copies": copies, "keep_classes": rows.keep_classes or None}
     if rows.keep_columns:
@@ -186,27 +212,29 @@ def _prepare(learner: RuleClassifier, rows: Labelled, weight_kind: str | None, c
     learner.set_params(**stated)
 
 
-def _for_folds(learner: RuleClassifier) -> RuleClassifier:
+def _for_folds(learner: RuleLearner) -> RuleLearner:
     """An unfitted copy that decides at the fitted threshold, and leaves the cores to the folds."""
-    copy = clone(learner).set_params(threshold=learner.rules_.threshold)
-    return copy.set_params(n_jobs=1) if "n_jobs" in copy.get_params() else copy
+    changes = {"threshold": learner.rules_.threshold, "n_jobs": 1, "intervals": False}
+    return clone(learner).set_params(**{name: own for name, own in changes.items() if name in learner.get_params()})
 
 
-def _score_on_test(
-    learner: RuleClassifier, test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, copies: bool | None
-) -> Evaluation:
+def _test_rows(test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, rules: RuleSet) -> Labelled:
     # The model's schema says what each column is, so of the training file's options only its way of writing counts.
     options = replace(options, types={}, ordered={})
     roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind)
-    rows = read_testing(test, options, roles, learner.rules_, if_present=True)
+    return read_testing(test, options, roles, rules, if_present=True)
+
+
+def _score_on_test(rules: RuleSet, rows: Labelled, weight_kind: str, copies: bool | None) -> Validated:
     return evaluate(
-        learner.rules_,
+        rules,
         rows.X,
-        rows.y,
+        rows.outcomes,
+        exposure=rows.exposure,
         groups=rows.groups,
         sample_weight=rows.sample_weight,
         # Survey weights stay so, even if the test's happen to be whole numbers.
-        weight_kind="survey" if learner.weight_kind_ == "survey" else None,
+        weight_kind="survey" if weight_kind == "survey" else None,
         copies=copies,
     )
 
@@ -218,7 +246,8 @@ def _write_page(path: FilePath, result: FitResult, rows: Labelled) -> None:
         path,
         result.learner,
         rows.X,
-        rows.y,
+        rows.outcomes,
+        exposure=rows.exposure,
         evaluation=result.headline,
         sample_weight=rows.sample_weight,
         source=Path(rows.source).name,

@@ -1,7 +1,8 @@
 """From a table and the roles of its columns to labelled rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import pandas as pd
 
@@ -11,18 +12,21 @@ from roughcut.formats.options import ReadOptions, find_column, matching_name
 from roughcut.formats.raw import Declared
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.table.column import without_marks
+from roughcut.table.target import Classes, Target
 from roughcut.workflows.outputs import FilePath
 from roughcut.workflows.roles import Roles
+from roughcut.workflows.tasks import chosen_kind, why_chosen
 
 # What messages call a table that has no file.
 FRAME = "The table"
-# A target of whole numbers with more values than this is a quantity, not a set of classes.
-_MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """`keep_columns` and `keep_classes` are what the user's types say to the learners' guards."""
+    """`keep_columns` and `keep_classes` are what the user's types say to the learners' guards.
+
+    `y` holds the `kind` of target, with the `event` or the `exposure`. `why` explains that kind, if it was guessed.
+    """
 
     source: str
     X: pd.DataFrame
@@ -32,6 +36,23 @@ class Labelled:
     time: pd.Series | None = None
     keep_columns: tuple[str, ...] = ()
     keep_classes: bool = False
+    event: pd.Series | None = None
+    exposure: pd.Series | None = None
+    kind: Target = field(default_factory=Classes)
+    why: str = ""
+
+    @property
+    def outcomes(self) -> pd.Series | pd.DataFrame:
+        """As a learner takes them."""
+        return self.y if self.event is None else pd.concat([self.y, self.event], axis=1)
+
+    def with_classes(self) -> Self:
+        if not isinstance(self.kind, Classes):
+            raise RoughcutError(
+                f"The target {self.y.name!r} looks like a number, with {self.y.nunique():,} different values. This "
+                f"needs classes, so cut it into a few ranges. If its values are classes, give --type {self.y.name}=category."
+            )
+        return self
 
 
 def read_training(
@@ -64,21 +85,23 @@ def _training_rows(
     if not predictors:
         raise RoughcutError(f"{source} has no column left to predict {roles.target!r} from.")
     rows = _with_roles(source, frame, frame[predictors], roles)
-    _refuse_a_quantity(rows.y, stated_types.get(str(roles.target)))
+    stated_type = stated_types.get(str(roles.target))
+    kind = chosen_kind(rows.y, roles, stated_type)
     return replace(
         rows,
+        kind=kind,
+        why=why_chosen(rows.y, kind, roles, stated_type),
         time=frame[roles.time] if roles.time else None,
         keep_columns=tuple(name for name in stated_types if name in predictors),
-        keep_classes=roles.target in stated_types,
+        keep_classes=roles.target in stated_types and isinstance(kind, Classes),
     )
 
 
 def roles_in_file(roles: Roles, file: TableFile) -> Roles:
-    """The roles in the file's spelling. From now on, it reads groups as categories and weights as numbers."""
+    """The roles in the file's spelling. From now on, it reads groups as categories and weights and exposures as numbers."""
     found = roles.found_in(file.raw.source, file.raw.names, file.raw.target)
     file.expect({name: Declared("category") for name in found.group})
-    if found.weight:
-        file.expect({found.weight: Declared("number")})
+    file.expect({name: Declared("number") for name in (found.weight, found.exposure) if name})
     return found
 
 
@@ -90,7 +113,7 @@ def roles_in_frame(roles: Roles, frame: pd.DataFrame) -> Roles:
 
 
 def labelled_rows(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles) -> Labelled:
-    """The rows that have a class."""
+    """The rows that have an outcome."""
     known = without_marks(frame[str(roles.target)])[0].notna().to_numpy()
     if known.any() and not known.all():
         note(f"Left out {counted(int((~known).sum()), 'row')} without a value for {roles.target!r}.")
@@ -109,17 +132,6 @@ def _with_roles(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles)
     if roles.weight:
         weights = frame[roles.weight].copy()
         weights.attrs["weight_kind"] = roles.weight_kind
-    return Labelled(source, X, y, weights, frame[list(roles.group)] if roles.group else None)
-
-
-def _refuse_a_quantity(y: pd.Series, stated_type: str | None) -> None:
-    if stated_type == "number":
-        found = "is a number, as --type says"
-    elif stated_type is None and y.dtype.kind in "iu" and y.nunique() > _MOST_NUMBERED_CLASSES:
-        found = f"looks like a number: it has {y.nunique():,} different whole values"
-    else:
-        return
-    raise RoughcutError(
-        f"The target {y.name!r} {found}. Rules predict classes, so cut it into a few ranges first. If its values "
-        f"are classes, give --type {y.name}=category (in Python, a categorical column)."
-    )
+    event, exposure = (frame[name] if name else None for name in (roles.event, roles.exposure))
+    groups = frame[list(roles.group)] if roles.group else None
+    return Labelled(source, X, y, weights, groups, event=event, exposure=exposure)

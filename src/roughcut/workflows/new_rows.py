@@ -12,6 +12,8 @@ from roughcut.formats.raw import Declared
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
 from roughcut.table import label_text
+from roughcut.table.measured import Counts, Survival
+from roughcut.table.target import Classes, Target
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
 from roughcut.workflows.outputs import FilePath
 from roughcut.workflows.roles import Roles
@@ -20,8 +22,8 @@ from roughcut.workflows.roles import Roles
 def read_testing(
     data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, model: RuleSet, *, if_present: bool = False
 ) -> Labelled:
-    """The rows that have a class. With `if_present`, the table may lack the weight and the groups."""
-    roles = replace(roles, target=roles.target or model.target.name)
+    """The rows that have an outcome. With `if_present`, the table may lack the weight and the groups."""
+    roles = _with_the_targets_columns(roles, model.target)
     if isinstance(data, pd.DataFrame):
         roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
         return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
@@ -29,9 +31,25 @@ def read_testing(
     with open_table(data, replace(options, na=[*options.na, *marks])) as file:
         roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
         X = _with_other_columns(file.frame_by(model.schema), file, model)
-        file.expect({str(roles.target): _declared_classes(model)})
+        file.expect(
+            {str(roles.target): _declared_classes(model) if isinstance(model.target, Classes) else Declared("number")}
+        )
         frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
     return labelled_rows(file.raw.source, frame, X, roles)
+
+
+def _with_the_targets_columns(roles: Roles, target: Target) -> Roles:
+    """By default, those that the model was fitted on."""
+    roles = replace(roles, target=roles.target or target.name)
+    if (roles.event and not isinstance(target, Survival)) or (roles.exposure and not isinstance(target, Counts)):
+        raise RoughcutError(
+            f"This model predicts {target.kind}, so it takes no --{'event' if roles.event else 'exposure'}."
+        )
+    if isinstance(target, Survival):
+        if not (roles.event or target.event):
+            raise RoughcutError("This model does not know the name of the column of events. Give it with --event.")
+        return replace(roles, event=roles.event or target.event)
+    return replace(roles, exposure=roles.exposure or target.exposure) if isinstance(target, Counts) else roles
 
 
 def _present(roles: Roles, source: str, names: list[str]) -> Roles:

@@ -9,7 +9,10 @@ from roughcut.formats.options import find_column
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns by name. The `time` may also be predicted from, and the others may not."""
+    """Columns by name. The `time` may also be predicted from, and the others may not.
+
+    `loss` says that the target is a number or a count.
+    """
 
     target: str | None = None
     group: Sequence[str] = ()
@@ -17,11 +20,14 @@ class Roles:
     weight_kind: str | None = None
     time: str | None = None
     ignore: Sequence[str] = ()
+    event: str | None = None
+    exposure: str | None = None
+    loss: str | None = None
 
     @property
     def describing_rows(self) -> list[str]:
-        """The target, the weight and the groups."""
-        return [name for name in (self.target, self.weight, *self.group) if name is not None]
+        """The target with any event or exposure, the weight and the groups."""
+        return [name for name in (self.target, self.event, self.exposure, self.weight, *self.group) if name is not None]
 
     def found_in(self, source: str, names: Sequence[str], declared_target: str | None) -> "Roles":
         """The roles in the table's own spelling, each for a different column."""
@@ -42,9 +48,14 @@ class Roles:
             weight_kind=self.weight_kind,
             time=find_column(self.time, names) if self.time else None,
             ignore=[find_column(name, names) for name in self.ignore],
+            event=find_column(self.event, names) if self.event else None,
+            exposure=find_column(self.exposure, names) if self.exposure else None,
+            loss=self.loss,
         )
         if len(set(found.describing_rows)) < len(found.describing_rows):
-            raise RoughcutError("A column can be only one of the target, the weight and a group.")
+            raise RoughcutError(
+                "A column can be only one of the target, the event, the exposure, the weight and a group."
+            )
         if found.target in found.ignore:
             raise RoughcutError(f"Column {found.target!r} is the target, so it cannot be ignored.")
         return found

@@ -167,7 +167,7 @@ class BitStringClassifier(RuleClassifier):
         counts = iter(tallies([voter.premise for camp in camps for voter in camp], cases, threads=threads))
         rules = tuple(
             tuple(
-                rule_for_one_class(own.premise, own.weight, cases.target.summary(next(counts), own.label))
+                rule_for_one_class(own.premise, own.weight, cases.target.classes.summary(next(counts), own.label))
                 for own in camp
             )
             for camp in camps

@@ -243,7 +243,7 @@ class _Cover:
         specificity = len(found.conditions) if self._settings.use_specificity else 1
         vote = round(float(found.counts[found.label] * specificity * cases.class_weights[found.label]), 4)
         premise = Premise(tuple(self._conditions[part] for part in found.conditions))
-        return rule_for_one_class(premise, vote, cases.target.summary(found.counts, found.label))
+        return rule_for_one_class(premise, vote, cases.target.classes.summary(found.counts, found.label))
 
 
 def _condition(column: Column, domain: Array, low: int, high: int, missing: bool) -> Condition:

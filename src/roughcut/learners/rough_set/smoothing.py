@@ -30,7 +30,7 @@ def smoothed(grid: Grid, cases: Cases, strength: float | str, rng: np.random.Gen
     sizes = fit_weights.sum(axis=1, keepdims=True)
     if strength == 0:
         return np.where(sizes > 0, fit_weights / np.where(sizes > 0, sizes, 1), cases.prior)
-    expected = additive_model(grid.parts, fit_weights, cases.target)
+    expected = additive_model(grid.parts, fit_weights, cases.target.classes)
     rows = _best_strength(grid, cases, expected, rng) if isinstance(strength, str) else strength
     return np.asarray((fit_weights + rows * expected) / (sizes + rows))
 

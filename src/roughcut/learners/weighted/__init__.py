@@ -26,5 +26,7 @@ applies the matching `Link` of `rules.model.links`.
 """
 
 from roughcut.learners.weighted.classifier import WeightedRuleClassifier
+from roughcut.learners.weighted.regressor import WeightedRuleRegressor
+from roughcut.learners.weighted.survival import WeightedRuleSurvival
 
-__all__ = ["WeightedRuleClassifier"]
+__all__ = ["WeightedRuleClassifier", "WeightedRuleRegressor", "WeightedRuleSurvival"]

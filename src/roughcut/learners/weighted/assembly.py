@@ -1,18 +1,20 @@
 """From the selections of each class, or of several bags, to the printed rules."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.text import significant
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.effects import Fitted
 from roughcut.learners.weighted.losses import Loss
 from roughcut.learners.weighted.refit import joint_coefficients
 from roughcut.rules import Condition, Premise, Rule, Slope, Sum
 from roughcut.rules.model.combiners import spread
-from roughcut.rules.model.links import Link
+from roughcut.rules.model.links import Link, ratio_of
 from roughcut.rules.model.matching import tallies
 from roughcut.table import Cases
 
@@ -39,6 +41,29 @@ class Term:
         """The same for all the terms that one rule can hold."""
         return frozenset(self.conditions), self.slope
 
+    @property
+    def reach(self) -> float:
+        """The size of the most that it adds."""
+        return abs(self.weight) * (self.slope.steps if self.slope else 1)
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """To so many decimals: of the weights or, with `ratios`, of the ratios whose logarithms they are."""
+
+    decimals: int
+    ratios: bool = False
+
+    def rounded(self, weights: Array, slope: Slope | None = None) -> Array:
+        decimals = self.decimals + _MORE_FOR_A_SLOPE * bool(slope)
+        if not self.ratios:
+            return np.array([round(own, decimals) + 0.0 for own in weights.tolist()])
+        # A ratio far from 1 has as many digits as one just above 1.
+        ratios = [ratio_of(own) for own in weights.tolist()]
+        return np.array(
+            [math.log(round(own, decimals) if 0.5 <= own < 10 else significant(own, decimals + 1)) for own in ratios]
+        )
+
 
 def terms_of(loss: Loss, labels: list[int], outputs: list[Fitted], row_weights: Array) -> list[Term]:
     """The rules of all outputs, with weights that are fitted to one another."""
@@ -64,9 +89,11 @@ def average(members: list[list[Term]]) -> list[Term]:
     return list(merged.values())
 
 
-def sum_of(terms: list[Term], link: Link, cases: Cases, min_support: float, decimals: int, threads: Threads) -> Sum:
+def sum_of(
+    terms: list[Term], link: Link, cases: Cases, min_support: float, rounding: Rounding, threads: Threads
+) -> Sum:
     """Rules with rounded weights and their counts on all rows, with the most influential first."""
-    outputs, n_rows = list(link.outputs(len(cases.classes))), float(cases.counts.sum())
+    outputs, n_rows = list(link.outputs(cases.target.n_outputs)), float(cases.counts.sum())
     base, by_rule = np.zeros(len(outputs)), dict[Hashable, list[Term]]()
     for term in terms:
         if term.conditions:
@@ -79,15 +106,15 @@ def sum_of(terms: list[Term], link: Link, cases: Cases, min_support: float, deci
         weights, slope = np.zeros(len(outputs)), own[0].slope
         for term in own:
             weights[outputs.index(term.label)] += term.weight
-        scores = weights.round(decimals + _MORE_FOR_A_SLOPE * bool(slope)) + 0.0
-        if any(term.kept for term in own) or (scores.any() and tally.sum() >= min_support * (1 - _ROUNDING)):
-            summary = cases.target.summary(tally, _about(own, scores, link))
+        scores = rounding.rounded(weights, slope)
+        summary = cases.target.summary(tally, _about(own, scores, link))
+        if any(term.kept for term in own) or (scores.any() and summary.support >= min_support * (1 - _ROUNDING)):
             rules.append(Rule(Premise(own[0].conditions), tuple(scores), summary, slope))
         else:
             # Its support was only an estimate from a sample. The base takes over its mean effect.
-            base += weights * tally.sum() / n_rows
-    rules.sort(key=lambda rule: -round(spread(rule, n_rows), 9))
-    return Sum(tuple(rules), tuple((base.round(decimals) + 0.0).tolist()), link)
+            base += weights * summary.support / n_rows
+    rules.sort(key=lambda rule: -significant(spread(rule, n_rows), 9))
+    return Sum(tuple(rules), tuple(rounding.rounded(base).tolist()), link)
 
 
 def _about(terms: list[Term], scores: Array, link: Link) -> int:

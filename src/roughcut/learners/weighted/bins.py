@@ -129,7 +129,7 @@ def _categories(column: Column, cases: Cases) -> Partition:
     if partition.n_parts <= _MOST_BINS:
         return partition
     codes = partition.codes(column).astype(np.intp)
-    counts = cross_table(codes, partition.n_parts + 1, cases.y, len(cases.classes), cases.fit_weights)[:-1]
+    counts = cross_table(codes, partition.n_parts + 1, cases.strata, cases.target.n_strata, cases.fit_weights)[:-1]
     sizes = counts.sum(axis=1, keepdims=True)
     order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + _PRIOR_ROWS)).sum(axis=1), kind="stable")
     order = np.array([part for part in order if partition.groups[part] != (UNNAMED,)])

@@ -1,42 +1,19 @@
-"""The estimator, which checks the settings and connects the steps. The package's docstring is the map."""
+"""The estimator for classes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import partial
 from typing import Any, Literal
 
-import numpy as np
-
-from roughcut._core.distribution import run_all
-from roughcut._core.errors import RoughcutError, check_count, check_number, note
+from roughcut._core.errors import RoughcutError, note
 from roughcut._core.threads import Threads
-from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleClassifier
-from roughcut.learners.weighted.assembly import BAG_DECIMALS, DECIMALS, average, sum_of
-from roughcut.learners.weighted.guidance import note_flips, read_directions, read_kept
-from roughcut.learners.weighted.losses import Logistic, Loss, Multinomial
-from roughcut.learners.weighted.ordinal import scaled_ranks, with_thresholds
-from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
-from roughcut.rules import Condition, RuleSet
-from roughcut.rules.model.links import Link, Logit, Softmax
+from roughcut.learners.weighted.estimator import WeightedRuleLearner
+from roughcut.learners.weighted.guidance import read_directions
+from roughcut.learners.weighted.objectives import ClassObjective, Objective, OrderObjective
+from roughcut.rules import RuleSet
 from roughcut.table import Cases
-from roughcut.table.target import Classes
-
-# About as many rules as fit on a page. A bag is too large to read anyway, so its members may have more.
-MAX_RULES, MEMBER_RULES = 30, 48
-# Unless more are asked for, the search finds this many longer rules, from which the compact ones are then chosen.
-SEARCHED_RULES = 16
-# By default, a list that several classes share has at most this many for each.
-SHARED_RULES = 12
-# More rows than this hardly change so few rules, so they are searched on a sample. Their counts use every row.
-SEARCH_ROWS = 50_000
-# The search has a bit for each condition in 16.
-_MOST_CONDITIONS = 16
-# More rules or bags than this are taken for a slip, as the fit would run for very long.
-_LARGEST_COUNT = 1000
 
 
-class WeightedRuleClassifier(RuleClassifier):
+class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
     """A few overlapping rules, each with cuts of its own, whose weights add up to the log-odds.
 
     Rules are added while they lower the logistic loss by more than their price, and all weights are then fitted
@@ -124,8 +101,6 @@ class WeightedRuleClassifier(RuleClassifier):
     A few rules explain the rows, so only those that noise could not give were taken.
     """
 
-    method = "weighted"
-
     def __init__(
         self,
         *,
@@ -168,69 +143,17 @@ class WeightedRuleClassifier(RuleClassifier):
         self.n_jobs = n_jobs
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
-        order = cases.target.order if self.ordinal else None
-        loss, link = _loss_and_link(cases.target, self._positive(cases))
-        plan, rng = self._plan(cases, loss if order is None else Logistic(), order), self._generator()
-        if self.n_bags == 1:
-            model, decimals = plan.learn(cases.sample(SEARCH_ROWS, rng, threads), rng, threads), DECIMALS
-        else:
-            model, decimals = self._bagging(plan, cases, rng), BAG_DECIMALS
-        terms, self.routes_ = model
-        if order is None:
-            note_flips(plan.kept, terms, cases.classes)
-        else:
-            terms, link = with_thresholds(terms, order, cases.sample(SEARCH_ROWS, rng, threads))
-        return self._rule_set(cases, sum_of(terms, link, cases, plan.min_support, decimals, threads))
+        return self._rule_set(cases, self._sum(cases, self._objective(cases), threads))
 
-    def _bagging(self, plan: Plan, cases: Cases, rng: np.random.Generator) -> Model:
-        pool_size = SEARCH_ROWS * BAG_PARTS // (BAG_PARTS - 1)
-        jobs = [partial(plan.learn_on_a_bag, cases.sample(pool_size, seed), seed) for seed in rng.spawn(self.n_bags)]
-        members = run_all(jobs, self.n_jobs, "fitting, bags")
-        routes = [replace(route, bag=bag) for bag, member in enumerate(members) for route in member.routes]
-        return Model(average([member.terms for member in members]), routes)
-
-    def _prescribed(self, cases: Cases) -> list[Condition]:
-        kept = read_kept(self.keep_rules, cases, self.max_conditions)
-        return [*super()._prescribed(cases), *(condition for rule in kept for condition in rule.conditions)]
-
-    def _plan(self, cases: Cases, loss: Loss, order: tuple[int, ...] | None) -> Plan:
-        max_rules = (MAX_RULES if self.n_bags == 1 else MEMBER_RULES) if self.max_rules is None else self.max_rules
-        check_count("max_rules", max_rules, 0, _LARGEST_COUNT)
-        check_count("max_conditions", self.max_conditions, 1, _MOST_CONDITIONS)
-        check_count("n_bags", self.n_bags, 1, _LARGEST_COUNT)
-        check_number("min_support", self.min_support)
-        positive, directions = self._positive(cases), read_directions(self.monotone, cases.table)
-        outputs = cases.target.outputs(positive) if order is None else [order[-1]]
-        if self.ordinal and cases.target.ranked and self.positive is None:
-            positive = cases.target.highest  # Directions follow the order, also if only two levels occur.
-        if directions and order is None and positive is None and len(cases.target.outputs(positive)) > 1:
-            raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
-        if directions and self.positive is None and positive is not None and order is None:
-            note(f"The directions are those of the probability of {cases.classes[positive]!r}.")
-        kept = read_kept(self.keep_rules, cases, self.max_conditions)
-        if any(sum(rule.label in (None, label) for rule in kept) > max_rules for label in range(len(cases.classes))):
-            raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
-        is_limited = self.max_rules is not None
-        return Plan(
-            loss=loss,
-            outputs=outputs,
-            ranks=None if order is None else scaled_ranks(order),
-            max_rules=max_rules,
-            searched_rules=max_rules if is_limited or self.n_bags > 1 else min(max_rules, SEARCHED_RULES + len(kept)),
-            max_shared=max_rules if is_limited else SHARED_RULES * len(cases.classes),
-            max_conditions=self.max_conditions,
-            min_support=self.min_support * (cases.counts.sum() if self.min_support < 1 else 1),
-            class_counts=cases.counts,
-            fixed=given_partitions(cases.table, self.fixed_cuts),
-            directions=directions,
-            kept=kept,
-            positive=positive,
-            slopes=self.slopes,
-        )
-
-
-def _loss_and_link(target: Classes, positive: int | None) -> tuple[Loss, Link]:
-    """One total says all about a class that has an opposite. Otherwise each class needs its own."""
-    if positive is not None and target.opposite(positive) is not None:
-        return Logistic(), Logit(positive)
-    return Multinomial(), Softmax()
+    def _objective(self, cases: Cases) -> Objective:
+        target, positive = cases.target.classes, self._positive(cases)
+        if self.ordinal and target.order is not None:
+            return OrderObjective(target.order)
+        # Directions follow the order, also if only two levels occur.
+        directed = target.highest if self.ordinal and target.ranked and self.positive is None else positive
+        if read_directions(self.monotone, cases.table):
+            if directed is None and len(target.labels) > 1:
+                raise RoughcutError("With more than two classes, a direction needs a positive class. Name one.")
+            if directed is not None and self.positive is None:
+                note(f"The directions are those of the probability of {cases.classes[directed]!r}.")
+        return ClassObjective(target, positive, directed)

@@ -9,12 +9,12 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import exact
-from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.task import Task
 from roughcut.table import Column
 from roughcut.table.partition import Partition
 
-# Two cuts are apart if this share of the rows lies between them. In a tail, half of the rows beyond will do.
-_APART, _APART_IN_A_TAIL = 0.06, 0.5
+# In a tail, two cuts are apart if this share of the rows beyond lies between them.
+_APART_IN_A_TAIL = 0.5
 
 # A bin with this share of the rows holds one common value.
 _CROWDED = 0.25
@@ -35,8 +35,9 @@ class Axis:
     movable: bool = False
 
     @classmethod
-    def of(cls, bins: Bins, at: int, support: Array, wanted: Sequence[float], exact_cuts: Sequence[float]) -> Self:
+    def of(cls, task: Task, at: int, wanted: Sequence[float], exact_cuts: Sequence[float]) -> Self:
         """The `exact_cuts` all stay. Then come the `wanted` ones in their order, and then the roundest."""
+        bins, support = task.bins, task.support
         partition, codes, values = bins.partitions[at], bins.table.codes[at], bins.values[at]
         if bins.movable[at] and values is not None:
             sizes = np.bincount(codes, support, partition.n_parts + 1)[:-1]
@@ -46,7 +47,9 @@ class Axis:
             # The edge of a value that very many rows have, such as a balance of 0, is seldom an accident.
             crowded = sizes >= _CROWDED * sizes.sum()
             beside_crowds = partition.cuts[crowded[1:] | crowded[:-1]].tolist()
-            partition = replace(partition, cuts=_cuts_apart(below, [*beside_crowds, *wanted], exact_cuts))
+            partition = replace(
+                partition, cuts=_cuts_apart(below, [*beside_crowds, *wanted], exact_cuts, task.grain.apart)
+            )
             codes = partition.codes(Column(partition.attribute, values)).astype(np.uint8)
         numbers = values if partition.attribute.kind == "number" else None
         sizes = np.bincount(codes, support, partition.n_parts + 1)
@@ -71,21 +74,21 @@ class Axis:
         return found
 
 
-def _cuts_apart(below: dict[float, float], wanted: Sequence[float], exact_cuts: Sequence[float]) -> Array:
+def _cuts_apart(below: dict[float, float], wanted: Sequence[float], exact_cuts: Sequence[float], apart: float) -> Array:
     """`below` has the share of the rows below each cut."""
     chosen = list(exact_cuts)
     shares = sorted(below[cut] for cut in chosen)
     for cut in (*wanted, *sorted(below, key=_n_digits)):
         place = bisect(shares, below[cut])
-        if all(_are_apart(below[cut], other) for other in shares[max(place - 1, 0) : place + 1]):
+        if all(_are_apart(below[cut], other, apart) for other in shares[max(place - 1, 0) : place + 1]):
             chosen.append(cut)
             shares.insert(place, below[cut])
     return np.unique(chosen)
 
 
-def _are_apart(first: float, second: float) -> bool:
+def _are_apart(first: float, second: float, apart: float) -> bool:
     low, high = sorted((first, second))
-    return high - low >= min(_APART, _APART_IN_A_TAIL * min(high, 1 - low)) - 1e-9 and high > low
+    return high - low >= min(apart, _APART_IN_A_TAIL * min(high, 1 - low)) - 1e-9 and high > low
 
 
 def _n_digits(cut: float) -> int:

@@ -4,11 +4,13 @@ Step rules spend most of their conditions on imitating smooth effects, and which
 sample. So the rules are chosen again from a `pool`, at a price for each condition, to follow the same targets.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut.learners.weighted.crossing import crossed_entries
 from roughcut.learners.weighted.effects import Effect, Fitted
 from roughcut.learners.weighted.pool import Pool
 from roughcut.learners.weighted.pooling import Found, Pooling
@@ -20,8 +22,6 @@ from roughcut.learners.weighted.task import Candidate, Task
 
 # The deviance that a condition must gain: against a teacher's predictions, and against the targets themselves.
 _PRICES = {"distilled": 0.8, "direct": 3.0}
-# It must also gain this share of all that the rules explain, or on a long table every condition would pay.
-_SHARE_PRICE = 1.2e-3
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
 # explains again what the others do, so the share counts for this much.
 _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
@@ -29,8 +29,6 @@ _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
 _WEIGHT_SHARE = 0.3
 # Rules of the search that leave only this share of the compact ones' deviance spell out an exact concept, and stand.
 _FAR_BETTER = 0.5
-# The share that the rows' own targets have in the final weights of rules that imitate a teacher.
-_TARGETS_SAY = 0.4
 # Keeps a rule without exceptions from claiming certainty.
 _RIDGE = 0.2
 # The search for what the first choice has left has this many random starts, and pays this many times the price for a
@@ -40,9 +38,10 @@ _STARTS, _SEARCH_FACTOR = 10, 2
 
 @dataclass(frozen=True)
 class _Compact:
-    """Each output's rules, and the `price` that they pay together."""
+    """Each output's rules, their `positions` in the pool, and the `price` that they pay together."""
 
     outputs: list[Fitted]
+    positions: list[int]
     price: float
 
 
@@ -79,10 +78,18 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
     def chosen_beside(around: list[Fitted], penalty: Penalty) -> _Compact:
         return _chosen(pooling.pool, around, ways, penalty, max_rules)
 
+    def crossed(found: _Compact, penalty: Penalty) -> _Compact:
+        for _ in range(selections[0].task.grain.crossings):
+            pooling.pool.add(crossed_entries(pooling.pool, found.positions, found.outputs[0], penalty.later))
+            before, found = found, _chosen(pooling.pool, found.outputs, ways, penalty, max_rules, found.positions)
+            if found.positions == before.positions:
+                break
+        return found
+
     if all(own.route not in _PRICES for own in outputs):
         # Significant rules may be exact, which the approximation does not see. They stand unless they are beaten.
         penalty, n_kept = selections[0].penalty, len(selections[0].task.kept)
-        rival = chosen_beside(original, penalty)
+        rival = crossed(chosen_beside(original, penalty), penalty)
         rivals_cost = sum(own.fit.deviance for own in rival.outputs) + rival.price + penalty.price(n_kept, n_kept)
         stand = sum(selection.penalised_deviance for selection in selections) <= rivals_cost + penalty.later / 2
         return original if stand and sum(len(own.effects) for own in original) <= max_rules else rival.outputs
@@ -97,30 +104,33 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
     search, proposing = selections[0], replace(penalty, later=_SEARCH_FACTOR * price)
     shapes = search.shapes_beside(first[0].fit.predictions, proposing, _STARTS)
     pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
-    return [_with_less_shrinkage(chosen_beside(first, penalty).outputs[0], outputs[0])]
+    return [_with_less_shrinkage(crossed(chosen_beside(first, penalty), penalty).outputs[0], outputs[0])]
 
 
 def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:
     """A teacher is as cautious as hundreds of rules must be, which would leave these few too unsure."""
     if learned.observed is None or fitted.task.kept:
         return fitted
-    targets = (1 - _TARGETS_SAY) * fitted.task.targets + _TARGETS_SAY * learned.observed
+    say = fitted.task.grain.targets_say
+    targets = (1 - say) * fitted.task.targets + say * learned.observed
     return Fitted.of(replace(fitted.task, targets=targets), fitted.effects, fitted.fit.coefficients, fitted.ridge)
 
 
-def _chosen(pool: Pool, around: list[Fitted], ways: list[int], penalty: Penalty, max_rules: int) -> _Compact:
+def _chosen(
+    pool: Pool, around: list[Fitted], ways: list[int], penalty: Penalty, max_rules: int, start: Sequence[int] = ()
+) -> _Compact:
     prices = np.array([penalty.price(entry.length, 1) for entry in pool.entries])
-    chosen = choose(pool, _approximation(around), np.array(ways), prices, penalty.ridge, max_rules)
+    chosen = choose(pool, _approximation(around), np.array(ways), prices, penalty.ridge, max_rules, start)
     kept = [effect for effect in around[0].effects if effect.kept]
-    effects = [*kept, *map(pool.effect, chosen.positions[len(kept) :])]
+    effects = [*kept, *(pool.tests.effect(pool.entries[at]) for at in chosen.positions[len(kept) :])]
     has_weight = (chosen.worth >= _WEIGHT_SHARE * penalty.later) | (chosen.worth == chosen.worth.max(axis=0))
     outputs = []
     for output, way in enumerate(ways):
         own = np.flatnonzero(has_weight[output])
         turned = [replace(effects[at], sign=way * effects[at].sign) for at in own]
-        start = chosen.coefficients[output, [0, *(own + 1)]]
-        outputs.append(Fitted.of(around[output].task, turned, start, penalty.ridge))
-    return _Compact(outputs, float(prices[chosen.positions[len(kept) :]].sum()))
+        weights = chosen.coefficients[output, [0, *(own + 1)]]
+        outputs.append(Fitted.of(around[output].task, turned, weights, penalty.ridge))
+    return _Compact(outputs, chosen.positions[len(kept) :], float(prices[chosen.positions[len(kept) :]].sum()))
 
 
 def _price(outputs: list[Learned]) -> float:
@@ -128,7 +138,7 @@ def _price(outputs: list[Learned]) -> float:
     explained = sum(own.selection.task.null_deviance - own.selection.fit.deviance for own in outputs)
     if len(outputs) > 1:
         least, explained = least * _SHARED_FACTOR, explained * _SHARED_SHARE
-    return round(max(least, _SHARE_PRICE * explained), 4)
+    return round(max(least, outputs[0].selection.task.grain.share_price * explained), 4)
 
 
 def _approximation(outputs: list[Fitted]) -> Approximation:

@@ -29,7 +29,7 @@ class Effect:
     @property
     def steps(self) -> float:
         """How many times the printed weight counts where the amount is 1."""
-        return 1.0 if self.slope is None else (self.slope.high - self.slope.low) / self.slope.per
+        return 1.0 if self.slope is None else self.slope.steps
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.learners.weighted.assembly import DECIMALS, Term
 from roughcut.rules import Condition, Rule, Slope
 from roughcut.rules.text.parsing import Statement, parse_rule
-from roughcut.table import Cases, Label, Table
+from roughcut.table import Cases, Table
 from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.target import ClassCounts, Classes, Target
 
 _DIRECTIONS = {1: 1, -1: -1, 0: 0, "up": 1, "down": -1}
 
@@ -19,12 +21,14 @@ class Kept:
     """A rule to keep. `stated` is the position of the class that it speaks for, if it names one.
 
     `label` is the class that gets its weight. It is None with two classes, which share one sum, and for every class.
+    On a scale, `up` says whether it was given as raising the target.
     """
 
     conditions: tuple[Condition, ...]
     label: int | None
     stated: int | None
     slope: Slope | None = None
+    up: bool | None = None
 
 
 def read_directions(monotone: Any, table: Table) -> dict[int, int]:
@@ -57,36 +61,44 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
                 f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
             )
         about = statement.about
-        label = about if about is not None and cases.target.opposite(about) is None else None
+        label = about if about is not None and cases.target.classes.opposite(about) is None else None
         stated = None if statement.against else about
         if (set(conditions), label, statement.slope) not in [
             (set(own.conditions), own.label, own.slope) for own in kept
         ]:
-            kept.append(Kept(conditions, label, stated, statement.slope))
+            kept.append(Kept(conditions, label, stated, statement.slope, statement.up))
     return kept
 
 
 def _statement(given: Any, cases: Cases) -> Statement:
-    if isinstance(given, Rule):
+    if isinstance(given, Rule) and isinstance(given.summary, ClassCounts) and isinstance(cases.target, Classes):
         return Statement(given.premise, cases.target.position(given.decision), given.speaks_against, slope=given.slope)
+    if isinstance(given, Rule):
+        return Statement(given.premise, slope=given.slope)
     if not isinstance(given, str):
         raise RoughcutError(f"A rule to keep must be a Rule or text such as 'age > 60 AND sex = male', not {given!r}.")
     columns = tuple(ColumnSchema(column.attribute, categories=column.levels) for column in cases.table)
     return parse_rule(given, Schema(columns), cases.target)
 
 
-def note_flips(kept: list[Kept], terms: list[Term], classes: tuple[Label, ...]) -> None:
-    """Point out each kept rule whose fitted weight speaks against the class after its THEN."""
-    for rule in kept:
-        for term in terms:
-            if rule.stated is None or term.conditions != rule.conditions or rule.label not in (None, term.label):
-                continue
-            if round(term.weight if term.label == rule.stated else -term.weight, DECIMALS) < 0:
-                note(
-                    f"The kept rule '{' AND '.join(map(str, rule.conditions))}' was given for the class "
-                    f"{classes[rule.stated]!r}, but it is flipped: beside the other rules, these rows make it speak "
-                    "against that class."
-                )
+def note_flips(kept: list[Kept], terms: list[Term], target: Target, is_scale: bool) -> None:
+    """Point out each kept rule whose fitted weight goes against its THEN."""
+    for rule, term in product(kept, terms):
+        if term.conditions != rule.conditions or term.slope != rule.slope:
+            continue
+        if is_scale and rule.up is not None:
+            given, way = f"as {'raising' if rule.up else 'lowering'} the target", rule.up
+            flipped = "do the opposite"
+        elif not is_scale and rule.stated is not None and rule.label in (None, term.label):
+            given, way = f"for the class {target.classes.labels[rule.stated]!r}", term.label == rule.stated
+            flipped = "speak against that class"
+        else:
+            continue
+        if round(term.weight if way else -term.weight, DECIMALS) < 0:
+            note(
+                f"The kept rule '{' AND '.join(map(str, rule.conditions))}' was given {given}, but it is flipped: "
+                f"beside the other rules, these rows make it {flipped}."
+            )
 
 
 def required_sign(conditions: tuple[Condition, ...], directions: Mapping[str, int]) -> int:

@@ -1,4 +1,4 @@
-"""From classes to tasks: each class is learned against the rest, on the whole table or on a bag of its rows."""
+"""From an objective to tasks: one for each of its outputs, on the whole table or on a bag of its rows."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +15,7 @@ from roughcut.learners.weighted.compaction import as_found, compact
 from roughcut.learners.weighted.effects import Fitted, shares_of
 from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
-from roughcut.learners.weighted.losses import Loss
-from roughcut.learners.weighted.ordinal import dispersion_of_ranks
+from roughcut.learners.weighted.objectives import Objective
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
 from roughcut.learners.weighted.validation import Validation
@@ -37,8 +36,8 @@ _FOLDS, _FEWEST_ROWS_PER_FOLD = 4, 3
 _EVEN_WEIGHTS = 0.8
 # On a smaller table, handing a search to a thread takes longer than the search.
 _CELLS_FOR_THREADS = 100_000
-# These keep a division finite where one class has all the weight, or none.
-_LEAST_SHARE, _LEAST_COUNT = 1e-12, 1e-300
+# Keeps a division finite where a stratum has no weight.
+_LEAST_COUNT = 1e-300
 
 _SENTENCES: dict[RouteName, str] = {
     "none": "No rule was found that predicts better than noise could.",
@@ -50,15 +49,17 @@ _SENTENCES: dict[RouteName, str] = {
 
 @dataclass(frozen=True)
 class Route:
-    """How the rules for the class `label` were learned, in one `bag`. As text, it is a sentence."""
+    """How the rules were learned in one `bag`, for the class `label` if any. As text, it is a sentence."""
 
-    label: Label
+    label: Label | None
     name: RouteName
     even_weights: bool = False
     bag: int = 0
 
     def __str__(self) -> str:
-        evened = " The sample weights were too uneven to confirm a rule, and were evened out within each class."
+        evened = (
+            " The sample weights were too uneven to confirm a rule, and were evened out among rows of like outcome."
+        )
         return _SENTENCES[self.name] + (evened if self.even_weights else "")
 
 
@@ -73,25 +74,21 @@ class Model(NamedTuple):
 class Plan:
     """The checked settings, which apply alike to the whole table, a sample or a bag."""
 
-    loss: Loss
-    outputs: list[int]
+    objective: Objective
     max_rules: int
     # How many the search finds for each class, before they are made compact; and the most in a list for all classes.
     searched_rules: int
     max_shared: int
     max_conditions: int
     min_support: float
-    class_counts: Array
+    stratum_counts: Array
     fixed: dict[int, Partition]
     directions: dict[int, int]
     kept: list[Kept]
-    positive: int | None
     slopes: bool
-    # For ordered classes, which are one task, each one's place from 0 to 1.
-    ranks: Array | None = None
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
-        bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.outputs
+        bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.objective.outputs
         folds = (
             None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
         )
@@ -101,9 +98,10 @@ class Plan:
         seeds = dict(zip(labels, rng.spawn(len(labels)), strict=True))
 
         def learn_class(label: int, n_searches: int) -> Learned:
-            progress.update(f"class {labels.index(label) + 1} of {len(labels)}")
+            progress.update(f"class {labels.index(label) + 1} of {len(labels)}" if len(labels) > 1 else "rules")
             validation = Validation(folds, cases.groups, n_searches)
-            return select_beside_kept(self._task(cases, bins, label), validation, effort, seeds[label], inner)
+            task = self.objective.settled(self._task(cases, bins, label), cases, seeds[label])
+            return select_beside_kept(task, validation, effort, seeds[label], inner)
 
         with Progress("fitting") as progress:
             found = dict(zip(labels, outer.map(partial(learn_class, n_searches=len(labels)), labels), strict=True))
@@ -112,8 +110,10 @@ class Plan:
                 # One class has shown that the table is not noise, so the others need only the usual evidence.
                 found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
             outputs = self._compacted(found) if effort.compacts else [as_found(own.selection) for own in found.values()]
-            terms = terms_of(self.loss, labels, outputs, np.array(cases.fit_weights))
-        return Model(terms, [Route(cases.classes[label], own.route, own.even_weights) for label, own in found.items()])
+            outputs = [self.objective.refined(*pair, cases) for pair in zip(outputs, found.values(), strict=True)]
+            terms = terms_of(self.objective.loss, labels, outputs, np.array(cases.fit_weights))
+        routes = [Route(self.objective.label(cases, at), own.route, own.even_weights) for at, own in found.items()]
+        return Model(terms, routes)
 
     def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
         return self.learn(_bag(cases, rng), rng, ONE_THREAD, IN_A_BAG)
@@ -121,34 +121,28 @@ class Plan:
     def _compacted(self, found: dict[int, Learned]) -> list[Fitted]:
         """One list of rules serves a few classes. Many classes, or ones with kept rules, each get their own."""
         if 1 < len(found) <= _MOST_SHARING and not self.kept:
-            ways = [self._way(label) * self._way(self.outputs[0]) for label in found]
+            ways = [self.objective.way(label) * self.objective.way(self.objective.outputs[0]) for label in found]
             return compact(list(found.values()), ways, self.max_shared, self.slopes)
         return [compact([own], [1], self.max_rules, self.slopes)[0] for own in found.values()]
 
-    def _way(self, label: int) -> int:
-        return 1 if label == self.positive or self.ranks is not None else -1
-
     def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
-        way = self._way(label)
+        objective = self.objective
+        way, response = objective.way(label), objective.response(cases, label)
         directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
-        if self.ranks is None:
-            strata = (cases.y == label).view(np.uint8)
-            targets, dispersion = strata.astype(np.float64), _dispersion(cases, label)
-        else:
-            strata, targets = cases.y, self.ranks[cases.y]
-            dispersion = dispersion_of_ranks(targets, cases.fit_weights) * float(cases.prior @ cases.class_weights)
         return Task(
             bins=bins.turned(way),
-            loss=self.loss,
-            targets=targets,
-            weights=cases.fit_weights / dispersion,
-            support=cases.weights * (self.class_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.y],
-            strata=strata,
+            loss=objective.loss,
+            targets=response.targets,
+            weights=response.weights,
+            support=cases.weights * (self.stratum_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.strata],
+            strata=response.strata,
             kept=tuple(
                 _candidate(rule, cases.table, directions)
                 for rule in self.kept
-                if rule.label in (None, label) or self.ranks is not None
+                if rule.label in (None, label) or objective.is_scale
             ),
+            has_heavy_tails=objective.has_heavy_tails,
+            grain=objective.grain,
             max_rules=self.searched_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
@@ -165,15 +159,8 @@ def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidat
     return Candidate(cover, sign, conditions=rule.conditions, slope=rule.slope, slope_shares=shares)
 
 
-def _dispersion(cases: Cases, label: int) -> float:
-    """Class weights repeat rows without adding evidence. This is the factor by which they inflate a gain on noise."""
-    share, own = cases.prior[label], cases.class_weights[label]
-    others = (cases.prior @ cases.class_weights - share * own) / max(1 - share, _LEAST_SHARE)
-    return float((1 - share) * own + share * others) or 1.0
-
-
 def _bag(cases: Cases, rng: np.random.Generator) -> Cases:
-    """All but one part of the rows, or of the groups, with the classes' shares of the whole."""
+    """All but one part of the rows, or of the groups, with the strata's shares of the whole."""
     parts = assign_folds(cases, BAG_PARTS, [rng.permutation(len(cases))], rng)
     bag = cases.take(np.flatnonzero(parts != rng.integers(BAG_PARTS)))
     if not (bag.counts[cases.counts > 0] > 0).all():

@@ -27,3 +27,14 @@ def add_up_covers(covers: Array, units: Array, sums: Array) -> None:
         for row in range(len(units)):
             total = np.int32(total + units[row] * np.int32(cover[row]))  # Kept narrow, so that more fit in a vector.
         sums[rule] = total
+
+
+@kernel
+def add_up_grades(grades: Array, units: Array, squared: bool, sums: Array) -> None:
+    """As `add_up_covers`, with each row's units times its entry of `grades[rule, row]` (uint8), or of its square."""
+    for rule in range(len(grades)):
+        own, total = grades[rule], np.int64(0)
+        for row in range(len(units)):
+            grade = np.int32(own[row])
+            total += np.int64(units[row]) * np.int64(np.int32(grade * grade) if squared else grade)
+        sums[rule] = total

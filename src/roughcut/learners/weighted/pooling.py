@@ -8,11 +8,9 @@ from roughcut._core.arrays import Array
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.coarse import Axis
 from roughcut.learners.weighted.effects import Fitted
-from roughcut.learners.weighted.pool import Pool, Test
+from roughcut.learners.weighted.entries import Test, Tests
+from roughcut.learners.weighted.pool import Pool
 from roughcut.learners.weighted.records import Shape
-
-# Of a wider table, the pool has the columns that the rules use, and then those that best explain what they leave.
-_MOST_COLUMNS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +34,9 @@ class Pooling:
                 wanted.setdefault(at, []).extend(ends)
                 exact.setdefault(at, []).extend(cut for cut in ends if rule.is_exact or cut in sharp)
         self._support, self._fine_supports = task.support, dict[tuple[Bins, int], Array]()
-        self._columns = sorted({*wanted, *_promising_columns(fitted, _MOST_COLUMNS - len(wanted))})
-        self._axes = [
-            Axis.of(task.bins, at, task.support, wanted.get(at, ()), exact.get(at, ())) for at in self._columns
-        ]
-        self.pool = Pool(task, self._axes, list(map(self._tests, found)), slopes)
+        self._columns = sorted({*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted))})
+        self._axes = [Axis.of(task, at, wanted.get(at, ()), exact.get(at, ())) for at in self._columns]
+        self.pool = Pool(Tests(task, self._axes), list(map(self._tests, found)), slopes)
 
     def add(self, found: list[Found]) -> None:
         """More rules, at the cuts that the pool has already."""
@@ -62,7 +58,7 @@ class Pooling:
 def _promising_columns(fitted: Fitted, count: int) -> list[int]:
     """Those in which one cut best explains what the fit leaves."""
     table = fitted.task.bins.table
-    if len(table.codes) <= _MOST_COLUMNS:
+    if len(table.codes) <= fitted.task.grain.most_columns:
         return list(range(len(table.codes)))
     gradients, curvatures = fitted.task.derivatives(fitted.fit.predictions)
     scores = []

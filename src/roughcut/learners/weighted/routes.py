@@ -11,6 +11,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
+from roughcut.learners.weighted.losses import mean_prediction
 from roughcut.learners.weighted.selection import Penalty, Selection
 from roughcut.learners.weighted.sharpening import sharper_cuts
 from roughcut.learners.weighted.task import Task
@@ -33,6 +34,9 @@ FINAL_RIDGE = 0.3
 # Three signs of a signal so plain that the time of cross-validation can be saved.
 # First, this many significant rules. The search for them stops there, as the targets hold more than they can say.
 _MANY_RULES = 12
+# A number's small table soon has so many, and still gains from a teacher, up to this many rows. Its rules must also
+# gain this many standard errors, as told by the rows themselves.
+_ROWS_FOR_MANY_RULES, _SPREAD_ERRORS = 5000, 6.0
 # Second, so many informative rows that a teacher no longer helps. However many there are, noise now and then pays
 # for a rule, so the rules must also gain far more than it could.
 _AMPLE_ROWS, _GAIN_BEYOND_NOISE = 10_000, 100.0
@@ -114,15 +118,20 @@ def select_rules(
     return Learned(revised, "significant" if revised.searched else "none")
 
 
-def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
-    """The significant rules: those that pay prices which noise seldom could."""
+def significant_penalty(task: Task) -> Penalty:
+    """Prices that noise could seldom pay."""
     n_attributes, n_rows = task.bins.table.codes.shape
     price = float(_PRICE_PER_LOG_ATTRIBUTES * np.log(max(n_attributes, 2)) + _PRICE_PER_LOG_ROWS * np.log(n_rows))
-    penalty = Penalty(
+    return Penalty(
         ridge=_SEARCH_RIDGE,
         first=min(price + _PRICE_OF_A_WEIGHT, _FIRST_SHARE * task.null_deviance + _LEAST_PRICE),
         later=min(price, _LATER_SHARE * task.null_deviance + _LEAST_PRICE),
     )
+
+
+def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
+    """The significant rules."""
+    penalty = significant_penalty(task)
     task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _MANY_RULES))
     selection = Selection(task, penalty, rng, threads).grow(random_starts=True)
     if sharpen and (cuts := sharper_cuts(selection, threads)):
@@ -135,12 +144,22 @@ def _is_plain_signal(significant: Selection, validation: Validation) -> bool:
     task = significant.task
     if validation.groups is not None or task.uneven:
         return False
+    if task.has_heavy_tails and significant.rules and not _gains_on_many_rows(significant):
+        return False
+    fewest_rows = _ROWS_FOR_MANY_RULES if task.has_heavy_tails else 0
     beyond_noise = not significant.rules or task.null_deviance - significant.fit.deviance > _GAIN_BEYOND_NOISE
     return (
-        len(significant.searched) >= _MANY_RULES
+        (len(significant.searched) >= _MANY_RULES and task.loss.informative_rows(task.targets) >= fewest_rows)
         or (task.loss.informative_rows(task.targets) >= _AMPLE_ROWS and beyond_noise)
         or significant.penalised_deviance < _NEARLY_EXACT * task.null_deviance
     )
+
+
+def _gains_on_many_rows(significant: Selection) -> bool:
+    """Whether the gain is spread, and not that of a few far targets which the rules happen to cover."""
+    task = significant.task
+    gains = task.deviances(mean_prediction(task.targets, task.weights)) - task.deviances(significant.fit.predictions)
+    return bool(gains.sum() > _SPREAD_ERRORS * np.sqrt(((gains - gains.mean()) ** 2).sum()))
 
 
 def _with_even_weights(task: Task) -> Task:

@@ -84,10 +84,16 @@ class Selection:
     def with_ridge(self, ridge: float) -> Self:
         return self.under(replace(self.penalty, ridge=ridge))
 
+    def on(self, task: Task) -> Self:
+        """Go on with the same rules, fitted to this task's targets and weights."""
+        self.task = task
+        self.fit = self._fitted(self.rules, self.fit.coefficients)
+        return self
+
     def refit_and_prune(self, targets: Array, penalty: Penalty) -> Self:
         """Fit the weights to other targets, and drop each searched rule that no longer pays."""
-        self.task, self.penalty = replace(self.task, targets=targets), penalty
-        self.fit = self._fitted(self.rules, self.fit.coefficients)
+        self.penalty = penalty
+        self.on(replace(self.task, targets=targets))
         for position in reversed(range(len(self.task.kept), len(self.rules))):
             self._prune_to(*self._without(position))
         return self

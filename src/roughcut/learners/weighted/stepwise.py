@@ -4,6 +4,7 @@ Each move adds an entry, drops one, or swaps one for another. Its gain is exact,
 (Efroymson's stepwise regression). Several outputs share the entries, and each has its own weights.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,12 +38,21 @@ class Chosen:
 
 
 def choose(
-    pool: Pool, approximation: Approximation, ways: Array, prices: Array, ridge: float, max_rules: int
+    pool: Pool,
+    approximation: Approximation,
+    ways: Array,
+    prices: Array,
+    ridge: float,
+    max_rules: int,
+    start: Sequence[int] = (),
 ) -> Chosen:
-    """The kept rules come first. `prices` are by entry, and `ways` say how each output follows their signs."""
+    """Beginning from the kept rules, which stay first, and the entries at `start`.
+
+    `prices` are by entry, and `ways` say how each output follows their signs.
+    """
     squares = _LeastSquares(pool, approximation, ridge)
     n_kept = len(pool) - len(pool.entries)
-    positions = list(range(len(pool.entries), len(pool)))
+    positions = [*range(len(pool.entries), len(pool)), *start]
     prices = np.append(prices, np.zeros(n_kept))
     signs = ways[:, None] * np.array([*(entry.sign for entry in pool.entries), *[0] * n_kept])
     for _ in range(_MOVES_PER_RULE * max_rules):

@@ -7,6 +7,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.bins import Bins
+from roughcut.learners.weighted.grain import COARSE, Grain
 from roughcut.learners.weighted.losses import Loss
 from roughcut.learners.weighted.records import Shape
 from roughcut.rules import Condition, Slope
@@ -49,7 +50,8 @@ class Task:
     """One output, such as a class against the rest. Each array has an entry for each row.
 
     `weights` weigh the rows in the loss, and `support` for `min_support`. If they are `uneven`, a few rows hold much
-    of the evidence; should they have to be evened out, each of the `strata` keeps its share.
+    of the evidence; should they have to be evened out, each of the `strata` keeps its share. If it `has_heavy_tails`,
+    a few targets can hold much of the deviance, and a rule that happens to cover those gains more than noise should.
     """
 
     bins: Bins
@@ -63,6 +65,8 @@ class Task:
     min_support: float = 0.0
     kept: tuple[Candidate, ...] = ()
     uneven: bool = False
+    has_heavy_tails: bool = False
+    grain: Grain = COARSE
 
     @cached_property
     def null_deviance(self) -> float:

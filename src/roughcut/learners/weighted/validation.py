@@ -9,6 +9,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import ONE_THREAD, Threads
+from roughcut.learners.weighted.linear import with_linear_part
 from roughcut.learners.weighted.selection import Selection
 from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.teacher import Teacher, boost_teacher
@@ -61,7 +62,7 @@ def cross_validate(
     ]
     held_out = folds, np.arange(len(folds))
     before_search = np.array([selection.fit.predictions for selection in by_fold])
-    teacher = boost_teacher(task, folds, before_search, rng, threads)
+    teacher = boost_teacher(task, folds, with_linear_part(task, folds, before_search), rng, threads)
 
     best, rules_deviance = teacher.held_out, np.inf
     # Rules seldom do better on new rows than on their own, so those that fit worse than the teacher need no trial.
@@ -73,7 +74,7 @@ def cross_validate(
 
     deviances_before = task.deviances(before_search[held_out])
     deviance_before = float(deviances_before.sum())
-    confirmed = _beats_noise(deviances_before - task.deviances(best), validation, task.uneven)
+    confirmed = _beats_noise(deviances_before - task.deviances(best), validation, task.uneven or task.has_heavy_tails)
     return Verdict(
         has_signal=confirmed or _stands_unconfirmed(significant, deviance_before, validation.groups),
         teacher_wins=confirmed and teacher.held_out_deviance < rules_deviance - _TEACHER_MARGIN,

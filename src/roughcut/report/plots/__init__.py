@@ -1,5 +1,6 @@
 """Matplotlib plots. Each draws on `ax`, or on a new figure's, and returns it."""
 
+from roughcut.report.plots.measured import plot_predicted, plot_survival
 from roughcut.report.plots.models import plot_convergence, plot_importances, plot_rules
 from roughcut.report.plots.rows import plot_cuts, plot_regions
 from roughcut.report.plots.scores import plot_calibration, plot_confusion, plot_roc, plot_sizes
@@ -10,8 +11,10 @@ __all__ = [
     "plot_convergence",
     "plot_cuts",
     "plot_importances",
+    "plot_predicted",
     "plot_regions",
     "plot_roc",
     "plot_rules",
     "plot_sizes",
+    "plot_survival",
 ]

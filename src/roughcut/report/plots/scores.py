@@ -11,6 +11,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount
 from roughcut.evaluation import Evaluation
+from roughcut.evaluation.measures import heading_of
 from roughcut.report.plots.style import COLOURS, GREY, class_colours, plain_text, prepared_axes
 from roughcut.table import Label
 
@@ -157,7 +158,7 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float 
 
 
 def plot_sizes(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Plot the cross-validated AUC against the number of rules, with one standard error to each side.
+    """Plot the cross-validated score against the number of rules, with one standard error to each side.
 
     Parameters
     ----------
@@ -171,8 +172,8 @@ def plot_sizes(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     matplotlib Axes
         The axes that were drawn on.
     """
-    ax = prepared_axes(ax, xlabel="Rules", ylabel="Cross-validated AUC")
-    ax.errorbar(
-        scores["rules"], scores["auc"], scores["auc_se"], color=COLOURS[0], marker="o", markersize=4, elinewidth=0.8
-    )
+    error = next(str(name) for name in scores.columns if str(name).endswith("_se"))
+    key = error.removesuffix("_se")
+    ax = prepared_axes(ax, xlabel="Rules", ylabel=f"Cross-validated {heading_of(key)}")
+    ax.errorbar(scores["rules"], scores[key], scores[error], color=COLOURS[0], marker="o", markersize=4, elinewidth=0.8)
     return ax

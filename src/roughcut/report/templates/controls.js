@@ -67,8 +67,13 @@ function setUpWhatIf(form) {
     form.append(element("label", {}, element("span", {}, field.label), ...controls));
     return [field.name, read];
   });
-  function show() {
-    const result = roughcut.score(new Map(readers.map(([name, read]) => [name, read()])));
+  function chanceLine(label, chance, tone) {
+    const bar = element("span", { className: `bar ${tone}` });
+    bar.style.width = percent(chance);
+    return element("p", {}, element("span", {}, label), element("span", { className: "track" }, bar), element("span", { className: "figure" }, percent(chance)));
+  }
+
+  function showClass(result) {
     const tone = (k) => (k === model.positive ? "up" : "down");
     byId("prediction").textContent = result.abstains && model.abstention !== null ? model.abstention : model.outcomes[result.chosen];
     byId("prediction").className = tone(result.chosen);
@@ -76,14 +81,24 @@ function setUpWhatIf(form) {
     if (ranked.length > 6) ranked.sort((a, b) => result.probabilities[b] - result.probabilities[a]);
     byId("probabilities").replaceChildren(
       ...ranked.slice(0, 6).map((k) => {
-        const bar = element("span", { className: `bar ${tone(k)}` });
-        bar.style.width = percent(result.probabilities[k]);
-        const line = element("p", {}, element("span", {}, model.outcomes[k]), element("span", { className: "track" }, bar));
-        line.append(element("span", { className: "figure" }, percent(result.probabilities[k])));
+        const line = chanceLine(model.outcomes[k], result.probabilities[k], tone(k));
         Object.assign(line.dataset, { class: model.classes[k], probability: result.probabilities[k] });
         return line;
       }),
     );
+  }
+
+  function showNumber({ prediction, interval, surviving }) {
+    const text = (number) => number.toLocaleString("en", Math.abs(number) < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
+    byId("prediction").replaceChildren(text(prediction), " ", element("span", { className: "note" }, model.combiner.title));
+    byId("prediction").dataset.value = prediction;
+    const range = interval ? [element("div", { className: "note" }, `${100 * model.combiner.interval.level}% of such cases lie between ${interval.map(text).join(" and ")}.`)] : [];
+    byId("probabilities").replaceChildren(...range, ...surviving.map(([time, chance]) => chanceLine(`No event by ${time}`, chance, "down")));
+  }
+
+  function show() {
+    const result = roughcut.score(new Map(readers.map(([name, read]) => [name, read()])));
+    (model.combiner.kind === "measured" ? showNumber : showClass)(result);
     const lines = result.fired.slice(0, 16).map(({ at, effect }) => {
       return element("li", {}, element("strong", {}, `Rule ${at + 1}`), element("span", {}, model.rules[at].text), element("span", { className: "figure" }, effect));
     });

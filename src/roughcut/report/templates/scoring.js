@@ -22,13 +22,37 @@ roughcut.score = function (values) {
   const fires = (at) => met[at] >= model.rules[at].needed;
   const everyRule = model.rules.map((_, at) => at);
 
+  function amountOf(at) {
+    const { slope } = model.rules[at];
+    return slope ? (Math.min(valueOf(slope.name), slope.high) - slope.low) / slope.per : 1;
+  }
+
+  // A number, a rate or a risk, with any interval and chances of surviving.
+  function measured({ base, multiplies, inPercent, interval, hazards }) {
+    const short = (number) => Number(number.toPrecision(4));
+    const signed = (number) => (number > 0 ? "+" : "") + short(number);
+    const inWords = (added) => (!multiplies ? signed(added) : inPercent ? `${signed(100 * Math.expm1(added))}%` : `\u00d7${short(Math.exp(added))}`);
+    const added = everyRule.filter(fires).map((at) => [at, model.rules[at].weight * amountOf(at)]);
+    const total = added.reduce((sofar, [, own]) => sofar + own, base);
+    const prediction = multiplies ? Math.exp(total) : total;
+    const band = interval && interval.limits.filter((limit) => prediction > limit).length;
+    const end = (errors) => Math.max(multiplies ? prediction * errors[band] : prediction + errors[band], interval.floor ?? -Infinity);
+    return {
+      prediction,
+      interval: interval && interval.errors.map(end),
+      surviving: hazards.map(([time, hazard]) => [time, Math.exp(-prediction * hazard)]),
+      fired: added.map(([at, own]) => ({ at, effect: inWords(own) })),
+    };
+  }
+  if (model.combiner.kind === "measured") return measured(model.combiner);
+
   // Each way of combining gives the probabilities and the rules that count, or null if no rule answers.
   function bySum({ base, outputs, order, thresholds }) {
     const totals = zeros();
     outputs.forEach((k, output) => (totals[k] = base[output]));
     const fired = everyRule.filter(fires).map((at) => {
       const { slope, scores, weight } = model.rules[at];
-      const amount = slope ? (Math.min(valueOf(slope.name), slope.high) - slope.low) / slope.per : 1;
+      const amount = amountOf(at);
       outputs.forEach((k, output) => (totals[k] += scores[output] * amount));
       return { at, effect: (weight > 0 ? "+" : "") + (slope ? Number((weight * amount).toPrecision(3)) : weight) };
     });

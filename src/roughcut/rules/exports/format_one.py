@@ -90,7 +90,7 @@ def restored(content: bytes) -> Model:
         combiner=combiner,
         schema=schema,
         target=target,
-        class_counts=stored.class_counts,
+        tally=stored.class_counts,
         decision=decision,
         method=stored.method,
         quality=stored.quality,

@@ -47,7 +47,7 @@ def to_lers(model: Model) -> str:
                 f"! numeric {_token(own.name)} {_range(*own.span)}" if own.span else f"! symbolic {_token(own.name)}"
             )
     lines += [f"! whole {_token(own.name)}" for own in model.schema if own.rounded_cuts]
-    concepts = zip(model.target.labels, model.class_counts, strict=True)
+    concepts = zip(model.target.classes.labels, model.tally, strict=True)
     lines += [f"! concept {_token(label)} {exact(count)}" for label, count in concepts]
     if empty_cells_match(model):
         lines.append("! empty cells match")
@@ -128,7 +128,7 @@ def from_lers(text: str, source: str = "The rule file") -> Model:
         combiner=Vote((tuple(rules),), base_rates, partial_matching=True),
         schema=schema,
         target=target,
-        class_counts=tuple(counts.tolist()),
+        tally=tuple(counts.tolist()),
         decision=Decision(base_rates=base_rates, preference=larger_first, positive=target.opposite(0)),
         method="mlem2",
     )

@@ -8,10 +8,9 @@ import json
 import math
 import os
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
-from msgspec import Meta, Struct, field, structs
+from msgspec import Struct, field, structs
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file
@@ -27,15 +26,25 @@ from roughcut.rules.exports.stored import (
     stored_conditions,
 )
 from roughcut.rules.exports.stored_schema import StoredSchema, restored_schema, stored_schema
+from roughcut.rules.exports.stored_targets import (
+    StoredTarget,
+    Sums,
+    measured_link,
+    restored_intervals,
+    restored_tally,
+    restored_target,
+    stored_target,
+)
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
-from roughcut.rules.model.decision import Decision
-from roughcut.rules.model.links import Cumulative, Link, Logit, Softmax
+from roughcut.rules.model.decision import NO_DECISION, Decision
+from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Softmax
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.model.slope import Slope
 from roughcut.table import Label
+from roughcut.table.measured import Outcomes
 from roughcut.table.schema import Schema
-from roughcut.table.target import Classes
+from roughcut.table.target import Classes, Summary, Target
 
 FORMAT = 2
 MAX_BYTES = 1 << 29
@@ -51,9 +60,10 @@ class _Slope(Part):
 
 class _Rule(Part):
     conditions: tuple[StoredCondition, ...]
-    decision: Label
     scores: tuple[Score, ...]
-    counts: tuple[Count, ...]
+    decision: Label | None = None
+    counts: tuple[Count, ...] = ()
+    sums: Sums | None = None
     at_least: int | None = None
     slope: _Slope | None = None
 
@@ -77,12 +87,6 @@ class _Vote(Part, tag="vote", tag_field="kind"):
     partial_matching: bool = False
 
 
-class _Classes(Part, tag="classes", tag_field="kind"):
-    labels: Annotated[tuple[Label, ...], Meta(min_length=1)]
-    counts: tuple[Count, ...]
-    name: str | None = None
-
-
 class _Decision(Part):
     base_rates: tuple[Share, ...]
     positive: Label | None = None
@@ -96,8 +100,8 @@ class _Model(Part, kw_only=True):
     method: str = ""
     quality: dict[str, float] = field(default_factory=dict)
     validation: str = ""
-    target: _Classes
-    decision: _Decision
+    target: StoredTarget
+    decision: _Decision | None = None
     schema: StoredSchema
     combiner: _Sum | _First | _Vote
 
@@ -112,8 +116,8 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         method=model.method,
         quality={name: float(value) for name, value in model.quality.items() if math.isfinite(value)},
         validation=model.validation,
-        target=_Classes(model.target.labels, model.class_counts, model.target.name),
-        decision=_stored_decision(model.decision, model.target),
+        target=stored_target(model),
+        decision=_stored_decision(model.decision, model.target) if isinstance(model.target, Classes) else None,
         schema=stored_schema(model.schema),
         combiner=_stored_combiner(model.combiner, model.target),
     )
@@ -158,20 +162,23 @@ def _stored_decision(decision: Decision, target: Classes) -> _Decision:
 
 def _stored_rule(rule: Rule) -> _Rule:
     slope = None if rule.slope is None else _Slope(**vars(rule.slope))
-    return _Rule(stored_conditions(rule), rule.decision, rule.scores, rule.summary.counts, rule.at_least, slope)
+    stored = _Rule(stored_conditions(rule), rule.scores, at_least=rule.at_least, slope=slope)
+    if isinstance(rule.summary, Outcomes):
+        return structs.replace(stored, sums=rule.summary.tally)
+    return structs.replace(stored, decision=rule.decision, counts=rule.summary.tally)
 
 
-def _stored_combiner(combiner: Combiner, target: Classes) -> _Sum | _First | _Vote:
+def _stored_combiner(combiner: Combiner, target: Target) -> _Sum | _First | _Vote:
     def stored(rules: tuple[Rule, ...]) -> tuple[_Rule, ...]:
         return tuple(map(_stored_rule, rules))
 
     match combiner:
         case Sum(link=Logit(outcome)):
-            return _Sum(combiner.base, stored(combiner.rules), target.labels[outcome])
+            return _Sum(combiner.base, stored(combiner.rules), target.classes.labels[outcome])
         case Sum(link=Cumulative(order, thresholds)):
-            labels = tuple(target.labels[index] for index in order)
+            labels = tuple(target.classes.labels[index] for index in order)
             return _Sum(combiner.base, stored(combiner.rules), order=labels, thresholds=thresholds)
-        case Sum(link=Softmax()):
+        case Sum(link=Softmax() | Identity() | Log()):
             return _Sum(combiner.base, stored(combiner.rules))
         case First():
             return _First(combiner.fallback, stored(combiner.rules))
@@ -181,36 +188,45 @@ def _stored_combiner(combiner: Combiner, target: Classes) -> _Sum | _First | _Vo
 
 
 def _restored(stored: _Model) -> Model:
-    target, schema, decision = (
-        Classes(stored.target.labels, stored.target.name),
-        restored_schema(stored.schema),
-        stored.decision,
-    )
+    target, schema = restored_target(stored.target), restored_schema(stored.schema)
     return Model(
-        combiner=_restored_combiner(stored.combiner, schema, target),
+        combiner=_restored_combiner(stored.combiner, schema, target, measured_link(stored.target)),
         schema=schema,
         target=target,
-        class_counts=stored.target.counts,
-        decision=Decision(
-            base_rates=decision.base_rates,
-            preference=tuple(map(target.position, decision.tie_order or target.labels)),
-            positive=None if decision.positive is None else target.position(decision.positive),
-            threshold=decision.threshold,
-            abstain_label=decision.abstain_label,
-        ),
+        tally=restored_tally(stored.target),
+        decision=NO_DECISION if stored.decision is None else _restored_decision(stored.decision, target.classes),
         method=stored.method,
         quality=stored.quality,
         validation=stored.validation,
+        intervals=restored_intervals(stored.target),
     )
 
 
-def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Classes) -> Combiner:
+def _restored_decision(stored: _Decision, target: Classes) -> Decision:
+    return Decision(
+        base_rates=stored.base_rates,
+        preference=tuple(map(target.position, stored.tie_order or target.labels)),
+        positive=None if stored.positive is None else target.position(stored.positive),
+        threshold=stored.threshold,
+        abstain_label=stored.abstain_label,
+    )
+
+
+def _restored_summary(rule: _Rule, target: Target) -> Summary:
+    if isinstance(target, Classes) and rule.decision is not None:
+        return target.summary(rule.counts, target.position(rule.decision))
+    if isinstance(target, Classes) or rule.sums is None:
+        raise RoughcutError("A rule lacks its decision or its sums.")
+    return target.summary(rule.sums)
+
+
+def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Target, link: Link | None) -> Combiner:
     def restored(rules: tuple[_Rule, ...]) -> tuple[Rule, ...]:
         return tuple(
             Rule(
                 restored_premise(rule.conditions, rule.at_least, schema),
                 rule.scores,
-                target.summary(rule.counts, target.position(rule.decision)),
+                _restored_summary(rule, target),
                 None if rule.slope is None else Slope(**structs.asdict(rule.slope)),
             )
             for rule in rules
@@ -218,7 +234,7 @@ def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Cl
 
     match stored:
         case _Sum():
-            return Sum(restored(stored.rules), stored.base, _restored_link(stored, target))
+            return Sum(restored(stored.rules), stored.base, link or _restored_link(stored, target.classes))
         case _First():
             return First(restored(stored.rules), stored.fallback)
         case _Vote():

@@ -1,5 +1,6 @@
 """The part of the Python export that reads a row: a table of the columns, and the source that applies it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from roughcut.table import label_text
@@ -8,10 +9,10 @@ from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.spelling import TRUTHS
 
 _READ = '''
-def _read(row):
+def _read(row, columns=COLUMNS):
     """The values as the rules take them: a missing number is NaN, and any other missing value None."""
     values = {}
-    for name, column in COLUMNS.items():
+    for name, column in columns.items():
         cell = row[name]
         try:
             value = None if _is_gap(cell, column) else READERS[column["kind"]](cell, column)
@@ -117,11 +118,16 @@ _SOURCES = {
 
 
 def constants(schema: Schema) -> str:
-    entries = "".join(f"    {own.name!r}: {_source_of(_entry(own))},\n" for own in schema.used)
     return (
         f"PADDING = {PADDING!r}\nGAPS = {MISSING_AMONG_VALUES!r}\n"
-        f"# How each column is read. A gap counts as its typical value, if it has one.\nCOLUMNS = {{\n{entries}}}\n"
+        f"# How each column is read. A gap counts as its typical value, if it has one.\n"
+        f"COLUMNS = {table_of(schema.used)}\n"
     )
+
+
+def table_of(columns: Sequence[ColumnSchema]) -> str:
+    """As `_read` takes it."""
+    return "{\n" + "".join(f"    {own.name!r}: {_source_of(_entry(own))},\n" for own in columns) + "}"
 
 
 def functions(schema: Schema) -> str:

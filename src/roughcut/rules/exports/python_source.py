@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 
 from roughcut._core.errors import RoughcutError
-from roughcut.rules.exports import python_reading
+from roughcut.rules.exports import python_measured, python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.links import Cumulative, Link, Logit, Softmax
-from roughcut.rules.model.model import Model, empty_cells_match
+from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Softmax
+from roughcut.rules.model.model import Model, empty_cells_match, exposure_schema, with_exposure_column
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Label, label_text
+from roughcut.table.measured import Counts
 
-_OPENING = '''"""Rules learned by roughcut. predict(row) and predict_proba(row) take a dict by column name."""
+_OPENING = '''"""Rules learned by roughcut. The predict functions take a row as a dict by column name."""
 
 import math
 from datetime import datetime
@@ -67,7 +68,9 @@ class _Source:
 
 
 def to_python(model: Model) -> str:
-    labels, kinds = model.target.labels, model.schema.missing_kinds
+    if isinstance(model.combiner, Sum) and isinstance(model.combiner.link, Identity | Log):
+        return _measured(model, model.combiner)
+    labels, kinds = model.target.classes.labels, model.schema.missing_kinds
     constants = {
         "CLASSES": list(labels),
         "PREFERENCE": [labels[index] for index in model.decision.contenders],
@@ -88,12 +91,29 @@ def to_python(model: Model) -> str:
     return "\n".join(filter(None, parts))
 
 
+def _measured(model: Model, combiner: Sum) -> str:
+    body = ["x = _read(row)", f"total = {combiner.base[0]!r}"]
+    for rule in model.rules:
+        body += [_if(model, rule), f"    total += {rule.weight!r}{_times(rule)}"]
+    constants, exposure = python_reading.constants(model.schema), exposure_schema(model)
+    if isinstance(model.target, Counts):
+        constants += f"EXPOSURE = {python_reading.table_of([exposure] if exposure else [])}\n"
+    parts = [
+        _OPENING,
+        constants,
+        "\ndef _apply_rules(row):\n" + "".join(f"    {line}\n" for line in [*body, "return total"]),
+        python_measured.functions(model, combiner),
+        python_reading.functions(with_exposure_column(model)),
+    ]
+    return "\n".join(parts)
+
+
 def _closing(model: Model) -> str:
     decision, abstention, threshold = model.decision, "", ""
     if decision.abstain_label is not None:
         abstention = f"\n    if _apply_rules(row) is None:\n        return {decision.abstain_label!r}"
     if decision.threshold is not None and decision.positive is not None:
-        positive = model.target.labels[decision.positive]
+        positive = model.target.classes.labels[decision.positive]
         threshold = (
             f"\n    if probabilities[{positive!r}] >= {decision.threshold!r} - {TIE}:\n        return {positive!r}"
         )
@@ -113,7 +133,7 @@ def _combination(model: Model) -> _Source:
 
 
 def _sum(model: Model, combiner: Sum) -> _Source:
-    labels = model.target.labels
+    labels = model.target.classes.labels
     outputs, bases = combiner.link.outputs(len(labels)), combiner.starting_points(len(labels))
     lines = [f"totals = { ({label: bases.get(index, 0.0) for index, label in enumerate(labels)})!r}"]
     for rule in model.rules:

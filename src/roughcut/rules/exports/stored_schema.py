@@ -19,7 +19,7 @@ class _Misreading(Part):
     below: Annotated[float, Meta(ge=0, le=1000)]
 
 
-class _Form(Part):
+class StoredForm(Part):
     marks: tuple[str, ...] = ()
     lers_marks: bool = False
     decimal: Literal[".", ","] | None = None
@@ -41,7 +41,7 @@ class _Column(Part):
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
-    form: _Form | None = None
+    form: StoredForm | None = None
     learned: bool = False
     categories: tuple[Label, ...] = ()
     cased: tuple[str, ...] = ()
@@ -59,13 +59,21 @@ class StoredSchema(Part):
     missing_kinds: bool = False
 
 
+def stored_form(form: Form) -> StoredForm | None:
+    return None if form == Form() else convert(asdict(form), StoredForm)
+
+
+def restored_form(stored: StoredForm | None) -> Form:
+    return convert(stored or StoredForm(), Form, from_attributes=True)
+
+
 def stored_schema(schema: Schema) -> StoredSchema:
     columns = tuple(
         _Column(
             name=own.name,
             kind=own.attribute.kind,
             levels=own.attribute.levels,
-            form=None if own.form == Form() else convert(asdict(own.form), _Form),
+            form=stored_form(own.form),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,
@@ -85,7 +93,7 @@ def restored_schema(stored: StoredSchema) -> Schema:
     columns = tuple(
         ColumnSchema(
             attribute=Attribute(own.name, own.kind, own.levels),
-            form=convert(own.form or _Form(), Form, from_attributes=True),
+            form=restored_form(own.form),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,

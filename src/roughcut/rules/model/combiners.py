@@ -16,24 +16,25 @@ from roughcut.rules.model.decision import Decision
 from roughcut.rules.model.links import Link
 from roughcut.rules.model.matching import Matches
 from roughcut.rules.model.rule import Rule
-from roughcut.table.target import Classes
+from roughcut.table.target import Target
 
 
 @dataclass(frozen=True)
 class Answers:
     """What the rules say of a block of rows.
 
-    `probabilities` is by class and row. `answered` is false where a row was left to the fallback. `shares()` says, by
-    rule and row, how much of the rule's weight counted: 0, 1, a fraction in a partial vote, or a slope's steps.
+       `predictions` has a line for each class's probabilities, or one of numbers.
+    `answered` is false where a row was left to the fallback. `shares()` says, by
+       rule and row, how much of the rule's weight counted: 0, 1, a fraction in a partial vote, or a slope's steps.
     """
 
-    probabilities: Array
+    predictions: Array
     answered: Array
     shares: Callable[[], Array]
 
 
 class Combiner(ABC):
-    """Rules, and the way from those that a row meets to its probabilities."""
+    """Rules, and the way from those that a row meets to its prediction."""
 
     rules: tuple[Rule, ...]
     # The probabilities of a row that no rule answers, or None if every row is answered.
@@ -44,11 +45,11 @@ class Combiner(ABC):
     def apply(self, matches: Matches) -> Answers: ...
 
     @abstractmethod
-    def sentence(self, target: Classes) -> str:
+    def sentence(self, target: Target) -> str:
         """How to combine the rules by hand."""
 
     @abstractmethod
-    def check(self, n_classes: int) -> None:
+    def check(self, target: Target) -> None:
         """Refuse scores that this way of combining cannot have."""
 
     @property
@@ -106,25 +107,26 @@ class Sum(Combiner):
             for output in np.flatnonzero(rule.scores):
                 totals[output] += rows * float(rule.scores[output])
         answered, shape = np.ones(matches.n_rows, dtype=bool), (len(amounts), matches.n_rows)
-        return Answers(self.link.probabilities(totals), answered, lambda: np.reshape(amounts, shape))
+        return Answers(self.link.predictions(totals), answered, lambda: np.reshape(amounts, shape))
 
-    def sentence(self, target: Classes) -> str:
+    def sentence(self, target: Target) -> str:
         return self.link.sentence(self.base, target)
 
-    def check(self, n_classes: int) -> None:
-        n_outputs = len(self.link.outputs(n_classes))
+    def check(self, target: Target) -> None:
+        _require(self.link.suits(target), f"a link that suits {target.kind}")
+        n_outputs = len(self.link.outputs(target.n_outputs))
         _require(len(self.base) == n_outputs > 0 and all(map(math.isfinite, self.base)), "a base for each total")
         _require(all(len(rule.scores) == n_outputs for rule in self.rules), "a weight for each total in each rule")
 
     def receiver(self, rule: Rule) -> int:
-        outputs = self.link.outputs(len(rule.summary.counts))
+        outputs = self.link.outputs(rule.summary.n_outputs)
         return rule.summary.about if rule.summary.about in outputs else outputs[0]
 
     def starting_points(self, n_classes: int) -> dict[int, float]:
         return dict(zip(self.link.outputs(n_classes), self.base, strict=True))
 
     def weights_by_class(self, rule: Rule) -> dict[int, float]:
-        scores = zip(self.link.outputs(len(rule.summary.counts)), rule.scores, strict=True)
+        scores = zip(self.link.outputs(rule.summary.n_outputs), rule.scores, strict=True)
         return {index: score for index, score in scores if score or index == self.receiver(rule)}
 
     def under(self, decision: Decision) -> Self:
@@ -156,7 +158,7 @@ class First(Combiner):
     def _answers(self) -> Array:
         return np.array([*(rule.scores for rule in self.rules), self.fallback]).T
 
-    def sentence(self, target: Classes) -> str:
+    def sentence(self, target: Target) -> str:
         if any(abs(rule.weight - rule.plausibility) > 0.01 for rule in self.rules):
             return (
                 "Apply the first that matches. Its probability is smoothed, so it can differ from the rate in its rows."
@@ -170,7 +172,8 @@ class First(Combiner):
     def answers_all(self) -> bool:
         return bool(self.rules) and not self.rules[-1].conditions
 
-    def check(self, n_classes: int) -> None:
+    def check(self, target: Target) -> None:
+        n_classes = len(target.classes.labels)
         for probabilities in (self.fallback, *(rule.scores for rule in self.rules)):
             check_probabilities(probabilities, n_classes)
 
@@ -180,7 +183,7 @@ class First(Combiner):
     def under(self, decision: Decision) -> Self:
         chosen = decision.choose(self._answers.T[:-1]).tolist()
         rules = (
-            rule if rule.summary.about == about else replace(rule, summary=replace(rule.summary, about=about))
+            rule if rule.summary.about == about else replace(rule, summary=replace(rule.class_counts, about=about))
             for rule, about in zip(self.rules, chosen, strict=True)
         )
         return replace(self, rules=tuple(rules))
@@ -238,7 +241,7 @@ class Vote(Combiner):
             n_camps += cast > 0
         return shares / np.maximum(n_camps, 1), n_camps > 0
 
-    def sentence(self, target: Classes) -> str:
+    def sentence(self, target: Target) -> str:
         sentences = ["Each rule that matches votes for its class with its weight; the shares are the scores."]
         spans = [f"{span.start + 1}-{span.stop}" for span in self.spans if span]
         if len(spans) > 1:
@@ -247,7 +250,8 @@ class Vote(Combiner):
             sentences.append("If there is no vote, each rule votes by the share of its conditions that hold.")
         return " ".join(sentences)
 
-    def check(self, n_classes: int) -> None:
+    def check(self, target: Target) -> None:
+        n_classes = len(target.classes.labels)
         check_probabilities(self.fallback, n_classes)
         _require(len(self.camps) > 0, "a camp of voters")
         for rule in self.rules:

@@ -82,6 +82,10 @@ class Decision:
         return round(1 - self.threshold, 15) if positive == target.opposite(self.positive) else None
 
 
+# A model of a number, a count or a time decides nothing.
+NO_DECISION = Decision(base_rates=(), preference=())
+
+
 def rare_class_threshold(rate: float, target: Classes, positive: int) -> float | None:
     """The positive class's base rate, if it or the only other class is rare.
 

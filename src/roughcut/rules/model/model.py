@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.rules.model.combiners import Combiner, check_probabilities
 from roughcut.rules.model.condition import Condition, fits_attribute
-from roughcut.rules.model.decision import Decision
+from roughcut.rules.model.decision import NO_DECISION, Decision
+from roughcut.rules.model.intervals import Intervals
 from roughcut.rules.model.matching import Matcher, Matches
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Attribute, Table
-from roughcut.table.schema import Schema
-from roughcut.table.target import Classes
+from roughcut.table.measured import Counts, Quantity
+from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.target import Classes, Target
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,12 @@ class Contributions:
 
 @dataclass(frozen=True)
 class Scored:
-    """Each row's `probabilities` by class, whether any rule `answered` it and, if they were asked for, which did."""
+    """Each row's `predictions`, whether any rule `answered` it and, if they were asked for, which did.
 
-    probabilities: Array
+    The predictions have a column of probabilities for each class, or one of numbers, rates or risks.
+    """
+
+    predictions: Array
     answered: Array
     contributions: Contributions | None = None
 
@@ -43,21 +48,19 @@ class Model:
 
     combiner: Combiner
     schema: Schema
-    target: Classes
-    class_counts: tuple[float, ...]
-    decision: Decision
+    target: Target
+    tally: tuple[float, ...]
+    decision: Decision = NO_DECISION
     method: str = ""
     quality: Mapping[str, float] = field(default_factory=dict, hash=False)
     validation: str = ""
+    intervals: Intervals | None = None
 
     def __post_init__(self) -> None:
-        n_classes = len(self.target.labels)
-        if len(self.class_counts) != n_classes or min(self.class_counts) < 0 or not sum(self.class_counts) > 0:
-            raise RoughcutError("This model counts no training row, or not those of each class.")
-        check_probabilities(self.decision.base_rates, n_classes)
+        _check_target(self)
         for rule in self.combiner.rules:
             _check_rule(rule, self.target)
-        self.combiner.check(n_classes)
+        self.combiner.check(self.target)
         if not self.combiner.takes_slopes and any(rule.slope for rule in self.combiner.rules):
             raise RoughcutError("Only a sum of rules can have slopes.")
         conditions = {condition for rule in self.combiner.rules for condition in rule.conditions}
@@ -70,17 +73,22 @@ class Model:
         """All the rules, in the order in which they are numbered."""
         return self.combiner.rules
 
+    @property
+    def support(self) -> float:
+        """The number of training rows."""
+        return self.target.summary(self.tally).support
+
 
 def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain: bool = False) -> Scored:
     """Score rows that have been read by the model's schema."""
-    probabilities = np.empty((table.n_rows, len(model.target.labels)))
+    predictions = np.empty((table.n_rows, model.target.n_outputs))
     answered = np.empty(table.n_rows, dtype=bool)
 
     def score_block(matches: Matches) -> tuple[Array, Array, Array] | None:
         answers = model.combiner.apply(matches)
         answered[matches.rows] = answers.answered
-        for index, of_class in enumerate(answers.probabilities):
-            probabilities[matches.rows, index] = of_class
+        for index, of_output in enumerate(answers.predictions):
+            predictions[matches.rows, index] = of_output
         if not explain:
             return None
         shares = answers.shares().T
@@ -90,11 +98,14 @@ def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain:
     matcher = Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
     blocks = [block for block in matcher.map(score_block, threads) if block is not None]
     contributions = Contributions(*map(np.concatenate, zip(*blocks, strict=True))) if explain else None
-    return Scored(probabilities, answered, contributions)
+    return Scored(predictions, answered, contributions)
 
 
-def predicted_labels(model: Model, scored: Scored) -> Array:
-    labels, chosen = list(model.target.labels), model.decision.choose(scored.probabilities)
+def predicted_outcomes(model: Model, scored: Scored) -> Array:
+    """Each row's class or, for another target, its number."""
+    if not isinstance(model.target, Classes):
+        return scored.predictions[:, 0]
+    labels, chosen = list(model.target.labels), model.decision.choose(scored.predictions)
     if model.decision.abstain_label is not None:
         chosen[~scored.answered] = len(labels)
         labels.append(model.decision.abstain_label)
@@ -107,9 +118,34 @@ def empty_cells_match(model: Model) -> bool:
     return any(condition.missing for rule in model.rules for condition in rule.conditions)
 
 
-def _check_rule(rule: Rule, target: Classes) -> None:
-    if rule.summary.labels != target.labels:
-        raise RoughcutError(f"The rule 'IF {rule.premise}' is about other classes than its model.")
+def exposure_schema(model: Model) -> ColumnSchema | None:
+    """The column in which new rows may bring their exposures."""
+    return model.target.exposure_column if isinstance(model.target, Counts) else None
+
+
+def with_exposure_column(model: Model) -> Schema:
+    """The model's schema, and after its columns that of any exposure."""
+    exposure = exposure_schema(model)
+    return model.schema if exposure is None else replace(model.schema, columns=(*model.schema, exposure))
+
+
+def _check_target(model: Model) -> None:
+    target = model.target
+    if isinstance(target, Classes):
+        if len(model.tally) != target.n_outputs or min(model.tally) < 0 or not sum(model.tally) > 0:
+            raise RoughcutError("This model counts no training row, or not those of each class.")
+        check_probabilities(model.decision.base_rates, target.n_outputs)
+    elif model.decision != NO_DECISION or not model.support > 0:
+        raise RoughcutError(f"A model of {target.kind} needs training rows, and has no decision.")
+    if model.intervals and not (isinstance(target, Quantity) and target.relative == model.intervals.relative):
+        raise RoughcutError("This model's intervals do not suit its target.")
+    if (exposure := exposure_schema(model)) and exposure.name in model.schema:
+        raise RoughcutError(f"Column {exposure.name!r} cannot be both the exposure and a predictor.")
+
+
+def _check_rule(rule: Rule, target: Target) -> None:
+    if not rule.summary.is_of(target):
+        raise RoughcutError(f"The rule 'IF {rule.premise}' is about other classes than its model, or another target.")
     if not all(map(math.isfinite, rule.scores)):
         raise RoughcutError(f"The rule 'IF {rule.premise}' has a score that is not a finite number.")
     if not 0 <= rule.premise.needed <= len(rule.conditions):

@@ -3,13 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from roughcut._core.errors import RoughcutError
 from roughcut._core.html import html_table
-from roughcut._core.text import amount, exact
-from roughcut.rules.grammar import HIGHER, LESS_LIKELY, LOWER, MORE_LIKELY, OTHERWISE, premise_pieces, value_text
+from roughcut._core.text import amount, exact, figure
+from roughcut.rules.grammar import (
+    HIGHER,
+    IS_HIGHER,
+    IS_LOWER,
+    LESS_LIKELY,
+    LOWER,
+    MORE_LIKELY,
+    OTHERWISE,
+    premise_pieces,
+    subject_text,
+    value_text,
+)
 from roughcut.rules.model.condition import Condition
 from roughcut.rules.model.slope import Slope, as_growth
 from roughcut.table import Label
-from roughcut.table.target import ClassCounts
+from roughcut.table.measured import Outcomes
+from roughcut.table.target import ClassCounts, Summary
 
 _LONGEST_REPR = 120
 
@@ -39,11 +52,12 @@ class Rule:
     premise : Premise
         The conditions, and how many of them must hold.
     scores : tuple of float
-        What it gives to each output of its model when it fires: log-odds, votes or probabilities. A sum for two
-        classes or for ordered ones has one output, and every other model has one for each class.
-    summary : ClassCounts
-        The training rows of each class that it covers, and the class that it is about. In an ordered list,
-        it covers only the rows that no earlier rule does.
+        What it gives to each output of its model when it fires: log-odds, votes, probabilities, an amount, or the
+        logarithm of a ratio. A sum has one output unless it is for several unordered classes, and every other model
+        has one for each class.
+    summary : ClassCounts or Outcomes
+        The training rows of each class that it covers, and the class that it is about; or, for any other target, the
+        sums of their outcomes. In an ordered list, it covers only the rows that no earlier rule does.
     slope : Slope, optional
         Makes the scores count once for each step of a number, and not just once.
     pushes : int, optional
@@ -52,7 +66,7 @@ class Rule:
 
     premise: Premise
     scores: tuple[float, ...]
-    summary: ClassCounts
+    summary: Summary
     slope: Slope | None = None
     pushes: int | None = field(default=None, compare=False)
 
@@ -71,11 +85,11 @@ class Rule:
         return f"<Rule: {text}; weight {self.weight:g}, support {amount(self.support)}>"
 
     def _repr_html_(self) -> str:
-        figures = {
-            "weight": exact(self.weight),
-            "support": amount(self.support),
-            "plausibility": f"{self.plausibility:.2f}",
-        }
+        figures = {"weight": exact(self.weight), "support": amount(self.support)}
+        if isinstance(self.summary, Outcomes):
+            figures["mean"] = figure(self.mean)
+        else:
+            figures["plausibility"] = f"{self.plausibility:.2f}"
         return html_table([["rule", *figures], [str(self), *figures.values()]], left=(0,))
 
     @property
@@ -89,13 +103,32 @@ class Rule:
         return self.premise.at_least
 
     @property
+    def class_counts(self) -> ClassCounts:
+        """Its summary, if it is about classes."""
+        if not isinstance(self.summary, ClassCounts):
+            raise RoughcutError("This rule is not about classes. See its weight, support and mean.")
+        return self.summary
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """Its summary, if it is about a number, a count or a time. The `total` is that of the counts or events."""
+        if not isinstance(self.summary, Outcomes):
+            raise RoughcutError("This rule is about classes. See its counts and plausibility.")
+        return self.summary
+
+    @property
+    def mean(self) -> float:
+        """The mean of a number in its training rows, or their counts or events for each unit of exposure or time."""
+        return self.outcomes.mean
+
+    @property
     def decision(self) -> Label:
         """The class that it predicts, or pushes towards. Among ordered classes, that is the highest or the lowest."""
-        return self.summary.label
+        return self.class_counts.label
 
     @property
     def weight(self) -> float:
-        """Its one score, or that of its decision: log-odds, a vote or a probability."""
+        """Its one score, or that of its decision: log-odds, a vote, a probability, an amount or a log ratio."""
         return self.scores[self.summary.about if len(self.scores) > 1 else 0]
 
     @property
@@ -106,7 +139,7 @@ class Rule:
     @property
     def counts(self) -> dict[Label, float]:
         """The training rows that it covers, by class."""
-        return dict(zip(self.summary.labels, self.summary.counts, strict=True))
+        return dict(zip(self.class_counts.labels, self.class_counts.counts, strict=True))
 
     @property
     def support(self) -> float:
@@ -116,33 +149,36 @@ class Rule:
     @property
     def strength(self) -> float:
         """The number of those that have its decision."""
-        return self.summary.strength
+        return self.class_counts.strength
 
     @property
     def plausibility(self) -> float:
         """The share of the covered rows that have its decision."""
-        return self.summary.plausibility
+        return self.class_counts.plausibility
 
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the plausibility."""
-        return self.summary.interval
+        return self.class_counts.interval
 
     @property
     def certain(self) -> bool:
         """Whether it lies inside the lower approximation of its decision: no covered row disagrees."""
-        return self.summary.certain
+        return self.class_counts.certain
 
 
 def conclusion_of(rule: Rule, text_of: Callable[[Label], str]) -> str:
     """The THEN part. A rule of a sum says which way it pushes, as most of its rows may have another class."""
-    labels = rule.summary.labels
-    if rule.pushes is None:
+    if rule.pushes is None and isinstance(rule.summary, ClassCounts):
         return text_of(rule.decision)
-    if len(rule.scores) == 1 and len(labels) > 2:
+    if isinstance(rule.summary, Outcomes):
+        direction = subject_text(rule.summary.target) + (IS_HIGHER if rule.weight >= 0 else IS_LOWER)
+    elif len(rule.scores) == 1 and rule.summary.n_outputs > 2:
         direction = HIGHER if rule.weight >= 0 else LOWER
     else:
-        direction = text_of(labels[rule.pushes]) + (MORE_LIKELY if rule.weight >= 0 else LESS_LIKELY)
+        direction = text_of(rule.class_counts.labels[rule.pushes or 0]) + (
+            MORE_LIKELY if rule.weight >= 0 else LESS_LIKELY
+        )
     return f"{direction}{as_growth(rule.slope) if rule.slope else ''}"
 
 

@@ -40,6 +40,11 @@ class Slope:
         if not (self.low < self.high and self.per > 0 and math.isfinite((self.high - self.low) / self.per)):
             raise RoughcutError(f"The slope on {self.name!r} needs rising ends and a step above 0.")
 
+    @property
+    def steps(self) -> float:
+        """How many times the weight counts at `high`."""
+        return (self.high - self.low) / self.per
+
     def amounts(self, values: Array) -> Array:
         """Say how many times the weight counts for each value.
 

@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut.rules.model.model import Model, Scored, predicted_labels, score
+from roughcut.rules.model.combiners import Sum
+from roughcut.rules.model.links import Log
+from roughcut.rules.model.model import Model, Scored, predicted_outcomes, score
 from roughcut.rules.text.listing import fallback_text, premises
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Table
+from roughcut.table.target import Classes
 
 
 @dataclass(frozen=True)
@@ -30,22 +33,24 @@ def explanation_frame(model: Model, table: Table, index: pd.Index | None) -> pd.
     order = np.lexsort((lines.numbers, lines.rows))
     rows, numbers = lines.rows[order], lines.numbers[order]
     texts = [wording_of(model).no_rule, *map(" ".join, premises(model))]
-    return pd.DataFrame(
-        {
-            "row": rows if index is None else np.asarray(index)[rows],
-            "prediction": predicted_labels(model, scored)[rows],
-            "rule": numbers,
-            "conditions": np.array(texts, dtype=object)[numbers],
-            "class": pd.Series(model.target.labels).to_numpy()[lines.receivers[order]],
-            "contribution": lines.amounts[order],
-        }
-    )
+    columns = {
+        "row": rows if index is None else np.asarray(index)[rows],
+        "prediction": predicted_outcomes(model, scored)[rows],
+        "rule": numbers,
+        "conditions": np.array(texts, dtype=object)[numbers],
+    }
+    if isinstance(model.target, Classes):
+        columns["class"] = pd.Series(model.target.labels).to_numpy()[lines.receivers[order]]
+    columns["contribution"] = lines.amounts[order]
+    if isinstance(model.combiner, Sum) and isinstance(model.combiner.link, Log):
+        columns["ratio"] = np.exp(columns["contribution"])
+    return pd.DataFrame(columns)
 
 
 def _rule_lines(model: Model, scored: Scored) -> _Lines:
     found = scored.contributions
     assert found is not None
-    weights = np.full((len(model.rules), len(model.target.labels)), np.nan)
+    weights = np.full((len(model.rules), model.target.n_outputs), np.nan)
     for own, rule in zip(weights, model.rules, strict=True):
         by_class = model.combiner.weights_by_class(rule)
         own[list(by_class)] = list(by_class.values())
@@ -56,15 +61,15 @@ def _rule_lines(model: Model, scored: Scored) -> _Lines:
 
 def _fallback_lines(model: Model, scored: Scored) -> _Lines:
     rows = np.flatnonzero(~scored.answered)
-    chosen = model.decision.choose(scored.probabilities[rows])
-    return _Lines(rows, np.zeros_like(rows), chosen, scored.probabilities[rows, chosen])
+    chosen = model.decision.choose(scored.predictions[rows]) if len(rows) else rows
+    return _Lines(rows, np.zeros_like(rows), chosen, scored.predictions[rows, chosen])
 
 
 def _base_lines(model: Model, n_rows: int) -> list[_Lines]:
     rows = np.arange(n_rows)
     return [
         _Lines(rows, np.zeros_like(rows), np.full_like(rows, index), np.full(n_rows, base))
-        for index, base in model.combiner.starting_points(len(model.target.labels)).items()
+        for index, base in model.combiner.starting_points(model.target.n_outputs).items()
     ]
 
 
@@ -76,9 +81,10 @@ def explain_in_words(model: Model, scored: Scored) -> tuple[list[str], list[str]
         " ".join(wording.sentence(rule, pieces, wording.conclusion(rule)))
         for rule, pieces in zip(model.rules, premises(model), strict=True)
     ]
-    bases = model.combiner.starting_points(len(model.target.labels))
-    opening = [f"base {wording.effect(base)}" for base in bases.values()] if len(bases) == 1 else []
-    nothing = "no rule applies" + (f", so {fallback_text(model)}" if model.decision.abstain_label is None else "")
+    bases = model.combiner.starting_points(model.target.n_outputs)
+    opening = list(map(wording.base, bases.values())) if len(bases) == 1 else []
+    names_a_class = model.decision.abstain_label is None and not opening
+    nothing = "no rule applies" + (f", so {fallback_text(model)}" if names_a_class else "")
 
     def spell(position: int, share: float) -> str:
         rule = model.rules[position]

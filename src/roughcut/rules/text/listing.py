@@ -3,30 +3,22 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from roughcut._core.text import aligned, amount, counted, exact
-from roughcut.rules.grammar import premise_pieces, value_text
+from roughcut.rules.grammar import name_text, premise_pieces, value_text
 from roughcut.rules.model.condition import Condition, as_test
 from roughcut.rules.model.figures import by_class
+from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.model.model import Model, empty_cells_match
-from roughcut.rules.model.rule import Rule
 from roughcut.rules.text.reading import form_sentences, gap_sentences
+from roughcut.rules.text.row_figures import figures_of_rows
 from roughcut.rules.text.wording import wording_of
 from roughcut.rules.text.words import Words
-
-
-@dataclass(frozen=True)
-class Rates:
-    """For each rule, the share of a class among its `own` rows and `overall`. It may be `one_class` for all rules."""
-
-    heading: str
-    classes: list[int]
-    own: list[float]
-    overall: list[float]
-    one_class: bool
+from roughcut.table.measured import Survival
+from roughcut.table.target import Classes
 
 
 def model_text(
@@ -49,16 +41,15 @@ def model_text(
 
 
 def how_to_apply(model: Model) -> str:
-    size = counted(len(model.rules), "rule") + (
-        "" if model.rules else ": nothing was found that tells the classes apart"
-    )
-    slopes = " A rule with 'for each' adds its weight that many times, in part too." * any(
-        rule.slope for rule in model.rules
-    )
-    return f"{size}. {model.combiner.sentence(model.target)}{slopes}"
+    wording = wording_of(model)
+    size = counted(len(model.rules), "rule") + ("" if model.rules else f": {wording.nothing_found}")
+    slopes = [wording.of_slopes] if any(rule.slope for rule in model.rules) else []
+    return " ".join([f"{size}.", model.combiner.sentence(model.target), *slopes])
 
 
 def how_to_decide(model: Model) -> str:
+    if not isinstance(model.target, Classes):
+        return _how_to_survive(model) if isinstance(model.target, Survival) else ""
     decision, fallback, sentences = model.decision, model.combiner.fallback, []
     if fallback is not None and not model.combiner.answers_all:
         answer = fallback_text(model) if decision.abstain_label is None else value_text(decision.abstain_label)
@@ -67,6 +58,15 @@ def how_to_decide(model: Model) -> str:
         return " ".join([*sentences, "Predict the likeliest class."])
     positive = wording_of(model).outcome(decision.positive)
     return " ".join([*sentences, f"Predict {positive} where its probability is at least {exact(decision.threshold)}."])
+
+
+def _how_to_survive(model: Model) -> str:
+    curve, unit = curve_of(model), name_text(model.target.name or "time")
+    points = [f"{exact(chance)} at {exact(time)}" for time, chance in zip(curve.times, curve.surviving, strict=True)]
+    return (
+        f"At a risk of 1, the chance of still being without the event is, by {unit}: {', '.join(points)}. "
+        "For any other case, raise that chance to the power of its risk."
+    )
 
 
 def fallback_text(model: Model) -> str:
@@ -101,22 +101,6 @@ def premises(model: Model, words: bool = False) -> list[list[str]]:
     return [premise_pieces([texts[own] for own in rule.conditions], rule.premise.needed) for rule in model.rules]
 
 
-def share_text(share: float) -> str:
-    """Never rounded to 0% or 100%, which only a rule without exceptions has."""
-    if share in (0, 1) or 0.095 <= share < 0.995:
-        return f"{share:.0%}"
-    return f"{min(max(share, 0.001), 0.999):.1%}"
-
-
-def rates(model: Model, rules: Sequence[Rule]) -> Rates:
-    """One class's rate among each rule's rows. Where no class stands out, each rule shows that of its own."""
-    rated, total = wording_of(model).rated, sum(model.class_counts)
-    classes = [rule.summary.about if rated is None else rated for rule in rules]
-    own = [rule.summary.counts[at] / (rule.support or 1) for rule, at in zip(rules, classes, strict=True)]
-    heading = "its class" if rated is None else wording_of(model).outcome(rated)
-    return Rates(heading, classes, own, [model.class_counts[at] / total for at in classes], rated is not None)
-
-
 def _conditions(model: Model) -> list[Condition]:
     return list(dict.fromkeys(condition for rule in model.rules for condition in rule.conditions))
 
@@ -129,16 +113,13 @@ def _worded(model: Model) -> list[Condition]:
 
 def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence: Sequence[str] | None) -> list[str]:
     rules, wording = model.rules[:n_shown], wording_of(model)
-    shares = rates(model, rules)
     # Each column with its heading, and with its figure for all training rows.
     columns = [
         ["#", *map(str, range(1, n_shown + 1)), ""],
         [wording.heading, *wording.weights(rules), ""],
-        ["support", *(amount(rule.support) for rule in rules), amount(sum(model.class_counts))],
-        [shares.heading, *map(share_text, shares.own), share_text(shares.overall[0]) if shares.one_class else ""],
+        ["support", *(amount(rule.support) for rule in rules), amount(model.support)],
+        *([own.heading, *own.texts, own.overall] for own in figures_of_rows(model, rules)),
     ]
-    if not shares.one_class:
-        columns.append(["overall", *map(share_text, shares.overall), ""])
     if recurrence is not None:
         columns.append(["folds", *recurrence[:n_shown], ""])
     header, *margins, all_rows = aligned([[*row, "|"] for row in zip(*columns, strict=True)], left=())

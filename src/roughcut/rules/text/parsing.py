@@ -12,7 +12,7 @@ from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
 from roughcut.table.column import conform_column
 from roughcut.table.schema import ColumnSchema, Schema
-from roughcut.table.target import Classes
+from roughcut.table.target import Target
 
 _TRUTHS = {"False": False, "True": True}
 
@@ -31,19 +31,19 @@ class Statement:
     slope: Slope | None = None
 
 
-def parse_rule(text: str, schema: Schema, target: Classes) -> Statement:
+def parse_rule(text: str, schema: Schema, target: Target) -> Statement:
     columns = {own.name: _TRUTHS if own.kind == "boolean" else own.labels for own in schema}
-    sentence = read_sentence(text, columns, target.name, target.labels)
+    sentence = read_sentence(text, columns, target)
     for test in sentence.tests:
         if test.name not in columns:
             raise unknown_name("column", test.name, columns)
     conditions = [_condition(test, schema[test.name]) for test in sentence.tests]
     if sentence.at_least is None:
         conditions = _one_for_each_column(conditions)
-    about = None if sentence.outcome is None else target.position(sentence.outcome)
+    about = None if sentence.outcome is None else target.classes.position(sentence.outcome)
     against, growth = sentence.against, sentence.growth
-    if against and about is not None and target.opposite(about) is not None:
-        about, against = target.opposite(about), False
+    if against and about is not None and target.classes.opposite(about) is not None:
+        about, against = target.classes.opposite(about), False
     slope = None if growth is None else Slope(growth.name, float(growth.low), float(growth.high), float(growth.per))
     return Statement(Premise(tuple(conditions), sentence.at_least), about, against, sentence.up, slope)
 

@@ -1,6 +1,8 @@
 """The table of rules as a frame, as Markdown and as HTML, with users' text escaped."""
 
 import re
+from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -10,20 +12,42 @@ from roughcut._core.text import amount
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text import listing
+from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
 from roughcut.rules.text.wording import wording_of
+from roughcut.table.measured import Counts, Measured, Outcomes, Survival
 
 _RULES_IN_A_NOTEBOOK = 50
 
 
 def rule_frame(model: Model, words: bool) -> pd.DataFrame:
-    rules, wording, shares = model.rules, wording_of(model), listing.rates(model, model.rules)
-    columns = {
+    rules, wording = model.rules, wording_of(model)
+    columns: dict[str, list[Any]] = {
         "rule": list(range(1, len(rules) + 1)),
         "conditions": [" ".join(pieces) for pieces in listing.premises(model, words)],
-        "decision": [rule.decision for rule in rules],
+        **({} if isinstance(model.target, Measured) else {"decision": [rule.decision for rule in rules]}),
         "conclusion": [wording.conclusion(rule) for rule in rules],
         "weight": [rule.weight for rule in rules],
         "support": [rule.support for rule in rules],
+        **(
+            outcome_columns([rule.outcomes for rule in rules], model.target)
+            if isinstance(model.target, Measured)
+            else _class_columns(model)
+        ),
+        "n_conditions": [len(rule.conditions) for rule in rules],
+    }
+    return pd.DataFrame(columns | wording.more_columns())
+
+
+def outcome_columns(summaries: Sequence[Outcomes], target: Measured) -> dict[str, list[float]]:
+    totals, exposures, means = ([getattr(own, name) for own in summaries] for name in ("total", "exposure", "mean"))
+    if isinstance(target, Survival):
+        return {"events": totals, "time": exposures, "rate": means}
+    return {"count": totals, "exposure": exposures, "rate": means} if isinstance(target, Counts) else {"mean": means}
+
+
+def _class_columns(model: Model) -> dict[str, list[Any]]:
+    rules, shares = model.rules, rates(model, model.rules)
+    return {
         "plausibility": [rule.plausibility for rule in rules],
         "plausibility_low": [rule.interval[0] for rule in rules],
         "plausibility_high": [rule.interval[1] for rule in rules],
@@ -31,9 +55,7 @@ def rule_frame(model: Model, words: bool) -> pd.DataFrame:
         "overall_rate": shares.overall,
         "coverage": [_share_of_class(model, rule) for rule in rules],
         "certain": [rule.certain for rule in rules],
-        "n_conditions": [len(rule.conditions) for rule in rules],
     }
-    return pd.DataFrame(columns | wording.more_columns())
 
 
 def to_markdown(model: Model, words: bool) -> str:
@@ -41,8 +63,9 @@ def to_markdown(model: Model, words: bool) -> str:
         # A < that stands alone is a comparison, and can open no tag.
         return re.sub(r"[\\`*\[\]|~$&@]|(?<![^\W_])_|_(?![^\W_])|<(?!=? )|:(?=//)", lambda found: "\\" + found[0], cell)
 
-    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _cells(model, words))
-    table = "\n".join([header, "| --: | --- | --- |" + " --: |" * 5, *rows])
+    cells = _cells(model, words)
+    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in cells)
+    table = "\n".join([header, "| --: | --- | --- |" + " --: |" * (len(cells[0]) - 3), *rows])
     notes = filter(None, [listing.how_to_decide(model), listing.how_to_read(model), *listing.legend(model, words)])
     return "\n\n".join([escaped(listing.how_to_apply(model)), table, *map(escaped, notes)]) + "\n"
 
@@ -59,19 +82,32 @@ def to_html(model: Model, words: bool = False) -> str:
 
 
 def _share_of_class(model: Model, rule: Rule) -> float:
-    return rule.strength / (model.class_counts[rule.summary.about] or 1)
+    return rule.strength / (model.tally[rule.summary.about] or 1)
 
 
 def _cells(model: Model, words: bool) -> list[list[str]]:
     wording = wording_of(model)
-    shares, premises = listing.rates(model, model.rules), listing.premises(model, words)
-    weights = wording.weights(model.rules)
-    rows = [["#", "IF", "THEN", wording.heading, "support", shares.heading, "95% interval", "overall"]]
+    premises, weights, figures = listing.premises(model, words), wording.weights(model.rules), _figures(model)
+    rows = [["#", "IF", "THEN", wording.heading, "support", *figures]]
     for at, rule in enumerate(model.rules):
         premise = " ".join(premises[at]) if rule.conditions or model.combiner.fallback is None else "otherwise"
         remark = wording.certainty(rule)
         conclusion = wording.full_conclusion(rule) + (f" ({remark})" if remark else "")
-        interval = " to ".join(map(listing.share_text, wilson_interval(shares.own[at], rule.support)))
-        figures = [amount(rule.support), listing.share_text(shares.own[at]), interval]
-        rows.append([str(at + 1), premise, conclusion, weights[at], *figures, listing.share_text(shares.overall[at])])
+        own = [texts[at] for texts in figures.values()]
+        rows.append([str(at + 1), premise, conclusion, weights[at], amount(rule.support), *own])
     return rows
+
+
+def _figures(model: Model) -> dict[str, list[str]]:
+    """Each rule's, by heading."""
+    if isinstance(model.target, Measured):
+        columns = figures_of_rows(model, model.rules)
+        return {own.heading: own.texts for own in columns} | {"in all rows": [columns[-1].overall] * len(model.rules)}
+    shares = rates(model, model.rules)
+    ends = map(wilson_interval, shares.own, [rule.support for rule in model.rules])
+    return {
+        # A class could be called as one of the other headings is.
+        shares.heading + " " * (shares.heading in ("95% interval", "overall")): list(map(share_text, shares.own)),
+        "95% interval": [" to ".join(map(share_text, own)) for own in ends],
+        "overall": list(map(share_text, shares.overall)),
+    }

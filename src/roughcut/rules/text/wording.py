@@ -6,9 +6,11 @@ from roughcut._core.text import counted
 from roughcut.rules.grammar import OTHERWISE, outcome_text, value_text
 from roughcut.rules.model.combiners import First, Sum
 from roughcut.rules.model.figures import by_class, with_equal_decimals
+from roughcut.rules.model.links import Identity, Log, ratio_of
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule, conclusion_of
 from roughcut.table import label_text
+from roughcut.table.measured import Quantity, Survival
 
 # The lower end of the 95% interval that a rule without exceptions reaches at 35 rows.
 _SURE_ENOUGH = 0.9
@@ -20,6 +22,9 @@ class Wording:
     # What stands for rule 0 in an explanation, and what a page says before the rules.
     no_rule = "(no rule applies)"
     introduction = ""
+    # What is said of a model without rules, and of one with slopes.
+    nothing_found = "nothing was found that tells the classes apart"
+    of_slopes = "A rule with 'for each' adds its weight that many times, in part too."
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -43,8 +48,11 @@ class Wording:
     def effect(self, amount: float) -> str:
         return f"vote {amount:g}"
 
+    def base(self, amount: float) -> str:
+        return f"base {self.effect(amount)}"
+
     def outcome(self, index: int) -> str:
-        return outcome_text(self.model.target.name, self.model.target.labels[index])
+        return outcome_text(self.model.target.name, self.model.target.classes.labels[index])
 
     def conclusion(self, rule: Rule) -> str:
         """The THEN part."""
@@ -90,20 +98,19 @@ class _SumWording(Wording):
 
     @property
     def rated(self) -> int | None:
-        outputs = list(self.model.combiner.starting_points(len(self.model.target.labels)))
-        if len(outputs) == 1 and (super().rated is None or self.model.target.opposite(outputs[0]) is not None):
+        outputs = list(self.model.combiner.starting_points(len(self.model.target.classes.labels)))
+        if len(outputs) == 1 and (super().rated is None or self.model.target.classes.opposite(outputs[0]) is not None):
             return outputs[0]
         return super().rated
 
     def reach(self, rule: Rule) -> float:
-        slope = rule.slope
-        return abs(rule.weight) * (1 if slope is None else (slope.high - slope.low) / slope.per)
+        return abs(rule.weight) * (1 if rule.slope is None else rule.slope.steps)
 
     def full_conclusion(self, rule: Rule) -> str:
         weights = self.model.combiner.weights_by_class(rule)
         if len(weights) == 1:
             return self.conclusion(rule)
-        labels = self.model.target.labels
+        labels = self.model.target.classes.labels
         others = (f"{value_text(labels[at])}: {weights[at]:+g}" for at in weights if at != rule.summary.about)
         return f"{self.conclusion(rule)} (and {', '.join(others)})"
 
@@ -111,10 +118,68 @@ class _SumWording(Wording):
         return ""  # It only pushes, so it settles nothing by itself.
 
     def more_columns(self) -> dict[str, list[float]]:
-        rules, labels = self.model.rules, self.model.target.labels
+        rules, labels = self.model.rules, self.model.target.classes.labels
         if all(len(self.model.combiner.weights_by_class(rule)) == 1 for rule in rules):
             return {}
         return {f"weight_{label_text(label)}": [rule.scores[at] for rule in rules] for at, label in enumerate(labels)}
+
+
+class _AmountWording(_SumWording):
+    """For a sum that is the predicted number."""
+
+    introduction = "Several rules can match one case. Each adds an amount to the prediction, or takes one off."
+    nothing_found = "nothing was found that predicts better than the mean"
+
+    def effect(self, amount: float) -> str:
+        return f"{amount:+.12g}"
+
+    @property
+    def rated(self) -> int | None:
+        return None
+
+
+class _RatioWording(_AmountWording):
+    """For a sum of logarithms, which prints as the ratios that multiply a rate or a risk."""
+
+    introduction = "Several rules can match one case. Each multiplies its rate or risk: a ratio above 1 raises it."
+    nothing_found = "nothing was found that tells higher rates or risks from lower ones"
+    of_slopes = "A rule with 'for each' applies that many times, in part too: raise its ratio to that power."
+
+    @property
+    def heading(self) -> str:
+        return "hazard ratio" if isinstance(self.model.target, Survival) else "rate ratio"
+
+    def weights(self, rules: Sequence[Rule]) -> list[str]:
+        return with_equal_decimals([ratio_of(rule.weight) for rule in rules])
+
+    def effect(self, amount: float) -> str:
+        return f"times {ratio_of(amount):g}"
+
+    def base(self, amount: float) -> str:
+        return f"base {ratio_of(amount):.12g}"
+
+    def more_columns(self) -> dict[str, list[float]]:
+        return {"ratio": [ratio_of(rule.weight) for rule in self.model.rules]}
+
+
+class _PercentageWording(_RatioWording):
+    introduction = "Several rules can match one case. Each raises or lowers the prediction by a percentage."
+    nothing_found = _AmountWording.nothing_found
+    of_slopes = "A rule with 'for each' compounds that many times, in part too: +10% twice is +21%."
+
+    @property
+    def heading(self) -> str:
+        return "change"
+
+    def weights(self, rules: Sequence[Rule]) -> list[str]:
+        return [f"{text}%" for text in with_equal_decimals([_percentage(rule.weight) for rule in rules], "+")]
+
+    def effect(self, amount: float) -> str:
+        return f"{_percentage(amount):+g}%"
+
+
+def _percentage(weight: float) -> float:
+    return round(100 * (ratio_of(weight) - 1), 9)
 
 
 class _FirstWording(Wording):
@@ -123,11 +188,11 @@ class _FirstWording(Wording):
     @property
     def _shown(self) -> int | None:
         positive = self.model.decision.positive
-        return None if positive is None or self.model.target.opposite(positive) is None else positive
+        return None if positive is None or self.model.target.classes.opposite(positive) is None else positive
 
     @property
     def heading(self) -> str:
-        return "p" if self._shown is None else f"p({value_text(self.model.target.labels[self._shown])})"
+        return "p" if self._shown is None else f"p({value_text(self.model.target.classes.labels[self._shown])})"
 
     def weights(self, rules: Sequence[Rule]) -> list[str]:
         return with_equal_decimals([rule.weight if self._shown is None else rule.scores[self._shown] for rule in rules])
@@ -147,17 +212,21 @@ class _FirstWording(Wording):
     def full_conclusion(self, rule: Rule) -> str:
         if self._shown is not None:
             return self.conclusion(rule)
-        return f"{self.conclusion(rule)} ({by_class(self.model.target, rule.scores)})"
+        return f"{self.conclusion(rule)} ({by_class(self.model.target.classes, rule.scores)})"
 
     def more_columns(self) -> dict[str, list[float]]:
         return {
             f"probability_{label_text(label)}": [rule.scores[index] for rule in self.model.rules]
-            for index, label in enumerate(self.model.target.labels)
+            for index, label in enumerate(self.model.target.classes.labels)
         }
 
 
 def wording_of(model: Model) -> Wording:
     match model.combiner:
+        case Sum(link=Identity()):
+            return _AmountWording(model)
+        case Sum(link=Log()):
+            return _PercentageWording(model) if isinstance(model.target, Quantity) else _RatioWording(model)
         case Sum():
             return _SumWording(model)
         case First():

@@ -7,11 +7,9 @@ from roughcut._core.text import amount
 from roughcut.rules.exports.sql.dialects import case, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.combiners import First, Sum, Vote
-from roughcut.rules.model.links import Cumulative, Logit, Softmax
+from roughcut.rules.model.links import LARGEST_EXPONENT, Cumulative, Logit, Softmax
 
 _RULES = "The rules, with the training rows that each covers."
-# PostgreSQL takes an overflow of the exponential for an error.
-_LARGEST_EXPONENT = 700
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,8 @@ def combine(steps: Steps) -> Combination:
     raise RoughcutError("This way of combining rules, or its link, cannot be written as SQL.")
 
 
-def _sum(steps: Steps, combiner: Sum) -> Combination:
-    dialect = steps.dialect
+def summed(steps: Steps, combiner: Sum) -> list[str]:
+    """Add the step that applies the rules, and give the names of its totals."""
     totals = [
         steps.names.new("total" if len(combiner.base) == 1 else f"total {at + 1}") for at in range(len(combiner.base))
     ]
@@ -43,6 +41,11 @@ def _sum(steps: Steps, combiner: Sum) -> Combination:
         weights = {at: rule.scores[output] for at, rule in enumerate(combiner.rules) if rule.scores[output]}
         columns.append(_total(steps, name, base, {at: _if_it_fires(steps, at, own) for at, own in weights.items()}))
     steps.add("rules", _RULES, columns)
+    return totals
+
+
+def _sum(steps: Steps, combiner: Sum) -> Combination:
+    dialect, totals = steps.dialect, summed(steps, combiner)
     match combiner.link:
         case Logit(outcome):
             return Combination("TRUE", [_logistic(steps, "-" * (index != outcome) + totals[0]) for index in range(2)])
@@ -55,15 +58,18 @@ def _sum(steps: Steps, combiner: Sum) -> Combination:
             return Combination("TRUE", [f"{above[rank]} - {above[rank + 1]}" for rank in ranks])
     top, whole = steps.names.new("largest total"), steps.names.new("sum")
     steps.add("top", "Taken off each total, so that none overflows.", [f"{dialect.greatest(totals)} AS {top}"])
-    powers = [f"EXP({dialect.greatest([f'{total} - {top}', f'-{_LARGEST_EXPONENT}'])})" for total in totals]
+    powers = [f"EXP({dialect.greatest([f'{total} - {top}', f'-{LARGEST_EXPONENT}'])})" for total in totals]
     steps.add("sum", "The softmax's denominator.", [f"{joined(powers, ' + ')} AS {whole}"])
     return Combination("TRUE", [f"{power} / {whole}" for power in powers])
 
 
-def _logistic(steps: Steps, total: str) -> str:
+def bounded_exponential(steps: Steps, exponent: str) -> str:
     dialect = steps.dialect
-    bounded = f"{dialect.least}({dialect.greatest([total, f'-{_LARGEST_EXPONENT}'])}, {_LARGEST_EXPONENT})"
-    return f"1 / (1 + EXP(-{bounded}))"
+    return f"EXP({dialect.least}({dialect.greatest([exponent, f'-{LARGEST_EXPONENT}'])}, {LARGEST_EXPONENT}))"
+
+
+def _logistic(steps: Steps, total: str) -> str:
+    return f"1 / (1 + {bounded_exponential(steps, f'-({total})')})"
 
 
 def _first(steps: Steps, combiner: First) -> Combination:

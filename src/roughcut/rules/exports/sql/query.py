@@ -7,27 +7,28 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.text import printable
 from roughcut.rules.exports.sql.combining import combine
 from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, case, dialect_named, indented, joined, number
+from roughcut.rules.exports.sql.measured import add_results
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.model import Model
+from roughcut.rules.model.measured_answers import Extras, result_names
+from roughcut.rules.model.model import Model, with_exposure_column
 from roughcut.table import Label, label_text
 from roughcut.table.schema import Schema
+from roughcut.table.target import Classes
 
 
-def to_sql(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
-    dialect = dialect_named(dialect_name)
-    _refuse_case_twins(model.schema, dialect)
+def to_sql(model: Model, table: str | Sequence[str], dialect_name: str, extras: Extras) -> str:
+    dialect, schema = dialect_named(dialect_name), with_exposure_column(model)
+    _refuse_case_twins(schema, dialect)
     source = f"{'.'.join(map(dialect.name, table.split('.') if isinstance(table, str) else table))} AS {ROW}"
-    result_names = Names(dialect, [own.name for own in model.schema])
-    probabilities = [result_names.new(f"probability_{printable(label_text(label))}") for label in model.target.labels]
-    results = [*probabilities, result_names.new("prediction")]
+    taken = Names(dialect, [own.name for own in schema])
+    results = [taken.new(printable(name)) for name in result_names(model, extras)]
     steps = Steps(model, dialect, source, Names(dialect, [name[1:-1] for name in results]))
-    combination = combine(steps)
-    columns = [f"{value} AS {name}" for value, name in zip(combination.probabilities, probabilities, strict=True)]
-    steps.add("probabilities", "The probability of each class.", columns)
-    prediction = _prediction(steps, probabilities, combination.answered)
-    steps.add("prediction", f"Probabilities within {TIE} are equal.", [f"{prediction} AS {results[-1]}"])
-
+    if isinstance(model.target, Classes):
+        results = [*results[1:], results[0]]
+        _add_classes(steps, results[:-1], results[-1])
+    else:
+        add_results(steps, extras, results)
     scored, listed = f"(\n{indented(steps.text())}\n) AS scored", ", ".join(f"scored.{name}" for name in results)
     if dialect.carries_rows:
         return f"SELECT {dialect.unpacked(f'scored.{ROW}')}, {listed}\nFROM {scored}"
@@ -35,6 +36,14 @@ def to_sql(model: Model, table: str | Sequence[str], dialect_name: str) -> str:
     return f"SELECT {ROW}.*, {listed}\nFROM {source}\nLEFT JOIN {scored} ON " + (
         joined(same_cells, "\n  AND ") or "TRUE"
     )
+
+
+def _add_classes(steps: Steps, probabilities: list[str], prediction: str) -> None:
+    combination = combine(steps)
+    columns = [f"{value} AS {name}" for value, name in zip(combination.probabilities, probabilities, strict=True)]
+    steps.add("probabilities", "The probability of each class.", columns)
+    chosen = _prediction(steps, probabilities, combination.answered)
+    steps.add("prediction", f"Probabilities within {TIE} are equal.", [f"{chosen} AS {prediction}"])
 
 
 def _refuse_case_twins(schema: Schema, dialect: Dialect) -> None:
@@ -48,7 +57,7 @@ def _refuse_case_twins(schema: Schema, dialect: Dialect) -> None:
 
 
 def _prediction(steps: Steps, probabilities: list[str], answered: str) -> str:
-    decision, labels = steps.model.decision, steps.model.target.labels
+    decision, labels = steps.model.decision, steps.model.target.classes.labels
     *contenders, last = decision.contenders
     branches = []
     if decision.abstain_label is not None:
@@ -68,6 +77,6 @@ def _prediction(steps: Steps, probabilities: list[str], answered: str) -> str:
 def _literal(steps: Steps, label: Label) -> str:
     """As text, unless all that can be predicted are numbers, or all are booleans."""
     abstention = steps.model.decision.abstain_label
-    labels = [*steps.model.target.labels, *([] if abstention is None else [abstention])]
+    labels = [*steps.model.target.classes.labels, *([] if abstention is None else [abstention])]
     as_text = any(isinstance(own, str) for own in labels) or len({isinstance(own, bool) for own in labels}) > 1
     return steps.dialect.literal(label_text(label)) if as_text else label_text(label).upper()

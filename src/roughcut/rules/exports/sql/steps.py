@@ -4,7 +4,7 @@ from roughcut._core.text import printable
 from roughcut.rules.exports.sql.cleaning import Cleaning
 from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, indented, joined, number
 from roughcut.rules.model.condition import Condition, as_set
-from roughcut.rules.model.model import Model, empty_cells_match
+from roughcut.rules.model.model import Model, empty_cells_match, with_exposure_column
 from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
 from roughcut.table import label_text
@@ -22,8 +22,9 @@ class Steps:
         self.model, self.dialect, self.names = model, dialect, names
         self._steps: list[str] = []
         self._last = ""
-        self._values = {own.name: names.new(printable(own.name)) for own in model.schema.used}
-        self.cleanings = {own.name: self._cleaning(own) for own in model.schema.used}
+        columns = with_exposure_column(model).used
+        self._values = {own.name: names.new(printable(own.name)) for own in columns}
+        self.cleanings = {own.name: self._cleaning(own) for own in columns}
         self._kind_flags: dict[str, str] = {}
         self._add("cleaned", _CLEANED, self._cleaned_columns(), self._cells_and_texts(source))
 
@@ -33,6 +34,10 @@ class Steps:
     def text(self) -> str:
         steps = ",\n\n".join(filter(None, [self.dialect.gap_step(), *self._steps]))
         return f"WITH {steps}\n\nSELECT * FROM {self._last}"
+
+    def value(self, name: str) -> str:
+        """The cleaned column of this name."""
+        return self._values[name]
 
     def fires(self, premise: Premise) -> str:
         if premise.needed < len(premise.conditions):

@@ -1,0 +1,217 @@
+"""The figures of an evaluation of numbers or counts."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import kl_div
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import check_count
+from roughcut._core.statistics import quantile_positions
+from roughcut._core.text import counted, figure
+from roughcut.evaluation.interval import Estimate
+from roughcut.evaluation.measured_intervals import estimate_explained
+from roughcut.evaluation.measures import Measure, measure_of, text_of
+from roughcut.evaluation.metrics import equal_bands
+from roughcut.evaluation.validated import Validated
+from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
+from roughcut.table.measured import Counts, Measured, Quantity
+from roughcut.table.schema import FEWEST_ROWS
+from roughcut.table.wild_values import Limits
+
+# Another library's model may predict nothing, or less. It counts as predicting this share of the mean.
+_LEAST_SHARE = 1e-6
+_ROWS_PER_BAND = 4 * FEWEST_ROWS
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class RegressionEvaluation(Validated):
+    """How well a model predicted numbers or counts in rows that it had not learned from, as `evaluate` gives it.
+
+    The `score` is R-squared for a number, and the share of Poisson's deviance that is explained for counts. All
+    figures pool the folds' rows. ``print`` shows them in words.
+
+    Parameters
+    ----------
+    target : Quantity or Counts
+        What was predicted.
+    y : ndarray of shape (n_tested,)
+        Records of each tested row's true `amount`, and of its `exposure` or 1.
+    predicted : ndarray of shape (n_tested,)
+        The predicted numbers, or the expected counts.
+    baseline : ndarray of shape (n_tested,)
+        What the mean of the training rows predicts.
+    held_intervals : Intervals, default=None
+        Those of a model that was scored as it is.
+    **how : dict
+        How it was validated: `weights`, `folds`, `design` and the other fields that `Evaluation` has for that.
+    """
+
+    target: Measured
+    y: Array
+    predicted: Array
+    baseline: Array
+    held_intervals: Intervals | None = None
+
+    @property
+    def measure(self) -> Measure:
+        """What the headline `score` is: its `key`, "r2" or "deviance_explained", and its `name`."""
+        return measure_of(self.target)
+
+    @property
+    def r2(self) -> float:
+        """The share of the squared differences from the tested rows' mean that the predictions explain."""
+        return self._explained(self.predicted, _squared_errors).mean
+
+    @property
+    def deviance_explained(self) -> float:
+        """The same share in the deviance of the model's own loss: squared, gamma or Poisson."""
+        is_relative = isinstance(self.target, Quantity) and self.target.relative
+        return self._explained(self.predicted, _gamma_deviances).mean if is_relative else self.score
+
+    @property
+    def rmse(self) -> float:
+        """The root of the mean squared error, in the target's units."""
+        return self._error(self.predicted, 2)
+
+    @property
+    def mae(self) -> float:
+        """The mean absolute error, in the target's units."""
+        return self._error(self.predicted, 1)
+
+    @property
+    def baseline_rmse(self) -> float:
+        """The `rmse` of always predicting the training rows' mean."""
+        return self._error(self.baseline, 2)
+
+    @property
+    def baseline_mae(self) -> float:
+        """Its `mae`."""
+        return self._error(self.baseline, 1)
+
+    @property
+    def interval_coverage(self) -> float | None:
+        """For a model that was scored as it is: the share of the rows that its 90% intervals hold, if it has any."""
+        if self.held_intervals is None or USUAL_LEVEL not in self.held_intervals.levels:
+            return None
+        low, high = self.held_intervals.around(self.predicted, USUAL_LEVEL).T
+        return float(np.average((low <= self.y["amount"]) & (self.y["amount"] <= high), weights=self.weights))
+
+    def intervals(self) -> Intervals | None:
+        """Make intervals for new predictions from these errors.
+
+        Returns
+        -------
+        Intervals or None
+            What a `RuleSet` keeps as its `intervals`. None for counts, and if there are too few rows.
+        """
+        if not isinstance(self.target, Quantity):
+            return None
+        return Intervals.of(self.y["amount"], self.predicted, self.weights, self._is_counted, self.target.relative)
+
+    def bands(self, n_bands: int = 10) -> pd.DataFrame:
+        """Set the predictions against the truth, in bands of rows from the lowest prediction to the highest.
+
+        Parameters
+        ----------
+        n_bands : int, default=10
+            The most bands. Each has at least about twenty rows.
+
+        Returns
+        -------
+        DataFrame
+            Each band's `rows`, and its `predicted` and `actual` mean or rate. `low` and `high` hold the middle half of
+            its numbers or, for counts, are a 95% interval for its rate.
+        """
+        check_count("n_bands", n_bands)
+        rates = self.predicted / self.y["exposure"]
+        bands = equal_bands(rates, self.weights, int(np.clip(self.weights.sum() // _ROWS_PER_BAND, 1, n_bands)))
+        return pd.DataFrame([self._band(np.flatnonzero(bands == band)) for band in np.unique(bands)])
+
+    def _band(self, rows: Array) -> dict[str, float]:
+        amounts, weights = self.y["amount"][rows], self.weights[rows]
+        exposure, total = float(self.y["exposure"][rows] @ weights), float(amounts @ weights)
+        predicted, actual = float(self.predicted[rows] @ weights) / exposure, total / exposure
+        if isinstance(self.target, Counts):
+            scatter = (
+                (amounts - actual * self.y["exposure"][rows]) ** 2 * weights ** (1 if self._is_counted else 2)
+            ).sum()
+            low, high = (
+                max(actual - 1.96 * math.sqrt(scatter) / exposure, 0),
+                actual + 1.96 * math.sqrt(scatter) / exposure,
+            )
+        else:
+            order = np.argsort(amounts)
+            low, high = amounts[order[quantile_positions(weights[order], np.array([0.25, 0.75]))]]
+        return {"rows": float(weights.sum()), "predicted": predicted, "actual": actual, "low": low, "high": high}
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        return self._explained(
+            self.predicted, _poisson_deviances if isinstance(self.target, Counts) else _squared_errors
+        )
+
+    def _explained(self, predicted: Array, deviances: Any) -> Estimate:
+        amounts, exposures = self.y["amount"], self.y["exposure"]
+        mean = exposures * (amounts @ self.weights) / (exposures @ self.weights)
+        # The mean of a constant differs from it by rounding.
+        whole = deviances(amounts, mean) if np.ptp(amounts / exposures) else np.zeros(len(amounts))
+        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
+        return estimate_explained(deviances(amounts, predicted), whole, *how)
+
+    def _error(self, predicted: Array, power: int) -> float:
+        return float(np.average(np.abs(self.y["amount"] - predicted) ** power, weights=self.weights) ** (1 / power))
+
+    def _figures(self) -> dict[str, Any]:
+        names = ("fold_scores", "r2", "deviance_explained", "rmse", "mae", "baseline_rmse", "baseline_mae")
+        coverage = {} if self.interval_coverage is None else {"interval_coverage": self.interval_coverage}
+        return {name: getattr(self, name) for name in names} | coverage
+
+    def _rows(self) -> list[list[str]]:
+        rival = self.measure.rival
+        rows = [
+            [
+                "RMSE",
+                figure(self.rmse),
+                f"the root of the mean squared error; {rival} gives {figure(self.baseline_rmse)}",
+            ],
+            ["MAE", figure(self.mae), f"the mean absolute error; {rival} gives {figure(self.baseline_mae)}"],
+        ]
+        if isinstance(self.target, Counts):
+            expected, actual = (figure(float(own @ self.weights)) for own in (self.predicted, self.y["amount"]))
+            rows[1] = ["expected count", expected, f"in all the tested rows, which had {actual}"]
+        elif isinstance(self.target, Quantity) and self.target.relative:
+            rows.append(
+                ["deviance explained", text_of("share", self.deviance_explained), "of gamma's, in relative errors"]
+            )
+        if self.interval_coverage is not None:
+            rows.append(
+                ["intervals hold", f"{self.interval_coverage:.1%}", f"of the rows, and claim {USUAL_LEVEL:.0%}"]
+            )
+        return [*self._without_wild_values(), *rows]
+
+    def _without_wild_values(self) -> list[list[str]]:
+        """One such value can be nearly all of the score."""
+        frequencies = self.weights if self._is_counted else np.ones(len(self.y))
+        tame = Limits.of(self.y, frequencies).amounts(self.y) == self.y["amount"]
+        if tame.all():
+            return []
+        fields = {name: getattr(self, name)[tame] for name in ("y", "predicted", "baseline", "weights", "folds")}
+        score = replace(self, groups=None, **fields).score
+        return [["", text_of("share", score), f"without {counted(int((~tame).sum()), 'wild value')} of the target"]]
+
+
+def _squared_errors(amounts: Array, predicted: Array) -> Array:
+    return (amounts - predicted) ** 2
+
+
+def _poisson_deviances(amounts: Array, predicted: Array) -> Array:
+    return 2 * kl_div(amounts, np.where(predicted > 0, predicted, _LEAST_SHARE * amounts.mean()))
+
+
+def _gamma_deviances(amounts: Array, predicted: Array) -> Array:
+    return 2 * kl_div(1, amounts / np.where(predicted > 0, predicted, _LEAST_SHARE * amounts.mean()))

@@ -1,0 +1,116 @@
+"""The figures of an evaluation of the time until an event."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import check_count
+from roughcut._core.text import amount, exact, percent
+from roughcut.evaluation.interval import Estimate
+from roughcut.evaluation.measured_intervals import estimate_concordance
+from roughcut.evaluation.measures import CONCORDANCE, Measure
+from roughcut.evaluation.metrics import equal_bands, kaplan_meier
+from roughcut.evaluation.sections import Section
+from roughcut.evaluation.validated import Validated
+from roughcut.table.gaps import short_decimals
+from roughcut.table.schema import FEWEST_ROWS
+
+_ROWS_PER_GROUP = 4 * FEWEST_ROWS
+# Curves are given at even steps, which show no case's own time.
+_STEPS = 24
+_GROUP_NAMES = {1: ["all"], 2: ["low", "high"], 3: ["low", "middle", "high"]}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SurvivalEvaluation(Validated):
+    """How well a model ranked the risks of rows that it had not learned from, as `evaluate` gives it.
+
+    The `score` is Harrell's C, as a mean over the folds. ``print`` shows it with the survival of three risk groups.
+
+    Parameters
+    ----------
+    y : ndarray of shape (n_tested,)
+        Records of each tested row's event, as an `amount` of 1 or 0, and of its time, as its `exposure`.
+    predicted : ndarray of shape (n_tested,)
+        The predicted risks.
+    **how : dict
+        How it was validated: `weights`, `folds`, `design` and the other fields that `Evaluation` has for that.
+    """
+
+    y: Array
+    predicted: Array
+
+    @property
+    def measure(self) -> Measure:
+        """What the headline `score` is: its `key`, "concordance", and its `name`."""
+        return CONCORDANCE
+
+    @property
+    def concordance(self) -> float:
+        """Harrell's C: of two cases, how often the one with the earlier event has the higher risk."""
+        return self.score
+
+    def curves(self, n_groups: int = 3, times: Any = None) -> pd.DataFrame:
+        """Give the Kaplan-Meier curve of each group of rows, from the lowest predicted risks to the highest.
+
+        Parameters
+        ----------
+        n_groups : int, default=3
+            The most groups. They are about equally large, and each has at least about twenty rows.
+        times : array-like, default=None
+            By default, even steps through the time that the rows were followed.
+
+        Returns
+        -------
+        DataFrame
+            A line for each time and a column for each group, with the share that is still without the event. It is
+            NaN where fewer than five of the group were followed that long.
+        """
+        times = np.linspace(0, self._last_time, _STEPS + 1) if times is None else np.asarray(times, dtype=np.float64)
+        curves = {
+            name: kaplan_meier(self.y[rows], self.weights[rows], times, FEWEST_ROWS)
+            for name, rows in self._groups(n_groups).items()
+        }
+        return pd.DataFrame(curves, pd.Index(times, name="time"))
+
+    def _groups(self, n_groups: int) -> dict[str, Array]:
+        check_count("n_groups", n_groups)
+        n_groups, bands = int(np.clip(self.weights.sum() // _ROWS_PER_GROUP, 1, n_groups)), np.empty(len(self.y), int)
+        for fold in np.unique(self.folds):  # Each fold's risks are on a scale of their own.
+            rows = self.folds == fold
+            bands[rows] = equal_bands(self.predicted[rows], self.weights[rows], n_groups)
+        present = np.unique(bands)
+        names = _GROUP_NAMES.get(len(present)) or [f"group {at + 1}" for at in range(len(present))]
+        return {name: bands == band for name, band in zip(names, present, strict=True)}
+
+    @property
+    def _last_time(self) -> float:
+        return float(np.quantile(self.y["exposure"], 0.95, weights=self.weights, method="inverted_cdf"))
+
+    @cached_property
+    def _estimate(self) -> Estimate:
+        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
+        return estimate_concordance(self.y, self.predicted, *how)
+
+    def _figures(self) -> dict[str, Any]:
+        return {"fold_scores": self.fold_scores, "events": float(self.y["amount"] @ self.weights)}
+
+    def _rows(self) -> list[list[str]]:
+        return [["", "0.500", "is what the same risk for all gives"]]
+
+    def _details(self) -> Iterator[Section]:
+        shares, end = np.array([0.2, 0.4, 0.7]), self._last_time or 1.0
+        times = short_decimals(end * shares * 0.8, end * shares * 1.2)
+        curves, rows = (
+            self.curves(3, times),
+            [["predicted risk", "rows", "events", *(f"at {exact(at)}" for at in times)]],
+        )
+        for name, group in self._groups(3).items():
+            sizes = self.weights[group].sum(), self.y["amount"][group] @ self.weights[group]
+            rows.append([name, *map(amount, sizes), *map(percent, curves[name])])
+        yield Section(title="The share of the tested rows still without the event (Kaplan-Meier):", rows=rows)

@@ -1,0 +1,130 @@
+"""What the evaluations of every kind of target share: how the model was validated, and one headline score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+from roughcut._core.arrays import Array
+from roughcut.evaluation.evaluation_text import score_row
+from roughcut.evaluation.interval import Estimate
+from roughcut.evaluation.measures import Measure
+from roughcut.evaluation.sections import Section, as_html, as_text
+from roughcut.rules import RuleSet
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Validated(ABC):
+    """`Evaluation` describes the fields."""
+
+    weights: Array
+    folds: Array
+    groups: Array | None = None
+    weight_kind: str = "counts"
+    design: str = ""
+    validation: str = ""
+    reasons: tuple[str, ...] = ()
+    later: Self | None = None
+    n_rules: float | None = None
+    n_conditions: float | None = None
+    coverage: float | None = None
+    seconds: float | None = None
+    fold_rules: tuple[RuleSet, ...] = ()
+
+    def __str__(self) -> str:
+        return as_text(self._sections())
+
+    def __repr__(self) -> str:
+        validation = f", {self.validation} validation" if self.validation else ""
+        return f"<{type(self).__name__}: {self._brief()}{validation}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._sections())
+
+    @property
+    @abstractmethod
+    def measure(self) -> Measure:
+        """What the headline `score` is: its `key`, such as "auc" or "r2", and its `name`."""
+
+    @property
+    def score(self) -> float:
+        """The headline figure. Higher is better."""
+        return self._estimate.mean
+
+    @property
+    def score_se(self) -> float:
+        """Its standard error, with whole groups as the units if there are groups."""
+        return self._estimate.standard_error
+
+    @property
+    def score_interval(self) -> tuple[float, float]:
+        """A 95% interval for the model's score on new rows."""
+        return self._estimate.interval
+
+    @property
+    def fold_scores(self) -> list[float]:
+        """The score in each fold."""
+        return self._estimate.by_fold
+
+    def headline(self) -> dict[str, float]:
+        """Give the figures that a model file keeps.
+
+        Returns
+        -------
+        dict of {str: float}
+            The score and the ends of its interval, such as `auc`, `auc_low` and `auc_high`, and one more figure.
+        """
+        key, (low, high) = self.measure.key, self.score_interval
+        others = {name: getattr(self, name) for name in self.measure.companions[:1]}
+        return {key: self.score, f"{key}_low": low, f"{key}_high": high} | others
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the figures as plain values.
+
+        Returns
+        -------
+        dict
+            Each figure by its name, with the design and its reasons. It holds nothing about single rows.
+        """
+        key = self.measure.key
+        figures = {"design": self.design, key: self.score, f"{key}_se": self.score_se}
+        figures |= {f"{key}_interval": self.score_interval, **self._figures()}
+        figures |= {"validation": self.validation, "reasons": list(self.reasons)}
+        return figures | ({"later": self.later.to_dict()} if self.later else {})
+
+    @property
+    @abstractmethod
+    def _estimate(self) -> Estimate: ...
+
+    @property
+    def _is_counted(self) -> bool:
+        return self.weight_kind == "counts"
+
+    @property
+    def _is_refitted(self) -> bool:
+        return self.validation != "as-is"
+
+    @abstractmethod
+    def _figures(self) -> dict[str, Any]:
+        """Those beyond the score."""
+
+    @abstractmethod
+    def _rows(self) -> list[list[str]]:
+        """The name, value and meaning of each of the main figures beyond the score."""
+
+    def _details(self) -> Iterator[Section]:
+        return iter(())
+
+    def _brief(self) -> str:
+        low, high = self.score_interval
+        score = f"{self.score:.3f} ({low:.3f} to {high:.3f})" if self.score == self.score else "not defined"
+        return f"{self.measure.name} {score}"
+
+    def _sections(self) -> Iterator[Section]:
+        scores = [score_row(self.measure.name, self._estimate, self.measure)]
+        if self.later:
+            scores.append(score_row("on later rows", self.later._estimate, self.measure))
+        yield Section(title=f"{self.design}:", rows=[*scores, *self._rows()], left=(0, 2), headed=False)
+        yield from self._details()
+        if reasons := [*self.reasons, *(self.later.reasons if self.later else ())]:
+            yield Section(remarks=reasons)

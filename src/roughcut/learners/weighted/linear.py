@@ -1,0 +1,89 @@
+"""The teacher's linear part: a ridge regression, from which its boosting starts.
+
+Rules need many steps to follow a straight line, and a small table cannot pay for them.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.learners.weighted.task import Task
+
+# The ridges that are tried, as shares of the rows' whole curvature.
+_RIDGES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.002)
+# The time grows with the square of the number of terms. Beyond this, there is no linear part.
+_MOST_TERMS = 400
+# Only a column's commonest categories get a term.
+_MOST_CATEGORIES = 24
+# A column's ranks are a term of their own if they correlate less than this with its values.
+_SKEWED = 0.95
+# Beside a column of numbers with a standard deviation of 1, the size of a category's term and of each of such a pair.
+_FLAG_SIZE, _PAIR_SIZE = 1.5, 0.7
+# Totals are rounded, so that the last digits of a matrix product decide nothing.
+_DECIMALS = 4
+_TINY = 1e-12
+
+
+def with_linear_part(task: Task, folds: Array, start: Array) -> Array:
+    """`start[fold, row]` after one Newton step of the regression, with the ridge that the folds like best."""
+    design = _design(task)
+    if design is None:
+        return start
+    n_folds, held_out = len(start), (folds, np.arange(len(folds)))
+    curvatures = task.derivatives(start.mean(axis=0))[1]
+    design -= (curvatures @ design) / (curvatures.sum() + _TINY)
+    weighed = design * np.sqrt(curvatures)[:, None]
+    grams = np.array([(own := weighed[folds == fold]).T @ own for fold in range(n_folds)])
+    ridges = np.array(_RIDGES) * curvatures.sum() + _TINY
+    steps = []
+    for fold in range(n_folds):
+        gradients = task.derivatives(start[fold])[0] * (folds != fold)
+        sizes, axes = np.linalg.eigh(grams.sum(axis=0) - grams[fold])
+        steps.append(axes @ ((gradients @ design @ axes)[:, None] / (sizes[:, None] + ridges)))
+    totals, moves = np.array([task.loss.link(own) for own in start]), np.empty((len(folds), len(ridges)))
+    for fold in range(n_folds):
+        moves[folds == fold] = design[folds == fold] @ steps[fold]
+    deviances = [task.deviance(task.loss.inverse_link(totals[held_out] + own)) for own in moves.T.round(_DECIMALS)]
+    best = int(np.argmin(deviances))
+    if deviances[best] >= task.deviance(start[held_out]):
+        return start
+    moved = totals + (np.array(steps)[:, :, best] @ design.T).round(_DECIMALS)
+    return np.array([task.loss.inverse_link(own) for own in moved])
+
+
+def _design(task: Task) -> Array | None:
+    """By row and term."""
+    codes = task.bins.table.codes
+    terms = [(at, by_bin) for at in range(min(len(codes), _MOST_TERMS + 1)) for by_bin in _terms_of(task, at)]
+    if not 0 < len(terms) <= _MOST_TERMS:
+        return None
+    return np.array([by_bin.take(codes[at]) for at, by_bin in terms]).T
+
+
+def _terms_of(task: Task, at: int) -> Iterator[Array]:
+    """Each term's value in each bin, with missing last."""
+    codes, n_bins, values = task.bins.table.codes[at], int(task.bins.table.n_bins[at]), task.bins.values[at]
+    sizes, bins = np.bincount(codes, minlength=n_bins + 1), np.arange(n_bins + 1)
+    if values is None:
+        common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CATEGORIES)]
+        yield from (_FLAG_SIZE * (bins == own) for own in common)
+        return
+    if sizes[-1]:
+        yield _FLAG_SIZE * (bins == n_bins)
+    cuts = task.bins.partitions[at].cuts
+    if len(cuts):
+        # Taken from the cuts, so that no far value counts.
+        middles = np.concatenate([cuts[:1], cuts[1:] / 2 + cuts[:-1] / 2, cuts[-1:]])
+        middles = _standardised(middles / np.abs(cuts).max() if len(cuts) > 2 else bins[:-1], sizes[:-1])
+        ranks = _standardised(np.cumsum(sizes[:-1]) - sizes[:-1] / 2, sizes[:-1])
+        if np.average(middles * ranks, weights=sizes) * sizes.sum() / sizes[:-1].sum() < _SKEWED:
+            yield from (middles * _PAIR_SIZE, ranks * _PAIR_SIZE)
+        else:
+            yield middles
+
+
+def _standardised(values: Array, sizes: Array) -> Array:
+    """And then 0 for a gap."""
+    centred = values - np.average(values, weights=sizes)
+    return np.append(centred / (np.sqrt(np.average(centred**2, weights=sizes)) + _TINY), 0.0)

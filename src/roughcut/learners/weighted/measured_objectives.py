@@ -1,0 +1,203 @@
+"""The objectives of a quantity, of counts and of a time to an event.
+
+Each scales its target so that totals are about 1 in size. Prices read the deviance as a chi-square, so each also has
+something to estimate from a first few rules: how widely the rows scatter, or the baseline hazard.
+"""
+
+import math
+from abc import abstractmethod
+from dataclasses import replace
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.text import significant
+from roughcut._core.threads import ONE_THREAD
+from roughcut.learners.weighted.assembly import Rounding, Term, sum_of
+from roughcut.learners.weighted.effects import Fitted
+from roughcut.learners.weighted.grain import FINE
+from roughcut.learners.weighted.hazards import RiskSets, coarse_curve
+from roughcut.learners.weighted.losses import mean_prediction
+from roughcut.learners.weighted.measured_losses import Gamma, Poisson, Squared
+from roughcut.learners.weighted.objectives import Finish, Objective, Response
+from roughcut.learners.weighted.routes import Learned, significant_penalty
+from roughcut.learners.weighted.selection import Selection
+from roughcut.learners.weighted.task import Task
+from roughcut.rules import Sum
+from roughcut.rules.model.links import Hazard, Identity, Link, Log
+from roughcut.rules.model.matching import Matcher
+from roughcut.table import Cases, Label
+from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
+from roughcut.table.wild_values import Limits
+
+# The first rules are grown this many at a time, and the estimate is brought up to date after each batch.
+_PILOT_BATCHES = (2, 6, 12)
+# A fitted condition uses up about this many rows' worth of scatter.
+_ROWS_PER_CONDITION = 3
+# Even an exact concept is taken to leave this share of the scatter, or rounding errors would pay for rules.
+_LEAST_LEFT = 1e-4
+# Weights are rounded to a power of ten that divides the weakest rule's effect into at least this many parts. It lies
+# between these shares of the target's spread, which for a logarithm is taken as given here.
+_PARTS_OF_THE_WEAKEST, _FINEST, _FINEST_IN_A_BAG, _COARSEST, _SPREAD_OF_LOGS = 4, 1e-4, 1e-3, 0.02, 0.5
+# The baseline and the weights are fitted in turn until no weight moves by more than this, or so many times.
+_SETTLED, _MOST_TURNS = 1e-3, 40
+
+
+class MeasuredObjective(Objective):
+    max_rules = 16
+
+    def __init__(self) -> None:
+        self.outputs = [0]
+
+    def least_support(self, cases: Cases) -> float:
+        """A rule shows the mean of its rows, which must not be one person's."""
+        n_people = float(cases.people.sum())
+        return FEWEST_ROWS * float(cases.weights.sum()) / n_people if n_people >= ROWS_FOR_ANONYMITY else 0.0
+
+    def label(self, cases: Cases, output: int) -> Label | None:
+        return None
+
+    def settled(self, task: Task, cases: Cases, rng: np.random.Generator) -> Task:
+        pilot = replace(task, kept=(), max_rules=0)
+        pilot = self._given(pilot, cases, mean_prediction(task.targets, task.weights), 0)
+        selection = Selection(pilot, significant_penalty(pilot), rng, ONE_THREAD)
+        for size in _PILOT_BATCHES:
+            selection.task, n_before = replace(selection.task, max_rules=size), len(selection.rules)
+            if len(selection.grow().rules) == n_before:
+                break
+            length = sum(rule.length for rule in selection.rules)
+            selection.on(self._given(task, cases, selection.fit.predictions, length))
+        return replace(task, targets=selection.task.targets, weights=selection.task.weights)
+
+    def _given(self, task: Task, cases: Cases, predictions: Array, n_conditions: float) -> Task:
+        """The task with its weights divided by the dispersion that these predictions leave."""
+
+        def dispersion(predictions: Array) -> float:
+            # The variance of a rule's gradient on noise, over the curvature that stands in for it.
+            gradients, curvatures = task.derivatives(predictions)
+            return float((gradients**2).sum() / curvatures.sum())
+
+        whole, n_rows = dispersion(mean_prediction(task.targets, task.weights)), len(task.targets)
+        left = dispersion(predictions) * n_rows / max(n_rows - _ROWS_PER_CONDITION * n_conditions, n_rows / 4)
+        found = significant(max(min(left, whole), _LEAST_LEFT * whole), 6)
+        return replace(task, weights=task.weights / (found if found > 1e-20 else 1.0), kept=())
+
+
+class AmountObjective(MeasuredObjective):
+    """Fitted to the amounts within the `limits`, less the `centre` and over the `scale`."""
+
+    link: Link
+    has_heavy_tails = True
+    grain = FINE
+
+    def __init__(self, cases: Cases, limits: Limits) -> None:
+        super().__init__()
+        self._limits = limits
+        self._centre, self._scale = self._centre_and_scale(limits.amounts(cases.y), cases)
+
+    def _centre_and_scale(self, amounts: Array, cases: Cases) -> tuple[float, float]:
+        return 0.0, significant((amounts * cases.weights).sum() / (cases.y["exposure"] * cases.weights).sum(), 6) or 1.0
+
+    def response(self, cases: Cases, output: int) -> Response:
+        exposures = cases.y["exposure"]
+        targets = (self._limits.amounts(cases.y) / exposures - self._centre) / self._scale
+        return Response(targets, cases.fit_weights * exposures / np.mean(exposures), cases.strata)
+
+    def finished(self, terms: list[Term], finish: Finish) -> Sum:
+        """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
+        rounding, cases = _rounding(terms, _SPREAD_OF_LOGS, finish, ratios=True), finish.cases
+        found = _without_base(terms, self.link, rounding, finish)
+        base = self._base(self._limits.amounts(cases.y), _predictions(found, finish), cases)
+        return replace(found, base=(math.log(significant(base, rounding.decimals + 1)),))
+
+    @abstractmethod
+    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
+        """The best prediction for a row that meets no rule, given the `predictions` without any base."""
+
+
+class SquaredObjective(AmountObjective):
+    loss, link = Squared(), Identity()
+
+    def _centre_and_scale(self, amounts: Array, cases: Cases) -> tuple[float, float]:
+        # Measured from one of the values, so that a constant target has no spread at all.
+        offsets = amounts - amounts[0]
+        mean = float(np.average(offsets, weights=cases.weights))
+        spread = math.sqrt(np.average((offsets - mean) ** 2, weights=cases.weights))
+        return float(amounts[0]) + mean, significant(spread, 6) or abs(float(amounts[0])) * 1e-11 or 1.0
+
+    def finished(self, terms: list[Term], finish: Finish) -> Sum:
+        terms = [replace(term, weight=term.weight * self._scale) for term in terms]
+        rounding, cases = _rounding(terms, self._scale, finish, ratios=False), finish.cases
+        found = _without_base(terms, self.link, rounding, finish)
+        base = self._base(self._limits.amounts(cases.y), _predictions(found, finish), cases)
+        return replace(found, base=(round(base, rounding.decimals) + 0.0,))
+
+    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
+        return self._centre + float(np.average(amounts - self._centre - predictions, weights=cases.weights))
+
+
+class GammaObjective(AmountObjective):
+    loss, link = Gamma(), Log()
+
+    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
+        return float(np.average(amounts / predictions, weights=cases.weights))
+
+
+class PoissonObjective(AmountObjective):
+    loss, link = Poisson(), Log()
+
+    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
+        return float((amounts * cases.weights).sum() / (predictions * cases.y["exposure"] * cases.weights).sum())
+
+
+class HazardObjective(MeasuredObjective):
+    loss = Poisson()
+
+    def response(self, cases: Cases, output: int) -> Response:
+        return self._at_risks(RiskSets.of(cases.y), cases, np.ones(len(cases)))
+
+    def refined(self, fitted: Fitted, learned: Learned, cases: Cases) -> Fitted:
+        """Weights that were fitted to the rows' own events end at the greatest partial likelihood."""
+        if learned.observed is not None or fitted.task.kept:
+            return fitted
+        sets = RiskSets.of(cases.y)
+        for _ in range(_MOST_TURNS):
+            response, before = self._at_risks(sets, cases, fitted.fit.predictions), fitted.fit.coefficients
+            task = replace(fitted.task, targets=response.targets, weights=response.weights)
+            fitted = Fitted.of(task, fitted.effects, before, fitted.ridge)
+            if np.abs(fitted.fit.coefficients - before)[1:].max(initial=0) < _SETTLED:
+                break
+        return fitted
+
+    def finished(self, terms: list[Term], finish: Finish) -> Sum:
+        rounding, cases = _rounding(terms, _SPREAD_OF_LOGS, finish, ratios=True), finish.cases
+        found = _without_base(terms, Log(), rounding, finish)
+        risks = _predictions(found, finish)
+        start = significant(math.exp(-np.average(np.log(risks), weights=cases.weights)), rounding.decimals)
+        curve = coarse_curve(cases.y, start * risks, cases.weights, cases.people)
+        return replace(found, base=(math.log(start),), link=Hazard(curve))
+
+    def _given(self, task: Task, cases: Cases, predictions: Array, n_conditions: float) -> Task:
+        response = self._at_risks(RiskSets.of(cases.y), cases, predictions)
+        return replace(task, targets=response.targets, weights=response.weights, kept=())
+
+    def _at_risks(self, sets: RiskSets, cases: Cases, risks: Array) -> Response:
+        exposures = sets.exposures(risks, cases.fit_weights)
+        rates = cases.y["amount"] / np.where(exposures > 0, exposures, 1)
+        return Response(rates, cases.fit_weights * exposures, cases.strata)
+
+
+def _rounding(terms: list[Term], spread: float, finish: Finish, ratios: bool) -> Rounding:
+    weakest = min((term.reach for term in terms if term.conditions and term.weight), default=spread if ratios else 0)
+    finest = _FINEST_IN_A_BAG if finish.is_bag else _FINEST
+    unit = min(max(weakest / _PARTS_OF_THE_WEAKEST, finest * spread), _COARSEST * spread)
+    return Rounding(-math.floor(math.log10(unit) + 1e-9), ratios)
+
+
+def _without_base(terms: list[Term], link: Link, rounding: Rounding, finish: Finish) -> Sum:
+    return replace(sum_of(terms, link, finish.cases, finish.min_support, rounding, finish.threads), base=(0.0,))
+
+
+def _predictions(found: Sum, finish: Finish) -> Array:
+    matcher = Matcher([rule.premise for rule in found.rules], finish.cases.table)
+    return np.concatenate(matcher.map(lambda matches: found.apply(matches).predictions[0], finish.threads))
