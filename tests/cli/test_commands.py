@@ -8,31 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RULE_LEARNERS, patients, quietly, reference
+from helpers import RULE_LEARNERS, quietly, reference
 
 import roughcut as rc
-from roughcut.cli import main
 
 pytestmark = quietly
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    """Runs a command in a folder that holds data.csv. Gives its output and its notes, or with `fails` its message."""
-    monkeypatch.chdir(tmp_path)
-    X, y = patients(240)
-    X.assign(outcome=y).to_csv("data.csv", index=False)
-
-    def run(*arguments, fails=False):
-        capfd.readouterr()
-        with pytest.raises(SystemExit) as end:
-            main(arguments[0].split() + list(map(str, arguments[1:])))
-        sys.stdout.flush()
-        out, err = capfd.readouterr()
-        assert bool(end.value.code) == fails, err
-        return err if fails else (out, err)
-
-    return run
 
 
 def test_demo(run):
@@ -89,8 +69,7 @@ def test_column_roles_and_learning_options(run):
         "seen",
     ]
     assert all(
-        part in out
-        for part in ("24 groups", "239 rows that weigh 478", "IF smoker = True", "age <= 60.5", "score by size")
+        part in out for part in ("24 groups", "239 rows that weigh 478", "IF smoker = True", " 60.5", "score by size")
     )
     assert all(part in err for part in ("only numbers the rows", "1 row without"))
 
@@ -169,7 +148,12 @@ def test_convert_packs_and_unpacks(run, suffix):
         ("fit data.csv", "--target"),
         ("fit absent.csv --target y", "no file absent.csv"),
         ("fit empty.csv --target y", "is empty"),
-        ("fit data.csv --target dose -o out", "looks continuous"),
+        ("fit data.csv --target dose --method mlem2 -o out", "needs classes"),
+        ("analyze data.csv --target dose", "looks like a number"),
+        ("fit data.csv --target region --loss gamma", "must hold numbers"),
+        ("fit data.csv --target dose --balance", "does not apply to a number"),
+        ("fit data.csv --target age --event region", "different values"),
+        ("fit data.csv --target age --loss gamma --exposure dose", "is for counts"),
         ("fit data.csv --target outcome --positive sick", "no class 'sick'"),
         ("fit data.csv --target outcome --method forest", "no method 'forest'"),
         ("fit data.csv --target outcome --cuts genetic", "use --method rough-set"),

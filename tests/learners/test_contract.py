@@ -8,6 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from helpers import CLASSIFIERS, each_classifier, each_rule_learner, patients, python, quietly
+from measured import each_kind, learner, patients_job
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -24,6 +25,7 @@ TRANSFORMERS = [
     # Real numbers never repeat, so the checks' new rows need the code for unseen values.
     rc.BooleanConverter(handle_unknown="reserve"),
 ]
+REGRESSORS = [rc.WeightedRuleRegressor(loss=loss, random_state=0) for loss in ("squared", "gamma", "poisson")]
 ESTIMATORS = [*(make() for make in CLASSIFIERS.values()), *TRANSFORMERS]
 
 
@@ -38,11 +40,11 @@ def test_no_public_estimator_is_left_out():
     public = {
         own for name in rc.__all__ if isinstance(own := getattr(rc, name), type) and issubclass(own, BaseEstimator)
     }
-    assert public == set(map(type, ESTIMATORS))
+    assert public == {*map(type, ESTIMATORS + REGRESSORS), rc.WeightedRuleSurvival}  # See test_measured for the last.
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@parametrize_with_checks(ESTIMATORS, expected_failed_checks=waived)
+@parametrize_with_checks(ESTIMATORS + REGRESSORS, expected_failed_checks=waived)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -60,6 +62,17 @@ def test_frames_of_every_library_agree_and_survive_pickle(estimator):
         np.testing.assert_array_equal(output(table, labels), output(X, y))
     numbers = X[["age", "dose"]].set_axis(["x0", "x1"], axis=1)
     np.testing.assert_array_equal(output(numbers.to_numpy(), y.to_numpy()), output(numbers, y))
+
+
+@each_kind
+def test_other_targets_take_frames_of_every_library_and_work_in_a_grid_search(kind):
+    job = patients_job(kind, 200)
+    X, expected = job.X.drop(columns="stage"), learner(kind).fit(job.X.drop(columns="stage"), job.y)
+    for convert in (pl.from_pandas, lambda own: pa.table(pd.DataFrame(own))):
+        model = pickle.loads(pickle.dumps(clone(expected).fit(convert(X), convert(job.y))))
+        np.testing.assert_array_equal(model.predict(convert(X)), expected.predict(X))
+    search = GridSearchCV(make_pipeline(learner(kind)), {f"{type(model).__name__.lower()}__max_rules": [0, 5]}, cv=2)
+    assert len(search.fit(X, job.y).best_estimator_[-1].rules_) > 0
 
 
 @each_classifier

@@ -94,7 +94,7 @@ def test_each_learner_has_the_name_that_it_is_listed_under(name):
 
 def test_a_link_that_the_exports_do_not_know_is_refused(tmp_path):
     class Unknown(Link):
-        outputs, probabilities, sentence = Softmax.outputs, Softmax.probabilities, Softmax.sentence
+        outputs, predictions, sentence = Softmax.outputs, Softmax.predictions, Softmax.sentence
 
     rules = rc.WeightedRuleClassifier().fit(*patients(200, n_classes=3)).rules_
     rules = replace(rules, combiner=replace(rules.combiner, link=Unknown()))

@@ -1,66 +1,20 @@
-"""A loss that the package has never seen, one class each, goes through every stage of the weighted learner."""
+"""Each loss, with nothing else known of its target, goes through every stage of the weighted learner."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import xlogy
 
 from roughcut._core.threads import ONE_THREAD
 from roughcut.learners.weighted.assembly import terms_of
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.compaction import compact
 from roughcut.learners.weighted.kept import select_beside_kept
-from roughcut.learners.weighted.losses import Loss
+from roughcut.learners.weighted.measured_losses import Gamma, Poisson, Squared
 from roughcut.learners.weighted.refit import Regression
 from roughcut.learners.weighted.routes import ALONE
 from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.validation import Validation
 from roughcut.table import Cases
-
-
-class Squared(Loss):
-    def link(self, predictions):
-        return predictions
-
-    def inverse_link(self, totals):
-        return totals
-
-    def derivatives(self, targets, weights, predictions):
-        return weights * (targets - predictions), weights.copy()
-
-    def deviances(self, targets, weights, predictions):
-        return weights * (targets - predictions) ** 2
-
-
-class Poisson(Loss):
-    def link(self, predictions):
-        return np.log(predictions)
-
-    def inverse_link(self, totals):
-        return np.exp(totals)
-
-    def derivatives(self, targets, weights, predictions):
-        return weights * (targets - predictions), weights * predictions
-
-    def deviances(self, targets, weights, predictions):
-        return 2 * weights * (xlogy(targets, targets) - xlogy(targets, predictions) - targets + predictions)
-
-
-class Gamma(Loss):
-    """Of shape 1."""
-
-    def link(self, predictions):
-        return np.log(predictions)
-
-    def inverse_link(self, totals):
-        return np.exp(totals)
-
-    def derivatives(self, targets, weights, predictions):
-        return weights * (targets / predictions - 1), weights.copy()
-
-    def deviances(self, targets, weights, predictions):
-        return 2 * weights * (targets / predictions - np.log(targets / predictions) - 1)
-
 
 each_loss = pytest.mark.parametrize(
     ("loss", "distribution"), [(Squared(), "normal"), (Poisson(), "poisson"), (Gamma(), "exponential")]
@@ -75,10 +29,7 @@ def learn(loss, distribution, X, totals):
     rng, ones = np.random.default_rng(1), np.ones(len(X))
     targets = getattr(rng, distribution)(loss.inverse_link(np.asarray(totals, dtype=float))).astype(float)
     bins = Bins.of(Cases.of(X, targets > np.median(targets)), {}, {}, ONE_THREAD)
-    strata = np.zeros(len(X), int)
-    task = Task(
-        bins=bins, loss=loss, targets=targets, weights=ones, support=ones, strata=strata, max_rules=16, max_conditions=4
-    )
+    task = Task(bins=bins, loss=loss, targets=targets, weights=ones, support=ones, max_rules=16, max_conditions=4)
     return select_beside_kept(task, Validation(np.arange(len(X)) % 4), ALONE, rng, ONE_THREAD)
 
 

@@ -136,7 +136,6 @@ def selection_on(X, y, price):
         targets=y * ones,
         weights=ones,
         support=ones,
-        strata=y,
         max_rules=8,
         max_conditions=3,
     )

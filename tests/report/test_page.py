@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import RULE_LEARNERS, patients, quietly
+from measured import each_kind, learner, patients_job
 from playwright.sync_api import sync_playwright
 
 import roughcut as rc
@@ -45,8 +46,8 @@ def open_report(browser, tmp_path):
     page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
     page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
 
-    def open_report(model, X, y, evaluation):
-        rc.write_report(tmp_path / "page.html", model, X, y, evaluation=evaluation, source=SCRIPT)
+    def open_report(model, X, y, evaluation, **more):
+        rc.write_report(tmp_path / "page.html", model, X, y, evaluation=evaluation, source=SCRIPT, **more)
         page.goto((tmp_path / "page.html").as_uri())
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
@@ -100,6 +101,25 @@ def test_what_if_with_slopes_and_ordered_classes(open_report):
     assert np.array(shown) == pytest.approx(model.predict_proba(new), abs=1e-12)
 
 
+@each_kind
+def test_what_if_gives_the_prediction_of_any_other_target(open_report, kind):
+    job = patients_job(kind)
+    job.X = job.X.drop(columns="seen").rename(columns={"age": SCRIPT})
+    job.y = job.y.rename(columns={"days": SCRIPT + "!"}) if kind == "survival" else job.y.rename(SCRIPT + "!")
+    model = job.fit(**({"intervals": True} if kind in ("squared", "gamma") else {}))
+    page = open_report(model, job.X, job.y, rc.evaluate(model, job.X, job.y, cv=2, **job.more), **job.more)
+    assert ("Kaplan-Meier" if kind == "survival" else "Predicted against actual") in page.inner_text("#quality")
+    for at in range(12):
+        row = job.X.iloc[[at]]
+        page.evaluate(SET_FIELDS, {name: None if pd.isna(own) else str(own) for name, own in row.iloc[0].items()})
+        assert float(page.get_attribute("#prediction", "data-value")) == pytest.approx(model.predict(row)[0], rel=1e-12)
+    if model.rules_.intervals:
+        assert f"between {model.predict_interval(row)[0, 0]:.4g} and" in page.inner_text("#probabilities")
+    if kind == "survival":
+        time, shown = page.inner_text("#probabilities p >> nth=0").split()[-2:]
+        assert shown == f"{model.predict_survival(row, [float(time)])[0, 0]:.1%}"
+
+
 def test_the_slider_and_the_rule_table(open_report):
     X, y = patients(300)
     model = RULE_LEARNERS["rough-set"]().fit(X, y)
@@ -136,6 +156,8 @@ def test_each_plot_draws_on_the_axes_that_it_is_given():
     arguments |= {
         "plot_cuts": (model, X, y, "seen"),
         "plot_regions": (model, X, y),
+        "plot_predicted": (rc.evaluate(learner("squared"), X, X.age, cv=2),),
+        "plot_survival": (rc.evaluate(learner("survival"), X, patients_job("survival", 200).y, cv=2),),
         "plot_sizes": (rc.score_by_size(model, X, y, sizes=[2], cv=2),),
     }
     assert set(arguments) == set(rc.plots.__all__)

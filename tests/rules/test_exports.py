@@ -153,7 +153,7 @@ def test_the_printed_text_applied_by_hand_gives_the_probabilities(method):
 def test_tables_of_rules_keep_text_as_text(make):
     X = pd.DataFrame({"=cmd()": ["<b>|x", "\x1b[31m*y*"] * 30})
     model = make().fit(X, ["@SUM(1)", "-"] * 30).rules_
-    cells = [cell for row in csv.reader(io.StringIO(view(model, "csv", False, None, None))) for cell in row]
+    cells = [cell for row in csv.reader(io.StringIO(view(model, "csv", False, {}))) for cell in row]
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
     assert {"'@SUM(1)", "-"} & set(cells)
     assert not re.search(r"(?<!\\)(<b>|\|x|\*y)|\x1b", model.to_markdown())

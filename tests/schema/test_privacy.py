@@ -73,6 +73,6 @@ def test_summaries_hold_no_value_of_a_few_rows(values):
     in_bins = np.bincount(np.searchsorted(found.edges, values))
     assert in_bins.min() >= 5
     assert found.shares == pytest.approx(in_bins / len(values), abs=1e-6)
-    bars = profile.distribution(column, cases, []).shares[:, 0] * len(values)
+    bars = profile.class_shares(profile.bins_of(column, cases, []), cases)[:, 0] * len(values)
     assert bars.sum() == pytest.approx(len(values))
     assert all(bars[np.isclose(bars, height)].sum() >= 5 - 1e-9 for height in bars if height)

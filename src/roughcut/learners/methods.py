@@ -30,9 +30,9 @@ def learner_class(method: str, task: str = "classes") -> type["RuleLearner"]:
         raise unknown_name("method", method, METHODS)
     if task != "classes" and method != DEFAULT_METHOD:
         raise RoughcutError(
-            f"The method {method} needs classes, but the target is {'a time' if task == 'survival' else 'a number'}. Use "
-            f"--method {DEFAULT_METHOD}, or cut the target into a few ranges. If its values are classes, give --type "
-            "TARGET=category."
+            f"The method {method} needs classes, but the target is {'a time' if task == 'survival' else 'a number'}. "
+            f"Use --method {DEFAULT_METHOD}, or cut the target into a few ranges. If its values are classes, give "
+            "--type TARGET=category."
         )
     module, _, name = (METHODS[method] if task == "classes" else _MEASURED[task]).rpartition(".")
     return getattr(importlib.import_module(module), name)

@@ -50,7 +50,8 @@ class Labelled:
         if not isinstance(self.kind, Classes):
             raise RoughcutError(
                 f"The target {self.y.name!r} looks like a number, with {self.y.nunique():,} different values. This "
-                f"needs classes, so cut it into a few ranges. If its values are classes, give --type {self.y.name}=category."
+                f"needs classes, so cut it into a few ranges. If its values are classes, give "
+                f"--type {self.y.name}=category."
             )
         return self
 
@@ -98,7 +99,7 @@ def _training_rows(
 
 
 def roles_in_file(roles: Roles, file: TableFile) -> Roles:
-    """The roles in the file's spelling. From now on, it reads groups as categories and weights and exposures as numbers."""
+    """The roles in the file's spelling. It then reads groups as categories, and weights and exposures as numbers."""
     found = roles.found_in(file.raw.source, file.raw.names, file.raw.target)
     file.expect({name: Declared("category") for name in found.group})
     file.expect({name: Declared("number") for name in (found.weight, found.exposure) if name})

@@ -65,6 +65,18 @@ class Rounding:
         )
 
 
+@dataclass(frozen=True)
+class Support:
+    """The fewest rows that a rule may have `inside`, and `outside` unless it is a slope that covers all."""
+
+    inside: float
+    outside: float
+
+    def allows(self, support: float, n_rows: float) -> bool:
+        left_out = n_rows - support if n_rows - support > _ROUNDING * n_rows else math.inf
+        return support >= self.inside * (1 - _ROUNDING) and left_out >= self.outside * (1 - _ROUNDING)
+
+
 def terms_of(loss: Loss, labels: list[int], outputs: list[Fitted], row_weights: Array) -> list[Term]:
     """The rules of all outputs, with weights that are fitted to one another."""
     fits, ridges = [own.fit for own in outputs], [own.ridge for own in outputs]
@@ -89,9 +101,7 @@ def average(members: list[list[Term]]) -> list[Term]:
     return list(merged.values())
 
 
-def sum_of(
-    terms: list[Term], link: Link, cases: Cases, min_support: float, rounding: Rounding, threads: Threads
-) -> Sum:
+def sum_of(terms: list[Term], link: Link, cases: Cases, support: Support, rounding: Rounding, threads: Threads) -> Sum:
     """Rules with rounded weights and their counts on all rows, with the most influential first."""
     outputs, n_rows = list(link.outputs(cases.target.n_outputs)), float(cases.counts.sum())
     base, by_rule = np.zeros(len(outputs)), dict[Hashable, list[Term]]()
@@ -108,10 +118,10 @@ def sum_of(
             weights[outputs.index(term.label)] += term.weight
         scores = rounding.rounded(weights, slope)
         summary = cases.target.summary(tally, _about(own, scores, link))
-        if any(term.kept for term in own) or (scores.any() and summary.support >= min_support * (1 - _ROUNDING)):
+        if any(term.kept for term in own) or (scores.any() and support.allows(summary.support, n_rows)):
             rules.append(Rule(Premise(own[0].conditions), tuple(scores), summary, slope))
         else:
-            # Its support was only an estimate from a sample. The base takes over its mean effect.
+            # Its support was estimated from a sample, or it leaves out too few. The base takes over its mean effect.
             base += weights * summary.support / n_rows
     rules.sort(key=lambda rule: -significant(spread(rule, n_rows), 9))
     return Sum(tuple(rules), tuple(rounding.rounded(base).tolist()), link)

@@ -48,7 +48,16 @@ class Bins:
     sharp: Mapping[int, list[float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, cases: Cases, fixed: Mapping[int, Partition], directions: Mapping[int, int], threads: Threads) -> Self:
+    def of(
+        cls,
+        cases: Cases,
+        fixed: Mapping[int, Partition],
+        directions: Mapping[int, int],
+        threads: Threads,
+        least_share: float = 0.0,
+    ) -> Self:
+        """No cut of its own has less than the `least_share` of the weight on either side."""
+
         def encode(at: int) -> _Binned:
             column = cases.table.columns[at]
             values = column.floats() if column.attribute.on_scale else None
@@ -58,7 +67,9 @@ class Bins:
                     raise RoughcutError(f"Column {column.name!r} has more than {_MOST_BINS - 1} given cuts, the limit.")
             elif values is not None:
                 column = replace(column, values=values)
-                partition = candidate_partition(column, cases, SCALE_BINS)
+                partition = _without_thin_ends(
+                    candidate_partition(column, cases, SCALE_BINS), column, cases, least_share
+                )
             else:
                 partition = _categories(column, cases)
             return _Binned(
@@ -115,6 +126,14 @@ class Bins:
         partition = self.partitions[attribute]
         missing = bool(allowed[partition.n_parts] and self.table.has_missing[attribute])
         return condition_of_parts(partition, np.flatnonzero(allowed[: partition.n_parts]).tolist(), missing)
+
+
+def _without_thin_ends(partition: Partition, column: Column, cases: Cases, least_share: float) -> Partition:
+    if not least_share:
+        return partition
+    sizes = np.bincount(partition.codes(column), cases.weights, partition.n_parts + 1)[:-1]
+    below, least = np.cumsum(sizes)[:-1], least_share * cases.weights.sum() * (1 - 1e-9)
+    return replace(partition, cuts=partition.cuts[np.minimum(below, sizes.sum() - below) >= least])
 
 
 def _n_levels(partition: Partition) -> int:

@@ -95,16 +95,21 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
         return original if stand and sum(len(own.effects) for own in original) <= max_rules else rival.outputs
     price = _price(outputs)
     penalty = Penalty(_RIDGE, first=price, later=price)
-    first = chosen_beside(original, penalty).outputs
+    chosen = chosen_beside(original, penalty)
+    first = chosen.outputs
     if len(outputs) > 1:  # Each class has brought rules of its own, so the pool is rich already.
         return list(map(_with_less_shrinkage, first, outputs))
-    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * first[0].fit.deviance:
+    if selections[0].task.grain.crossings:
+        last = crossed(chosen, penalty).outputs[0]
+    else:
+        # The search found its rules without slopes beside them. Now it can see which interactions are real.
+        search, proposing = selections[0], replace(penalty, later=_SEARCH_FACTOR * price)
+        shapes = search.shapes_beside(first[0].fit.predictions, proposing, _STARTS)
+        pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
+        last = chosen_beside(first, penalty).outputs[0]
+    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * last.fit.deviance:
         return original
-    # The search found its rules without slopes beside them. Now it can see which interactions are real.
-    search, proposing = selections[0], replace(penalty, later=_SEARCH_FACTOR * price)
-    shapes = search.shapes_beside(first[0].fit.predictions, proposing, _STARTS)
-    pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
-    return [_with_less_shrinkage(crossed(chosen_beside(first, penalty), penalty).outputs[0], outputs[0])]
+    return [_with_less_shrinkage(last, outputs[0])]
 
 
 def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:

@@ -13,8 +13,8 @@ from roughcut.learners.weighted.task import Task
 from roughcut.rules import Condition, Slope
 from roughcut.rules.model.condition import condition_of_parts
 
-# A range with two ends is charged as this many conditions.
-_BAND_LENGTH = 2.0
+# A range with two ends is charged as this many conditions, and each further category of a set as this many.
+_BAND_LENGTH, _CATEGORY_LENGTH = 2.0, 0.15
 
 # The position of an axis, and which of its bins are allowed (as the bytes of a boolean array).
 Test = tuple[int, bytes]
@@ -127,8 +127,8 @@ class Tests:
 
     def _length_of_set(self, condition: Condition, axis: Axis) -> float:
         n_listed, n_levels, grain = len(condition.values or ()), sum(map(len, axis.partition.groups)), self.task.grain
-        each = max(grain.category_length, round(math.log(n_levels / grain.few_categories), 6))
-        return math.inf if n_listed > MOST_CATEGORIES else 1 + max(each * n_listed - grain.category_length, 0)
+        each = max(_CATEGORY_LENGTH, round(math.log(n_levels / grain.few_categories), 6))
+        return math.inf if n_listed > MOST_CATEGORIES else 1 + max(each * n_listed - _CATEGORY_LENGTH, 0)
 
 
 def allowed_bins(test: Test) -> Array:

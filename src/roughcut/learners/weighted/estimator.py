@@ -12,7 +12,7 @@ from roughcut._core.errors import RoughcutError, check_count, check_number
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleLearner
-from roughcut.learners.weighted.assembly import average
+from roughcut.learners.weighted.assembly import Support, average
 from roughcut.learners.weighted.guidance import note_flips, read_directions, read_kept
 from roughcut.learners.weighted.objectives import Finish, Objective
 from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
@@ -54,7 +54,9 @@ class WeightedRuleLearner(RuleLearner):
             plan.learn(sample(), rng, threads) if self.n_bags == 1 else self._bagging(plan, cases, rng)
         )
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
-        return objective.finished(terms, Finish(cases, sample, plan.min_support, self.n_bags > 1, threads))
+        return objective.finished(
+            terms, Finish(cases, sample, Support(plan.min_support, plan.least_support), self.n_bags > 1, threads)
+        )
 
     def _bagging(self, plan: Plan, cases: Cases, rng: np.random.Generator) -> Model:
         pool_size = SEARCH_ROWS * BAG_PARTS // (BAG_PARTS - 1)
@@ -86,6 +88,7 @@ class WeightedRuleLearner(RuleLearner):
             max_shared=max_rules if is_limited else SHARED_RULES * len(outputs),
             max_conditions=self.max_conditions,
             min_support=max(min_support, objective.least_support(cases)),
+            least_support=objective.least_support(cases),
             stratum_counts=cases.counts,
             fixed=given_partitions(cases.table, self.fixed_cuts),
             directions=read_directions(self.monotone, cases.table),

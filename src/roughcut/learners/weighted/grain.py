@@ -11,9 +11,7 @@ class Grain:
     turned_away: float
     # It must also gain this share of all that the rules explain, or on a long table every condition would pay.
     share_price: float
-    # What each further category of a set is charged, in conditions. Picking among more categories than a `few` finds
-    # more by chance, so there each costs the logarithm of how many times more.
-    category_length: float
+    # Picking among more categories than this finds more by chance, so each costs the logarithm of how many times more.
     few_categories: int
     # Of a wider table, the pool has the columns that the rules use, and then those that best explain what they leave.
     most_columns: int
@@ -29,7 +27,6 @@ COARSE = Grain(
     apart=0.06,
     turned_away=0.15,
     share_price=1.2e-3,
-    category_length=0.15,
     few_categories=10,
     most_columns=32,
     targets_say=0.4,
@@ -40,7 +37,6 @@ FINE = Grain(
     apart=0.03,
     turned_away=0.05,
     share_price=6e-4,
-    category_length=0.05,
     few_categories=100,
     most_columns=48,
     targets_say=0.2,

@@ -22,6 +22,8 @@ _EVENT_PARTS, _TIME_PARTS = 10, 6
 # A point may move by this share of such a part to a rounder time.
 _SLACK = 0.35
 _CHANCE_DIGITS = 3
+# Counts of events are written out as ties up to about this many rows in all.
+_MOST_TIES = 2_000_000
 # So that the chance of surviving stays above 0 as a float.
 _LARGEST_HAZARD = 600.0
 
@@ -66,8 +68,11 @@ class RiskSets:
         return np.asarray(mean_weights / (at_risk[ties] - self.gone * leaving[ties]))
 
 
-def coarse_curve(y: Array, risks: Array, weights: Array, people: Array) -> SurvivalCurve:
-    """The baseline at a few round times. Several `people` have their event between any two, so none is singled out."""
+def coarse_curve(y: Array, risks: Array, weights: Array, people: Array, counts: Array) -> SurvivalCurve:
+    """The baseline at a few round times. Several `people` have their event between any two, so none is singled out.
+
+    A row that `counts` for several cases is as many ties.
+    """
     sets, fewest = RiskSets.of(y), FEWEST_ROWS if people.sum() >= ROWS_FOR_ANONYMITY else 1
     events, leaving = (np.bincount(sets.time_of_row, own) for own in (people * y["amount"], people))
     had_event = np.append(0, np.cumsum(events))
@@ -77,9 +82,17 @@ def coarse_curve(y: Array, risks: Array, weights: Array, people: Array) -> Survi
     for time in times[-2::-1]:
         before, after = had_event[np.searchsorted(sets.times, [time, kept[-1]], side="right")]
         kept += [time] if min(before, after - before) >= fewest - 1e-6 else []
-    hazards = np.append(0, sets.cumulative_hazards(risks, weights))[np.searchsorted(sets.times, kept, side="right")]
+    hazards = np.append(0, _cumulative_hazards(y, risks, weights, counts))[
+        np.searchsorted(sets.times, kept, side="right")
+    ]
     chances = np.minimum.accumulate([_round_chance(hazard) for hazard in hazards[::-1]])
     return SurvivalCurve(tuple(kept[::-1]), tuple(chances.tolist()))
+
+
+def _cumulative_hazards(y: Array, risks: Array, weights: Array, counts: Array) -> Array:
+    times = np.where(y["amount"] > 0, np.minimum(counts, max(1, _MOST_TIES // len(y))), 1).astype(np.intp)
+    rows = np.repeat(np.arange(len(y)), times)
+    return RiskSets.of(y[rows]).cumulative_hazards(risks[rows], (weights / times)[rows])
 
 
 def _round_times(times: Array, events: Array, leaving: Array, fewest: int) -> list[float]:

@@ -14,8 +14,8 @@ from roughcut.learners.weighted.task import Task
 _RIDGES = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.002)
 # The time grows with the square of the number of terms. Beyond this, there is no linear part.
 _MOST_TERMS = 400
-# Only a column's commonest categories get a term.
-_MOST_CATEGORIES = 24
+# Only a column's commonest categories get a term: as many of these as stay within that limit.
+_MOST_CATEGORIES = (80, 12)
 # A column's ranks are a term of their own if they correlate less than this with its values.
 _SKEWED = 0.95
 # Beside a column of numbers with a standard deviation of 1, the size of a category's term and of each of such a pair.
@@ -55,18 +55,19 @@ def with_linear_part(task: Task, folds: Array, start: Array) -> Array:
 def _design(task: Task) -> Array | None:
     """By row and term."""
     codes = task.bins.table.codes
-    terms = [(at, by_bin) for at in range(min(len(codes), _MOST_TERMS + 1)) for by_bin in _terms_of(task, at)]
-    if not 0 < len(terms) <= _MOST_TERMS:
-        return None
-    return np.array([by_bin.take(codes[at]) for at, by_bin in terms]).T
+    for most in _MOST_CATEGORIES if len(codes) <= _MOST_TERMS else ():
+        terms = [(at, by_bin) for at in range(len(codes)) for by_bin in _terms_of(task, at, most)]
+        if 0 < len(terms) <= _MOST_TERMS:
+            return np.array([by_bin.take(codes[at]) for at, by_bin in terms]).T
+    return None
 
 
-def _terms_of(task: Task, at: int) -> Iterator[Array]:
+def _terms_of(task: Task, at: int, most_categories: int) -> Iterator[Array]:
     """Each term's value in each bin, with missing last."""
     codes, n_bins, values = task.bins.table.codes[at], int(task.bins.table.n_bins[at]), task.bins.values[at]
     sizes, bins = np.bincount(codes, minlength=n_bins + 1), np.arange(n_bins + 1)
     if values is None:
-        common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_CATEGORIES)]
+        common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), most_categories)]
         yield from (_FLAG_SIZE * (bins == own) for own in common)
         return
     if sizes[-1]:

@@ -32,13 +32,14 @@ from roughcut.table.wild_values import Limits
 
 # The first rules are grown this many at a time, and the estimate is brought up to date after each batch.
 _PILOT_BATCHES = (2, 6, 12)
-# A fitted condition uses up about this many rows' worth of scatter.
-_ROWS_PER_CONDITION = 3
+# A rule's price is about what it would gain on noise, so the rows count for that many fewer, down to this share.
+_FEWEST_LEFT = 0.1
 # Even an exact concept is taken to leave this share of the scatter, or rounding errors would pay for rules.
 _LEAST_LEFT = 1e-4
 # Weights are rounded to a power of ten that divides the weakest rule's effect into at least this many parts. It lies
-# between these shares of the target's spread, which for a logarithm is taken as given here.
-_PARTS_OF_THE_WEAKEST, _FINEST, _FINEST_IN_A_BAG, _COARSEST, _SPREAD_OF_LOGS = 4, 1e-4, 1e-3, 0.02, 0.5
+# between these shares of the target's spread, which as a share of its mean counts as lying between the last two.
+_PARTS_OF_THE_WEAKEST, _FINEST, _FINEST_IN_A_BAG, _COARSEST = 4, 1e-4, 1e-3, 0.02
+_LEAST_SPREAD, _SPREAD_OF_LOGS = 1e-6, 0.5
 # The baseline and the weights are fitted in turn until no weight moves by more than this, or so many times.
 _SETTLED, _MOST_TURNS = 1e-3, 40
 
@@ -65,11 +66,11 @@ class MeasuredObjective(Objective):
             selection.task, n_before = replace(selection.task, max_rules=size), len(selection.rules)
             if len(selection.grow().rules) == n_before:
                 break
-            length = sum(rule.length for rule in selection.rules)
-            selection.on(self._given(task, cases, selection.fit.predictions, length))
+            price = selection.penalised_deviance - selection.fit.deviance
+            selection.on(self._given(task, cases, selection.fit.predictions, price))
         return replace(task, targets=selection.task.targets, weights=selection.task.weights)
 
-    def _given(self, task: Task, cases: Cases, predictions: Array, n_conditions: float) -> Task:
+    def _given(self, task: Task, cases: Cases, predictions: Array, price: float) -> Task:
         """The task with its weights divided by the dispersion that these predictions leave."""
 
         def dispersion(predictions: Array) -> float:
@@ -78,7 +79,7 @@ class MeasuredObjective(Objective):
             return float((gradients**2).sum() / curvatures.sum())
 
         whole, n_rows = dispersion(mean_prediction(task.targets, task.weights)), len(task.targets)
-        left = dispersion(predictions) * n_rows / max(n_rows - _ROWS_PER_CONDITION * n_conditions, n_rows / 4)
+        left = dispersion(predictions) * n_rows / max(n_rows - price, _FEWEST_LEFT * n_rows)
         found = significant(max(min(left, whole), _LEAST_LEFT * whole), 6)
         return replace(task, weights=task.weights / (found if found > 1e-20 else 1.0), kept=())
 
@@ -101,11 +102,13 @@ class AmountObjective(MeasuredObjective):
     def response(self, cases: Cases, output: int) -> Response:
         exposures = cases.y["exposure"]
         targets = (self._limits.amounts(cases.y) / exposures - self._centre) / self._scale
-        return Response(targets, cases.fit_weights * exposures / np.mean(exposures), cases.strata)
+        return Response(targets, cases.fit_weights * exposures / np.mean(exposures))
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
-        rounding, cases = _rounding(terms, _SPREAD_OF_LOGS, finish, ratios=True), finish.cases
+        cases = finish.cases
+        spread = float(np.clip(self.response(cases, 0).targets.std(), _LEAST_SPREAD, _SPREAD_OF_LOGS))
+        rounding = _rounding(terms, spread, finish, ratios=True)
         found = _without_base(terms, self.link, rounding, finish)
         base = self._base(self._limits.amounts(cases.y), _predictions(found, finish), cases)
         return replace(found, base=(math.log(significant(base, rounding.decimals + 1)),))
@@ -174,28 +177,29 @@ class HazardObjective(MeasuredObjective):
         found = _without_base(terms, Log(), rounding, finish)
         risks = _predictions(found, finish)
         start = significant(math.exp(-np.average(np.log(risks), weights=cases.weights)), rounding.decimals)
-        curve = coarse_curve(cases.y, start * risks, cases.weights, cases.people)
+        counts = cases.frequencies if cases.copies is None else np.ones(len(cases))
+        curve = coarse_curve(cases.y, start * risks, cases.weights, cases.people, counts)
         return replace(found, base=(math.log(start),), link=Hazard(curve))
 
-    def _given(self, task: Task, cases: Cases, predictions: Array, n_conditions: float) -> Task:
+    def _given(self, task: Task, cases: Cases, predictions: Array, price: float) -> Task:
         response = self._at_risks(RiskSets.of(cases.y), cases, predictions)
         return replace(task, targets=response.targets, weights=response.weights, kept=())
 
     def _at_risks(self, sets: RiskSets, cases: Cases, risks: Array) -> Response:
         exposures = sets.exposures(risks, cases.fit_weights)
         rates = cases.y["amount"] / np.where(exposures > 0, exposures, 1)
-        return Response(rates, cases.fit_weights * exposures, cases.strata)
+        return Response(rates, cases.fit_weights * exposures)
 
 
 def _rounding(terms: list[Term], spread: float, finish: Finish, ratios: bool) -> Rounding:
-    weakest = min((term.reach for term in terms if term.conditions and term.weight), default=spread if ratios else 0)
+    weakest = min((term.reach for term in terms if term.conditions and term.weight), default=spread)
     finest = _FINEST_IN_A_BAG if finish.is_bag else _FINEST
     unit = min(max(weakest / _PARTS_OF_THE_WEAKEST, finest * spread), _COARSEST * spread)
     return Rounding(-math.floor(math.log10(unit) + 1e-9), ratios)
 
 
 def _without_base(terms: list[Term], link: Link, rounding: Rounding, finish: Finish) -> Sum:
-    return replace(sum_of(terms, link, finish.cases, finish.min_support, rounding, finish.threads), base=(0.0,))
+    return replace(sum_of(terms, link, finish.cases, finish.support, rounding, finish.threads), base=(0.0,))
 
 
 def _predictions(found: Sum, finish: Finish) -> Array:

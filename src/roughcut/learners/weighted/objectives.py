@@ -12,7 +12,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
-from roughcut.learners.weighted.assembly import BAG_DECIMALS, DECIMALS, Rounding, Term, sum_of
+from roughcut.learners.weighted.assembly import BAG_DECIMALS, DECIMALS, Rounding, Support, Term, sum_of
 from roughcut.learners.weighted.effects import Fitted
 from roughcut.learners.weighted.grain import COARSE, Grain
 from roughcut.learners.weighted.losses import Logistic, Loss, Multinomial
@@ -34,7 +34,6 @@ class Response:
 
     targets: Array
     weights: Array
-    strata: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class Finish:
 
     cases: Cases
     sample: Callable[[], Cases]
-    min_support: float
+    support: Support
     is_bag: bool
     threads: Threads
 
@@ -72,7 +71,7 @@ class Objective(ABC):
         return 1
 
     def least_support(self, cases: Cases) -> float:
-        """The fewest rows that a rule may cover, whatever the settings."""
+        """The fewest rows that a rule may cover or leave out, whatever the settings."""
         return 0.0
 
     def label(self, cases: Cases, output: int) -> Label | None:
@@ -103,11 +102,10 @@ class ClassObjective(Objective):
         return 1 if output == self._directed else -1
 
     def response(self, cases: Cases, output: int) -> Response:
-        strata = (cases.y == output).view(np.uint8)
-        return Response(strata.astype(np.float64), cases.fit_weights / _dispersion(cases, output), strata)
+        return Response((cases.y == output).astype(np.float64), cases.fit_weights / _dispersion(cases, output))
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
-        return sum_of(terms, self._link, finish.cases, finish.min_support, _log_odds(finish), finish.threads)
+        return sum_of(terms, self._link, finish.cases, finish.support, _log_odds(finish), finish.threads)
 
 
 class OrderObjective(Objective):
@@ -119,11 +117,11 @@ class OrderObjective(Objective):
     def response(self, cases: Cases, output: int) -> Response:
         targets = scaled_ranks(self._order)[cases.y]
         dispersion = dispersion_of_ranks(targets, cases.fit_weights) * float(cases.prior @ cases.class_weights)
-        return Response(targets, cases.fit_weights / dispersion, cases.y)
+        return Response(targets, cases.fit_weights / dispersion)
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         terms, link = with_thresholds(terms, self._order, finish.sample())
-        return sum_of(terms, link, finish.cases, finish.min_support, _log_odds(finish), finish.threads)
+        return sum_of(terms, link, finish.cases, finish.support, _log_odds(finish), finish.threads)
 
 
 def _log_odds(finish: Finish) -> Rounding:

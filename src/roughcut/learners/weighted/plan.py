@@ -1,5 +1,6 @@
 """From an objective to tasks: one for each of its outputs, on the whole table or on a bag of its rows."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from roughcut.learners.weighted.effects import Fitted, shares_of
 from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.objectives import Objective
+from roughcut.learners.weighted.overlaps import without_overlaps
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
 from roughcut.learners.weighted.validation import Validation
@@ -81,6 +83,8 @@ class Plan:
     max_shared: int
     max_conditions: int
     min_support: float
+    # The fewest rows on either side of a rule, whatever the settings.
+    least_support: float
     stratum_counts: Array
     fixed: dict[int, Partition]
     directions: dict[int, int]
@@ -88,7 +92,10 @@ class Plan:
     slopes: bool
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
-        bins, labels = Bins.of(cases, self.fixed, self.directions, threads), self.objective.outputs
+        bins, labels = (
+            Bins.of(cases, self.fixed, self.directions, threads, self.least_support / self.stratum_counts.sum()),
+            self.objective.outputs,
+        )
         folds = (
             None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
         )
@@ -100,7 +107,7 @@ class Plan:
         def learn_class(label: int, n_searches: int) -> Learned:
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}" if len(labels) > 1 else "rules")
             validation = Validation(folds, cases.groups, n_searches)
-            task = self.objective.settled(self._task(cases, bins, label), cases, seeds[label])
+            task = self._task(cases, bins, label, seeds[label])
             return select_beside_kept(task, validation, effort, seeds[label], inner)
 
         with Progress("fitting") as progress:
@@ -123,19 +130,19 @@ class Plan:
         if 1 < len(found) <= _MOST_SHARING and not self.kept:
             ways = [self.objective.way(label) * self.objective.way(self.objective.outputs[0]) for label in found]
             return compact(list(found.values()), ways, self.max_shared, self.slopes)
-        return [compact([own], [1], self.max_rules, self.slopes)[0] for own in found.values()]
+        return [without_overlaps(compact([own], [1], self.max_rules, self.slopes)[0]) for own in found.values()]
 
-    def _task(self, cases: Cases, bins: Bins, label: int) -> Task:
+    def _task(self, cases: Cases, bins: Bins, label: int, rng: np.random.Generator, may_even: bool = True) -> Task:
         objective = self.objective
         way, response = objective.way(label), objective.response(cases, label)
         directions = {cases.table.columns[at].name: way * direction for at, direction in self.directions.items()}
-        return Task(
+        is_uneven = effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases)
+        task = Task(
             bins=bins.turned(way),
             loss=objective.loss,
             targets=response.targets,
             weights=response.weights,
             support=cases.weights * (self.stratum_counts / np.maximum(cases.counts, _LEAST_COUNT))[cases.strata],
-            strata=response.strata,
             kept=tuple(
                 _candidate(rule, cases.table, directions)
                 for rule in self.kept
@@ -146,8 +153,10 @@ class Plan:
             max_rules=self.searched_rules,
             max_conditions=self.max_conditions,
             min_support=self.min_support,
-            uneven=effective_size(cases.weights) < _EVEN_WEIGHTS * len(cases),
         )
+        if is_uneven and may_even:
+            task = replace(task, evened=lambda: self._task(_evened(cases), bins, label, rng, may_even=False))
+        return objective.settled(task, cases, deepcopy(rng))
 
 
 def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:
@@ -157,6 +166,12 @@ def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidat
     )
     sign = required_sign(rule.conditions, directions)
     return Candidate(cover, sign, conditions=rule.conditions, slope=rule.slope, slope_shares=shares)
+
+
+def _evened(cases: Cases) -> Cases:
+    """Each stratum keeps its share of the weights, which add up to the evidence that they hold."""
+    weights = (cases.counts / np.maximum(np.bincount(cases.strata, minlength=len(cases.counts)), 1))[cases.strata]
+    return replace(cases, weights=weights * effective_size(weights) / weights.sum())
 
 
 def _bag(cases: Cases, rng: np.random.Generator) -> Cases:

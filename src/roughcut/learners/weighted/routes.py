@@ -16,7 +16,6 @@ from roughcut.learners.weighted.selection import Penalty, Selection
 from roughcut.learners.weighted.sharpening import sharper_cuts
 from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.validation import Validation, Verdict, cross_validate
-from roughcut.table.weights import effective_size
 
 RouteName = Literal["none", "significant", "distilled", "direct"]
 
@@ -53,6 +52,8 @@ _GAIN_PER_RULE = 5.0
 _LEAST_GAIN_SHARE = 2e-4
 # More significant rules than this may hide a simpler list, which comes out after this many passes with extra rules.
 _FEW_RULES, _PASSES_WITH_EXTRA_RULES = 4, 2
+# A teacher is far better than those rules if, on held-out rows, it leaves this share of what they do on their own.
+_FAR_BETTER = 0.5
 # Significant rules are few, so they can afford this many passes of revision, also in a bag.
 _SIGNIFICANT_PASSES = 3
 
@@ -100,12 +101,15 @@ def select_rules(
         needs_more_rules = len(significant.searched) >= _MANY_RULES
     else:
         verdict = cross_validate(significant, validation.folds, validation, rng, threads)
-        if not verdict.has_signal and task.uneven:
+        if not verdict.has_signal and task.evened:
+            # Very uneven weights can hide what the rows plainly show.
+            even = task.evened()
+            task = replace(task, targets=even.targets, weights=even.weights, evened=None)
             second_try = replace(validation, n_searches=2 * validation.n_searches)
-            return replace(select_rules(_with_even_weights(task), second_try, effort, rng, threads), even_weights=True)
+            return replace(select_rules(task, second_try, effort, rng, threads), even_weights=True)
         if not verdict.has_signal:
             return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")
-        if verdict.teacher_wins and verdict.teacher.converged:
+        if verdict.teacher_wins and verdict.teacher.converged and not _is_intricate(significant, verdict):
             student = _distil(task, verdict, effort, rng, threads)
             return Learned(student, "distilled", earned=_earned(task, verdict), observed=task.targets)
         # A teacher that wins though it was cut short shows that the rows hold more than it could learn.
@@ -162,10 +166,10 @@ def _gains_on_many_rows(significant: Selection) -> bool:
     return bool(gains.sum() > _SPREAD_ERRORS * np.sqrt(((gains - gains.mean()) ** 2).sum()))
 
 
-def _with_even_weights(task: Task) -> Task:
-    """Very uneven weights can hide what the rows plainly show. This keeps only each stratum's share of them."""
-    weights = (np.bincount(task.strata, task.weights) / np.maximum(np.bincount(task.strata), 1))[task.strata]
-    return replace(task, weights=weights * effective_size(weights) / weights.sum(), uneven=False)
+def _is_intricate(significant: Selection, verdict: Verdict) -> bool:
+    """Whether several rules leave much that the teacher shows to be no noise. Such targets need no smoothing."""
+    is_far_better = verdict.teacher.held_out_deviance < _FAR_BETTER * significant.penalised_deviance
+    return is_far_better and len(significant.searched) > _FEW_RULES
 
 
 def _earned(task: Task, verdict: Verdict) -> int:

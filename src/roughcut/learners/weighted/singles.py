@@ -65,7 +65,8 @@ def _knots(axis: Axis, numbers: Array, is_whole: bool, tails: bool) -> tuple[lis
     """Where slopes can end; the first bin above each of those; and the positions of the ones to try."""
     cuts = axis.partition.cuts
     # Between whole numbers, a slope starts from the one below its cut, and can reach the one above the last.
-    knots = [*np.floor(cuts).tolist(), float(np.floor(cuts[-1])) + 1] if is_whole else cuts.tolist()
+    knots = (np.floor(cuts) if is_whole else cuts).tolist()
+    knots += [knots[-1] + 1] if is_whole and (cuts[-1] % 1 or knots[-1] - knots[-2] <= 1) else []
     first_bins = list(range(1, len(knots) + 1))
     chosen = np.unique(np.linspace(0, len(knots) - 1, min(len(knots), _MOST_KNOTS)).round().astype(int)).tolist()
     known = numbers[np.isfinite(numbers)]

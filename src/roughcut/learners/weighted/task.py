@@ -1,5 +1,6 @@
 """What one sum of rules is to be learned from, and the rules as the search holds them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -49,8 +50,8 @@ class Candidate:
 class Task:
     """One output, such as a class against the rest. Each array has an entry for each row.
 
-    `weights` weigh the rows in the loss, and `support` for `min_support`. If they are `uneven`, a few rows hold much
-    of the evidence; should they have to be evened out, each of the `strata` keeps its share. If it `has_heavy_tails`,
+    `weights` weigh the rows in the loss, and `support` for `min_support`. Where a few rows hold much of the weight,
+    `evened` gives the same task as it would be if each stratum's rows weighed alike. If it `has_heavy_tails`,
     a few targets can hold much of the deviance, and a rule that happens to cover those gains more than noise should.
     """
 
@@ -59,14 +60,17 @@ class Task:
     targets: Array
     weights: Array
     support: Array
-    strata: Array
     max_rules: int
     max_conditions: int
     min_support: float = 0.0
     kept: tuple[Candidate, ...] = ()
-    uneven: bool = False
+    evened: Callable[[], "Task"] | None = None
     has_heavy_tails: bool = False
     grain: Grain = COARSE
+
+    @property
+    def uneven(self) -> bool:
+        return self.evened is not None
 
     @cached_property
     def null_deviance(self) -> float:

@@ -16,7 +16,8 @@ from roughcut.learners.weighted.teacher import Teacher, boost_teacher
 from roughcut.table.folds import TEXTBOOK_ROWS
 
 # The teacher must beat the significant rules by this much, as its student has many more rules.
-_TEACHER_MARGIN = 6.0
+# Where little is explained, this share of its gain will do.
+_TEACHER_MARGIN, _MARGIN_SHARE = 6.0, 0.15
 # Either must beat having no rules by this much, which noise does in about one run of fifty.
 _NOISE_MARGIN = 10.0
 # Noise passes a margin that is this much higher e times less often.
@@ -75,11 +76,13 @@ def cross_validate(
     deviances_before = task.deviances(before_search[held_out])
     deviance_before = float(deviances_before.sum())
     confirmed = _beats_noise(deviances_before - task.deviances(best), validation, task.uneven or task.has_heavy_tails)
+    teacher_gain = deviance_before - teacher.held_out_deviance
     return Verdict(
         has_signal=confirmed or _stands_unconfirmed(significant, deviance_before, validation.groups),
-        teacher_wins=confirmed and teacher.held_out_deviance < rules_deviance - _TEACHER_MARGIN,
+        teacher_wins=confirmed
+        and teacher.held_out_deviance < rules_deviance - min(_TEACHER_MARGIN, _MARGIN_SHARE * abs(teacher_gain)),
         teacher=teacher,
-        teacher_gain=deviance_before - teacher.held_out_deviance,
+        teacher_gain=teacher_gain,
     )
 
 
@@ -113,5 +116,7 @@ def _stands_unconfirmed(significant: Selection, deviance_before: float, groups: 
     if n_rows < TEXTBOOK_ROWS:
         return True
     rows_each = 1 if groups is None else n_rows / len(np.unique(groups))
-    gain = (task.null_deviance - significant.fit.deviance) / rows_each
-    return bool(gain > gain_by_chance(task, sum(rule.length for rule in significant.searched)))
+    gain = task.null_deviance - significant.fit.deviance
+    if task.has_heavy_tails:  # The dispersion came from these very rules, so only the share that they leave counts.
+        gain = n_rows * np.log(task.null_deviance / max(significant.fit.deviance, 1e-12 * task.null_deviance)) / 2
+    return bool(gain / rows_each > gain_by_chance(task, sum(rule.length for rule in significant.searched)))

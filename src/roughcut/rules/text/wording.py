@@ -14,6 +14,8 @@ from roughcut.table.measured import Quantity, Survival
 
 # The lower end of the 95% interval that a rule without exceptions reaches at 35 rows.
 _SURE_ENOUGH = 0.9
+# A measured target may be in any units, and its weights are rounded to suit them.
+_ALL_DECIMALS = 12
 
 
 class Wording:
@@ -130,8 +132,14 @@ class _AmountWording(_SumWording):
     introduction = "Several rules can match one case. Each adds an amount to the prediction, or takes one off."
     nothing_found = "nothing was found that predicts better than the mean"
 
+    def weights(self, rules: Sequence[Rule]) -> list[str]:
+        return with_equal_decimals([rule.weight for rule in rules], "+", _ALL_DECIMALS)
+
     def effect(self, amount: float) -> str:
         return f"{amount:+.12g}"
+
+    def more_columns(self) -> dict[str, list[float]]:
+        return {}
 
     @property
     def rated(self) -> int | None:
@@ -150,7 +158,7 @@ class _RatioWording(_AmountWording):
         return "hazard ratio" if isinstance(self.model.target, Survival) else "rate ratio"
 
     def weights(self, rules: Sequence[Rule]) -> list[str]:
-        return with_equal_decimals([ratio_of(rule.weight) for rule in rules])
+        return with_equal_decimals([ratio_of(rule.weight) for rule in rules], most=_ALL_DECIMALS)
 
     def effect(self, amount: float) -> str:
         return f"times {ratio_of(amount):g}"
@@ -172,7 +180,9 @@ class _PercentageWording(_RatioWording):
         return "change"
 
     def weights(self, rules: Sequence[Rule]) -> list[str]:
-        return [f"{text}%" for text in with_equal_decimals([_percentage(rule.weight) for rule in rules], "+")]
+        return [
+            f"{text}%" for text in with_equal_decimals([_percentage(rule.weight) for rule in rules], "+", _ALL_DECIMALS)
+        ]
 
     def effect(self, amount: float) -> str:
         return f"{_percentage(amount):+g}%"
