@@ -142,7 +142,7 @@ def test_a_model_comes_back_whole_from_its_file(kind, tmp_path):
         (np.arange(200) % 5, "--type y=number", "number", "y, a number"),
         (np.arange(200) % 5, "--loss poisson", "counts", "y, a count"),
         (np.arange(200) / 7, "", "number", "y, a number"),
-        (np.full(200, 2.5), "", "number", "0 rules"),
+        (np.full(200, 5), "", "number", "0 rules"),
     ],
 )
 def test_the_command_picks_the_task_and_says_so(run, values, options, task, words):

@@ -1,10 +1,13 @@
 """Rules for a number, a count and a time to an event: what they find, and what they refuse."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import quietly
 from measured import each_kind, job_of, learner, patients_job
+from sklearn.metrics import r2_score
 
 import roughcut as rc
 
@@ -83,6 +86,24 @@ def test_each_rule_shows_the_figures_of_its_rows_and_singles_out_none(kind):
         assert rule.mean == pytest.approx(amounts[column > 0].sum() / exposures[column > 0].sum())
 
 
+def test_no_slope_is_lost_for_leaving_out_few_rows():
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({"age": rng.integers(18, 80, 1200), "z": rng.normal(size=1200).round(2)})
+        y, weights = 0.2 * X.age + 5 * np.sin(2 * X.z) + rng.normal(0, 2, 1200), rng.uniform(1, 3, 1200)
+        assert learner("squared").fit(X, y, weights).score(X, y) > 0.82
+
+
+def test_no_mean_gives_one_row_away():
+    job = patients_job("squared")
+    job.X = job.X.assign(x=np.arange(500) % 100 / 2, odd=job.X.index == 98)
+    kept = ["x > 45", "x > 45 AND odd = false", "odd = true", "x > 20"]
+    means = job.fit(keep_rules=kept).rules_.to_frame().set_index("conditions")["mean"]
+    assert means[["x > 45", "x > 45 AND odd = False"]].isna().sum() == 1
+    assert np.isnan(means["odd = True"])
+    assert means["x > 20"] == pytest.approx(job.y[job.X.x > 20].mean())
+
+
 @pytest.mark.parametrize("n_odd", [1, 4])
 def test_no_rule_sets_a_few_rows_apart(n_odd):
     X = pd.DataFrame({"x": [0] * n_odd + [1, 2] * 100, "flag": [True] * n_odd + [False] * 200})
@@ -137,6 +158,53 @@ def test_one_wild_value_leaves_the_model_sound(kind, wild):
     assert found.predict(job.X).mean() == pytest.approx(clean.predict(job.X).mean(), rel=0.05)
 
 
+def test_a_tiny_price_or_a_huge_exposure_is_wild_too():
+    prices, claims = patients_job("gamma"), patients_job("poisson")
+    prices.y = prices.y.mask(prices.y.index == 7, 1e-12)
+    with pytest.warns(rc.RoughcutWarning, match="In row 8, the target"):
+        assert prices.fit().score(prices.X, prices.y) > 0.4
+    clean, years = claims.fit().predict(claims.X), claims.more["exposure"]
+    with pytest.warns(rc.RoughcutWarning, match="In row 8, the exposure"):
+        model = learner("poisson").fit(claims.X, claims.y, exposure=years.mask(years.index == 7, 9999))
+    assert model.predict(claims.X).mean() == pytest.approx(clean.mean(), rel=0.05)
+    fleet = np.where(years.index == claims.y.argmax(), 1000, 1)
+    with warnings.catch_warnings(action="error", category=rc.RoughcutWarning):
+        learner("poisson").fit(claims.X, claims.y * fleet, exposure=years * fleet)
+
+
+def test_a_wild_value_stays_out_of_the_intervals_and_is_set_apart_in_the_score():
+    job = patients_job("squared", 300)
+    frame = job.frame.assign(cost=job.y.mask(job.y.index == 7, 1e7))
+    result = rc.fit(frame, "cost", n_jobs=1)
+    estimator = learner("squared", intervals=True).fit(job.X, frame.cost)
+    assert max(own.predict_interval(job.X, 0.99).max() for own in (result.rules, estimator)) < 20
+    assert result.evaluation.score < 0.1 < 0.4 < result.evaluation.tame.score
+    assert "without 1 wild value" in str(result)
+
+
+def test_durations_count_in_days():
+    job = patients_job("survival")
+    model = learner("survival").fit(job.X, job.y.assign(days=pd.to_timedelta(job.y.days, "D")))
+    for times in (pd.to_timedelta([50], "D"), [pd.Timedelta(days=50)], np.array([50], "m8[D]"), 50):
+        assert model.predict_survival(job.X, times) == pytest.approx(job.fit().predict_survival(job.X, [50]))
+
+
+def test_counts_over_an_exposure_are_scored_with_it():
+    job = patients_job("poisson")
+    model = job.fit()
+    assert model.score(job.X, job.y, **job.more) == pytest.approx(r2_score(job.y, model.predict(job.X, **job.more)))
+    with pytest.raises(rc.RoughcutError, match="needs one too"):
+        model.score(job.X, job.y)
+
+
+@each_kind
+def test_a_copy_of_the_target_gets_a_note(kind):
+    job = patients_job(kind)
+    copy = (job.y.days / 30.4).round(1) if kind == "survival" else job.y * (1 + job.X.age * (kind == "poisson"))
+    with pytest.warns(rc.RoughcutWarning, match="all but copied by 'copy'"):
+        learner(kind).fit(job.X.assign(copy=copy), job.y)
+
+
 @pytest.mark.parametrize(("kind", "shift"), [("squared", 0), ("squared", 1e12), ("gamma", 0)])
 @pytest.mark.parametrize("scale", [1e-9, 1e12])
 def test_the_units_of_the_target_do_not_matter(kind, scale, shift):
@@ -178,6 +246,8 @@ def but(value):
         ("survival", np.c_[ONES, np.arange(30) % 3], {}, "3 different values"),
         ("survival", np.c_[ONES, np.arange(30) % 2 + 1], {}, "Say which value"),
         ("survival", np.c_[ONES, 0 * ONES], {}, "No row has the event"),
+        ("survival", {"days": ONES, "alive": np.arange(30) % 2}, {}, "Say which value"),
+        ("survival", {"days": ONES, "died": ["yes", None] * 15}, {}, "only 'yes' and gaps"),
     ],
 )
 def test_bad_targets_are_refused(kind, y, more, message):

@@ -10,7 +10,7 @@ from scipy.special import expit, softmax
 
 import roughcut as rc
 from roughcut.learners.weighted.ordinal import _proportional_odds
-from roughcut.learners.weighted.pool_kernels import add_up_bins, add_up_covers
+from roughcut.learners.weighted.pool_kernels import Solution, add_up_bins, add_up_covers, add_up_grades, move_gains
 from roughcut.rules import Premise
 from roughcut.rules.model.matching import Matcher
 
@@ -138,11 +138,35 @@ def test_the_sums_are_those_of_numpy():
     rng = np.random.default_rng(0)
     codes, covers = rng.integers(0, 4, (3, 101), dtype=np.uint8), rng.integers(0, 2, (5, 101), dtype=np.uint8)
     units = rng.integers(-3, 4, 101, dtype=np.int32)
-    by_bin, by_cover = np.zeros(12, np.int64), np.empty(5, np.int64)
-    add_up_bins(codes, np.array([0, 4, 8]), units, by_bin)
-    add_up_covers(covers, units, by_cover)
+    by_bin = add_up_bins(codes, np.array([0, 4, 8, 12]), units)
     assert by_bin.tolist() == np.concatenate([np.bincount(own, units, 4) for own in codes]).tolist()
-    assert by_cover.tolist() == (covers @ units).tolist()
+    assert add_up_covers(covers, units).tolist() == (covers @ units).tolist()
+    grades = rng.integers(0, 256, (5, 101), dtype=np.uint8)
+    for power in (1, 2):
+        assert add_up_grades(grades, units, power == 2).tolist() == (grades.astype(int) ** power @ units).tolist()
+
+
+@pytest.mark.kernel
+def test_the_gain_of_each_move_is_that_of_fitting_again():
+    rng, ridge, chosen = np.random.default_rng(0), 0.3, [2, 5, 6]
+    columns, targets = np.vstack([np.ones(40), rng.random((8, 40))]), rng.normal(size=40)
+
+    def inverse(terms):
+        return np.linalg.inv(columns[terms] @ columns[terms].T + np.diag([0, *[ridge] * (len(terms) - 1)]))
+
+    def explained(terms):
+        return columns[terms] @ targets @ inverse(terms) @ columns[terms] @ targets
+
+    terms = [0, *chosen]
+    crossed, sizes = columns[terms] @ columns.T, (columns**2).sum(axis=1)
+    coefficients, variances = inverse(terms) @ columns[terms] @ targets, np.diag(inverse(terms))
+    fit = [coefficients, variances, crossed, inverse(terms) @ crossed, columns @ targets, sizes, sizes]
+    gains = np.empty((4, 9))
+    move_gains(Solution(*(own[None].copy() for own in fit)), np.zeros((1, 9)), ridge, 0.0, gains)
+    for line, going in enumerate([*chosen, None]):
+        rest = [term for term in terms if term != going]
+        expected = [explained([*rest, coming]) - explained(rest) for coming in (1, 3, 4, 7, 8)]
+        assert gains[line, [1, 3, 4, 7, 8]] == pytest.approx(expected)
 
 
 def test_directions_follow_the_order_of_two_levels_too():

@@ -12,15 +12,27 @@ from roughcut._core.arrays import Array
 from roughcut.evaluation.interval import UNDEFINED, Estimate, influence_variance, refitted_share, share_interval
 
 # For the lower and the upper end of a cross-validated share of the deviance.
-_DOWNWARD, _UPWARD = 1.2, 1.6
+_DOWNWARD, _UPWARD = 1.5, 1.8
+# Where some fold found no rules, the delivered model may have found none, or as many as explain this many rows' share.
+_ROWS_UNFOUND = 20.0
 # A model that explains nothing still pays for estimating the mean, by about this many rows' share of the deviance.
 _ROWS_OF_DOUBT = 2.0
 
 
 def estimate_explained(
-    left: Array, whole: Array, weights: Array, folds: Array, groups: Array | None, counted: bool, refitted: bool
+    left: Array,
+    whole: Array,
+    weights: Array,
+    folds: Array,
+    groups: Array | None,
+    counted: bool,
+    refitted: bool,
+    is_undecided: bool,
 ) -> Estimate:
-    """The share of the `whole` deviance that is not `left`, from each row's part of both, over all folds' rows."""
+    """The share of the `whole` deviance that is not `left`, from each row's part of both, over all folds' rows.
+
+    It `is_undecided` if some fold's model predicts the same for all its rows.
+    """
     from scipy.special import stdtrit
 
     left, whole = left * weights, whole * weights
@@ -38,6 +50,8 @@ def estimate_explained(
     reach = stdtrit(max(n_degrees, 2.0), 0.975) * math.sqrt(variance) / max(unexplained, 1e-300)
     down, up = (reach * math.sqrt(factor if refitted else 1) for factor in (_DOWNWARD, _UPWARD))
     interval = 1 - unexplained * math.exp(min(down, 50)), 1 - unexplained * math.exp(-up)
+    if refitted and is_undecided:
+        interval = min(interval[0], -2 * _ROWS_OF_DOUBT / n_rows), max(interval[1], min(_ROWS_UNFOUND / n_rows, 0.5))
     return Estimate(by_fold[np.isfinite(by_fold)].tolist(), 1 - unexplained, math.sqrt(variance), interval)
 
 

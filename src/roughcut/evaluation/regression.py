@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from roughcut.evaluation.validated import Validated
 from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
 from roughcut.table.measured import Counts, Measured, Quantity
 from roughcut.table.schema import FEWEST_ROWS
-from roughcut.table.wild_values import Limits
+from roughcut.table.wild_values import tamed
 
 # Another library's model may predict nothing, or less. It counts as predicting this share of the mean.
 _LEAST_SHARE = 1e-6
@@ -37,6 +37,10 @@ class RegressionEvaluation(Validated):
 
     Parameters
     ----------
+    weights, folds, groups, weight_kind, design, validation, reasons, later : object
+        How the model was validated, as in `Evaluation`.
+    n_rules, n_conditions, coverage, seconds, fold_rules : object
+        What each fold learned, as in `Evaluation`.
     target : Quantity or Counts
         What was predicted.
     y : ndarray of shape (n_tested,)
@@ -47,8 +51,6 @@ class RegressionEvaluation(Validated):
         What the mean of the training rows predicts.
     held_intervals : Intervals, default=None
         Those of a model that was scored as it is.
-    **how : dict
-        How it was validated: `weights`, `folds`, `design` and the other fields that `Evaluation` has for that.
     """
 
     target: Measured
@@ -64,7 +66,7 @@ class RegressionEvaluation(Validated):
 
     @property
     def r2(self) -> float:
-        """The share of the squared differences from the tested rows' mean that the predictions explain."""
+        """The share of the squared differences from the tested rows' mean, or mean rate, that is explained."""
         return self._explained(self.predicted, _squared_errors).mean
 
     @property
@@ -101,6 +103,16 @@ class RegressionEvaluation(Validated):
         low, high = self.held_intervals.around(self.predicted, USUAL_LEVEL).T
         return float(np.average((low <= self.y["amount"]) & (self.y["amount"] <= high), weights=self.weights))
 
+    @cached_property
+    def tame(self) -> Self:
+        """The same without the rows whose target is wild, of which one can be nearly all of the score."""
+        rows = tamed(self.y, self.target, self.weights if self._is_counted else np.ones(len(self.y))) == self.y
+        if rows.all():
+            return self
+        fields = {name: getattr(self, name) for name in ("y", "predicted", "baseline", "weights", "folds", "groups")}
+        kept: dict[str, Any] = {name: None if own is None else own[rows] for name, own in fields.items()}
+        return replace(self, **kept)
+
     def intervals(self) -> Intervals | None:
         """Make intervals for new predictions from these errors.
 
@@ -111,7 +123,8 @@ class RegressionEvaluation(Validated):
         """
         if not isinstance(self.target, Quantity):
             return None
-        return Intervals.of(self.y["amount"], self.predicted, self.weights, self._is_counted, self.target.relative)
+        tame = self.tame
+        return Intervals.of(tame.y["amount"], tame.predicted, tame.weights, self._is_counted, self.target.relative)
 
     def bands(self, n_bands: int = 10) -> pd.DataFrame:
         """Set the predictions against the truth, in bands of rows from the lowest prediction to the highest.
@@ -160,8 +173,12 @@ class RegressionEvaluation(Validated):
         mean = exposures * (amounts @ self.weights) / (exposures @ self.weights)
         # The mean of a constant differs from it by rounding.
         whole = deviances(amounts, mean) if np.ptp(amounts / exposures) else np.zeros(len(amounts))
+        rates = predicted / exposures
+        is_undecided = any(
+            np.ptp(own := rates[self.folds == at]) <= 1e-12 * abs(own[0]) for at in np.unique(self.folds)
+        )
         how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_explained(deviances(amounts, predicted), whole, *how)
+        return estimate_explained(deviances(amounts, predicted), whole, *how, is_undecided)
 
     def _error(self, predicted: Array, power: int) -> float:
         return float(np.average(np.abs(self.y["amount"] - predicted) ** power, weights=self.weights) ** (1 / power))
@@ -195,14 +212,10 @@ class RegressionEvaluation(Validated):
         return [*self._without_wild_values(), *rows]
 
     def _without_wild_values(self) -> list[list[str]]:
-        """One such value can be nearly all of the score."""
-        frequencies = self.weights if self._is_counted else np.ones(len(self.y))
-        tame = Limits.of(self.y, frequencies).amounts(self.y) == self.y["amount"]
-        if tame.all():
+        if self.tame is self:
             return []
-        fields = {name: getattr(self, name)[tame] for name in ("y", "predicted", "baseline", "weights", "folds")}
-        score = replace(self, groups=None, **fields).score
-        return [["", text_of("share", score), f"without {counted(int((~tame).sum()), 'wild value')} of the target"]]
+        n_wild = len(self.y) - len(self.tame.y)
+        return [["", text_of("share", self.tame.score), f"without {counted(n_wild, 'wild value')} of the target"]]
 
 
 def _squared_errors(amounts: Array, predicted: Array) -> Array:

@@ -35,24 +35,12 @@ class Evaluation(Validated):
 
     Parameters
     ----------
-    classes : tuple
-        The class labels.
-    y : ndarray of shape (n_tested,)
-        The true class of each tested row, as a position in `classes`.
-    probabilities : ndarray of shape (n_tested, n_classes)
-        The predicted probabilities.
-    predicted : ndarray of shape (n_tested,)
-        The predicted classes, as positions.
     weights : ndarray of shape (n_tested,)
         The weight of each row.
     folds : ndarray of shape (n_tested,)
         The fold in which each row was tested, from 0.
     groups : ndarray of shape (n_tested,), default=None
         A number that rows share if they are one observation: a group, a unit or copies of a row.
-    positive : label, default=None
-        The class to which sensitivity, specificity and the threshold refer.
-    threshold : float, default=None
-        The probability from which the positive class was predicted, or None if the likeliest class was.
     weight_kind : {"counts", "survey"}, default="counts"
         What the weights mean.
     design : str, default=""
@@ -74,6 +62,18 @@ class Evaluation(Validated):
         The mean time of one fit.
     fold_rules : tuple of RuleSet, default=()
         The rules that each fold learned, for our rule learners.
+    classes : tuple
+        The class labels.
+    y : ndarray of shape (n_tested,)
+        The true class of each tested row, as a position in `classes`.
+    probabilities : ndarray of shape (n_tested, n_classes)
+        The predicted probabilities.
+    predicted : ndarray of shape (n_tested,)
+        The predicted classes, as positions.
+    positive : label, default=None
+        The class to which sensitivity, specificity and the threshold refer.
+    threshold : float, default=None
+        The probability from which the positive class was predicted, or None if the likeliest class was.
     """
 
     classes: tuple[Label, ...]

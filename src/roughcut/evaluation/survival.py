@@ -34,12 +34,14 @@ class SurvivalEvaluation(Validated):
 
     Parameters
     ----------
+    weights, folds, groups, weight_kind, design, validation, reasons, later : object
+        How the model was validated, as in `Evaluation`.
+    n_rules, n_conditions, coverage, seconds, fold_rules : object
+        What each fold learned, as in `Evaluation`.
     y : ndarray of shape (n_tested,)
         Records of each tested row's event, as an `amount` of 1 or 0, and of its time, as its `exposure`.
     predicted : ndarray of shape (n_tested,)
         The predicted risks.
-    **how : dict
-        How it was validated: `weights`, `folds`, `design` and the other fields that `Evaluation` has for that.
     """
 
     y: Array
@@ -104,8 +106,10 @@ class SurvivalEvaluation(Validated):
         return [["", "0.500", "is what the same risk for all gives"]]
 
     def _details(self) -> Iterator[Section]:
-        shares, end = np.array([0.2, 0.4, 0.7]), self._last_time or 1.0
-        times = short_decimals(end * shares * 0.8, end * shares * 1.2)
+        # Round times near those by which a quarter, half and most of the events have come.
+        ended = self.y["exposure"][self.y["amount"] > 0]
+        near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])
+        times = np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf)))
         curves, rows = (
             self.curves(3, times),
             [["predicted risk", "rows", "events", *(f"at {exact(at)}" for at in times)]],

@@ -24,6 +24,9 @@ def summary(model: RuleSet, result: Validated | None, attributes: list[str]) -> 
         opening += f" They rest most on {', '.join(firsts)}{' and ' * bool(firsts)}{last}."
     if result is None:
         return [opening, "These rules have not been tested on new rows, so nothing here says how well they predict."]
+    if isinstance(result, RegressionEvaluation) and result.tame is not result:
+        n_wild, result = len(result.y) - len(result.tame.y), result.tame
+        opening += f" The next paragraph and the plots leave out {counted(n_wild, 'wild value')} of the target."
     (low, high), chance = result.score_interval, result.measure.chance
     sentences = [
         _achievement(result),
@@ -39,6 +42,7 @@ def cards(model: RuleSet, result: Validated) -> list[Card]:
     found = [_score_card(name, result), *([_score_card(f"{name} on later rows", result.later)] if result.later else [])]
     if isinstance(result, RegressionEvaluation):
         rival = result.measure.rival
+        found += [] if result.tame is result else [_score_card(f"{name} without wild values", result.tame)]
         found.append(
             Card("Root mean squared error", figure(result.rmse), f"{rival} gives {figure(result.baseline_rmse)}")
         )

@@ -7,7 +7,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut.table.cases import Cases
 from roughcut.table.column import Column
-from roughcut.table.measured import Measured, Survival
+from roughcut.table.measured import Counts, Measured, Quantity, Survival
 from roughcut.table.screening import glance_rows
 
 # A column can match the target by chance, unless there are this many rows, and this many outside the largest class.
@@ -18,35 +18,48 @@ _EXPLAINED = 0.85
 # A column with more values than this for each class is a measurement, not the target under other names.
 _VALUES_PER_CLASS = 3
 # The squared correlation of ranks that a copy of a measured target reaches.
-_SAME_ORDER = 0.995
+_SAME_ORDER = 0.99
 
 
 def copies_of_target(cases: Cases, kept: Collection[int]) -> list[str]:
     """The names of such columns, apart from those at the `kept` positions. A table's only column is no suspect."""
     rows = glance_rows(len(cases))
     y, n_strata = cases.strata[rows], cases.target.n_strata
+    if isinstance(cases.target, Counts):  # A cost is known for just the rows with a claim.
+        y, n_strata = (cases.y["amount"][rows] > 0).astype(np.intp), 2
     if len(cases.table.columns) < 2 or len(y) < _LEAST_ROWS:
         return []
-    is_varied = len(y) - np.bincount(y).max() >= _LEAST_OTHERS
+    # The bands of a number are no classes that a column could copy.
+    is_varied = not isinstance(cases.target, Quantity) and len(y) - np.bincount(y).max() >= _LEAST_OTHERS
+
+    ranks = (
+        _ranks(cases.y[rows]["exposure" if isinstance(cases.target, Survival) else "amount"])
+        if isinstance(cases.target, Measured)
+        else None
+    )
 
     def is_copy(column: Column) -> bool:
-        if isinstance(cases.target, Measured) and _follows(column, cases.y[rows], cases.target):
+        if ranks is not None and _follows(column, ranks):
             return True
         return is_varied and _explained(column, y, n_strata) >= _EXPLAINED
 
     return [column.name for at, column in enumerate(cases.table) if at not in kept and is_copy(column.take(rows))]
 
 
-def _follows(column: Column, y: Array, target: Measured) -> bool:
+def _follows(column: Column, ranks: Array) -> bool:
     """Whether it puts the rows in nearly the order of their quantities, counts or times, as their logarithms would."""
     if not column.attribute.on_scale or column.missing.any():
         return False
-    measured = y["exposure" if isinstance(target, Survival) else "amount"]
-    return bool(_squared_correlation(_ranks(column.values), _ranks(measured)) >= _SAME_ORDER)
+    parts = (slice(_LEAST_ROWS), slice(None))  # The first rows rule out nearly every column.
+    return all(
+        _squared_correlation(_ranks(column.values[own]), ranks[own]) >= least
+        for own, least in zip(parts, (0.5, _SAME_ORDER), strict=True)
+    )
 
 
 def _ranks(values: Array) -> Array:
-    return np.unique(values, return_inverse=True)[1]
+    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (np.cumsum(counts) - counts / 2)[position]
 
 
 def _squared_correlation(first: Array, second: Array) -> float:

@@ -1,5 +1,6 @@
 """Reading the columns of a measured target, with errors that name the row."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
@@ -17,6 +18,9 @@ from roughcut.table.target import name_of
 _LARGEST = 1e100
 _EVENT_WORDS = {"1", "true", "yes", "y", "event", "dead", "died", "death", "deceased", "failed", "failure"}
 _CENSORED_WORDS = {"0", "false", "no", "n", "censored", "censor", "alive", "living"}
+_OPPOSITE_NAME = re.compile(r"(?i)((is|was|still)[ _]?)?(censored|alive|survived|living)")
+# More gaps than this share, beside nothing but events, may be the censored cases.
+_USUAL_GAPS = 0.02
 _SECONDS_PER_DAY = 86_400
 
 
@@ -67,9 +71,14 @@ def read_events(column: pd.Series, occurred: Label | None) -> tuple[Array, Label
     if len(set(words)) > 2:
         raise RoughcutError(
             f"The event{_named(column)} has {len(labels):,} different values: {listing(labels)}. It needs two, one "
-            "for an event and one for a case that was last seen without it. The time comes first, and then the event."
+            "for an event and one for a case that was last seen without it. In Python's y, the time comes first."
         )
     event_word = _event_word(words, labels, occurred, column)
+    if set(words) == {event_word} and (codes < 0).mean() > _USUAL_GAPS:
+        raise RoughcutError(
+            f"The event{_named(column)} holds only {labels[0]!r} and gaps. If the gaps are cases without the event, "
+            "fill them with 0 or no. Otherwise leave their rows out."
+        )
     events = np.array([*(float(word == event_word) for word in words), np.nan])[codes]
     return events, labels[words.index(event_word)] if event_word in words else occurred
 
@@ -84,7 +93,11 @@ def _event_word(words: list[str], labels: tuple[Label, ...], occurred: Label | N
         if len(set(words)) > 1:
             raise unknown_name("value of the event called", occurred, labels)
         return None
-    if len(events) < 2 and not unclear and (events or len(set(words)) < 2):
+    # In a column called 'alive', a yes or a 1 may mean either.
+    is_turned = (
+        stated is None and _OPPOSITE_NAME.fullmatch(name_of(column) or "") and not {"dead", "alive"} & set(words)
+    )
+    if len(events) < 2 and not unclear and not is_turned and (events or len(set(words)) < 2):
         return next(iter(events), None)
     # R codes an event as 2 beside a 1, and other programs the other way round, so numbers are never guessed.
     if len(unclear) == 1 < len(set(words)) and all(isinstance(label, str) for label in labels):

@@ -1,13 +1,12 @@
 """A handful of values of a measured target that lie far beyond all others, as a slip of a few digits does."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.table.measured import rates_of
+from roughcut.table.measured import Counts, Quantity, outcomes, rates_of
+from roughcut.table.target import Target
 
 # More rows than this could have a rule of their own. A wild value is also at most this share of the rows.
 _MOST_WILD, _WILD_SHARE = 4, 0.1
@@ -15,23 +14,31 @@ _MOST_WILD, _WILD_SHARE = 4, 0.1
 _WILD_FACTOR = 5.0
 
 
-@dataclass(frozen=True)
-class Limits:
-    """The least and the greatest amount to learn from. Over a large exposure, the `highest_rate` allows more."""
+def tamed(y: Array, target: Target, frequencies: Array) -> Array:
+    """The outcomes, with each wild value drawn in to the nearest of the others. Times count by rank, and stay."""
+    if isinstance(target, Counts) and target.exposed:
+        return _tamed_counts(y, frequencies)
+    if not isinstance(target, Quantity | Counts):
+        return y
+    amounts = np.clip(y["amount"], *_tame_range(y["amount"], frequencies))
+    if isinstance(target, Quantity) and target.relative:  # There, a hundredth is as far out as a hundred times.
+        logs = np.log(amounts)
+        is_tame = logs >= _tame_range(logs, frequencies)[0]
+        amounts = np.maximum(amounts, amounts[is_tame].min())
+    return outcomes(amounts, 1.0)
 
-    low: float = -math.inf
-    high: float = math.inf
-    highest_rate: float = -math.inf
 
-    @classmethod
-    def of(cls, y: Array, frequencies: Array) -> Self:
-        low, high = _tame_range(y["amount"], frequencies)
-        has_exposures = (y["exposure"] != 1).any()
-        return cls(-math.inf, high, _tame_range(rates_of(y), frequencies)[1]) if has_exposures else cls(low, high)
-
-    def amounts(self, y: Array) -> Array:
-        """With each wild one drawn in to the nearest of the others."""
-        return np.clip(y["amount"], self.low, np.maximum(self.high, self.highest_rate * y["exposure"]))
+def _tamed_counts(y: Array, frequencies: Array) -> Array:
+    """A large count over a large exposure is a large unit, and no slip."""
+    (_, most), (_, longest), (_, highest) = (
+        _tame_range(own, frequencies) for own in (y["amount"], y["exposure"], rates_of(y))
+    )
+    largest_rate = 0.0 if math.isinf(highest) else highest
+    amounts = np.minimum(y["amount"], np.maximum(most, largest_rate * y["exposure"]))
+    is_long = y["exposure"] > longest
+    usual_rate = y["amount"][~is_long].sum() / y["exposure"][~is_long].sum()
+    is_unit = is_long & (y["amount"] * _WILD_FACTOR > usual_rate * y["exposure"])
+    return outcomes(np.where(is_unit, y["amount"], amounts), np.where(is_long & ~is_unit, longest, y["exposure"]))
 
 
 def _tame_range(values: Array, frequencies: Array) -> tuple[float, float]:

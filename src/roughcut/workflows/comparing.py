@@ -5,11 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from roughcut._core.errors import note
+import numpy as np
+
+from roughcut._core.errors import RoughcutError, note
 from roughcut.evaluation import Comparison, compare
 from roughcut.evaluation.compared import one_kind
 from roughcut.formats.options import ReadOptions
 from roughcut.table.measured import with_exposure
+from roughcut.table.measured_reading import read_events, read_numbers
 from roughcut.workflows.labelled import Labelled, read_training
 from roughcut.workflows.roles import Roles
 
@@ -18,7 +21,13 @@ _USUAL_FOR_OTHERS = ["weighted", "tree", "linear", "boosting"]
 
 
 def compare_files(
-    methods: list[str], paths: list[str], options: ReadOptions, roles: Roles, targets: Sequence[str], **keywords: Any
+    methods: list[str],
+    paths: list[str],
+    options: ReadOptions,
+    roles: Roles,
+    targets: Sequence[str],
+    positive: str | None,
+    **keywords: Any,
 ) -> Comparison:
     """`compare`, with its `keywords`. Each file's target is the first of `targets` that it has."""
     short_names = [Path(path).name for path in paths]
@@ -31,7 +40,7 @@ def compare_files(
             note(f"The target of {name}: {rows.why}")
     return compare(
         methods or _USUAL_METHODS.get(kind.task, _USUAL_FOR_OTHERS),
-        {name: (rows.X, _outcomes(rows), rows.groups) for name, rows in tables.items()},
+        {name: (rows.X, _outcomes(rows, positive), rows.groups) for name, rows in tables.items()},
         loss={"number": roles.loss or "squared", "counts": "poisson"}.get(kind.task),
         keep_columns=sorted({name for rows in read for name in rows.keep_columns}),
         keep_classes=any(rows.keep_classes for rows in read),
@@ -39,6 +48,10 @@ def compare_files(
     )
 
 
-def _outcomes(rows: Labelled) -> Any:
-    """Numbers that the user has called classes stay so."""
+def _outcomes(rows: Labelled, positive: str | None) -> Any:
+    """Numbers that the user has called classes stay so. `positive` is the value that marks an event."""
+    if rows.event is not None:
+        return np.column_stack([read_numbers(rows.y, "time"), read_events(rows.event, positive)[0]])
+    if positive is not None:
+        raise RoughcutError("In compare, --positive names the value that marks an event. Give --event with it.")
     return rows.y.astype("category") if rows.keep_classes else with_exposure(rows.outcomes, rows.exposure)

@@ -19,10 +19,10 @@ def chosen_kind(y: pd.Series, roles: Roles, stated_type: str | None) -> Target:
         raise RoughcutError(f"The target {y.name!r} cannot be both {stated.kind} and of the type {stated_type}.")
     if stated is not None or stated_type is not None:
         return stated or (Quantity() if stated_type == "number" else Classes())
-    if y.dtype.kind in "iu":
-        return Quantity() if y.nunique() > MOST_NUMBERED_CLASSES else Classes()
-    is_one_number = y.dtype.kind == "f" and y.nunique() == 1
-    return Quantity() if y.dtype.kind == "m" or is_one_number or looks_continuous(y) else Classes()
+    if y.dtype.kind == "m" or (y.dtype.kind in "iuf" and y.nunique() == 1 and y.max() not in (0, 1)):
+        return Quantity()
+    is_number = y.nunique() > MOST_NUMBERED_CLASSES if y.dtype.kind in "iu" else looks_continuous(y)
+    return Quantity() if is_number else Classes()
 
 
 def why_chosen(y: pd.Series, kind: Target, roles: Roles, stated_type: str | None) -> str:
@@ -34,7 +34,11 @@ def why_chosen(y: pd.Series, kind: Target, roles: Roles, stated_type: str | None
         remedy = f"If it is a number, give --type {y.name}=number; if a count, --loss poisson."
         return f"Its {n_values} values were taken for classes. {remedy}" if n_values > 2 else ""
     remedy = f"If they are classes, give --type {y.name}=category; if counts, --loss poisson."
-    return f"Its {n_values:,} whole values were taken for a number. {remedy}" if y.dtype.kind in "iu" else ""
+    return (
+        f"Its {n_values:,} whole values were taken for a number. {remedy}"
+        if y.dtype.kind in "iu" and n_values > 1
+        else ""
+    )
 
 
 def _stated_kind(roles: Roles) -> Target | None:

@@ -67,13 +67,13 @@ class Rounding:
 
 @dataclass(frozen=True)
 class Support:
-    """The fewest rows that a rule may have `inside`, and `outside` unless it is a slope that covers all."""
+    """The fewest rows that a rule may have `inside`, and `outside` unless it is a slope, which still varies."""
 
     inside: float
     outside: float
 
-    def allows(self, support: float, n_rows: float) -> bool:
-        left_out = n_rows - support if n_rows - support > _ROUNDING * n_rows else math.inf
+    def allows(self, support: float, n_rows: float, is_slope: bool) -> bool:
+        left_out = math.inf if is_slope else n_rows - support
         return support >= self.inside * (1 - _ROUNDING) and left_out >= self.outside * (1 - _ROUNDING)
 
 
@@ -118,7 +118,7 @@ def sum_of(terms: list[Term], link: Link, cases: Cases, support: Support, roundi
             weights[outputs.index(term.label)] += term.weight
         scores = rounding.rounded(weights, slope)
         summary = cases.target.summary(tally, _about(own, scores, link))
-        if any(term.kept for term in own) or (scores.any() and support.allows(summary.support, n_rows)):
+        if any(term.kept for term in own) or (scores.any() and support.allows(summary.support, n_rows, bool(slope))):
             rules.append(Rule(Premise(own[0].conditions), tuple(scores), summary, slope))
         else:
             # Its support was estimated from a sample, or it leaves out too few. The base takes over its mean effect.

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class Axis:
             partition = replace(
                 partition, cuts=_cuts_apart(below, [*beside_crowds, *wanted], exact_cuts, task.grain.apart)
             )
-            codes = partition.codes(Column(partition.attribute, values)).astype(np.uint8)
+            codes = _recoded(bins.partitions[at], codes, partition, values)
         numbers = values if partition.attribute.kind == "number" else None
         sizes = np.bincount(codes, support, partition.n_parts + 1)
         return cls(partition, codes, sizes, int(bins.table.direction[at]), numbers, bins.movable[at])
@@ -58,6 +59,11 @@ class Axis:
     @property
     def n_bins(self) -> int:
         return self.partition.n_parts
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it holds whole numbers, between which its cuts may move."""
+        return self.movable and self.numbers is not None and not (self.numbers > np.floor(self.numbers)).any()
 
     def nearest(self, partition: Partition, allowed: Array, fine_support: Array) -> Array:
         """Which coarse bins come nearest to the `allowed` bins of a finer partition, whose bins have that support."""
@@ -72,6 +78,12 @@ class Axis:
             first, last = (np.abs(edges - fine_edges[end]).round(6).argmin() for end in (inside[0], inside[-1] + 1))
             found[first:last] = True
         return found
+
+
+def _recoded(fine: Partition, codes: Array, coarse: Partition, values: Array) -> Array:
+    if not set(coarse.cuts.tolist()) <= set(fine.cuts.tolist()):
+        return coarse.codes(Column(coarse.attribute, values)).astype(np.uint8)
+    return np.append(np.searchsorted(coarse.cuts, [*fine.cuts, np.inf]), coarse.n_parts).astype(np.uint8).take(codes)
 
 
 def _cuts_apart(below: dict[float, float], wanted: Sequence[float], exact_cuts: Sequence[float], apart: float) -> Array:

@@ -4,24 +4,24 @@ Step rules spend most of their conditions on imitating smooth effects, and which
 sample. So the rules are chosen again from a `pool`, at a price for each condition, to follow the same targets.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.weighted.crossing import crossed_entries
+from roughcut.learners.weighted.crossing import cross
 from roughcut.learners.weighted.effects import Effect, Fitted
-from roughcut.learners.weighted.pool import Pool
 from roughcut.learners.weighted.pooling import Found, Pooling
 from roughcut.learners.weighted.records import Shape
 from roughcut.learners.weighted.routes import Learned
 from roughcut.learners.weighted.selection import Penalty, Selection
-from roughcut.learners.weighted.stepwise import Approximation, choose
+from roughcut.learners.weighted.stepwise import Approximation, Stepwise
 from roughcut.learners.weighted.task import Candidate, Task
 
-# The deviance that a condition must gain: against a teacher's predictions, and against the targets themselves.
-_PRICES = {"distilled": 0.8, "direct": 3.0}
+# The deviance that a condition must gain against a teacher's predictions. See `Grain` for the other prices.
+_STUDENT_PRICE = 0.8
+# The routes whose rules are not meant to be exact.
+_INEXACT = ("distilled", "direct")
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
 # explains again what the others do, so the share counts for this much.
 _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
@@ -34,15 +34,6 @@ _RIDGE = 0.2
 # The search for what the first choice has left has this many random starts, and pays this many times the price for a
 # later condition, so that it proposes short rules.
 _STARTS, _SEARCH_FACTOR = 10, 2
-
-
-@dataclass(frozen=True)
-class _Compact:
-    """Each output's rules, their `positions` in the pool, and the `price` that they pay together."""
-
-    outputs: list[Fitted]
-    positions: list[int]
-    price: float
 
 
 def as_found(selection: Selection) -> Fitted:
@@ -67,7 +58,7 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
         return original
     max_rules = int(min(max_rules, sum(own.earned for own in outputs if own.route != "none")))
     found = [
-        Found(own.selection.task.bins, rule.shape, is_exact=own.route not in _PRICES)
+        Found(own.selection.task.bins, rule.shape, is_exact=own.route not in _INEXACT)
         for own in outputs
         for rule in own.selection.rules
         if rule.shape
@@ -75,41 +66,37 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
 
     pooling = Pooling(original[0], found, slopes)
 
-    def chosen_beside(around: list[Fitted], penalty: Penalty) -> _Compact:
-        return _chosen(pooling.pool, around, ways, penalty, max_rules)
+    def chosen_beside(around: list[Fitted], penalty: Penalty) -> Stepwise:
+        stepwise = Stepwise(pooling.pool, _approximation(around), np.array(ways), penalty, max_rules).improve()
+        if rounds := around[0].task.grain.crossings:
+            cross(stepwise, rounds)
+        return stepwise
 
-    def crossed(found: _Compact, penalty: Penalty) -> _Compact:
-        for _ in range(selections[0].task.grain.crossings):
-            pooling.pool.add(crossed_entries(pooling.pool, found.positions, found.outputs[0], penalty.later))
-            before, found = found, _chosen(pooling.pool, found.outputs, ways, penalty, max_rules, found.positions)
-            if found.positions == before.positions:
-                break
-        return found
-
-    if all(own.route not in _PRICES for own in outputs):
+    if all(own.route not in _INEXACT for own in outputs):
         # Significant rules may be exact, which the approximation does not see. They stand unless they are beaten.
         penalty, n_kept = selections[0].penalty, len(selections[0].task.kept)
-        rival = crossed(chosen_beside(original, penalty), penalty)
-        rivals_cost = sum(own.fit.deviance for own in rival.outputs) + rival.price + penalty.price(n_kept, n_kept)
+        chosen = chosen_beside(original, penalty)
+        rivals = _fitted(chosen, original, ways, penalty)
+        rivals_cost = sum(own.fit.deviance for own in rivals) + chosen.price + penalty.price(n_kept, n_kept)
         stand = sum(selection.penalised_deviance for selection in selections) <= rivals_cost + penalty.later / 2
-        return original if stand and sum(len(own.effects) for own in original) <= max_rules else rival.outputs
+        return original if stand and sum(len(own.effects) for own in original) <= max_rules else rivals
+
     price = _price(outputs)
     penalty = Penalty(_RIDGE, first=price, later=price)
-    chosen = chosen_beside(original, penalty)
-    first = chosen.outputs
+    found_first = _fitted(chosen_beside(original, penalty), original, ways, penalty)
     if len(outputs) > 1:  # Each class has brought rules of its own, so the pool is rich already.
-        return list(map(_with_less_shrinkage, first, outputs))
-    if selections[0].task.grain.crossings:
-        last = crossed(chosen, penalty).outputs[0]
-    else:
-        # The search found its rules without slopes beside them. Now it can see which interactions are real.
-        search, proposing = selections[0], replace(penalty, later=_SEARCH_FACTOR * price)
-        shapes = search.shapes_beside(first[0].fit.predictions, proposing, _STARTS)
-        pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
-        last = chosen_beside(first, penalty).outputs[0]
-    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * last.fit.deviance:
+        return list(map(_with_less_shrinkage, found_first, outputs))
+    [compacted], search = found_first, selections[0]
+    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * compacted.fit.deviance:
         return original
-    return [_with_less_shrinkage(last, outputs[0])]
+    if not search.task.grain.crossings:
+        # The search found its rules without slopes beside them. Now it can see which interactions are real.
+        shapes = search.shapes_beside(
+            compacted.fit.predictions, replace(penalty, later=_SEARCH_FACTOR * price), _STARTS
+        )
+        pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
+        [compacted] = _fitted(chosen_beside(found_first, penalty), found_first, ways, penalty)
+    return [_with_less_shrinkage(compacted, outputs[0])]
 
 
 def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:
@@ -121,29 +108,27 @@ def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:
     return Fitted.of(replace(fitted.task, targets=targets), fitted.effects, fitted.fit.coefficients, fitted.ridge)
 
 
-def _chosen(
-    pool: Pool, around: list[Fitted], ways: list[int], penalty: Penalty, max_rules: int, start: Sequence[int] = ()
-) -> _Compact:
-    prices = np.array([penalty.price(entry.length, 1) for entry in pool.entries])
-    chosen = choose(pool, _approximation(around), np.array(ways), prices, penalty.ridge, max_rules, start)
-    kept = [effect for effect in around[0].effects if effect.kept]
+def _fitted(chosen: Stepwise, around: list[Fitted], ways: list[int], penalty: Penalty) -> list[Fitted]:
+    """Each output's weights for the chosen entries, by its own loss."""
+    pool, worth, kept = chosen.pool, chosen.worth, [effect for effect in around[0].effects if effect.kept]
     effects = [*kept, *(pool.tests.effect(pool.entries[at]) for at in chosen.positions[len(kept) :])]
-    has_weight = (chosen.worth >= _WEIGHT_SHARE * penalty.later) | (chosen.worth == chosen.worth.max(axis=0))
+    has_weight = (worth >= _WEIGHT_SHARE * penalty.later) | (worth == worth.max(axis=0))
     outputs = []
     for output, way in enumerate(ways):
         own = np.flatnonzero(has_weight[output])
         turned = [replace(effects[at], sign=way * effects[at].sign) for at in own]
-        weights = chosen.coefficients[output, [0, *(own + 1)]]
-        outputs.append(Fitted.of(around[output].task, turned, weights, penalty.ridge))
-    return _Compact(outputs, chosen.positions[len(kept) :], float(prices[chosen.positions[len(kept) :]].sum()))
+        start = chosen.fit.coefficients[output, [0, *(own + 1)]]
+        outputs.append(Fitted.of(around[output].task, turned, start, penalty.ridge))
+    return outputs
 
 
 def _price(outputs: list[Learned]) -> float:
-    least = max(_PRICES.get(own.route, 0.0) for own in outputs)
+    grain = outputs[0].selection.task.grain
+    least = grain.direct_price if any(own.route == "direct" for own in outputs) else _STUDENT_PRICE
     explained = sum(own.selection.task.null_deviance - own.selection.fit.deviance for own in outputs)
     if len(outputs) > 1:
         least, explained = least * _SHARED_FACTOR, explained * _SHARED_SHARE
-    return round(max(least, outputs[0].selection.task.grain.share_price * explained), 4)
+    return round(max(least, grain.share_price * explained), 4)
 
 
 def _approximation(outputs: list[Fitted]) -> Approximation:

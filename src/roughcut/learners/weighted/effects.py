@@ -57,6 +57,6 @@ def slope_between(name: str, low: float, high: float, is_whole: bool) -> Slope:
     return Slope(name, low, high, max(per, 1.0) if is_whole else per)
 
 
-def shares_of(slope: Slope, values: Array) -> Array:
-    """How far along the slope each value lies, from 0 to 1."""
-    return slope.amounts(values) * (slope.per / (slope.high - slope.low))
+def shares_between(values: Array, low: float | Array, high: float | Array) -> Array:
+    """How far along a slope each value lies, from 0 to 1. A gap has 0."""
+    return np.asarray((np.minimum(np.fmax(values, low), high) - low) / (high - low))

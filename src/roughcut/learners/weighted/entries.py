@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.coarse import Axis
-from roughcut.learners.weighted.effects import Effect, shares_of
+from roughcut.learners.weighted.effects import Effect, shares_between, slope_between
+from roughcut.learners.weighted.pool_kernels import GRADES
 from roughcut.learners.weighted.rule_kernels import MOST_CATEGORIES
 from roughcut.learners.weighted.task import Task
-from roughcut.rules import Condition, Slope
+from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 
 # A range with two ends is charged as this many conditions, and each further category of a set as this many.
@@ -20,18 +24,21 @@ _BAND_LENGTH, _CATEGORY_LENGTH = 2.0, 0.15
 Test = tuple[int, bytes]
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A rule of the pool. `sign` is that of its weight, for an output that must follow the directions.
+class Ramp(NamedTuple):
+    """A slope on the axis at this position. Its rule's test on that axis is where it starts."""
 
-    If it has a `slope`, its test on the axis `slope_axis` is where that starts.
-    """
+    axis: int
+    low: float
+    high: float
+
+
+class Entry(NamedTuple):
+    """A rule of the pool. `sign` is that of its weight, for an output that must follow the directions."""
 
     tests: tuple[Test, ...]
     length: float
     sign: int = 0
-    slope: Slope | None = None
-    slope_axis: int | None = None
+    ramp: Ramp | None = None
 
 
 @dataclass(frozen=True)
@@ -48,65 +55,78 @@ class Tests:
     def __init__(self, task: Task, axes: list[Axis]) -> None:
         self.task, self.axes = task, axes
         self._holds: dict[Test, Array] = {}
+        self._bits: dict[Test, int] = {}
         self._charges: dict[Test, _Charge] = {}
+        self._opposites: dict[Test, Test] = {}
+        self._shares: dict[Ramp, Array] = {}
+        self._least_each = float(task.support.min())
 
-    def entry(self, tests: tuple[Test, ...], slope: Slope | None = None, slope_axis: int | None = None) -> Entry | None:
+    def entry(self, tests: tuple[Test, ...], ramp: Ramp | None = None) -> Entry | None:
         """None if no sign of its weight keeps the directions, or if a set of categories would be too long."""
-        charges = [self._charge(test) for test in tests]
-        if slope_axis is not None and self.axes[slope_axis].direction:  # Also if it starts below the first cut.
-            charges.append(_Charge(0.0, (self.axes[slope_axis].direction,)))
-        length, signs = sum(own.length for own in charges), {sign for own in charges for sign in own.signs}
-        return None if len(signs) > 1 or length == math.inf else Entry(tests, length, sum(signs), slope, slope_axis)
+        # A slope follows its column's direction, also if it starts below the first cut.
+        length, signs = 0.0, {self.axes[ramp.axis].direction} - {0} if ramp else set()
+        for test in tests:
+            charge = self._charges.get(test) or self._charge(test)
+            length += charge.length
+            signs.update(charge.signs)
+        return None if len(signs) > 1 or length == math.inf else Entry(tests, length, sum(signs), ramp)
 
-    def rows(self, test: Test) -> Array:
+    def amounts(self, entry: Entry) -> Array:
+        """For each row, exactly."""
+        return self._cover(entry) * self._shares_of(entry.ramp) if entry.ramp else self._cover(entry)
+
+    def bytes_by_row(self, entries: list[Entry]) -> Array:
+        """Their covers, or their slopes' amounts in `GRADES`."""
+        ramps = {entry.ramp for entry in entries if entry.ramp}
+        grades = {ramp: np.rint(self._shares_of(ramp) * GRADES).astype(np.uint8) for ramp in ramps}
+        found = np.empty((len(entries), len(self.task.targets)), dtype=np.uint8)
+        for own, entry in zip(found, entries, strict=True):
+            np.multiply(self._cover(entry).view(np.uint8), grades[entry.ramp] if entry.ramp else 1, out=own)
+        return found
+
+    def effect(self, entry: Entry) -> Effect:
+        conditions = {test[0]: self._condition(test) for test in entry.tests}
+        if entry.ramp is None:
+            return Effect(tuple(conditions.values()), self.amounts(entry), entry.sign)
+        axis, attribute = self.axes[entry.ramp.axis], self.axes[entry.ramp.axis].partition.attribute
+        conditions[entry.ramp.axis] = Condition(attribute, low=entry.ramp.low)
+        slope = slope_between(attribute.name, entry.ramp.low, entry.ramp.high, axis.is_whole)
+        return Effect(tuple(conditions.values()), self.amounts(entry), entry.sign, slope)
+
+    def earns_its_conditions(self, entry: Entry) -> bool:
+        """Whether they leave enough rows, and each turns some away, but for the start of a slope."""
+        bits = [self._as_bits(test) for test in entry.tests]
+        n_covered, share = reduce(and_, bits).bit_count(), self.task.grain.turned_away
+        for at, test in enumerate(entry.tests):
+            n_without = reduce(and_, bits[:at] + bits[at + 1 :]).bit_count()
+            if n_without - n_covered <= share * n_without and not (entry.ramp and entry.ramp.axis == test[0]):
+                return False
+        if n_covered * self._least_each >= self.task.min_support:
+            return n_covered > 0
+        return bool(self.task.support[self._cover(entry)].sum() >= self.task.min_support)
+
+    def opposite(self, test: Test) -> Test:
+        if test not in self._opposites:
+            self._opposites[test] = test[0], opposites(self.axes[test[0]], allowed_bins(test)[None]).tobytes()
+        return self._opposites[test]
+
+    def _rows(self, test: Test) -> Array:
         if test not in self._holds:
             self._holds[test] = allowed_bins(test).take(self.axes[test[0]].codes)
         return self._holds[test]
 
-    def amounts(self, entry: Entry) -> Array:
-        """For each row, exactly."""
-        cover = np.logical_and.reduce([self.rows(test) for test in entry.tests])
-        if entry.slope is None or entry.slope_axis is None:
-            return np.asarray(cover)
-        return np.asarray(cover * shares_of(entry.slope, np.asarray(self.axes[entry.slope_axis].numbers)))
+    def _as_bits(self, test: Test) -> int:
+        if test not in self._bits:
+            self._bits[test] = int.from_bytes(np.packbits(self._rows(test)).tobytes())
+        return self._bits[test]
 
-    def effect(self, entry: Entry) -> Effect:
-        conditions = tuple(
-            Condition(self.axes[test[0]].partition.attribute, low=entry.slope.low)
-            if entry.slope and test[0] == entry.slope_axis
-            else self._condition(test)
-            for test in entry.tests
-        )
-        return Effect(conditions, self.amounts(entry), entry.sign, entry.slope)
+    def _cover(self, entry: Entry) -> Array:
+        return reduce(and_, map(self._rows, entry.tests))
 
-    def is_enough(self, support: float) -> bool:
-        return support > 0 and support >= self.task.min_support
-
-    def earn_their_places(self, tests: tuple[Test, ...], but_on: int | None = None) -> bool:
-        """Whether they leave enough rows, and each turns some away, `but_on` the axis of a slope."""
-        holds = np.array([self.rows(test) for test in tests])
-        n_failed = len(tests) - holds.sum(axis=0, dtype=np.uint8)
-        cover, nearly = n_failed == 0, n_failed == 1
-        n_covered = np.count_nonzero(cover)
-        fewest = min(
-            np.count_nonzero(nearly & ~own) for test, own in zip(tests, holds, strict=True) if test[0] != but_on
-        )
-        if not n_covered or fewest <= self.task.grain.turned_away * (n_covered + fewest):
-            return False
-        return not self.task.min_support or self.is_enough(self.task.support[cover].sum())
-
-    def opposite(self, test: Test) -> Test:
-        """The test itself if one condition cannot say the opposite, as of a range with two ends."""
-        axis, allowed = self.axes[test[0]], allowed_bins(test)
-        if axis.partition.attribute.on_scale and allowed[:-1].any() and not (allowed[0] or allowed[-2]):
-            return test
-        return test[0], np.append(~allowed[:-1], ~allowed[-1] & (axis.support[-1] > 0)).tobytes()
-
-    def smaller_side(self, test: Test) -> Test:
-        """A condition that most rows meet is better said of the few that do not, so that the base is the usual case."""
-        support, opposite = self.axes[test[0]].support, self.opposite(test)
-        others = support[allowed_bins(opposite)].sum()
-        return opposite if others < support[allowed_bins(test)].sum() and self.is_enough(others) else test
+    def _shares_of(self, ramp: Ramp) -> Array:
+        if ramp not in self._shares:
+            self._shares[ramp] = shares_between(np.asarray(self.axes[ramp.axis].numbers), ramp.low, ramp.high)
+        return self._shares[ramp]
 
     def _condition(self, test: Test) -> Condition:
         allowed = allowed_bins(test)
@@ -133,3 +153,11 @@ class Tests:
 
 def allowed_bins(test: Test) -> Array:
     return np.frombuffer(test[1], dtype=bool)
+
+
+def opposites(axis: Axis, sets: Array) -> Array:
+    """For each set of allowed bins, the others; or itself if one condition cannot say those, as of a range."""
+    others = ~sets
+    others[:, -1] &= axis.support[-1] > 0
+    is_band = sets[:, :-1].any(axis=1) & ~sets[:, 0] & ~sets[:, -2] & axis.partition.attribute.on_scale
+    return np.where(is_band[:, None], sets, others)

@@ -66,6 +66,8 @@ def _terms_of(task: Task, at: int, most_categories: int) -> Iterator[Array]:
     """Each term's value in each bin, with missing last."""
     codes, n_bins, values = task.bins.table.codes[at], int(task.bins.table.n_bins[at]), task.bins.values[at]
     sizes, bins = np.bincount(codes, minlength=n_bins + 1), np.arange(n_bins + 1)
+    if task.bins.table.n_levels[at] > n_bins:
+        return  # Its bins were picked by the targets of all rows, which would flatter them in every fold.
     if values is None:
         common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), most_categories)]
         yield from (_FLAG_SIZE * (bins == own) for own in common)

@@ -22,16 +22,17 @@ from roughcut.learners.weighted.measured_losses import Gamma, Poisson, Squared
 from roughcut.learners.weighted.objectives import Finish, Objective, Response
 from roughcut.learners.weighted.routes import Learned, significant_penalty
 from roughcut.learners.weighted.selection import Selection
+from roughcut.learners.weighted.summaries import without_telling_means
 from roughcut.learners.weighted.task import Task
 from roughcut.rules import Sum
 from roughcut.rules.model.links import Hazard, Identity, Link, Log
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Label
+from roughcut.table.measured import rates_of
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
-from roughcut.table.wild_values import Limits
 
 # The first rules are grown this many at a time, and the estimate is brought up to date after each batch.
-_PILOT_BATCHES = (2, 6, 12)
+_PILOT_BATCHES = (3, 12)
 # A rule's price is about what it would gain on noise, so the rows count for that many fewer, down to this share.
 _FEWEST_LEFT = 0.1
 # Even an exact concept is taken to leave this share of the scatter, or rounding errors would pay for rules.
@@ -68,7 +69,9 @@ class MeasuredObjective(Objective):
                 break
             price = selection.penalised_deviance - selection.fit.deviance
             selection.on(self._given(task, cases, selection.fit.predictions, price))
-        return replace(task, targets=selection.task.targets, weights=selection.task.weights)
+        return replace(
+            task, targets=selection.task.targets, weights=selection.task.weights, found=tuple(selection.rules)
+        )
 
     def _given(self, task: Task, cases: Cases, predictions: Array, price: float) -> Task:
         """The task with its weights divided by the dispersion that these predictions leave."""
@@ -85,72 +88,77 @@ class MeasuredObjective(Objective):
 
 
 class AmountObjective(MeasuredObjective):
-    """Fitted to the amounts within the `limits`, less the `centre` and over the `scale`."""
+    """Fitted to the rates less the `centre` and over the `scale`.
+
+    The cases that it is built on and learns from have their wild values tamed. The rules' figures count those `given`.
+    """
 
     link: Link
     has_heavy_tails = True
     grain = FINE
 
-    def __init__(self, cases: Cases, limits: Limits) -> None:
+    def __init__(self, cases: Cases, given: Cases) -> None:
         super().__init__()
-        self._limits = limits
-        self._centre, self._scale = self._centre_and_scale(limits.amounts(cases.y), cases)
+        self._given_cases = given
+        self._centre, self._scale = self._centre_and_scale(cases)
 
-    def _centre_and_scale(self, amounts: Array, cases: Cases) -> tuple[float, float]:
-        return 0.0, significant((amounts * cases.weights).sum() / (cases.y["exposure"] * cases.weights).sum(), 6) or 1.0
+    def _centre_and_scale(self, cases: Cases) -> tuple[float, float]:
+        return 0.0, significant(cases.tally[1] / cases.tally[2], 6) or 1.0
 
     def response(self, cases: Cases, output: int) -> Response:
-        exposures = cases.y["exposure"]
-        targets = (self._limits.amounts(cases.y) / exposures - self._centre) / self._scale
+        targets, exposures = (rates_of(cases.y) - self._centre) / self._scale, cases.y["exposure"]
         return Response(targets, cases.fit_weights * exposures / np.mean(exposures))
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
-        """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
-        cases = finish.cases
-        spread = float(np.clip(self.response(cases, 0).targets.std(), _LEAST_SPREAD, _SPREAD_OF_LOGS))
+        spread = float(np.clip(self.response(finish.cases, 0).targets.std(), _LEAST_SPREAD, _SPREAD_OF_LOGS))
         rounding = _rounding(terms, spread, finish, ratios=True)
-        found = _without_base(terms, self.link, rounding, finish)
-        base = self._base(self._limits.amounts(cases.y), _predictions(found, finish), cases)
+        found, base = self._rules_and_base(terms, rounding, finish)
         return replace(found, base=(math.log(significant(base, rounding.decimals + 1)),))
 
+    def _rules_and_base(self, terms: list[Term], rounding: Rounding, finish: Finish) -> tuple[Sum, float]:
+        """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
+        found = _without_base(terms, self.link, rounding, replace(finish, cases=self._given_cases))
+        found = without_telling_means(found, self._given_cases, finish.support.outside, finish.threads)
+        return found, self._base(finish.cases, _predictions(found, finish))
+
     @abstractmethod
-    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
+    def _base(self, cases: Cases, predictions: Array) -> float:
         """The best prediction for a row that meets no rule, given the `predictions` without any base."""
 
 
 class SquaredObjective(AmountObjective):
     loss, link = Squared(), Identity()
 
-    def _centre_and_scale(self, amounts: Array, cases: Cases) -> tuple[float, float]:
+    def _centre_and_scale(self, cases: Cases) -> tuple[float, float]:
         # Measured from one of the values, so that a constant target has no spread at all.
-        offsets = amounts - amounts[0]
+        first = float(cases.y["amount"][0])
+        offsets = cases.y["amount"] - first
         mean = float(np.average(offsets, weights=cases.weights))
         spread = math.sqrt(np.average((offsets - mean) ** 2, weights=cases.weights))
-        return float(amounts[0]) + mean, significant(spread, 6) or abs(float(amounts[0])) * 1e-11 or 1.0
+        return first + mean, significant(spread, 6) or abs(first) * 1e-11 or 1.0
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         terms = [replace(term, weight=term.weight * self._scale) for term in terms]
-        rounding, cases = _rounding(terms, self._scale, finish, ratios=False), finish.cases
-        found = _without_base(terms, self.link, rounding, finish)
-        base = self._base(self._limits.amounts(cases.y), _predictions(found, finish), cases)
+        rounding = _rounding(terms, self._scale, finish, ratios=False)
+        found, base = self._rules_and_base(terms, rounding, finish)
         return replace(found, base=(round(base, rounding.decimals) + 0.0,))
 
-    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
-        return self._centre + float(np.average(amounts - self._centre - predictions, weights=cases.weights))
+    def _base(self, cases: Cases, predictions: Array) -> float:
+        return self._centre + float(np.average(cases.y["amount"] - self._centre - predictions, weights=cases.weights))
 
 
 class GammaObjective(AmountObjective):
     loss, link = Gamma(), Log()
 
-    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
-        return float(np.average(amounts / predictions, weights=cases.weights))
+    def _base(self, cases: Cases, predictions: Array) -> float:
+        return float(np.average(cases.y["amount"] / predictions, weights=cases.weights))
 
 
 class PoissonObjective(AmountObjective):
     loss, link = Poisson(), Log()
 
-    def _base(self, amounts: Array, predictions: Array, cases: Cases) -> float:
-        return float((amounts * cases.weights).sum() / (predictions * cases.y["exposure"] * cases.weights).sum())
+    def _base(self, cases: Cases, predictions: Array) -> float:
+        return float(cases.tally[1] / (predictions * cases.y["exposure"] * cases.weights).sum())
 
 
 class HazardObjective(MeasuredObjective):
@@ -192,7 +200,7 @@ class HazardObjective(MeasuredObjective):
 
 
 def _rounding(terms: list[Term], spread: float, finish: Finish, ratios: bool) -> Rounding:
-    weakest = min((term.reach for term in terms if term.conditions and term.weight), default=spread)
+    weakest = min((term.reach for term in terms if term.conditions and term.weight), default=spread / 100)
     finest = _FINEST_IN_A_BAG if finish.is_bag else _FINEST
     unit = min(max(weakest / _PARTS_OF_THE_WEAKEST, finest * spread), _COARSEST * spread)
     return Rounding(-math.floor(math.log10(unit) + 1e-9), ratios)

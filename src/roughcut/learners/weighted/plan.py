@@ -13,7 +13,7 @@ from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.learners.weighted.assembly import Term, terms_of
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.compaction import as_found, compact
-from roughcut.learners.weighted.effects import Fitted, shares_of
+from roughcut.learners.weighted.effects import Fitted, shares_between
 from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.objectives import Objective
@@ -161,9 +161,9 @@ class Plan:
 
 def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:
     cover = Matcher([Premise(rule.conditions)], table).covers()[0].view(np.uint8)
-    shares = (
-        None if rule.slope is None else shares_of(rule.slope, table.columns[table.position(rule.slope.name)].floats())
-    )
+    shares = None
+    if slope := rule.slope:
+        shares = shares_between(table.columns[table.position(slope.name)].floats(), slope.low, slope.high)
     sign = required_sign(rule.conditions, directions)
     return Candidate(cover, sign, conditions=rule.conditions, slope=rule.slope, slope_shares=shares)
 

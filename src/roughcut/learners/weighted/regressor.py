@@ -9,12 +9,13 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin, clone
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
-from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
+from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut._core.text import figure
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.estimator import SEARCH_ROWS, WeightedRuleLearner
@@ -30,7 +31,7 @@ from roughcut.table import Cases, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.form import PLAIN, attached_forms
 from roughcut.table.measured import Counts, LossName, Measured, Quantity, target_for_loss, with_exposure
-from roughcut.table.wild_values import Limits
+from roughcut.table.wild_values import tamed
 
 _OBJECTIVES: dict[str, type[AmountObjective]] = {
     "squared": SquaredObjective,
@@ -233,17 +234,47 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         check_is_fitted(self, "rules_")
         return self.rules_.predict_interval(self._read(X), level)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """Measure R-squared on labelled rows.
+
+        Parameters
+        ----------
+        X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
+            Rows with the columns that `fit` saw.
+        y : array-like of shape (n_samples,)
+            The number or count of each row.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row. By default, all weigh the same.
+        exposure : array-like of shape (n_samples,), default=None
+            Needed if `fit` had one. A search over settings hands it on only with scikit-learn's metadata routing.
+
+        Returns
+        -------
+        float
+            1 for perfect predictions, and 0 for those of the mean.
+        """
+        predicted, target = self.predict(X, exposure), self.rules_.target
+        if exposure is None and isinstance(target, Counts) and target.exposed:
+            raise RoughcutError(
+                "This model's counts are over an exposure, so score needs one too. In a search over settings, route it "
+                "with set_score_request(exposure=True), or fit the rates with the exposure as sample_weight."
+            )
+        return float(r2_score(y, predicted, sample_weight=sample_weight))
+
     def _kind_of_target(self) -> Measured:
         return target_for_loss(self.loss)
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
-        limits = Limits() if self.keep_wild else Limits.of(cases.y, cases.frequencies)
-        _note_wild_values(cases, limits)
-        return self._rule_set(cases, self._sum(cases, _OBJECTIVES[self.loss](cases, limits), threads))
+        tame = self._tamed(cases)
+        _note_wild_values(cases, tame)
+        return self._rule_set(cases, self._sum(tame, _OBJECTIVES[self.loss](tame, cases), threads))
+
+    def _tamed(self, cases: Cases) -> Cases:
+        return cases if self.keep_wild else replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
 
     def _intervals(self, cases: Cases) -> Intervals | None:
         rng, relative = self._generator(), self.loss == "gamma"
-        cases = cases.sample(SEARCH_ROWS, rng)
+        cases = self._tamed(cases).sample(SEARCH_ROWS, rng)
         folds = assign_folds(cases, _INTERVAL_FOLDS, [rng.permutation(len(cases))], rng)
         if not folds.any():
             return None
@@ -269,12 +300,11 @@ def _with_exposure_column(target: Counts, exposure: Any, table: Table) -> Counts
     return replace(target, form=forms.get(target.exposure, PLAIN))
 
 
-def _note_wild_values(cases: Cases, limits: Limits) -> None:
-    given, tamed = cases.y["amount"], limits.amounts(cases.y)
-    if len(wild := np.flatnonzero(given != tamed)):
-        worst = wild[np.abs(given - tamed)[wild].argmax()]
-        note(
-            f"In row{'s' * (len(wild) > 1)} {listing((cases.positions[wild] + 1).tolist())}, the target lies far "
-            f"beyond all others, so the rules learn from {figure(tamed[worst])} in place of {figure(given[worst])}. "
-            "Correct it, or keep it with --set keep_wild=true (in Python, keep_wild=True)."
-        )
+def _note_wild_values(given: Cases, tame: Cases) -> None:
+    for part, what in (("amount", "target"), ("exposure", "exposure")):
+        for row in np.flatnonzero(given.y[part] != tame.y[part]):
+            note(
+                f"In row {given.positions[row] + 1}, the {what} lies far beyond all others, so the rules learn from "
+                f"{figure(tame.y[part][row])} in place of {figure(given.y[part][row])}. Correct it, or keep it with "
+                "--set keep_wild=true (in Python, keep_wild=True)."
+            )

@@ -104,13 +104,13 @@ def select_rules(
         if not verdict.has_signal and task.evened:
             # Very uneven weights can hide what the rows plainly show.
             even = task.evened()
-            task = replace(task, targets=even.targets, weights=even.weights, evened=None)
+            task = replace(task, targets=even.targets, weights=even.weights, found=even.found, evened=None)
             second_try = replace(validation, n_searches=2 * validation.n_searches)
             return replace(select_rules(task, second_try, effort, rng, threads), even_weights=True)
         if not verdict.has_signal:
             return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")
         if verdict.teacher_wins and verdict.teacher.converged and not _is_intricate(significant, verdict):
-            student = _distil(task, verdict, effort, rng, threads)
+            student = _distil(significant, task, verdict, effort, rng, threads)
             return Learned(student, "distilled", earned=_earned(task, verdict), observed=task.targets)
         # A teacher that wins though it was cut short shows that the rows hold more than it could learn.
         needs_more_rules = verdict.teacher_wins
@@ -137,7 +137,8 @@ def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, s
     """The significant rules."""
     penalty = significant_penalty(task)
     task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _MANY_RULES))
-    selection = Selection(task, penalty, rng, threads).grow(random_starts=True)
+    selection = Selection(task, penalty, rng, threads, () if task.kept else task.found[: task.max_rules])
+    selection.grow(random_starts=True)
     if sharpen and (cuts := sharper_cuts(selection, threads)):
         return Selection(replace(task, bins=task.bins.with_cuts(cuts)), penalty, rng, threads).grow(random_starts=True)
     return selection
@@ -176,16 +177,28 @@ def _earned(task: Task, verdict: Verdict) -> int:
     return len(task.kept) + int(verdict.teacher_gain / _GAIN_PER_RULE)
 
 
-def _distil(task: Task, verdict: Verdict, effort: Effort, rng: np.random.Generator, threads: Threads) -> Selection:
+def _distil(
+    significant: Selection, task: Task, verdict: Verdict, effort: Effort, rng: np.random.Generator, threads: Threads
+) -> Selection:
     """New rules, fitted to the teacher's predictions in place of the noisy targets."""
     max_rules = min(task.max_rules, _earned(task, verdict) * effort.student_size)
     imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
+    if _leaves_it_to_crossing(task, effort) and significant.searched:
+        return significant.on(imitation).under(STUDENT_PENALTY)
     return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.student_passes)
 
 
 def _fit_directly(selection: Selection, effort: Effort) -> Selection:
     """As many rules as are allowed, fitted to the targets themselves at a low price."""
-    return selection.under(_low_penalty(selection, effort)).grow().revise(effort.direct_passes)
+    selection.under(_low_penalty(selection, effort))
+    return (
+        selection if _leaves_it_to_crossing(selection.task, effort) else selection.grow().revise(effort.direct_passes)
+    )
+
+
+def _leaves_it_to_crossing(task: Task, effort: Effort) -> bool:
+    """Where compaction crosses its rules, that finds all that a further search would, in less time."""
+    return effort.compacts and task.grain.crossings > 0 and not task.kept
 
 
 def _revise_significant(selection: Selection, effort: Effort) -> Selection:

@@ -1,8 +1,9 @@
 """Stepwise selection of rules: add while a rule pays its price, then take each out and look for a better one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Penalty:
     first: float
     later: float
 
-    def price(self, length: float, n_rules: int) -> float:
+    def price(self, length: Any, n_rules: int) -> Any:
         """Of so many rules with this length in all."""
         return self.first * n_rules + self.later * (length - n_rules)
 
@@ -50,9 +51,11 @@ class _Proposal(NamedTuple):
 
 
 class Selection:
-    """A list of `rules`, which starts as the kept ones, and their `fit`. The methods improve both in place."""
+    """A list of `rules`, at first the kept ones and any `found`, and their `fit`. The methods improve both in place."""
 
-    def __init__(self, task: Task, penalty: Penalty, rng: np.random.Generator, threads: Threads) -> None:
+    def __init__(
+        self, task: Task, penalty: Penalty, rng: np.random.Generator, threads: Threads, found: Sequence[Candidate] = ()
+    ) -> None:
         self.task, self.penalty, self._rng, self._threads = task, penalty, rng, threads
         table = task.bins.table
         self._undirected = np.flatnonzero(table.direction == 0)
@@ -62,7 +65,7 @@ class Selection:
             scale = _SUPPORT_TOTAL / task.support.sum()
             signals[1], self._min_support = np.ceil(task.support * scale), float(task.min_support * scale)
         self._empty = Shape.empty(task.max_conditions, table.width)
-        self.rules = list(task.kept)
+        self.rules = [*task.kept, *found]
         base = task.loss.baseline(task.targets, task.weights)
         self.fit = self._fitted(self.rules, np.array([base, *(0.0 for _ in self.rules)]))
 

@@ -1,77 +1,94 @@
 """The entries that test one column: every step at a coarse cut, sets of categories, and slopes between two cuts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.coarse import Axis
-from roughcut.learners.weighted.effects import slope_between
-from roughcut.learners.weighted.entries import Entry, Test, Tests, allowed_bins
+from roughcut.learners.weighted.effects import shares_between
+from roughcut.learners.weighted.entries import Entry, Ramp, Test, Tests, allowed_bins, opposites
+from roughcut.learners.weighted.grain import Grain
 from roughcut.learners.weighted.rule_kernels import MOST_CATEGORIES
 from roughcut.learners.weighted.task import Task
 from roughcut.table.gaps import short_decimals
 from roughcut.table.schema import FEWEST_ROWS
 
-# A slope ends at no more than this many of a column's cuts.
-_MOST_KNOTS = 14
-# Its farthest end leaves this share of the rows beyond it, and may come in by so much of its last stretch to be round.
+# A slope's far end leaves this share of the rows beyond it, and gives up so much of its last stretch to be round.
 _TAIL_SHARE, _TAIL_SLACK = 0.003, 0.2
 # Categories are ranked as if each had this many more rows at the mean.
 _PRIOR_ROWS = 20
 
 
-def steps(tests: Tests, at: int, found: Iterable[Test]) -> Iterator[tuple[Entry, Array]]:
-    """Those of the axis at this position and the `found` ones, each with its amount in each bin."""
+class Offer(NamedTuple):
+    """Entries of one axis, and each one's amount in each of its bins."""
+
+    entries: list[Entry]
+    by_bin: Array
+
+
+def steps(tests: Tests, at: int, found: Iterable[Test]) -> Offer:
+    """Those of the axis at this position, and the `found` ones."""
     axis, bins = tests.axes[at], np.arange(tests.axes[at].n_bins + 1)
     if axis.partition.attribute.on_scale:
-        sets = [bins < cut for cut in range(1, axis.n_bins)]
-        sets += [own | (bins == axis.n_bins) for own in sets if axis.support[-1]]
+        below = bins < np.arange(1, axis.n_bins)[:, None]
+        own = [below, below | (bins == axis.n_bins)] if axis.support[-1] else [below]
     else:
-        sets = [bins == own for own in range(axis.n_bins)]
-        order = _by_mean_target(axis, tests.task)
-        sizes = range(2, min(MOST_CATEGORIES, axis.n_bins - 1) + 1)
-        sets += [np.isin(bins, end[:size]) for end in (order, order[::-1]) for size in sizes]
-    offered = [*((at, own.tobytes()) for own in (*sets, bins == axis.n_bins)), *found]
-    for test in dict.fromkeys(map(tests.smaller_side, offered)):
-        support = axis.support[allowed_bins(test)].sum()
-        if tests.is_enough(support) and support < axis.support.sum() and (entry := tests.entry((test,))):
-            yield entry, allowed_bins(test).astype(np.float64)
+        ranks = np.append(np.argsort(_by_mean_target(axis, tests.task)), np.nan)
+        sizes = np.arange(2, min(MOST_CATEGORIES, axis.n_bins - 1) + 1)[:, None]
+        own = [bins == bins[:-1, None], ranks < sizes, ranks >= axis.n_bins - sizes]
+    sets = _smaller_sides(axis, np.vstack([*own, bins == axis.n_bins, *map(allowed_bins, found)]), tests.task)
+    supports = (sets * axis.support).sum(axis=1)
+    sets = sets[_are_enough(supports, tests.task) & (supports < axis.support.sum())]
+    entries = list(filter(None, (tests.entry(((at, own),)) for own in dict.fromkeys(map(np.ndarray.tobytes, sets)))))
+    allowed = np.frombuffer(b"".join(entry.tests[0][1] for entry in entries), dtype=bool)
+    return Offer(entries, allowed.reshape(len(entries), len(bins)).astype(np.float64))
 
 
-def slopes(tests: Tests, at: int) -> Iterator[tuple[Entry, Array]]:
-    """Each with its mean amount in each bin."""
-    axis = tests.axes[at]
+def slopes(tests: Tests, at: int) -> Offer:
+    """A slope's amount in a bin is its mean there."""
+    axis, bins, entries = tests.axes[at], np.arange(tests.axes[at].n_bins + 1), list[Entry]()
     if axis.numbers is None or len(axis.partition.cuts) < 2:
-        return
-    is_whole = axis.movable and not (axis.numbers > np.floor(axis.numbers)).any()
-    knots, first_bins, chosen = _knots(axis, axis.numbers, is_whole, tests.task.grain.tails)
-    clipped = np.minimum(np.fmax(axis.numbers, knots[0]), knots[-1])
-    n_rows = np.maximum(np.bincount(axis.codes, minlength=axis.n_bins + 1), 1)
-    means = np.bincount(axis.codes, clipped, axis.n_bins + 1) / n_rows
-    means[-1] = np.nan
-    bins, name = np.arange(axis.n_bins + 1), axis.partition.attribute.name
+        return Offer([], np.empty((0, len(bins))))
+    knots, first_bins, chosen = _knots(axis, axis.numbers, tests.task.grain)
+    supports = np.append(np.cumsum(axis.support[-2::-1])[::-1], 0)
     for first in chosen:
-        above, low = (bins >= first_bins[first]) & (bins < axis.n_bins), knots[first]
-        # Over a single bin, or a single whole number, a step says the same more plainly.
-        highs = [knots[last] for last in chosen if last - first >= 2 and 1e-200 < knots[last] - low < 1e200]
-        if highs and tests.is_enough(axis.support[above].sum()):
-            start, shares = ((at, above.tobytes()),), np.minimum(np.fmax(means - low, 0) / (np.c_[highs] - low), 1)
-            for high, own in zip(highs, shares, strict=True):
-                yield Entry(start, 1.0, axis.direction, slope_between(name, low, high, is_whole), at), own
+        if _are_enough(supports[first_bins[first]], tests.task):
+            low, start = knots[first], ((at, ((bins >= first_bins[first]) & (bins < axis.n_bins)).tobytes()),)
+            # Over a single bin, or a single whole number, a step says the same more plainly.
+            highs = [knots[last] for last in chosen if last - first >= 2 and 1e-200 < knots[last] - low < 1e200]
+            entries += [Entry(start, 1.0, axis.direction, Ramp(at, low, high)) for high in highs]
+    clipped = np.minimum(np.fmax(axis.numbers, knots[0]), knots[-1])
+    means = np.bincount(axis.codes, clipped, len(bins)) / np.maximum(np.bincount(axis.codes, minlength=len(bins)), 1)
+    means[-1] = np.nan
+    ends = np.array([entry.ramp[1:] for entry in entries if entry.ramp]).reshape(len(entries), 2)
+    return Offer(entries, shares_between(means, ends[:, :1], ends[:, 1:]))
 
 
-def _knots(axis: Axis, numbers: Array, is_whole: bool, tails: bool) -> tuple[list[float], list[int], list[int]]:
+def _smaller_sides(axis: Axis, sets: Array, task: Task) -> Array:
+    """A condition that most rows meet is better said of the few that do not, so that the base is the usual case."""
+    others = opposites(axis, sets)
+    inside, outside = (sets * axis.support).sum(axis=1), (others * axis.support).sum(axis=1)
+    return np.where(((outside < inside) & _are_enough(outside, task))[:, None], others, sets)
+
+
+def _are_enough(supports: Array, task: Task) -> Array:
+    return (supports > 0) & (supports >= task.min_support)
+
+
+def _knots(axis: Axis, numbers: Array, grain: Grain) -> tuple[list[float], list[int], list[int]]:
     """Where slopes can end; the first bin above each of those; and the positions of the ones to try."""
+    is_whole = axis.is_whole
     cuts = axis.partition.cuts
     # Between whole numbers, a slope starts from the one below its cut, and can reach the one above the last.
     knots = (np.floor(cuts) if is_whole else cuts).tolist()
     knots += [knots[-1] + 1] if is_whole and (cuts[-1] % 1 or knots[-1] - knots[-2] <= 1) else []
     first_bins = list(range(1, len(knots) + 1))
-    chosen = np.unique(np.linspace(0, len(knots) - 1, min(len(knots), _MOST_KNOTS)).round().astype(int)).tolist()
+    chosen = np.unique(np.linspace(0, len(knots) - 1, min(len(knots), grain.knots)).round().astype(int)).tolist()
     known = numbers[np.isfinite(numbers)]
     n_beyond = max(FEWEST_ROWS, int(_TAIL_SHARE * len(known)))
-    if not (tails and axis.movable and len(known) > 4 * n_beyond):
+    if not (grain.tails and axis.movable and len(known) > 4 * n_beyond):
         return knots, first_bins, chosen
     bottom, top = np.partition(known, [n_beyond - 1, -n_beyond])[[n_beyond - 1, -n_beyond]].tolist()
     if top > knots[-1]:

@@ -64,6 +64,7 @@ class Task:
     max_conditions: int
     min_support: float = 0.0
     kept: tuple[Candidate, ...] = ()
+    found: tuple[Candidate, ...] = ()  # Significant rules that are known already.
     evened: Callable[[], "Task"] | None = None
     has_heavy_tails: bool = False
     grain: Grain = COARSE

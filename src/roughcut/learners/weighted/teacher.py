@@ -24,8 +24,6 @@ _CONDITION_PRICE = 1.0
 _ATTRIBUTE_SHARE, _FEWEST_ATTRIBUTES = 0.3, 3
 # The most conditions in each rule of a round: mostly short, and twice over so that each gets both signs.
 _ROUND = (1, 2, 3, 1, 4) * 2
-# Bounds the time. Boosting also stops after `_PATIENCE` rounds without a gain on the folds.
-_MOST_ROUNDS, _PATIENCE = 40, 3
 # The mean of the members overfits later than each does, so it is taken this many rounds past their best.
 _ROUNDS_PAST_BEST = 1
 # An ensemble that gained this much deviance in its last rounds was cut short, and knows less than the targets do.
@@ -51,7 +49,7 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
     own_member = folds * n_rows + np.arange(n_rows)
     predictions, chosen, best_held_out = start, start, start.take(own_member)
     deviances: list[float] = []
-    for _ in range(_MOST_ROUNDS):
+    for _ in range(task.grain.teacher_rounds):
         held_out = predictions.take(own_member)
         deviances.append(task.deviance(held_out))
         rounds_since_best = len(deviances) - 1 - deviances.index(min(deviances))
@@ -59,11 +57,13 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
             best_held_out = held_out
         if rounds_since_best <= _ROUNDS_PAST_BEST:
             chosen = predictions
-        if rounds_since_best >= _PATIENCE:
+        if rounds_since_best >= task.grain.teacher_patience:
             break
         attributes = rng.random((n_members, len(_ROUND), n_attributes)).argsort(axis=2)[:, :, :n_tried]
         predictions = np.concatenate(threads.map(partial(_Team.round, start=predictions, attributes=attributes), teams))
-    converged = len(deviances) < _MOST_ROUNDS or min(deviances[:-_LAST_ROUNDS]) - min(deviances) < _STILL_GAINING
+    converged = (
+        len(deviances) < task.grain.teacher_rounds or min(deviances[:-_LAST_ROUNDS]) - min(deviances) < _STILL_GAINING
+    )
     mean_totals = np.mean([task.loss.link(own) for own in chosen], axis=0)
     return Teacher(task.loss.inverse_link(mean_totals), best_held_out, min(deviances), converged)
 

@@ -22,10 +22,11 @@ _TEACHER_MARGIN, _MARGIN_SHARE = 6.0, 0.15
 _NOISE_MARGIN = 10.0
 # Noise passes a margin that is this much higher e times less often.
 _MARGIN_PER_SEARCH = 2.5
-# For independent rows that margin is about this many standard errors. Groups must reach as many of their own.
-_GROUP_ERRORS = 1.6
+# For independent rows that margin is nearly this many standard errors. Groups must reach as many of their own.
+_GROUP_ERRORS = 1.75
 # A chi-square that one test in twenty reaches, on top of what choosing among many conditions gains.
 _CHANCE_MARGIN = 4.0
+_IMITATING_RULES = 8
 # Folds of fewer rows than this can confirm little. There, rules may stand if they explain this share of the deviance.
 _FEW_ROWS, _EXPLAINED_SHARE = 60, 0.5
 
@@ -67,7 +68,9 @@ def cross_validate(
 
     best, rules_deviance = teacher.held_out, np.inf
     # Rules seldom do better on new rows than on their own, so those that fit worse than the teacher need no trial.
-    if significant.fit.deviance < teacher.held_out_deviance + _TEACHER_MARGIN:
+    # Nor do so many that they only imitate a number's smooth effects.
+    imitate = task.grain.crossings and len(significant.searched) >= _IMITATING_RULES
+    if not imitate and significant.fit.deviance < teacher.held_out_deviance + _TEACHER_MARGIN:
         grown = threads.map(lambda selection: selection.grow(random_starts=bool(significant.rules)), by_fold)
         predictions = np.array([selection.fit.predictions for selection in grown])[held_out]
         rules_deviance = task.deviance(predictions)

@@ -1,5 +1,6 @@
 """Plots for a number, a count and a time to an event. They show bands of rows, and no row by itself."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from roughcut.report import profile
 from roughcut.report.plots.style import COLOURS, GREY, legend_above, plain_text, prepared_axes
 from roughcut.table import Cases
 from roughcut.table.measured import Counts, Survival
+from roughcut.table.wild_values import tamed
 
 _GROUP_COLOURS = {"low": COLOURS[0], "middle": COLOURS[6], "high": COLOURS[1]}
 
@@ -35,7 +37,7 @@ def plot_predicted(result: RegressionEvaluation, ax: Axes | None = None, n_bands
     """
     if not isinstance(result, RegressionEvaluation):
         raise RoughcutError("This plot needs the evaluation of a number or a count.")
-    bands, what = result.bands(n_bands), plain_text(result.target.name or "value", 24)
+    bands, what = result.tame.bands(n_bands), plain_text(result.target.name or "value", 24)
     what = f"rate of {what}" if isinstance(result.target, Counts) else what
     ax = prepared_axes(ax, xlabel=f"Predicted {what}", ylabel=f"Actual {what}")
     ends = [bands[["predicted", "low"]].min().min(), bands[["predicted", "high"]].max().max()]
@@ -78,6 +80,7 @@ def plot_survival(result: SurvivalEvaluation, ax: Axes | None = None, n_groups: 
 
 def draw_means(ax: Axes, found: profile.Bins, cases: Cases, scale: float) -> None:
     """The target's mean or rate in each bin of an attribute, whose edges are divided by `scale`."""
+    cases = replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
     means, target = profile.mean_outcomes(found, cases), cases.target
     name = plain_text(target.name or "value", 18)
     label = "Events per unit of time" if isinstance(target, Survival) else f"Mean {name}"

@@ -71,9 +71,9 @@ class Intervals:
 
     def errors_at(self, level: float) -> tuple[list[float], list[float]]:
         """The lower and the upper error of each band."""
-        check_number("The level of an interval", level, 0, 1)
+        check_number("The level of an interval", level)
         if not self.levels[0] <= level <= self.levels[-1]:
-            cause = "" if level < self.levels[0] or self.levels == LEVELS else ", as it was tested on so few rows"
+            cause = "" if not self.levels[-1] < level <= LEVELS[-1] else ", as it was tested on so few rows"
             raise RoughcutError(
                 f"This model has intervals at levels from {self.levels[0]} to {self.levels[-1]}{cause}, not {level}."
             )

@@ -16,6 +16,7 @@ from roughcut.rules.model.model import Model, exposure_schema
 from roughcut.rules.model.survival_curve import SurvivalCurve
 from roughcut.table import label_text
 from roughcut.table.measured import Counts, Quantity, Survival, exposure_column, read_exposures
+from roughcut.table.measured_reading import read_numbers
 from roughcut.table.reader import read_rows
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
@@ -92,10 +93,10 @@ def curve_of(model: Model) -> SurvivalCurve:
 
 def read_times(curve: SurvivalCurve, times: Any) -> Array:
     try:
-        found = np.atleast_1d(np.asarray(times, dtype=np.float64))
+        found = read_numbers(pd.Series(times).infer_objects(), "time")
     except (TypeError, ValueError):
         found = np.array([np.nan])
-    if found.ndim != 1 or not (np.isfinite(found) & (found >= 0)).all():
+    if not (np.isfinite(found) & (found >= 0)).all():
         raise RoughcutError(f"The times must be a list of numbers of at least 0, not {times!r}.")
     if (found > curve.times[-1]).any():
         note(

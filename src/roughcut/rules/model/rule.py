@@ -118,7 +118,10 @@ class Rule:
 
     @property
     def mean(self) -> float:
-        """The mean of a number in its training rows, or their counts or events for each unit of exposure or time."""
+        """The mean of a number in its training rows, or their counts or events for each unit of exposure or time.
+
+        It is NaN where it would give away the number of one of a few rows.
+        """
         return self.outcomes.mean
 
     @property
