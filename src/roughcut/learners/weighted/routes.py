@@ -54,6 +54,8 @@ _LEAST_GAIN_SHARE = 2e-4
 _FEW_RULES, _PASSES_WITH_EXTRA_RULES = 4, 2
 # A teacher is far better than those rules if, on held-out rows, it leaves this share of what they do on their own.
 _FAR_BETTER = 0.5
+# A second try, with even weights, is another chance for noise to pass. It counts as this many searches.
+_SECOND_TRY = 8
 # Significant rules are few, so they can afford this many passes of revision, also in a bag.
 _SIGNIFICANT_PASSES = 3
 
@@ -105,7 +107,7 @@ def select_rules(
             # Very uneven weights can hide what the rows plainly show.
             even = task.evened()
             task = replace(task, targets=even.targets, weights=even.weights, found=even.found, evened=None)
-            second_try = replace(validation, n_searches=2 * validation.n_searches)
+            second_try = replace(validation, n_searches=_SECOND_TRY * validation.n_searches)
             return replace(select_rules(task, second_try, effort, rng, threads), even_weights=True)
         if not verdict.has_signal:
             return Learned(Selection(task, significant.penalty, rng, threads).with_ridge(FINAL_RIDGE), "none")

@@ -22,8 +22,8 @@ _TEACHER_MARGIN, _MARGIN_SHARE = 6.0, 0.15
 _NOISE_MARGIN = 10.0
 # Noise passes a margin that is this much higher e times less often.
 _MARGIN_PER_SEARCH = 2.5
-# For independent rows that margin is nearly this many standard errors. Groups must reach as many of their own.
-_GROUP_ERRORS = 1.75
+# For independent rows that margin is about this many standard errors. Groups must reach as many of their own.
+_GROUP_ERRORS = 1.6
 # A chi-square that one test in twenty reaches, on top of what choosing among many conditions gains.
 _CHANCE_MARGIN = 4.0
 _IMITATING_RULES = 8
