@@ -21,7 +21,7 @@ from roughcut.table.partition import Partition
 # Finer bins would slow each search for little gain, as sharp boundaries get exact cuts later.
 SCALE_BINS = 48
 # A code is one byte, which must also hold a missing value and one code that no row has.
-_MOST_BINS = 254
+MOST_BINS = 254
 # Categories are ranked as if each had this many more rows at the overall shares, so that tiny ones rank low.
 _PRIOR_ROWS = 5
 
@@ -63,8 +63,8 @@ class Bins:
             values = column.floats() if column.attribute.on_scale else None
             if at in fixed:
                 partition = fixed[at]
-                if partition.n_parts > _MOST_BINS:
-                    raise RoughcutError(f"Column {column.name!r} has more than {_MOST_BINS - 1} given cuts, the limit.")
+                if partition.n_parts > MOST_BINS:
+                    raise RoughcutError(f"Column {column.name!r} has more than {MOST_BINS - 1} given cuts, the limit.")
             elif values is not None:
                 column = replace(column, values=values)
                 partition = _without_thin_ends(
@@ -106,7 +106,7 @@ class Bins:
     def with_cuts(self, cuts: Mapping[int, list[float]]) -> Self:
         partitions, codes, n_bins = list(self.partitions), self.table.codes.copy(), self.table.n_bins.copy()
         for at, added in cuts.items():
-            own = replace(partitions[at], cuts=np.union1d(partitions[at].cuts, added[: _MOST_BINS - SCALE_BINS]))
+            own = replace(partitions[at], cuts=np.union1d(partitions[at].cuts, added[: MOST_BINS - SCALE_BINS]))
             partitions[at], n_bins[at] = own, own.n_parts
             codes[at] = own.codes(Column(own.attribute, np.asarray(self.values[at])))
         table = self.table._replace(codes=codes, n_bins=n_bins, width=int(n_bins.max()) + 1)
@@ -145,13 +145,13 @@ def _n_levels(partition: Partition) -> int:
 def _categories(column: Column, cases: Cases) -> Partition:
     """A bin per category. Of very many, those that say least about the class share the last."""
     partition = Partition.by_category(column)
-    if partition.n_parts <= _MOST_BINS:
+    if partition.n_parts <= MOST_BINS:
         return partition
     codes = partition.codes(column).astype(np.intp)
     counts = cross_table(codes, partition.n_parts + 1, cases.strata, cases.target.n_strata, cases.fit_weights)[:-1]
     sizes = counts.sum(axis=1, keepdims=True)
     order = np.argsort(-((counts - sizes * cases.prior) ** 2 / (sizes + _PRIOR_ROWS)).sum(axis=1), kind="stable")
     order = np.array([part for part in order if partition.groups[part] != (UNNAMED,)])
-    kept = [partition.groups[part] for part in np.sort(order[: _MOST_BINS - 1])]
-    rest = tuple(partition.groups[part][0] for part in order[_MOST_BINS - 1 :])
+    kept = [partition.groups[part] for part in np.sort(order[: MOST_BINS - 1])]
+    rest = tuple(partition.groups[part][0] for part in order[MOST_BINS - 1 :])
     return replace(partition, groups=(*kept, (*rest, UNNAMED)))

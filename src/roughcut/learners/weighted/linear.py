@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut.learners.weighted.bins import MOST_BINS
 from roughcut.learners.weighted.task import Task
 
 # The ridges that are tried, as shares of the rows' whole curvature.
@@ -66,7 +67,7 @@ def _terms_of(task: Task, at: int, most_categories: int) -> Iterator[Array]:
     """Each term's value in each bin, with missing last."""
     codes, n_bins, values = task.bins.table.codes[at], int(task.bins.table.n_bins[at]), task.bins.values[at]
     sizes, bins = np.bincount(codes, minlength=n_bins + 1), np.arange(n_bins + 1)
-    if task.bins.table.n_levels[at] > n_bins:
+    if values is None and n_bins == MOST_BINS:
         return  # Its bins were picked by the targets of all rows, which would flatter them in every fold.
     if values is None:
         common = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), most_categories)]
