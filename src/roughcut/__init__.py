@@ -35,9 +35,12 @@ if TYPE_CHECKING:
     from roughcut.learners.packing import BooleanConverter as BooleanConverter
     from roughcut.learners.reduct_selector import ReductSelector as ReductSelector
     from roughcut.learners.rough_set import RoughSetClassifier as RoughSetClassifier
+    from roughcut.learners.scorecard import ScorecardClassifier as ScorecardClassifier
     from roughcut.learners.weighted import WeightedRuleClassifier as WeightedRuleClassifier
     from roughcut.learners.weighted import WeightedRuleRegressor as WeightedRuleRegressor
     from roughcut.learners.weighted import WeightedRuleSurvival as WeightedRuleSurvival
+    from roughcut.monitoring import Drift as Drift
+    from roughcut.monitoring import monitor as monitor
     from roughcut.report import plots as plots
     from roughcut.report.comparison_page import write_comparison as write_comparison
     from roughcut.report.page import write_report as write_report
@@ -77,6 +80,9 @@ _HOMES = {
     "WeightedRuleClassifier": "learners.weighted",
     "WeightedRuleRegressor": "learners.weighted",
     "WeightedRuleSurvival": "learners.weighted",
+    "ScorecardClassifier": "learners.scorecard",
+    "monitor": "monitoring",
+    "Drift": "monitoring",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",

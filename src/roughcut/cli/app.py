@@ -10,7 +10,7 @@ import typer
 
 from roughcut._core.errors import RoughcutError, RoughcutWarning
 from roughcut._core.version import __version__
-from roughcut.cli import apply, explore, fit
+from roughcut.cli import apply, evaluate, explore, fit, monitor
 from roughcut.cli.help import Command, Program
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell
@@ -26,9 +26,10 @@ app = typer.Typer(
 for command in (
     fit.demo,
     fit.fit,
-    apply.evaluate,
+    evaluate.evaluate,
     apply.predict,
     apply.show,
+    monitor.monitor,
     explore.analyze,
     explore.compare,
     explore.convert,

@@ -1,4 +1,4 @@
-"""The commands that use a saved model: evaluate, predict and show."""
+"""The commands that use a saved model: predict and show."""
 
 import sys
 from contextlib import closing
@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
-from roughcut.cli.options import Columns
-from roughcut.cli.output import json_text, refuse_endings, write
+from roughcut.cli.output import refuse_endings, write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
@@ -20,44 +19,6 @@ Times = Annotated[
     list[float] | None,
     typer.Option("--at", metavar="TIME", help="For an event: add the chance of surviving this long."),
 ]
-
-
-def evaluate(
-    *,
-    model: options.Model,
-    data: options.Data,
-    columns: Columns,
-    positive: options.Positive = None,
-    threshold: options.Threshold = None,
-    as_json: options.Json = False,
-    reading: Reading,
-) -> None:
-    """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.evaluation import evaluate, rules_on
-    from roughcut.report.terminal import rule_check_text
-    from roughcut.rules import RuleSet
-    from roughcut.workflows.new_rows import read_testing
-    from roughcut.workflows.roles import Roles
-
-    rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    roles = Roles(
-        columns.target,
-        columns.group or (),
-        columns.weight,
-        columns.weight_kind,
-        event=columns.event,
-        exposure=columns.exposure,
-    )
-    rows = read_testing(data, reading.options(), roles, rules)
-    result = evaluate(
-        rules, rows.X, rows.outcomes, exposure=rows.exposure, sample_weight=rows.sample_weight, groups=rows.groups
-    )
-    each = rules_on(rules, rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure)
-    if as_json:
-        sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
-        print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
-    else:
-        print(f"{result}\n\n{rule_check_text(rules, each)}")
 
 
 def predict(

@@ -99,7 +99,9 @@ class Types:
 class Learning:
     """Each field is the learner's parameter of that name, apart from those that `settings` reads."""
 
-    max_rules: Annotated[int | None, _learning(metavar="N", help="weighted, rough-set: the most rules.")] = None
+    max_rules: Annotated[int | None, _learning(metavar="N", help="weighted, rough-set, scorecard: the most rules.")] = (
+        None
+    )
     max_conditions: Annotated[int | None, _learning(metavar="N", help="weighted: the most conditions in a rule.")] = (
         None
     )
@@ -118,6 +120,16 @@ class Learning:
     ] = None
     fixed_cuts: Annotated[
         list[str] | None, _learning("--cut", metavar="COLUMN=C1,C2,...", help="weighted, rough-set: use these cuts.")
+    ] = None
+    special: Annotated[
+        list[str] | None,
+        _learning(metavar="COLUMN=-7,-8", help="weighted, scorecard: codes that stand outside the scale."),
+    ] = None
+    forbid: Annotated[
+        list[str] | None, _learning(metavar="COLUMN,COLUMN", help="weighted: no rule may test both of these.")
+    ] = None
+    force: Annotated[
+        list[str] | None, _learning(metavar="COLUMN", help="weighted, scorecard: some rule must test this column.")
     ] = None
     cuts: Annotated[str | None, _learning(metavar="NAME", help=f"rough-set: {CUTS}.")] = None
     n_partitions: Annotated[
@@ -144,6 +156,8 @@ class Learning:
         read = {
             "monotone": pairs("--monotone", self.monotone) or None,
             "fixed_cuts": lists("--cut", self.fixed_cuts) or None,
+            "special": lists("--special", self.special) or None,
+            "forbid": [text.split(",") for text in self.forbid or ()] or None,
             "class_weight": "balanced" if self.balance else None,
         }
         named = vars(self) | read | {"balance": None, "set": None}

@@ -15,6 +15,7 @@ from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
 from roughcut.rules.model.decision import NO_DECISION
+from roughcut.rules.model.score_profile import score_profile_of
 from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.schema import Schema
@@ -60,6 +61,7 @@ class RuleLearner(TableLearner):
         if self._rewords_conditions():
             fixed = self._fixed_columns(cases)
             self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, prescribed, fixed)
+        self.rules_ = replace(self.rules_, score_profile=score_profile_of(self.rules_, preparation.cases))
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""

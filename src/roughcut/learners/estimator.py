@@ -15,6 +15,7 @@ from roughcut.table.column import positions_in
 from roughcut.table.guards import Guards
 from roughcut.table.labels import read_labels
 from roughcut.table.seen_rows import SeenRows
+from roughcut.table.special import with_special_codes
 from roughcut.table.target import Classes, Target
 from roughcut.table.weights import read_weights
 
@@ -54,7 +55,8 @@ class TableLearner(TableEstimator):
         return Classes()
 
     def _screened(self, X: Any, y: Any, sample_weight: Any, groups: Any, kind: Target) -> Cases:
-        cases = Guards.of(self).cases(X, y, sample_weight, groups, kind=kind)
+        table = with_special_codes(Table.of(X), getattr(self, "special", None))
+        cases = Guards.of(self).cases(table, y, sample_weight, groups, kind=kind)
         self.n_samples_fit_, self.weight_kind_ = len(cases), cases.weight_kind
         self._seen_rows = SeenRows.of(cases)
         self._remember_columns(cases.table)

@@ -11,7 +11,7 @@ from roughcut.evaluation import Evaluation
 from roughcut.report import profile
 from roughcut.rules import Condition, First, RuleSet, Sum, Vote
 from roughcut.rules.grammar import UNNAMED_TARGET, outcome_text
-from roughcut.rules.model.condition import as_set
+from roughcut.rules.model.condition import as_set, codes_within
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.intervals import USUAL_LEVEL
 from roughcut.rules.model.links import Cumulative, Identity, Log, Logit, Softmax
@@ -59,6 +59,7 @@ def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
 def _condition(own: Condition) -> dict[str, Any]:
     return vars(own) | {
         "attribute": own.name,
+        "codes": codes_within(own),
         "values": None if own.values is None else list(map(label_text, own.values)),
     }
 

@@ -10,25 +10,23 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, note
 from roughcut._core.threads import Threads
-from roughcut.rules.exports import lers, model_file, python_source
-from roughcut.rules.exports.sql.query import to_sql
+from roughcut.rules.exports import model_file
 from roughcut.rules.model import measured_answers
 from roughcut.rules.model.decision import Threshold
 from roughcut.rules.model.intervals import USUAL_LEVEL
 from roughcut.rules.model.matching import design_of
-from roughcut.rules.model.model import Model, predicted_outcomes, score
+from roughcut.rules.model.model import predicted_outcomes, score
 from roughcut.rules.model.rule import Rule
-from roughcut.rules.text import explanation, listing, tables
+from roughcut.rules.presenting import Presenting
+from roughcut.rules.text import explanation
 from roughcut.table import Attribute, Label, Table
 from roughcut.table.reader import read_rows
 from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen
 
-_RULES_IN_A_REPR = 30
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class RuleSet(Model, Sequence[Rule]):
+class RuleSet(Presenting, Sequence[Rule]):
     """A sequence of rules that predicts without its learner or its training rows.
 
     A learner's `rules_` is one, and so is what `RuleSet.load` gives. It never changes, and is checked when it is built.
@@ -54,6 +52,8 @@ class RuleSet(Model, Sequence[Rule]):
         How that was measured, in words.
     intervals : Intervals, optional
         For a number, the held-out errors that `predict_interval` uses.
+    score_profile : Profile, optional
+        How its scores were spread over the training rows, which `monitor` compares new rows with.
 
     Examples
     --------
@@ -76,15 +76,6 @@ class RuleSet(Model, Sequence[Rule]):
     def __getitem__(self, index: slice) -> tuple[Rule, ...]: ...
     def __getitem__(self, index: int | slice) -> Rule | tuple[Rule, ...]:
         return self.rules[index]
-
-    def __str__(self) -> str:
-        return self.to_text()
-
-    def __repr__(self) -> str:
-        return self.to_text(max_rules=_RULES_IN_A_REPR)
-
-    def _repr_html_(self) -> str:
-        return tables.to_html(self)
 
     @property
     def n_conditions(self) -> int:
@@ -307,115 +298,9 @@ class RuleSet(Model, Sequence[Rule]):
             return self
         # The accuracy was that of the old decision. The AUC does not depend on one.
         quality = {name: value for name, value in self.quality.items() if name != "accuracy"}
-        return replace(self, decision=decision, quality=quality)
-
-    def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
-        """Write the model out, with all that it takes to apply it by hand.
-
-        Parameters
-        ----------
-        words : bool, default=False
-            Whether to call intervals low, medium and high.
-        max_rules : int or None, default=None
-            Show only so many rules, and say how many are hidden.
-        width : int, default=100
-            The longest line.
-
-        Returns
-        -------
-        str
-            What `print` shows.
-        """
-        return listing.model_text(self, words, max_rules, width)
-
-    def to_frame(self, *, words: bool = False) -> pd.DataFrame:
-        """Give the rules as a table, with their figures.
-
-        Parameters
-        ----------
-        words : bool, default=False
-            Whether to call intervals low, medium and high.
-
-        Returns
-        -------
-        DataFrame
-            A row per rule, numbered as in the text. `coverage` is the share of its decision's rows that a rule covers.
-        """
-        return tables.rule_frame(self, words)
-
-    def to_markdown(self, *, words: bool = False) -> str:
-        """Write the table of rules as Markdown.
-
-        Parameters
-        ----------
-        words : bool, default=False
-            Whether to call intervals low, medium and high.
-
-        Returns
-        -------
-        str
-            The table, between the sentences that say how to apply it.
-        """
-        return tables.to_markdown(self, words)
-
-    def to_sql(
-        self,
-        table: str | Sequence[str] = "data",
-        dialect: str = "sqlite",
-        *,
-        interval: float | None = None,
-        times: Any = None,
-    ) -> str:
-        """Write the model as one SELECT. A cell that the query cannot read is an error, as in `predict`.
-
-        Parameters
-        ----------
-        table : str or sequence of str, default="data"
-            The table to read. Dots part a schema from a name; give the parts for a name that holds one.
-        dialect : {"sqlite", "duckdb", "postgres"}, default="sqlite"
-            The database.
-        interval : float, optional
-            For a number, the level of an interval to give too.
-        times : list of float, optional
-            For a time to an event, those at which to give the chance of surviving. By default, three of its curve's.
-
-        Returns
-        -------
-        str
-            A query that gives the table's columns, and then those that `roughcut predict` adds.
-        """
-        return to_sql(self, table, dialect, measured_answers.Extras.of(self, interval, times))
-
-    def to_python(self) -> str:
-        """Write the model as Python that needs only the standard library.
-
-        Returns
-        -------
-        str
-            Source that defines `predict(row)` for a dict by column name, and whichever of `predict_proba`,
-            `predict_interval` and `predict_survival` the model has.
-        """
-        return python_source.to_python(self)
-
-    def to_lers(self) -> str:
-        """Write the rules of MLEM2 as a LERS rule file, which `load` reads too.
-
-        Returns
-        -------
-        str
-            The file's text.
-        """
-        return lers.to_lers(self)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model as strict JSON. An existing file is replaced whole, or not at all.
-
-        Parameters
-        ----------
-        path : str or path-like
-            The file to write.
-        """
-        model_file.save(self, path)
+        # The profile is that of the old positive class's probability.
+        profile = self.score_profile if decision.positive == self.decision.positive else None
+        return replace(self, decision=decision, quality=quality, score_profile=profile)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

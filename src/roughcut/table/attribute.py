@@ -1,6 +1,6 @@
 """What a model remembers about a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal, TypeAlias
 
@@ -20,11 +20,16 @@ UNNAMED = "\0unnamed"
 
 @dataclass(frozen=True)
 class Attribute:
-    """A column's name and kind. `levels` lists an ordered column's categories from low to high."""
+    """A column's name and kind. `levels` lists an ordered column's categories from low to high.
+
+    `special` are codes among numbers, such as -7 for "no record", that stand outside the scale: each meets only the
+    condition that names it. An attribute with codes is still the same column.
+    """
 
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
+    special: tuple[float, ...] = field(default=(), compare=False)
 
     @property
     def on_scale(self) -> bool:

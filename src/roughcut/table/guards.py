@@ -48,7 +48,13 @@ class Guards:
             return list(value) if isinstance(value, Mapping) else []
 
         if guards.keep_columns is not True:
-            columns = [*_listed(guards.keep_columns), *keys("fixed_cuts"), *keys("monotone")]
+            columns = [
+                *_listed(guards.keep_columns),
+                *keys("fixed_cuts"),
+                *keys("monotone"),
+                *keys("special"),
+                *_listed(getattr(estimator, "force", None)),
+            ]
             guards = replace(guards, keep_columns=columns)
         if guards.keep_classes is not True:
             labels = [*_listed(guards.keep_classes), *keys("class_weight"), getattr(estimator, "positive", None)]

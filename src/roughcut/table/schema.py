@@ -35,12 +35,15 @@ class Profile:
         The share of gaps.
     unlisted : float
         The share of the file's rows whose category was too rare to be listed.
+    special : tuple of float
+        The share of each of the attribute's special codes, which are in no bin.
     """
 
     edges: tuple[float, ...] = ()
     shares: tuple[float, ...] = ()
     missing: float = 0.0
     unlisted: float = 0.0
+    special: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

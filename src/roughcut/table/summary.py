@@ -29,6 +29,7 @@ class ValueCounts:
     weights: Array
     rows: Array
     missing_share: float
+    special_shares: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, column: Column, weights: Array, rows: Array) -> Self:
@@ -37,12 +38,13 @@ class ValueCounts:
         if step > 1 and column.missing.mean() > 0.5:
             step = 1
         values, weights, rows = column.take(slice(None, None, step)).floats(), weights[::step], rows[::step]
-        finite = np.isfinite(values)
+        special = tuple(float(weights[values == code].sum() / weights.sum()) for code in column.attribute.special)
+        finite = np.isfinite(values) & ~np.isin(values, column.attribute.special)
         distinct, position = np.unique(values[finite], return_inverse=True)
         missing_share = float(weights[np.isnan(values)].sum() / weights.sum())
         weight_of_each, rows_of_each = (np.bincount(position, own[finite], len(distinct)) for own in (weights, rows))
         # The shares of one case's copies add up to 1 only within rounding.
-        return cls(column.attribute, distinct, weight_of_each, rows_of_each.round(6), missing_share)
+        return cls(column.attribute, distinct, weight_of_each, rows_of_each.round(6), missing_share, special)
 
     def at_share(self, share: Array | float) -> Array:
         """The position of the value at which this share of the weight is reached."""
@@ -75,9 +77,16 @@ class ValueCounts:
         edges = self._round_between(below, above)
         edges = np.where(edges > below, edges, midpoints(below, above))
         sums = np.add.reduceat(self.weights, [0, *(ends + 1)]) if len(self.values) else np.zeros(0)
-        shares = (sums / (sums.sum() or 1) * (1 - self.missing_share)).round(SHARE_DIGITS)
+        shares = (sums / (sums.sum() or 1) * max(1 - self.missing_share - sum(self.special_shares), 0)).round(
+            SHARE_DIGITS
+        )
         missing = round(self.missing_share, SHARE_DIGITS)
-        return Profile(edges=tuple(edges.tolist()), shares=tuple(shares.tolist()), missing=missing)
+        return Profile(
+            edges=tuple(edges.tolist()),
+            shares=tuple(shares.tolist()),
+            missing=missing,
+            special=tuple(round(own, SHARE_DIGITS) for own in self.special_shares),
+        )
 
     def _round_between(self, below: Array, above: Array) -> Array:
         return round_dates(below, above) if self.attribute.kind == "date" else short_decimals(below, above)

@@ -14,6 +14,7 @@ roughcut.score = function (values) {
     const value = valueOf(condition.attribute);
     if (value === null) return condition.missing;
     if (condition.values !== null) return condition.values.includes(value) !== condition.negated;
+    if (condition.codes.includes(value)) return false;
     const above = condition.low === null || (condition.low_closed ? value >= condition.low : value > condition.low);
     return above && (condition.high === null || (condition.high_closed ? value <= condition.high : value < condition.high));
   }

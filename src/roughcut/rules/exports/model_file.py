@@ -25,7 +25,14 @@ from roughcut.rules.exports.stored import (
     restored_premise,
     stored_conditions,
 )
-from roughcut.rules.exports.stored_schema import StoredSchema, restored_schema, stored_schema
+from roughcut.rules.exports.stored_schema import (
+    StoredProfile,
+    StoredSchema,
+    restored_profile,
+    restored_schema,
+    stored_profile,
+    stored_schema,
+)
 from roughcut.rules.exports.stored_targets import (
     StoredTarget,
     Sums,
@@ -103,6 +110,7 @@ class _Model(Part, kw_only=True):
     target: StoredTarget
     decision: _Decision | None = None
     schema: StoredSchema
+    score_profile: StoredProfile | None = None
     combiner: _Sum | _First | _Vote
 
 
@@ -119,6 +127,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         target=stored_target(model),
         decision=_stored_decision(model.decision, model.target) if isinstance(model.target, Classes) else None,
         schema=stored_schema(model.schema),
+        score_profile=stored_profile(model.score_profile),
         combiner=_stored_combiner(model.combiner, model.target),
     )
     with atomic_file(path) as file:
@@ -199,6 +208,7 @@ def _restored(stored: _Model) -> Model:
         quality=stored.quality,
         validation=stored.validation,
         intervals=restored_intervals(stored.target),
+        score_profile=restored_profile(stored.score_profile),
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from roughcut._core.errors import RoughcutError
 from roughcut.rules.exports import python_measured, python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
-from roughcut.rules.model.condition import Condition, as_set
+from roughcut.rules.model.condition import Condition, as_set, codes_within
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match, exposure_schema, with_exposure_column
@@ -200,6 +200,11 @@ def _is_missing(condition: Condition) -> str:
 
 def _specified_test(condition: Condition) -> str:
     """Whether a specified value meets the condition; false for a missing one."""
+    test, codes = _test_of_value(condition), codes_within(condition)
+    return f"({test} and x[{condition.name!r}] not in {list(codes)!r})" if codes else test
+
+
+def _test_of_value(condition: Condition) -> str:
     condition = as_set(condition)
     cell, attribute = f"x[{condition.name!r}]", condition.attribute
     if condition.values is not None:

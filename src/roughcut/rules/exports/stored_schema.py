@@ -30,24 +30,26 @@ class StoredForm(Part):
     spellings: tuple[tuple[str, str], ...] = ()
 
 
-class _Profile(Part):
+class StoredProfile(Part):
     edges: tuple[float, ...] = ()
     shares: tuple[Share, ...] = ()
     missing: Share = 0.0
     unlisted: Share = 0.0
+    special: tuple[Share, ...] = ()
 
 
 class _Column(Part):
     name: str
     kind: Kind
     levels: tuple[Label, ...] = ()
+    special: tuple[float, ...] = ()
     form: StoredForm | None = None
     learned: bool = False
     categories: tuple[Label, ...] = ()
     cased: tuple[str, ...] = ()
     typical: Label | None = None
     fills_gaps: bool = False
-    profile: _Profile | None = None
+    profile: StoredProfile | None = None
     span: tuple[float, float] | None = None
     rounded_cuts: tuple[float, ...] = ()
 
@@ -67,19 +69,28 @@ def restored_form(stored: StoredForm | None) -> Form:
     return convert(stored or StoredForm(), Form, from_attributes=True)
 
 
+def stored_profile(profile: Profile | None) -> StoredProfile | None:
+    return StoredProfile(**vars(profile)) if profile else None
+
+
+def restored_profile(stored: StoredProfile | None) -> Profile | None:
+    return Profile(**structs.asdict(stored)) if stored else None
+
+
 def stored_schema(schema: Schema) -> StoredSchema:
     columns = tuple(
         _Column(
             name=own.name,
             kind=own.attribute.kind,
             levels=own.attribute.levels,
+            special=own.attribute.special,
             form=stored_form(own.form),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,
             typical=own.typical,
             fills_gaps=own.fills_gaps,
-            profile=_Profile(**vars(own.profile)) if own.profile else None,
+            profile=stored_profile(own.profile),
             span=own.span,
             rounded_cuts=own.rounded_cuts,
         )
@@ -92,14 +103,14 @@ def restored_schema(stored: StoredSchema) -> Schema:
     """Raises ValueError if a column cannot be what it says."""
     columns = tuple(
         ColumnSchema(
-            attribute=Attribute(own.name, own.kind, own.levels),
+            attribute=Attribute(own.name, own.kind, own.levels, own.special),
             form=restored_form(own.form),
             learned=own.learned,
             categories=own.categories,
             cased=own.cased,
             typical=own.typical,
             fills_gaps=own.fills_gaps,
-            profile=Profile(**structs.asdict(own.profile)) if own.profile else None,
+            profile=restored_profile(own.profile),
             span=own.span,
             rounded_cuts=own.rounded_cuts,
         )

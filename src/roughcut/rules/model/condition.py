@@ -111,7 +111,17 @@ def within(condition: Condition, points: Array) -> Array:
         met = under if met is None else met & under
     if met is None:
         met = ~np.isnan(points) if condition.values is None else np.zeros(len(points), dtype=bool)
+    for code in codes_within(condition):
+        met &= points != code
     return met | np.isnan(points) if condition.missing else met
+
+
+def codes_within(condition: Condition) -> tuple[float, ...]:
+    """The special codes that lie between its ends, but do not meet it."""
+    low, high, special = condition.low, condition.high, condition.attribute.special
+    if not special or condition.values is not None or (low is not None and low == high):
+        return ()
+    return tuple(code for code in special if (low is None or code >= low) and (high is None or code <= high))
 
 
 def as_set(condition: Condition) -> Condition:

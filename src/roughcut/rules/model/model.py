@@ -17,7 +17,7 @@ from roughcut.rules.model.matching import Matcher, Matches
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Attribute, Table
 from roughcut.table.measured import Counts, Quantity
-from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.schema import ColumnSchema, Profile, Schema
 from roughcut.table.target import Classes, Target
 
 
@@ -55,6 +55,7 @@ class Model:
     quality: Mapping[str, float] = field(default_factory=dict, hash=False)
     validation: str = ""
     intervals: Intervals | None = None
+    score_profile: Profile | None = None
 
     def __post_init__(self) -> None:
         _check_target(self)

@@ -3,7 +3,7 @@
 from roughcut._core.text import printable
 from roughcut.rules.exports.sql.cleaning import Cleaning
 from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, indented, joined, number
-from roughcut.rules.model.condition import Condition, as_set
+from roughcut.rules.model.condition import Condition, as_set, codes_within
 from roughcut.rules.model.model import Model, empty_cells_match, with_exposure_column
 from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
@@ -126,6 +126,8 @@ class Steps:
             tests.append(f"{value} {'>=' if condition.low_closed else '>'} {point(condition.low)}")
         if condition.high is not None:
             tests.append(f"{value} {'<=' if condition.high_closed else '<'} {point(condition.high)}")
+        if codes := codes_within(condition):
+            tests.append(f"{value} NOT IN ({', '.join(map(point, codes))})")
         return " AND ".join(tests) or f"{value} IS NOT NULL"
 
 

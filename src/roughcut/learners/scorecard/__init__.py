@@ -1,0 +1,1 @@
+"""A card for paper: whole points for bands of single attributes."""

@@ -1,0 +1,1 @@
+"""How far new rows have drifted from those that a model was fitted on."""

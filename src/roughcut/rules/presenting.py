@@ -1,0 +1,134 @@
+"""The part of `RuleSet` that writes a model out: as text, tables, code and a file."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from roughcut.rules.exports import lers, model_file, python_source
+from roughcut.rules.exports.sql.query import to_sql
+from roughcut.rules.model import measured_answers
+from roughcut.rules.model.model import Model
+from roughcut.rules.text import listing, tables
+
+_RULES_IN_A_REPR = 30
+
+
+class Presenting(Model):
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return self.to_text(max_rules=_RULES_IN_A_REPR)
+
+    def _repr_html_(self) -> str:
+        return tables.to_html(self)
+
+    def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
+        """Write the model out, with all that it takes to apply it by hand.
+
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+        max_rules : int or None, default=None
+            Show only so many rules, and say how many are hidden.
+        width : int, default=100
+            The longest line.
+
+        Returns
+        -------
+        str
+            What `print` shows.
+        """
+        return listing.model_text(self, words, max_rules, width)
+
+    def to_frame(self, *, words: bool = False) -> pd.DataFrame:
+        """Give the rules as a table, with their figures.
+
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+
+        Returns
+        -------
+        DataFrame
+            A row per rule, numbered as in the text. `coverage` is the share of its decision's rows that a rule covers.
+        """
+        return tables.rule_frame(self, words)
+
+    def to_markdown(self, *, words: bool = False) -> str:
+        """Write the table of rules as Markdown.
+
+        Parameters
+        ----------
+        words : bool, default=False
+            Whether to call intervals low, medium and high.
+
+        Returns
+        -------
+        str
+            The table, between the sentences that say how to apply it.
+        """
+        return tables.to_markdown(self, words)
+
+    def to_sql(
+        self,
+        table: str | Sequence[str] = "data",
+        dialect: str = "sqlite",
+        *,
+        interval: float | None = None,
+        times: Any = None,
+    ) -> str:
+        """Write the model as one SELECT. A cell that the query cannot read is an error, as in `predict`.
+
+        Parameters
+        ----------
+        table : str or sequence of str, default="data"
+            The table to read. Dots part a schema from a name; give the parts for a name that holds one.
+        dialect : {"sqlite", "duckdb", "postgres"}, default="sqlite"
+            The database.
+        interval : float, optional
+            For a number, the level of an interval to give too.
+        times : list of float, optional
+            For a time to an event, those at which to give the chance of surviving. By default, three of its curve's.
+
+        Returns
+        -------
+        str
+            A query that gives the table's columns, and then those that `roughcut predict` adds.
+        """
+        return to_sql(self, table, dialect, measured_answers.Extras.of(self, interval, times))
+
+    def to_python(self) -> str:
+        """Write the model as Python that needs only the standard library.
+
+        Returns
+        -------
+        str
+            Source that defines `predict(row)` for a dict by column name, and whichever of `predict_proba`,
+            `predict_interval` and `predict_survival` the model has.
+        """
+        return python_source.to_python(self)
+
+    def to_lers(self) -> str:
+        """Write the rules of MLEM2 as a LERS rule file, which `load` reads too.
+
+        Returns
+        -------
+        str
+            The file's text.
+        """
+        return lers.to_lers(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as strict JSON. An existing file is replaced whole, or not at all.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write.
+        """
+        model_file.save(self, path)
