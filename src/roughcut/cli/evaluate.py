@@ -1,8 +1,14 @@
 """The command that scores a saved model."""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from roughcut.cli import options
+from roughcut.cli.decision_options import Aims, By
 from roughcut.cli.options import Columns
-from roughcut.cli.output import json_text
+from roughcut.cli.output import json_text, tell
 from roughcut.cli.reading_options import Reading
 
 
@@ -13,32 +19,33 @@ def evaluate(
     columns: Columns,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
+    aims: Aims,
+    by: By = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model with its new threshold.")
+    ] = None,
     as_json: options.Json = False,
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.evaluation import evaluate, rules_on
-    from roughcut.report.terminal import rule_check_text
-    from roughcut.rules import RuleSet
-    from roughcut.workflows.new_rows import read_testing
-    from roughcut.workflows.roles import Roles
+    from roughcut.workflows.evaluating import check_model
 
-    rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    roles = Roles(
+    result = check_model(
+        model,
+        data,
         columns.target,
-        columns.group or (),
-        columns.weight,
-        columns.weight_kind,
         event=columns.event,
         exposure=columns.exposure,
+        group=columns.group or (),
+        weight=columns.weight,
+        weight_kind=columns.weight_kind,
+        by=by,
+        positive=positive,
+        threshold=threshold,
+        reading=reading.keywords(),
+        output=output,
+        **aims.keywords(),
     )
-    rows = read_testing(data, reading.options(), roles, rules)
-    result = evaluate(
-        rules, rows.X, rows.outcomes, exposure=rows.exposure, sample_weight=rows.sample_weight, groups=rows.groups
-    )
-    each = rules_on(rules, rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure)
-    if as_json:
-        sizes = {"n_rows": len(rows.y), "n_rules": len(rules), "n_conditions": rules.n_conditions}
-        print(json_text(sizes | result.to_dict() | {"rules": each.to_dict("records")}))
-    else:
-        print(f"{result}\n\n{rule_check_text(rules, each)}")
+    print(json_text(result.to_dict()) if as_json else result, flush=True)
+    if output:
+        tell(f"Saved the model as {output}.")

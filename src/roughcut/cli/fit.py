@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
+from roughcut.cli.decision_options import Aims, By, numbers
 from roughcut.cli.options import Columns, Learning, Types
 from roughcut.cli.output import json_text, tell
 from roughcut.cli.reading_options import Reading
@@ -22,6 +23,11 @@ def fit(
     learning: Learning,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
+    aims: Aims,
+    scale: Annotated[
+        str | None,
+        typer.Option(metavar="POINTS,ODDS,DOUBLE", help="Put the rules on a credit scale, such as 600,50,20."),
+    ] = None,
     folds: Annotated[int, typer.Option(min=0, metavar="N", help="Folds of cross-validation; 0 for none.")] = 5,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Validate on later rows, by this date or number.")
@@ -33,6 +39,8 @@ def fit(
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Also score the model on this table.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
     report: options.Report = None,
+    by: By = None,
+    lift: Annotated[bool, typer.Option("--lift", help="Also show the lift by tenths.")] = False,
     sizes: Annotated[
         bool, typer.Option("--sizes", help="Also show how the score grows with the number of rules.")
     ] = False,
@@ -60,6 +68,7 @@ def fit(
         parameters=learning.settings(),
         positive=positive,
         threshold="auto" if threshold is None else threshold,
+        scale=numbers("--scale", scale, "600,50,20"),
         group=columns.group or (),
         weight=columns.weight,
         weight_kind=columns.weight_kind,
@@ -70,6 +79,8 @@ def fit(
         later=later,
         copies=copies,
         test=test,
+        by=by,
+        lift=lift,
         sizes=sizes,
         output=output,
         report=report,
@@ -77,6 +88,7 @@ def fit(
         random_state=seed,
         n_jobs=jobs,
         scheduler=scheduler,
+        **aims.keywords(),
     )
     print(json_text(result.to_dict()) if as_json else result, flush=True)
     if output:

@@ -9,6 +9,7 @@ from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.significance import friedman_test, wilcoxon_test
 from roughcut.evaluation.sizes import score_by_size
 from roughcut.evaluation.survival import SurvivalEvaluation
+from roughcut.evaluation.thresholds import ThresholdChoice
 from roughcut.evaluation.validated import Validated
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "OperatingPoint",
     "RegressionEvaluation",
     "SurvivalEvaluation",
+    "ThresholdChoice",
     "Validated",
     "compare",
     "evaluate",

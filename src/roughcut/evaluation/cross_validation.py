@@ -12,6 +12,7 @@ from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.held_out import evaluate_fitted
+from roughcut.evaluation.segments import column_of
 from roughcut.evaluation.trial import FoldResult, date_used
 from roughcut.evaluation.trials import trial_of
 from roughcut.evaluation.validated import Validated
@@ -34,6 +35,7 @@ def evaluate(
     sample_weight: Any = None,
     weight_kind: str | None = None,
     time: Any = None,
+    by: Any = None,
     cv: Any = None,
     positive: Any = None,
     threshold: float | str | None = None,
@@ -69,6 +71,9 @@ def evaluate(
     time : str, array-like or False, default=None
         A column of `X`, or each row's time, by which to train on earlier rows and test on later ones. By default, if
         the rules use a date, that score is given too, as `later`. False leaves it out.
+    by : str or array-like, default=None
+        A column of `X`, or a value for each row. The result's `by_group` then has the figures of each group. It does not
+        change the folds. Many numbers are cut into five bands, and groups of under five rows are pooled.
     cv : int, splitter or list of (train, test), default=None
         The folds, or their number. By default there are five.
     positive : label, default=None
@@ -107,28 +112,30 @@ def evaluate(
     if exposure is not None and not isinstance(kind, Counts):
         raise RoughcutError(f"An exposure is for counts, but this model predicts {kind.kind}.")
     y = with_exposure(y, exposure)
+    segmenting = None if by is None else column_of(by, X, len(y))
     if isinstance(model, RuleSet):
         if timed:
             raise RoughcutError("A RuleSet is not fitted again, so time does not apply. Give it the later rows alone.")
-        return evaluate_fitted(model, X, y, sample_weight, groups, overrides, positive, threshold)
+        return evaluate_fitted(model, X, y, sample_weight, groups, overrides, positive, threshold)._split_by(segmenting)
     table, history = Table.of(X), tuple[str, ...]()
     if is_ours(model) and hasattr(model, "_seen_rows") and cv is None and not timed:
         if model._seen_rows.are_new(table) and _knows_a_class(model, y):
             result = evaluate_fitted(model, X, y, sample_weight, groups, overrides, positive, threshold)
-            return replace(result, reasons=("It was not fitted again, as these rows are new to it.", *result.reasons))
+            reasons = ("It was not fitted again, as these rows are new to it.", *result.reasons)
+            return replace(result, reasons=reasons)._split_by(segmenting)
         history = ("The learner was fitted again, as it may have seen these rows, or knows other columns.",)
     guards = replace(guards_of(model, table), **overrides)
     cases = guards.cases(table, y, sample_weight, groups, drops_columns=is_ours(final_learner(model)), kind=kind)
 
-    def validate(by: Column | None) -> tuple[Validated, list[FoldResult]]:
-        trial = trial_of(model, X, plan_folds(cases, cv, random_state, by), positive, threshold)
+    def validate(times: Column | None) -> tuple[Validated, list[FoldResult]]:
+        trial = trial_of(model, X, plan_folds(cases, cv, random_state, times), positive, threshold)
         jobs = [partial(trial.run, *split) for split in trial.plan.splits]
         with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
             folds = run_all(jobs, n_jobs, "cross-validating, folds")
         return trial.pool(folds), folds
 
     result, folds = validate(_time_column(time, table) if timed else None)
-    result = replace(result, reasons=(*history, *result.reasons))
+    result = replace(result, reasons=(*history, *result.reasons))._split_by(segmenting)
     dates = Counter(fold.date_used for fold in folds if fold.date_used is not None)
     fitted = getattr(model, "rules_", None)
     if isinstance(fitted, RuleSet) and (position := date_used(fitted, table)) is not None:

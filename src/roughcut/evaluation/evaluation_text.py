@@ -32,6 +32,17 @@ def decision_rows(point: OperatingPoint, positive: Label | None, baseline_accura
     return [[name, percent(getattr(point, name)), meaning] for name, meaning in meanings.items()]
 
 
+def ranking_and_calibration_rows(gini: float, ks: float, brier: float, slope: float) -> list[list[str]]:
+    return [
+        ["Gini", text_of("gini", gini), f"twice the AUC, less 1; KS is {text_of('ks', ks)}"],
+        slope_row(slope, f"; the Brier score is {text_of('brier', brier)}"),
+    ]
+
+
+def slope_row(slope: float, more: str = "") -> list[str]:
+    return ["calibration", text_of("slope", slope), f"as a slope: 1 is right, and less is too extreme{more}"]
+
+
 def coverage_row(coverage: float) -> list[str]:
     return ["coverage", percent(coverage), "of the rows meet a rule; the rest get the fallback"]
 

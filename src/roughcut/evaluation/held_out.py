@@ -20,7 +20,7 @@ from roughcut.evaluation.validated import Validated
 from roughcut.rules import RuleSet
 from roughcut.rules.model.intervals import Intervals
 from roughcut.rules.model.matching import tallies
-from roughcut.rules.model.measured_answers import exposures
+from roughcut.rules.model.measured_answers import curve_of, exposures
 from roughcut.rules.model.model import Scored, score
 from roughcut.rules.text.row_figures import rates
 from roughcut.rules.text.tables import outcome_columns
@@ -99,6 +99,7 @@ def _as_it_is(cases: Cases) -> tuple[Cases, dict[str, Any]]:
         "weight_kind": cases.weight_kind,
         "folds": np.zeros(len(cases), dtype=np.intp),
         "groups": blocks(cases),
+        "positions": cases.positions,
         "design": design,
         "validation": "as-is",
         "reasons": reasons,
@@ -108,6 +109,8 @@ def _as_it_is(cases: Cases) -> tuple[Cases, dict[str, Any]]:
 def _measured_as_it_is(rules: RuleSet, target: Measured, cases: Cases) -> Validated:
     cases, how = _as_it_is(cases)
     how |= {"n_rules": len(rules), "n_conditions": rules.n_conditions}
+    if isinstance(target, Survival):
+        how["baselines"] = (curve_of(rules),)
     predicted, mean = score(rules, cases.table).predictions[:, 0], target.summary(rules.tally).mean
     return measured_evaluation(target, cases.y, predicted, np.full(len(cases), mean), how, rules.intervals)
 

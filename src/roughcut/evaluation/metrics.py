@@ -51,6 +51,12 @@ def roc_curve(scores: Array, positive: Array, weights: Array) -> pd.DataFrame:
     )
 
 
+def ks_statistic(scores: Array, positive: Array, weights: Array) -> float:
+    """The widest gap between the cumulative shares of the positive rows and the others. NaN without both."""
+    curve = roc_curve(scores, positive, weights)
+    return float((curve["sensitivity"] + curve["specificity"] - 1).abs().max())
+
+
 def equal_bands(scores: Array, weights: Array, n_bands: int) -> Array:
     """Each row's band, from 0 for the lowest scores. Bands weigh about the same, and equal scores share one."""
     level = np.unique(scores, return_inverse=True)[1]

@@ -13,10 +13,13 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import check_count
 from roughcut._core.statistics import quantile_positions
 from roughcut._core.text import counted, figure
+from roughcut.evaluation.calibration import linear_slope, poisson_slope, tells_rows_apart
+from roughcut.evaluation.evaluation_text import slope_row
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measured_intervals import estimate_explained
 from roughcut.evaluation.measures import Measure, measure_of, text_of
 from roughcut.evaluation.metrics import equal_bands
+from roughcut.evaluation.segment_figures import ROWS, Evidence, Figures, Ranged, Shown
 from roughcut.evaluation.validated import Validated
 from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
 from roughcut.table.measured import Counts, Measured, Quantity
@@ -41,6 +44,8 @@ class RegressionEvaluation(Validated):
         How the model was validated, as in `Evaluation`.
     n_rules, n_conditions, coverage, seconds, fold_rules : object
         What each fold learned, as in `Evaluation`.
+    positions, segments : object
+        Each tested row's position in `X`, and its group under `by=`.
     target : Quantity or Counts
         What was predicted.
     y : ndarray of shape (n_tested,)
@@ -95,6 +100,16 @@ class RegressionEvaluation(Validated):
         """Its `mae`."""
         return self._error(self.baseline, 1)
 
+    @cached_property
+    def calibration_slope(self) -> float:
+        """The slope of the truth on the predictions, in logarithms for counts. Below 1, they are too extreme."""
+        amounts, exposures = self.y["amount"], self.y["exposure"]
+        if not tells_rows_apart(rates := self.predicted / exposures, self.folds):
+            return math.nan
+        if isinstance(self.target, Counts):
+            return poisson_slope(rates, amounts, exposures, self.weights)
+        return linear_slope(self.predicted, amounts, self.weights)
+
     @property
     def interval_coverage(self) -> float | None:
         """For a model that was scored as it is: the share of the rows that its 90% intervals hold, if it has any."""
@@ -111,7 +126,7 @@ class RegressionEvaluation(Validated):
             return self
         fields = {name: getattr(self, name) for name in ("y", "predicted", "baseline", "weights", "folds", "groups")}
         kept: dict[str, Any] = {name: None if own is None else own[rows] for name, own in fields.items()}
-        return replace(self, **kept)
+        return replace(self, positions=None, segments=None, **kept)
 
     def intervals(self) -> Intervals | None:
         """Make intervals for new predictions from these errors.
@@ -186,7 +201,29 @@ class RegressionEvaluation(Validated):
     def _figures(self) -> dict[str, Any]:
         names = ("fold_scores", "r2", "deviance_explained", "rmse", "mae", "baseline_rmse", "baseline_mae")
         coverage = {} if self.interval_coverage is None else {"interval_coverage": self.interval_coverage}
-        return {name: getattr(self, name) for name in names} | coverage
+        return {name: getattr(self, name) for name in (*names, "calibration_slope")} | coverage
+
+    def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
+        amounts, exposures, predicted = self.y["amount"][rows], self.y["exposure"][rows], self.predicted[rows]
+
+        def average(values: Array) -> Ranged:
+            is_rate = isinstance(self.target, Counts) and values.min() >= 0
+            return evidence.rate(values, exposures) if is_rate else evidence.mean(values / exposures)
+
+        def error(power: int) -> Ranged:
+            errors = np.abs(amounts - predicted) ** power
+            mean = evidence.rate(errors, np.ones(len(rows))) if errors.any() else Ranged(0, 0, 0)
+            return Ranged(*np.power(mean, 1 / power))
+
+        return {"predicted": average(predicted), "actual": average(amounts), "rmse": error(2), "mae": error(1)}
+
+    def _segment_layout(self) -> tuple[list[list[Shown]], list[str]]:
+        means = [ROWS, Shown("predicted", "predicted", figure), Shown("actual", "actual", figure)]
+        errors = [Shown("rmse", "RMSE", figure), Shown("mae", "MAE", figure)]
+        is_exposed = isinstance(self.target, Counts) and self.target.exposed
+        return [means, errors], [
+            f"Predicted and actual are {'rates for a unit of exposure' if is_exposed else 'means'}."
+        ]
 
     def _rows(self) -> list[list[str]]:
         rival = self.measure.rival
@@ -209,7 +246,7 @@ class RegressionEvaluation(Validated):
             rows.append(
                 ["intervals hold", f"{self.interval_coverage:.1%}", f"of the rows, and claim {USUAL_LEVEL:.0%}"]
             )
-        return [*self._without_wild_values(), *rows]
+        return [*self._without_wild_values(), *rows, slope_row(self.calibration_slope)]
 
     def _without_wild_values(self) -> list[list[str]]:
         if self.tame is self:

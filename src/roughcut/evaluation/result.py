@@ -1,6 +1,7 @@
 """The figures of an evaluation, from predictions on rows that the model had not seen."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,13 +12,23 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
-from roughcut._core.text import percent
-from roughcut.evaluation.evaluation_text import confusion_rows, coverage_row, decision_rows, rare_class_lines
+from roughcut._core.text import counted, percent
+from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
+from roughcut.evaluation.class_segments import class_figures, class_layout
+from roughcut.evaluation.evaluation_text import (
+    confusion_rows,
+    coverage_row,
+    decision_rows,
+    ranking_and_calibration_rows,
+    rare_class_lines,
+)
 from roughcut.evaluation.interval import Estimate, estimate_auc
 from roughcut.evaluation.measures import AUC, Measure
-from roughcut.evaluation.metrics import roc_curve
+from roughcut.evaluation.metrics import ks_statistic, roc_curve
 from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.evaluation.sections import Section
+from roughcut.evaluation.segment_figures import Evidence, Figures, Shown
+from roughcut.evaluation.thresholds import Aim, Ranking, ThresholdChoice, best_threshold, choice_at
 from roughcut.evaluation.validated import Validated
 from roughcut.rules import Decision
 from roughcut.table import Label
@@ -25,6 +36,7 @@ from roughcut.table.labels import class_position
 from roughcut.table.target import Classes
 
 _MOST_CLASSES_SHOWN = 12
+_NO_POSITIVE = "A threshold needs a positive class. Give evaluate one with positive=."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -62,6 +74,10 @@ class Evaluation(Validated):
         The mean time of one fit.
     fold_rules : tuple of RuleSet, default=()
         The rules that each fold learned, for our rule learners.
+    positions : ndarray of shape (n_tested,), default=None
+        Each tested row's position in `X`.
+    segments : Segments, default=None
+        Each tested row's group under `by=`, from which `by_group` is made.
     classes : tuple
         The class labels.
     y : ndarray of shape (n_tested,)
@@ -74,6 +90,10 @@ class Evaluation(Validated):
         The class to which sensitivity, specificity and the threshold refer.
     threshold : float, default=None
         The probability from which the positive class was predicted, or None if the likeliest class was.
+    choice : ThresholdChoice, default=None
+        How that threshold was chosen, if these rows chose it.
+    shows_lift : bool, default=True
+        Whether the text has the table of `lift`.
     """
 
     classes: tuple[Label, ...]
@@ -82,6 +102,8 @@ class Evaluation(Validated):
     predicted: Array
     positive: Label | None = None
     threshold: float | None = None
+    choice: ThresholdChoice | None = None
+    shows_lift: bool = True
 
     @property
     def measure(self) -> Measure:
@@ -118,6 +140,41 @@ class Evaluation(Validated):
         """The mean of minus the natural logarithm of the probability that the true class got. Lower is better."""
         own = self.probabilities[np.arange(len(self.y)), self.y]
         return float(np.average(-np.log(np.maximum(own, 1e-15)), weights=self.weights))
+
+    @property
+    def gini(self) -> float:
+        """Twice the AUC, less 1: from 0 for chance to 1 for a perfect ranking."""
+        return 2 * self.auc - 1
+
+    @cached_property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the widest gap between the scores of the positive class and the rest."""
+        return self._of_positive(lambda ranking: ks_statistic(*ranking))
+
+    @property
+    def brier(self) -> float:
+        """The mean squared error of the positive class's probability. Without that class, the sum over all."""
+        errors = (self.probabilities - (self.y[:, None] == np.arange(len(self.classes)))) ** 2
+        own = errors.sum(axis=1) if self._positive_index is None else errors[:, self._positive_index]
+        return float(np.average(own, weights=self.weights))
+
+    @cached_property
+    def calibration_slope(self) -> float:
+        """The slope of the true log-odds on the predicted ones. Below 1, the probabilities are too extreme."""
+        return self._of_positive(
+            lambda own: logistic_slope(own) if tells_rows_apart(own.scores, self.folds) else math.nan
+        )
+
+    @cached_property
+    def lift(self) -> pd.DataFrame | None:
+        """The rows in tenths, from the highest probability of the positive class down. None without that class.
+
+        Equal scores share a band, so bands can be uneven and fewer. Each has the `threshold` at which it ends, its
+        `rows`, its `predicted` and `actual` rate and its `lift` over the rate of all rows. Down to there, `flagged` is
+        the share of all rows, and `found` that of the positive ones.
+        """
+        index = self._positive_index
+        return None if index is None else lift_table(self._ranking(index), self._cases.sum())
 
     @cached_property
     def point(self) -> OperatingPoint:
@@ -195,6 +252,37 @@ class Evaluation(Validated):
         """
         return self._point(self.decisions_at(threshold), threshold)
 
+    def threshold_for(
+        self,
+        *,
+        costs: Sequence[float] | None = None,
+        budget: float | None = None,
+        sensitivity: float | None = None,
+        precision: float | None = None,
+    ) -> ThresholdChoice:
+        """Choose the threshold for one aim, on these rows. An aim that no threshold meets is refused.
+
+        Parameters
+        ----------
+        costs : pair of float, default=None
+            The costs of a miss and of a false alarm. The threshold has the least cost in all.
+        budget : float, default=None
+            Flag as many rows as possible, but at most this share.
+        sensitivity : float, default=None
+            Flag as few rows as possible, but find at least this share of the positive class.
+        precision : float, default=None
+            Flag as many rows as possible, with at least this share of the flags right.
+
+        Returns
+        -------
+        ThresholdChoice
+            The `threshold`, and the `flagged` share, `sensitivity` and `precision` that it really reaches. Its
+            `apply` gives it to a `RuleSet`.
+        """
+        if (aim := Aim.of(costs, budget, sensitivity, precision)) is None:
+            raise RoughcutError("Give one of costs, budget, sensitivity and precision.")
+        return self._choice(aim)
+
     def with_threshold(self, threshold: Any) -> Self:
         """Decide at another threshold from the same probabilities.
 
@@ -210,7 +298,7 @@ class Evaluation(Validated):
         """
         if threshold in (None, "auto"):
             return self
-        return replace(self, threshold=threshold, predicted=self.decisions_at(threshold))
+        return replace(self, threshold=threshold, predicted=self.decisions_at(threshold), choice=None)
 
     def decisions_at(self, threshold: float) -> Array:
         """Decide each tested row at another threshold.
@@ -227,8 +315,42 @@ class Evaluation(Validated):
         """
         check_number("threshold", threshold, 0, 1)
         if self.positive is None:
-            raise RoughcutError("A threshold needs a positive class. Give evaluate one with positive=.")
+            raise RoughcutError(_NO_POSITIVE)
         return self._decision(threshold).choose(self.probabilities)
+
+    @property
+    def _positive_index(self) -> int | None:
+        return None if self.positive is None else class_position(self.classes, self.positive)
+
+    def _ranking(self, index: int) -> Ranking:
+        return Ranking(self.probabilities[:, index], self.y == index, self.weights)
+
+    def _of_positive(self, figure: Callable[[Ranking], float]) -> float:
+        """A figure of the positive class against the rest. Without that class, the mean over those that have it."""
+        indices = np.unique(self.y) if self._positive_index is None else [self._positive_index]
+        return float(pd.Series([figure(self._ranking(index)) for index in indices]).mean())
+
+    def _choice(self, aim: Aim, delivered_scores: Array | None = None) -> ThresholdChoice:
+        if self.positive is None:
+            raise RoughcutError(_NO_POSITIVE)
+        held_out = self._ranking(class_position(self.classes, self.positive))
+        delivered = None if delivered_scores is None else held_out._replace(scores=delivered_scores)
+        point = self.at(best_threshold(aim, held_out, delivered))
+        rows = counted(round(self._cases.sum()), "held-out row" if self._is_refitted else "labelled row")
+        return choice_at(point, self.positive, aim, rows, held_out, delivered)
+
+    def _aimed_at(self, aim: Aim, delivered_scores: Array | None = None) -> Self:
+        """Deciding at the threshold for this aim, which holds for the delivered model's scores of these rows too."""
+        choice = self._choice(aim, delivered_scores)
+        later = self.later and self.later.with_threshold(choice.threshold)
+        return replace(self.with_threshold(choice.threshold), choice=choice, later=later)
+
+    def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
+        tested = self.probabilities[rows], self.predicted[rows], self.y[rows]
+        return class_figures(*tested, self._positive_index, evidence, self._is_refitted)
+
+    def _segment_layout(self) -> tuple[list[list[Shown]], list[str]]:
+        return class_layout(self.positive)
 
     def _decision(self, threshold: Any) -> Decision:
         rates = np.bincount(self.y, self.weights, len(self.classes)) / self.weights.sum()
@@ -236,7 +358,9 @@ class Evaluation(Validated):
 
     def _figures(self) -> dict[str, Any]:
         names = ("fold_aucs", "log_loss", "baseline_accuracy", "coverage", "classes", "positive")
-        figures = {name: getattr(self, name) for name in names} | self.point.to_dict()
+        figures = {name: getattr(self, name) for name in (*names, "gini", "ks", "brier", "calibration_slope")}
+        figures |= self.point.to_dict() | {"lift": None if self.lift is None else self.lift.to_dict("records")}
+        figures |= {"choice": self.choice.to_dict()} if self.choice else {}
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
@@ -248,10 +372,15 @@ class Evaluation(Validated):
 
     def _rows(self) -> list[list[str]]:
         coverage = [] if self.coverage is None else [coverage_row(self.coverage)]
-        return [*decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
+        scores = ranking_and_calibration_rows(self.gini, self.ks, self.brier, self.calibration_slope)
+        return [*scores, *decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
 
     def _details(self) -> Iterator[Section]:
         if len(self.classes) <= _MOST_CLASSES_SHOWN:
             yield Section(rows=confusion_rows(self.point))
         if self.rare_class_point:
             yield Section(remarks=rare_class_lines(self.rare_class_point))
+        if self.choice:
+            yield self.choice.section()
+        if self.shows_lift and self.lift is not None and self.positive is not None:
+            yield lift_section(self.lift, self.positive)

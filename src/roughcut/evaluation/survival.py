@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from roughcut._core.errors import check_count
 from roughcut._core.text import amount, exact, percent
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measured_intervals import estimate_concordance
-from roughcut.evaluation.measures import CONCORDANCE, Measure
+from roughcut.evaluation.measures import CONCORDANCE, Measure, text_of
 from roughcut.evaluation.metrics import equal_bands, kaplan_meier
 from roughcut.evaluation.sections import Section
+from roughcut.evaluation.segment_figures import ROWS, Evidence, Figures, Ranged, Shown
 from roughcut.evaluation.validated import Validated
+from roughcut.rules.model.survival_curve import SurvivalCurve
 from roughcut.table.gaps import short_decimals
 from roughcut.table.schema import FEWEST_ROWS
 
@@ -38,14 +40,19 @@ class SurvivalEvaluation(Validated):
         How the model was validated, as in `Evaluation`.
     n_rules, n_conditions, coverage, seconds, fold_rules : object
         What each fold learned, as in `Evaluation`.
+    positions, segments : object
+        Each tested row's position in `X`, and its group under `by=`.
     y : ndarray of shape (n_tested,)
         Records of each tested row's event, as an `amount` of 1 or 0, and of its time, as its `exposure`.
     predicted : ndarray of shape (n_tested,)
         The predicted risks.
+    baselines : tuple of SurvivalCurve, default=()
+        Each fold's chances of surviving at a risk of 1, for our rule learners.
     """
 
     y: Array
     predicted: Array
+    baselines: tuple[SurvivalCurve, ...] = ()
 
     @property
     def measure(self) -> Measure:
@@ -56,6 +63,11 @@ class SurvivalEvaluation(Validated):
     def concordance(self) -> float:
         """Harrell's C: of two cases, how often the one with the earlier event has the higher risk."""
         return self.score
+
+    @property
+    def gini(self) -> float:
+        """Somers' D, which is twice Harrell's C, less 1."""
+        return 2 * self.score - 1
 
     def curves(self, n_groups: int = 3, times: Any = None) -> pd.DataFrame:
         """Give the Kaplan-Meier curve of each group of rows, from the lowest predicted risks to the highest.
@@ -100,10 +112,43 @@ class SurvivalEvaluation(Validated):
         return estimate_concordance(self.y, self.predicted, *how)
 
     def _figures(self) -> dict[str, Any]:
-        return {"fold_scores": self.fold_scores, "events": float(self.y["amount"] @ self.weights)}
+        return {"fold_scores": self.fold_scores, "events": float(self.y["amount"] @ self.weights), "gini": self.gini}
+
+    def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
+        y, folds = self.y[rows], pd.factorize(self.folds[rows])[0]
+        how = evidence.weights, folds, evidence.groups, self._is_counted, self._is_refitted
+        figures: dict[str, Ranged | float] = {
+            "events": float(y["amount"] @ self._cases[rows]),
+            "concordance": Ranged.of(estimate_concordance(y, self.predicted[rows], *how)),
+        }
+        if self.baselines:
+            figures["actual_to_expected"] = evidence.rate(*self._actual_and_expected[:, rows])
+        return figures
+
+    @cached_property
+    def _actual_and_expected(self) -> Array:
+        """Each row's event, and its predicted hazard summed over its time. Both stop where the model's curve ends."""
+        events = np.empty((2, len(self.y)))
+        for fold, curve in enumerate(self.baselines):
+            rows = self.folds == fold
+            times = self.y["exposure"][rows]
+            events[0, rows] = self.y["amount"][rows] * (times <= curve.times[-1])
+            events[1, rows] = self.predicted[rows] * curve.hazards(times)
+        return events
+
+    def _segment_layout(self) -> tuple[list[list[Shown]], list[str]]:
+        events = Shown("events", "events", amount, with_interval=False)
+        columns = [ROWS, events, Shown("concordance", CONCORDANCE.name, partial(text_of, "concordance"))]
+        if not self.baselines:
+            return [columns], []
+        ratio = Shown("actual_to_expected", "actual / expected", "{:.2f}".format)
+        return [[*columns, ratio]], ["Above 1, a group had more events than the model expected in its time."]
 
     def _rows(self) -> list[list[str]]:
-        return [["", "0.500", "is what the same risk for all gives"]]
+        return [
+            ["", "0.500", "is what the same risk for all gives"],
+            ["Gini", text_of("gini", self.gini), "Somers' D: twice C, less 1"],
+        ]
 
     def _details(self) -> Iterator[Section]:
         # Round times near those by which a quarter, half and most of the events have come.

@@ -71,6 +71,7 @@ class Trial(ABC):
             "weight_kind": cases.weight_kind,
             "folds": np.repeat(np.arange(len(tests)), list(map(len, tests))),
             "groups": None if blocks is None else blocks[rows],
+            "positions": cases.positions[rows],
             "design": design,
             "validation": plan.kind,
             "reasons": plan.reasons,

@@ -14,6 +14,7 @@ from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.trial import FoldResult, Trial, fitted_rules, mean_of
 from roughcut.evaluation.validated import Validated
 from roughcut.evaluation.wrappers import final_learner, is_ours, is_search, settled
+from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
 from roughcut.table.measured import Counts, Measured, Survival, rates_of
@@ -124,6 +125,8 @@ class _MeasuredTrial(Trial):
             (y_all["amount"][train] @ weights[train]) / ((y_all["exposure"][train] @ weights[train]) or 1)
             for train, _ in self.plan.splits
         ]
+        if isinstance(self.target, Survival):
+            how = how | {"baselines": tuple(map(curve_of, how["fold_rules"]))}
         return measured_evaluation(self.target, y, predicted, np.array(means)[how["folds"]], how)
 
 

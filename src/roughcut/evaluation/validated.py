@@ -2,15 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
+
+import numpy as np
+import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut.evaluation.evaluation_text import score_row
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measures import Measure
 from roughcut.evaluation.sections import Section, as_html, as_text
+from roughcut.evaluation.segment_figures import Evidence, Figures, Shown, segment_frame, segment_sections
+from roughcut.evaluation.segments import Segments
 from roughcut.rules import RuleSet
+from roughcut.table import Column
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -30,6 +37,8 @@ class Validated(ABC):
     coverage: float | None = None
     seconds: float | None = None
     fold_rules: tuple[RuleSet, ...] = ()
+    positions: Array | None = None
+    segments: Segments | None = None
 
     def __str__(self) -> str:
         return as_text(self._sections())
@@ -66,6 +75,18 @@ class Validated(ABC):
         """The score in each fold."""
         return self._estimate.by_fold
 
+    @cached_property
+    def by_group(self) -> pd.DataFrame | None:
+        """With `by=`, a line of figures for each group. Their 95% intervals are in columns that end in `_low` and `_high`."""
+        if self.segments is None:
+            return None
+        evidence = Evidence(self.weights, self.groups, self._is_counted)
+        figures = [
+            {"rows": float(self._cases[rows].sum()), **self._segment_figures(rows, evidence.take(rows))}
+            for rows in self.segments.members()
+        ]
+        return segment_frame(self.segments, figures)
+
     def headline(self) -> dict[str, float]:
         """Give the figures that a model file keeps.
 
@@ -90,6 +111,9 @@ class Validated(ABC):
         figures = {"design": self.design, key: self.score, f"{key}_se": self.score_se}
         figures |= {f"{key}_interval": self.score_interval, **self._figures()}
         figures |= {"validation": self.validation, "reasons": list(self.reasons)}
+        if self.by_group is not None:
+            groups = self.by_group.rename_axis("group").reset_index().to_dict("records")
+            figures |= {"by": self.by_group.index.name, "by_group": groups}
         return figures | ({"later": self.later.to_dict()} if self.later else {})
 
     @property
@@ -103,6 +127,27 @@ class Validated(ABC):
     @property
     def _is_refitted(self) -> bool:
         return self.validation != "as-is"
+
+    @cached_property
+    def _cases(self) -> Array:
+        """How many cases each tested row stands for. A survey's weights add none, nor does testing a row again."""
+        if self._is_counted:
+            return self.weights
+        return np.ones(len(self.weights)) if self.positions is None else 1 / np.bincount(self.positions)[self.positions]
+
+    def _split_by(self, column: Column | None) -> Self:
+        """With figures for each group in this column, which has a value for each row of the caller's table."""
+        if column is None or self.positions is None:
+            return self
+        return replace(self, segments=Segments.of(column.take(self.positions), self._cases))
+
+    @abstractmethod
+    def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
+        """Those of one segment's rows."""
+
+    @abstractmethod
+    def _segment_layout(self) -> tuple[list[list[Shown]], list[str]]:
+        """The columns of each table of segments, and what they mean."""
 
     @abstractmethod
     def _figures(self) -> dict[str, Any]:
@@ -126,5 +171,7 @@ class Validated(ABC):
             scores.append(score_row("on later rows", self.later._estimate, self.measure))
         yield Section(title=f"{self.design}:", rows=[*scores, *self._rows()], left=(0, 2), headed=False)
         yield from self._details()
+        if self.segments is not None and self.by_group is not None:
+            yield from segment_sections(self.segments, self.by_group, *self._segment_layout())
         if reasons := [*self.reasons, *(self.later.reasons if self.later else ())]:
             yield Section(remarks=reasons)

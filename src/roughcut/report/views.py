@@ -6,6 +6,7 @@ from typing import Any
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut._core.text import printable
 from roughcut.evaluation.measures import heading_of, measure_of, text_of
+from roughcut.evaluation.thresholds import saved_choice_lines, without_choice
 from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
@@ -15,9 +16,10 @@ from roughcut.table import label_text
 def _text(model: RuleSet, words: bool) -> str:
     parts = [summary("Fitted on", model), rules_text(model, words, None)]
     if figures := _saved_score(model):
-        parts.append(
-            f"Its score when fitted: {figures}.\nMeasured by: {printable(model.validation or 'Cross-validation')}."
-        )
+        design = without_choice(model).validation or "Cross-validation"
+        parts.append(f"Its score when fitted: {figures}.\nMeasured by: {printable(design)}.")
+    if choice := saved_choice_lines(model):
+        parts.append("\n".join(map(printable, choice)))
     return "\n\n".join(parts) + "\n"
 
 

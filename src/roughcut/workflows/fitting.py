@@ -1,29 +1,33 @@
 """All that `roughcut fit` does: read a table, learn rules, score them, and write the model and the page."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 from roughcut._core.distribution import on_scheduler
-from roughcut._core.errors import RoughcutError, unknown_name
-from roughcut.evaluation import RegressionEvaluation, Validated, evaluate, score_by_size
+from roughcut._core.errors import RoughcutError
+from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated, evaluate, score_by_size
 from roughcut.evaluation.recurrence import recurrences
+from roughcut.evaluation.segments import column_of
+from roughcut.evaluation.thresholds import Aim
 from roughcut.formats.options import ReadOptions
 from roughcut.learners.base import RuleLearner
 from roughcut.learners.methods import DEFAULT_METHOD, learner_class, make_learner
 from roughcut.rules import RuleSet
 from roughcut.table import Label
+from roughcut.table.column import as_series
 from roughcut.table.guards import Guards
+from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_result import FitResult
-from roughcut.workflows.labelled import Labelled, read_training
+from roughcut.workflows.labelled import Labelled, files_among, read_options, read_training
 from roughcut.workflows.new_rows import read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
-from roughcut.workflows.roles import Roles
+from roughcut.workflows.roles import Roles, as_names
 
 _USUAL_FOLDS = 5
 
@@ -39,6 +43,11 @@ def fit(
     parameters: Mapping[str, Any] | None = None,
     positive: Label | None = None,
     threshold: float | str | None = "auto",
+    costs: Sequence[float] | None = None,
+    budget: float | None = None,
+    sensitivity: float | None = None,
+    precision: float | None = None,
+    scale: Sequence[float] | None = None,
     group: str | Sequence[str] = (),
     weight: str | None = None,
     weight_kind: str | None = None,
@@ -49,6 +58,8 @@ def fit(
     later: bool = True,
     copies: bool | None = None,
     test: FilePath | pd.DataFrame | None = None,
+    by: Any = None,
+    lift: bool = False,
     sizes: bool = False,
     output: FilePath | None = None,
     report: FilePath | None = None,
@@ -82,6 +93,17 @@ def fit(
     threshold : float, "auto" or None, default="auto"
         Predict the positive class from this probability up. "auto" takes the base rate if the class is rare, and
         None always predicts the likelier class.
+    costs : pair of float, optional
+        Choose the threshold with the least cost, from the costs of a miss and of a false alarm. This and the next three
+        choose on the cross-validation's scores, and only one can be given.
+    budget : float, optional
+        Choose the threshold that flags at most this share of the rows.
+    sensitivity : float, optional
+        Choose the threshold that finds at least this share of the positive class.
+    precision : float, optional
+        Choose the threshold at which at least this share of the flags is right.
+    scale : three floats, optional
+        Put the rules on a credit scale, such as `(600, 50, 20)`: 600 points at odds of 50, and 20 more to double them.
     group : str or list of str, optional
         Rows that agree on these columns stay in one fold.
     weight : str, optional
@@ -103,6 +125,11 @@ def fit(
         Whether equal rows are copies of one case. By default the table tells.
     test : str, path or DataFrame, optional
         Also score the rules on this table.
+    by : str or array-like, optional
+        Also give the figures for each group of rows that agree on this column, which may be an ignored one. It can
+        also be a value for each row of `data`.
+    lift : bool, default=False
+        Also print the table of lift by tenths.
     sizes : bool, default=False
         Also find how the score grows with the number of rules.
     output : str or path, optional
@@ -132,16 +159,19 @@ def fit(
     >>> len(result.rules), result.evaluation.auc > 0.95
     (4, True)
     """
-    files = [table for table in (data, test) if table is not None and not isinstance(table, pd.DataFrame)]
-    if not all(isinstance(file, str | os.PathLike) for file in files):
-        raise RoughcutError("Give each table as the name of a file, or as a pandas frame.")
+    files, aim = files_among(data, test), Aim.of(costs, budget, sensitivity, precision, threshold)
     check_outputs([output, report], files)
-    if time and not folds:
-        raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
-    options, settings = _read_options(reading or {}, only_frames=not files), dict(parameters or {})
+    _check_folds(folds, time, aim, wants_figures=(by is not None or lift) and test is None)
+    if scale is not None and np.shape(scale) != (3,):
+        raise RoughcutError(f"The scale is three numbers, such as (600, 50, 20), not {scale!r}.")
+    options, settings = read_options(reading or {}, only_frames=not files), dict(parameters or {})
     loss = settings.pop("loss", loss)
-    roles = Roles(target, _names(group), weight, weight_kind, time, _names(ignore), event, exposure, loss)
+    roles = Roles(target, as_names(group), weight, weight_kind, time, as_names(ignore), event, exposure, loss)
+    roles = replace(roles, by=by if isinstance(by, str) else None)
     rows = read_training(data, replace(options, missing_kinds=learner_class(method).tells_missing_apart), roles)
+    if by is not None and not isinstance(by, str):
+        column = column_of(by, rows.X, len(rows.y))
+        rows = replace(rows, by=as_series(column).rename(column.name))
     settings = _settings_of_target(rows, loss, positive, threshold) | settings
     where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
     learner = make_learner(method, settings, where_taken, rows.kind.task)
@@ -158,15 +188,26 @@ def fit(
     }
     with on_scheduler(scheduler):
         rules = learner.fit(rows.X, rows.outcomes, rows.sample_weight, rows.groups, **counted_over).rules_
+        if scale is not None:
+            rules = learner.rules_ = rules.on_credit_scale(*scale)  # type: ignore[attr-defined]
+        check_aim(aim, rules)
+        if lift:
+            _check_lift(rules)
         # Before the folds, so that a fault in the test table costs no wait.
         tested = None if test is None else _test_rows(test, options, roles, rules)
         by_size = score_by_size(_for_folds(learner), rows.X, rows.outcomes, **validation) if sizes else None
-        evaluation = evaluate(_for_folds(learner), rows.X, rows.outcomes, **validation) if folds else None
+        evaluation = evaluate(_for_folds(learner), rows.X, rows.outcomes, by=rows.by, **validation) if folds else None
+    if aim and evaluation:
+        evaluation = aimed_by_folds(aim, evaluation, rules, rows.X)
+        rules = _decide_at(learner, evaluation.threshold)
     if evaluation:
         rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
+    if isinstance(evaluation, Evaluation) and evaluation.choice:
+        rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):
         rules = replace(rules, intervals=evaluation.intervals())
     on_test = None if tested is None else _score_on_test(rules, tested, learner.weight_kind_, copies)
+    evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
     result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words, rows.why)
@@ -177,17 +218,19 @@ def fit(
     return result
 
 
-def _names(given: str | Sequence[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
-
-
-def _read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
-    known = [field.name for field in fields(ReadOptions)]
-    for name in reading.keys() - known:
-        raise unknown_name("reading option", name, known)
-    if reading and only_frames:
-        raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
-    return ReadOptions(**reading)
+def _check_folds(folds: int, time: str | None, aim: Aim | None, wants_figures: bool) -> None:
+    """Refuse what needs cross-validation, if there is none."""
+    if folds:
+        return
+    if time:
+        raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
+    if aim:
+        raise RoughcutError(
+            f"--{aim.kind} chooses the threshold on the folds' held-out rows, so it cannot go with --folds 0. Leave one "
+            f"out, or choose it on other rows with roughcut evaluate."
+        )
+    if wants_figures:
+        raise RoughcutError("--by and --lift need held-out rows, so with --folds 0 they need --test.")
 
 
 def _settings_of_target(rows: Labelled, loss: str | None, positive: Any, threshold: Any) -> dict[str, Any]:
@@ -212,6 +255,22 @@ def _prepare(learner: RuleLearner, rows: Labelled, weight_kind: str | None, copi
     learner.set_params(**stated)
 
 
+def _check_lift(rules: RuleSet) -> None:
+    if rules.positive is None:
+        raise RoughcutError("Lift is that of a positive class. It needs classes and, of more than two, --positive.")
+
+
+def _showing_lift(score: Any, lift: bool) -> Any:
+    return replace(score, shows_lift=lift) if isinstance(score, Evaluation) else score
+
+
+def _decide_at(learner: RuleLearner, threshold: float | None) -> RuleSet:
+    """Give the fitted learner this threshold, so that it and the page decide as the saved model does."""
+    learner.set_params(threshold=threshold)
+    learner.rules_ = learner.rules_.with_threshold(threshold)
+    return learner.rules_
+
+
 def _for_folds(learner: RuleLearner) -> RuleLearner:
     """An unfitted copy that decides at the fitted threshold, and leaves the cores to the folds."""
     changes = {"threshold": learner.rules_.threshold, "n_jobs": 1, "intervals": False}
@@ -221,7 +280,7 @@ def _for_folds(learner: RuleLearner) -> RuleLearner:
 def _test_rows(test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, rules: RuleSet) -> Labelled:
     # The model's schema says what each column is, so of the training file's options only its way of writing counts.
     options = replace(options, types={}, ordered={})
-    roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind)
+    roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind, by=roles.by)
     return read_testing(test, options, roles, rules, if_present=True)
 
 
@@ -236,6 +295,7 @@ def _score_on_test(rules: RuleSet, rows: Labelled, weight_kind: str, copies: boo
         # Survey weights stay so, even if the test's happen to be whole numbers.
         weight_kind="survey" if weight_kind == "survey" else None,
         copies=copies,
+        by=rows.by,
     )
 
 

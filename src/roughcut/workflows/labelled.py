@@ -1,12 +1,13 @@
 """From a table and the roles of its columns to labelled rows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, note
+from roughcut._core.errors import RoughcutError, note, unknown_name
 from roughcut._core.text import counted
 from roughcut.formats.options import ReadOptions, find_column, matching_name
 from roughcut.formats.raw import Declared
@@ -40,6 +41,7 @@ class Labelled:
     exposure: pd.Series | None = None
     kind: Target = field(default_factory=Classes)
     why: str = ""
+    by: pd.Series | None = None
 
     @property
     def outcomes(self) -> pd.Series | pd.DataFrame:
@@ -54,6 +56,22 @@ class Labelled:
                 f"--type {self.y.name}=category."
             )
         return self
+
+
+def files_among(*tables: FilePath | pd.DataFrame | None) -> list[FilePath]:
+    files = [table for table in tables if table is not None and not isinstance(table, pd.DataFrame)]
+    if not all(isinstance(file, str | os.PathLike) for file in files):
+        raise RoughcutError("Give each table as the name of a file, or as a pandas frame.")
+    return files
+
+
+def read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
+    known = [own.name for own in fields(ReadOptions)]
+    for name in reading.keys() - known:
+        raise unknown_name("reading option", name, known)
+    if reading and only_frames:
+        raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
+    return ReadOptions(**reading)
 
 
 def read_training(
@@ -73,7 +91,7 @@ def read_training(
             roles = replace(roles, target=(present or targets)[0])
         roles = roles_in_file(roles, file)
         predictors = file.without_ignored(roles.predictors(names))
-        needed = {*predictors, *roles.describing_rows, roles.time}
+        needed = {*predictors, *roles.describing_rows, roles.time, roles.by}
         frame = file.frame([name for name in names if name in needed])
     stated_types = {find_column(name, names): kind for name, kind in options.types.items()}
     stated_types |= {find_column(name, names): "ordered" for name in options.ordered}
@@ -133,6 +151,6 @@ def _with_roles(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Roles)
     if roles.weight:
         weights = frame[roles.weight].copy()
         weights.attrs["weight_kind"] = roles.weight_kind
-    event, exposure = (frame[name] if name else None for name in (roles.event, roles.exposure))
+    event, exposure, by = (frame[name] if name else None for name in (roles.event, roles.exposure, roles.by))
     groups = frame[list(roles.group)] if roles.group else None
-    return Labelled(source, X, y, weights, groups, event=event, exposure=exposure)
+    return Labelled(source, X, y, weights, groups, event=event, exposure=exposure, by=by)

@@ -22,7 +22,7 @@ from roughcut.workflows.roles import Roles
 def read_testing(
     data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, model: RuleSet, *, if_present: bool = False
 ) -> Labelled:
-    """The rows that have an outcome. With `if_present`, the table may lack the weight and the groups."""
+    """The rows that have an outcome. With `if_present`, the table may lack the weight, the groups and `by`."""
     roles = _with_the_targets_columns(roles, model.target)
     if isinstance(data, pd.DataFrame):
         roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
@@ -35,6 +35,8 @@ def read_testing(
             {str(roles.target): _declared_classes(model) if isinstance(model.target, Classes) else Declared("number")}
         )
         frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
+        if roles.by and roles.by not in frame:
+            frame[roles.by] = X[roles.by] if roles.by in X else file.frame([roles.by])[roles.by]
     return labelled_rows(file.raw.source, frame, X, roles)
 
 
@@ -53,7 +55,10 @@ def _with_the_targets_columns(roles: Roles, target: Target) -> Roles:
 
 
 def _present(roles: Roles, source: str, names: list[str]) -> Roles:
-    """The roles without a weight or a group that the table lacks."""
+    """The roles without a weight, a group or a column to report by that the table lacks."""
+    if roles.by and not matching_name(roles.by, names):
+        note(f"{source} has no column {roles.by!r}, so it gets no figures by group.")
+        roles = replace(roles, by=None)
     roles = replace(roles, group=[name for name in roles.group if matching_name(name, names)])
     if roles.weight and not matching_name(roles.weight, names):
         note(f"{source} has no column {roles.weight!r}, so each of its rows counts once.")

@@ -7,9 +7,13 @@ from roughcut._core.errors import RoughcutError, check_choice, listing
 from roughcut.formats.options import find_column
 
 
+def as_names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
 @dataclass(frozen=True)
 class Roles:
-    """Columns by name. The `time` may also be predicted from, and the others may not.
+    """Columns by name. The `time` and the column to report `by` may also be predicted from, and the others may not.
 
     `loss` says that the target is a number or a count.
     """
@@ -23,6 +27,7 @@ class Roles:
     event: str | None = None
     exposure: str | None = None
     loss: str | None = None
+    by: str | None = None
 
     @property
     def describing_rows(self) -> list[str]:
@@ -51,6 +56,7 @@ class Roles:
             event=find_column(self.event, names) if self.event else None,
             exposure=find_column(self.exposure, names) if self.exposure else None,
             loss=self.loss,
+            by=find_column(self.by, names) if self.by else None,
         )
         if len(set(found.describing_rows)) < len(found.describing_rows):
             raise RoughcutError(

@@ -1,0 +1,145 @@
+"""All that `roughcut evaluate` does: score a saved model on new rows, and perhaps choose its threshold on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError, note
+from roughcut.evaluation import Evaluation, evaluate, rules_on
+from roughcut.evaluation.thresholds import Aim, without_choice
+from roughcut.report.terminal import rule_check_text
+from roughcut.rules import RuleSet
+from roughcut.table import Label
+from roughcut.workflows.evaluating_thresholds import check_aim
+from roughcut.workflows.labelled import files_among, read_options
+from roughcut.workflows.new_rows import read_testing
+from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.roles import Roles, as_names
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ModelCheck:
+    """What `check_model` found. `print` shows what `roughcut evaluate` does.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        The model, with any new threshold.
+    evaluation : Evaluation, RegressionEvaluation or SurvivalEvaluation
+        Its figures on the rows.
+    each_rule : DataFrame
+        The table of `rules_on`.
+    n_rows : int
+        The number of rows with an outcome.
+    """
+
+    rules: RuleSet
+    evaluation: Any  # Its class depends on the kind of target.
+    each_rule: pd.DataFrame
+    n_rows: int
+
+    def __str__(self) -> str:
+        return f"{self.evaluation}\n\n{rule_check_text(self.rules, self.each_rule)}"
+
+    def __repr__(self) -> str:
+        return f"<ModelCheck: {self.evaluation!r}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """Give the figures as plain values.
+
+        Returns
+        -------
+        dict
+            What `roughcut evaluate --json` prints.
+        """
+        sizes = {"n_rows": self.n_rows, "n_rules": len(self.rules), "n_conditions": self.rules.n_conditions}
+        return {**sizes, **self.evaluation.to_dict(), "rules": self.each_rule.to_dict("records")}
+
+
+def check_model(
+    model: RuleSet | FilePath,
+    data: FilePath | pd.DataFrame,
+    target: str | None = None,
+    *,
+    event: str | None = None,
+    exposure: str | None = None,
+    group: str | Sequence[str] = (),
+    weight: str | None = None,
+    weight_kind: str | None = None,
+    by: str | None = None,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    costs: Sequence[float] | None = None,
+    budget: float | None = None,
+    sensitivity: float | None = None,
+    precision: float | None = None,
+    reading: Mapping[str, Any] | None = None,
+    output: FilePath | None = None,
+) -> ModelCheck:
+    """Score a model, and each of its rules, on new labelled rows, exactly as `roughcut evaluate` does.
+
+    Parameters
+    ----------
+    model : RuleSet, str or path
+        The model, or its file.
+    data : str, path or DataFrame
+        Rows that the model has not learned from.
+    target, event, exposure : str, optional
+        The columns of the outcome. By default, those that the model was fitted on.
+    group, weight, weight_kind : str, optional
+        As for `fit`.
+    by : str, optional
+        Also give the figures for each group of rows that agree on this column. The model need not know it.
+    positive : label, optional
+        The class to find, in place of the model's own.
+    threshold : float, optional
+        The probability from which it is predicted, in place of the model's own.
+    costs, budget, sensitivity, precision : optional
+        One of these chooses the threshold on these rows. See `Evaluation.threshold_for`.
+    reading : dict, optional
+        How to read the file: keywords of `read_table`.
+    output : str or path, optional
+        Save the model with its new threshold here.
+
+    Returns
+    -------
+    ModelCheck
+        The `rules` and their `evaluation`.
+    """
+    aim, files = Aim.of(costs, budget, sensitivity, precision, threshold), files_among(data)
+    check_outputs([output], [*files, None if isinstance(model, RuleSet) else model])
+    is_redecided = threshold is not None or positive is not None
+    if output and not (aim or is_redecided):
+        raise RoughcutError(
+            "The output is the model with a new threshold. Give --costs, --budget, --sensitivity, --precision or "
+            "--threshold too."
+        )
+    rules = model if isinstance(model, RuleSet) else RuleSet.load(model)
+    if is_redecided:
+        rules = without_choice(rules.with_threshold("same" if threshold is None else threshold, positive))
+    check_aim(aim, rules)
+    roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure, by=by)
+    rows = read_testing(data, read_options(reading or {}, only_frames=not files), roles, rules)
+    about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
+    evaluation = evaluate(rules, rows.X, rows.outcomes, groups=rows.groups, by=rows.by, **about_rows)
+    if aim:
+        _note_training_rows(rules, evaluation)
+        evaluation = evaluation._aimed_at(aim)
+        rules = evaluation.choice.apply(rules)
+    result = ModelCheck(rules, evaluation, rules_on(rules, rows.X, rows.outcomes, **about_rows), len(rows.y))
+    if output:
+        rules.save(output)
+    return result
+
+
+def _note_training_rows(rules: RuleSet, evaluation: Evaluation) -> None:
+    """A model file keeps no rows, so the sizes of the classes are the only sign."""
+    sizes = np.bincount(evaluation.y, evaluation.weights, len(rules.classes))
+    if len(sizes) == len(rules.tally) and np.allclose(sizes, rules.tally):
+        note(
+            "Each class has as many rows here as in training. If these are the training rows, the figures are too "
+            "good: choose the threshold on other rows, or in fit."
+        )
