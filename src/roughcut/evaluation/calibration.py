@@ -110,5 +110,5 @@ def lift_section(lift: pd.DataFrame, positive: Label) -> Section:
         )
     is_even = len(lift) == _TENTHS and np.ptp(lift["rows"].to_numpy()) <= max(1, lift["rows"].mean() / _TENTHS)
     remarks = [] if is_even else ["The bands are not exact tenths: rows with equal scores stay in one band."]
-    title = f"Lift by tenths, from the rows likeliest to be {value_text(positive)}:"
+    title = f"Lift by tenths, from the rows likeliest to be of class {value_text(positive)}:"
     return Section(title=title, rows=rows, left=(), remarks=remarks)

@@ -42,7 +42,7 @@ def class_layout(positive: Label | None) -> tuple[list[list[Shown]], list[str]]:
     label = value_text(positive)
     return [[ROWS, *_shares("flagged", "false_alarms", "misses")], scores], [
         f"Misses are a share of the rows of class {label}, and false alarms a share of the others.",
-        f"Predicted is the mean probability of {label}, and actual its share of the rows.",
+        f"Predicted is the mean probability of class {label}, and actual its share of the rows.",
     ]
 
 

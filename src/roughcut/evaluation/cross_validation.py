@@ -72,8 +72,8 @@ def evaluate(
         A column of `X`, or each row's time, by which to train on earlier rows and test on later ones. By default, if
         the rules use a date, that score is given too, as `later`. False leaves it out.
     by : str or array-like, default=None
-        A column of `X`, or a value for each row. The result's `by_group` then has the figures of each group. It does not
-        change the folds. Many numbers are cut into five bands, and groups of under five rows are pooled.
+        A column of `X`, or a value for each row. The result's `by_group` then has the figures of each group. It does
+        not change the folds. Many numbers are cut into five bands, and groups of under five rows are pooled.
     cv : int, splitter or list of (train, test), default=None
         The folds, or their number. By default there are five.
     positive : label, default=None

@@ -8,7 +8,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
-from roughcut._core.text import exact, figure, percent
+from roughcut._core.text import counted, exact, figure, percent
 from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.evaluation.sections import Section
 from roughcut.rules import RuleSet
@@ -22,6 +22,7 @@ _MARGIN = 1e-10
 _SLACK = 1e-12
 # From this far away, a share is said to have missed its aim because of ties.
 _NOTICEABLE = 0.01
+_FEW_FLAGS = 30
 # How a model file records the choice: its keys in `quality`, and its sentence in `validation`, begin with these.
 _KEY, _OPENING = "threshold", "Threshold chosen for "
 
@@ -240,7 +241,7 @@ class ThresholdChoice:
     def section(self) -> Section:
         """The choice as a part of an evaluation's text."""
         lines = [f"The threshold {exact(self.threshold)} was chosen for {self.aim}, on {self.chosen_on}."]
-        lines += [*_reached_lines(self._reached(), self.positive), *self._shortfall()]
+        lines += [*_reached_lines(self._reached(), self.positive), *self._caveat()]
         lines.append("The figures at this threshold come from the rows that chose it, so new rows may do a bit worse.")
         return Section(remarks=lines)
 
@@ -248,19 +249,31 @@ class ThresholdChoice:
         names = ("flagged", "sensitivity", "precision", "cost", "delivered_flagged")
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
-    def _shortfall(self) -> list[str]:
-        """Why the share that was reached is not the one that was asked for."""
+    def _caveat(self) -> list[str]:
+        """Why the share that was reached is not the one that was asked for, or cannot be relied on."""
         kind, wanted = self.aim.kind, self.aim.values[0]
         flagged = self.flagged if self.delivered_flagged is None else self.delivered_flagged
         if flagged == 0 or flagged > 1 - _MARGIN:
             return [f"So the model flags {'every' if flagged else 'no'} row, and its rules decide nothing."]
         if kind == "budget" and self.flagged > wanted + _SLACK:
             return ["The folds' models exceed the budget there, as their scores tie elsewhere. This model keeps it."]
-        if kind == "budget" and flagged < wanted - min(_NOTICEABLE, wanted / 5):
-            return ["Rows with equal scores are flagged together, and a lower threshold would exceed the budget."]
-        if kind == "sensitivity" and self.sensitivity > wanted + _NOTICEABLE:
-            return ["Rows with equal scores are flagged together, and a higher threshold would find too few."]
+        noticeable = min(_NOTICEABLE, wanted / 5)
+        if kind == "budget" and self.flagged < wanted - noticeable:
+            return [f"{self._why_coarse}, and a lower threshold would exceed the budget."]
+        if kind == "budget" and flagged < wanted - noticeable:
+            return ["Its scores differ from the folds', for which a lower threshold would exceed the budget."]
+        if kind == "sensitivity" and self.sensitivity > wanted + noticeable:
+            return [f"{self._why_coarse}, and a higher threshold would find too few."]
+        n_flags = self.flagged * self.point.confusion.to_numpy().sum()
+        if kind == "precision" and n_flags < _FEW_FLAGS:
+            return [f"That precision rests on only {counted(round(n_flags), 'flag')}, so it is far from sure."]
         return []
+
+    @property
+    def _why_coarse(self) -> str:
+        if self.delivered_flagged is None:
+            return "Rows with equal scores are flagged together"
+        return "Equal scores are flagged together, in the folds' models and in this one"
 
 
 def choice_at(
@@ -285,7 +298,7 @@ def _reached_lines(reached: dict[str, float], positive: Label) -> list[str]:
     flagged, found, right = (percent(reached.get(name, np.nan)) for name in ("flagged", "sensitivity", "precision"))
     cost = f", at a cost of {figure(reached['cost'])} a row" if "cost" in reached else ""
     lines = [
-        f"It flags {flagged} of them as {value_text(positive)}, with sensitivity {found} and precision {right}{cost}."
+        f"It flags {flagged} of them as class {value_text(positive)}, with sensitivity {found} and precision {right}{cost}."
     ]
     if "delivered_flagged" in reached:
         lines.append(

@@ -77,7 +77,7 @@ class Validated(ABC):
 
     @cached_property
     def by_group(self) -> pd.DataFrame | None:
-        """With `by=`, a line of figures for each group. Their 95% intervals are in columns that end in `_low` and `_high`."""
+        """With `by=`, a line of figures for each group. The `_low` and `_high` columns are 95% intervals."""
         if self.segments is None:
             return None
         evidence = Evidence(self.weights, self.groups, self._is_counted)

@@ -206,7 +206,9 @@ def fit(
         rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):
         rules = replace(rules, intervals=evaluation.intervals())
-    on_test = None if tested is None else _score_on_test(rules, tested, learner.weight_kind_, copies)
+    on_test = (
+        None if tested is None else _score_on_test(rules, _grouped_like(tested, rows), learner.weight_kind_, copies)
+    )
     evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
@@ -226,8 +228,8 @@ def _check_folds(folds: int, time: str | None, aim: Aim | None, wants_figures: b
         raise RoughcutError("--time chooses the folds, so it cannot go with --folds 0. Leave one out.")
     if aim:
         raise RoughcutError(
-            f"--{aim.kind} chooses the threshold on the folds' held-out rows, so it cannot go with --folds 0. Leave one "
-            f"out, or choose it on other rows with roughcut evaluate."
+            f"--{aim.kind} chooses the threshold on the folds' held-out rows, so it cannot go with --folds 0. Leave "
+            f"one out, or choose it on other rows with roughcut evaluate."
         )
     if wants_figures:
         raise RoughcutError("--by and --lift need held-out rows, so with --folds 0 they need --test.")
@@ -282,6 +284,13 @@ def _test_rows(test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles
     options = replace(options, types={}, ordered={})
     roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind, by=roles.by)
     return read_testing(test, options, roles, rules, if_present=True)
+
+
+def _grouped_like(tested: Labelled, training: Labelled) -> Labelled:
+    """Numbers that were stated to be categories are not cut into bands in the test table either."""
+    if tested.by is None or training.by is None or not isinstance(training.by.dtype, pd.CategoricalDtype):
+        return tested
+    return replace(tested, by=tested.by.astype("category"))
 
 
 def _score_on_test(rules: RuleSet, rows: Labelled, weight_kind: str, copies: bool | None) -> Validated:
