@@ -52,7 +52,7 @@ def test_a_comparison_is_one_line_and_prints_in_full(comparison):
         assert part in str(comparison)
 
 
-@pytest.mark.parametrize(("name", "n_tables"), [("evaluation", 2), ("comparison", 4)])
+@pytest.mark.parametrize(("name", "n_tables"), [("evaluation", 3), ("comparison", 4)])
 def test_a_notebook_shows_the_same_as_tables_and_text_stays_text(request, name, n_tables):
     result = request.getfixturevalue(name)
     shown = result._repr_html_()
