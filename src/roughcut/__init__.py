@@ -40,7 +40,6 @@ if TYPE_CHECKING:
     from roughcut.learners.weighted import WeightedRuleRegressor as WeightedRuleRegressor
     from roughcut.learners.weighted import WeightedRuleSurvival as WeightedRuleSurvival
     from roughcut.monitoring import Drift as Drift
-    from roughcut.monitoring import monitor as monitor
     from roughcut.report import plots as plots
     from roughcut.report.comparison_page import write_comparison as write_comparison
     from roughcut.report.page import write_report as write_report
@@ -53,6 +52,7 @@ if TYPE_CHECKING:
     from roughcut.table.blanking import blank_values as blank_values
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
+    from roughcut.workflows.monitoring import monitor as monitor
 
 _MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {
@@ -81,7 +81,7 @@ _HOMES = {
     "WeightedRuleRegressor": "learners.weighted",
     "WeightedRuleSurvival": "learners.weighted",
     "ScorecardClassifier": "learners.scorecard",
-    "monitor": "monitoring",
+    "monitor": "workflows.monitoring",
     "Drift": "monitoring",
     "analyze": "analysis",
     "blank_values": "table.blanking",

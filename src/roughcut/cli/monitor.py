@@ -1,5 +1,47 @@
 """The command that watches new rows for drift."""
 
+from typing import Annotated
 
-def monitor() -> None:
+import typer
+
+from roughcut.cli import options
+from roughcut.cli.output import json_text
+from roughcut.cli.reading_options import Reading
+
+# An error is 1, and a mistyped option 2.
+ALARM_CODE = 3
+
+
+def monitor(
+    *,
+    model: options.Model,
+    data: options.Data,
+    limit: Annotated[
+        float | None,
+        typer.Option(min=0, metavar="PSI", help=f"Exit with code {ALARM_CODE} if a PSI is past this, such as 0.25."),
+    ] = None,
+    weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Each row's count, or its survey weight.")
+    ] = None,
+    weight_kind: Annotated[
+        str | None, typer.Option(metavar="KIND", help="counts or survey. By default, whole numbers are counts.")
+    ] = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+    reading: Reading,
+) -> None:
     """Compare new rows, without labels, with those that the model was fitted on."""
+    from roughcut.workflows.monitoring import monitor
+
+    drift = monitor(
+        model,
+        data,
+        sample_weight=weight,
+        weight_kind=weight_kind,
+        limit=limit,
+        reading=reading.keywords(),
+        report=report,
+    )
+    print(json_text(drift.to_dict()) if as_json else drift)
+    if limit is not None and drift.alarm:
+        raise typer.Exit(ALARM_CODE)

@@ -164,9 +164,14 @@ class TableFile:
 
     def batches_by(self, schema: Schema) -> Iterator[tuple[pa.Table, Table]]:
         """Each batch's cells as the file has them, and its rows as a model's rules take them."""
-        reader, first_row = self._reader(schema), 0
+        for cells, (columns,) in self.batches_with_gaps(schema):
+            yield cells, completed(schema, columns, len(cells))
+
+    def batches_with_gaps(self, *schemas: Schema) -> Iterator[tuple[pa.Table, list[dict[str, Column]]]]:
+        """Each batch's cells as the file has them and, for each schema, its used columns with no gap filled."""
+        readers, first_row = [(schema, self._reader(schema)) for schema in schemas], 0
         for cells in self._batches():
-            yield cells, completed(schema, self._columns_by(schema, reader, cells, first_row), len(cells))
+            yield cells, [self._columns_by(schema, reader, cells, first_row) for schema, reader in readers]
             first_row += len(cells)
 
     def without_ignored(self, names: list[str]) -> list[str]:

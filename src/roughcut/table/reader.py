@@ -53,14 +53,19 @@ class Origin:
 
 def read_rows(schema: Schema, data: Any) -> Table:
     """Any frame or array as the rules take it. Columns that no rule uses are not read, and need not be there."""
+    columns, n_rows = read_columns(schema, data)
+    return completed(schema, columns, n_rows, may_have_gaps=not _is_full_matrix(data, schema))
+
+
+def read_columns(schema: Schema, data: Any) -> tuple[dict[str, Column], int]:
+    """The used columns of any frame or array, in which gaps are still gaps; and the number of rows."""
     if isinstance(data, Table):
         given = {column.name: column for column in data}
         if any(own.name not in given or given[own.name].attribute != own.attribute for own in schema.used):
             raise RoughcutError("This table's columns are not those that the model was fitted on.")
-        return completed(schema, {own.name: respelled(own, given[own.name]) for own in schema.used}, data.n_rows)
+        return {own.name: respelled(own, given[own.name]) for own in schema.used}, data.n_rows
     cells, n_rows = matched_cells(data, schema.attributes, schema.named, [own.name for own in schema.used])
-    columns = Reader(schema, Origin(forms=attached_forms(data))).columns(cells)
-    return completed(schema, columns, n_rows, may_have_gaps=not _is_full_matrix(data, schema))
+    return Reader(schema, Origin(forms=attached_forms(data))).columns(cells), n_rows
 
 
 def _is_full_matrix(data: Any, schema: Schema) -> bool:
