@@ -12,6 +12,7 @@ from roughcut.monitoring.bins import Bins
 from roughcut.monitoring.counts import Counts
 from roughcut.monitoring.stability import STABLE_BELOW, chance_level, psi_terms
 from roughcut.rules.model.model import Model
+from roughcut.rules.model.score_profile import PROFILED_ROWS
 from roughcut.rules.text.listing import premises
 from roughcut.table.weights import WeightKind
 
@@ -118,7 +119,7 @@ class _Judge:
     def shift(self, bins: Bins, now: Array) -> Shift:
         then = bins.training_shares()
         terms, filled = psi_terms(then, now, self.n_then, self.n_now), np.flatnonzero((then > 0) | (now > 0))
-        psi, chance = float(terms.sum()), chance_level(len(filled), self.n_then, self.n_now, self.n_indices)
+        psi, chance = float(terms.sum()), self._chance(len(filled))
         labels = bins.labels()
         shown = tuple(Bin(labels[at], float(then[at]), float(now[at]), float(terms[at])) for at in filled)
         return Shift(bins.attribute.name, shown, psi, chance, self._verdict(psi, chance))
@@ -128,7 +129,11 @@ class _Judge:
             return Share(then, now, np.nan, beyond_chance=False)
         old, new = (np.clip([own, 1 - own], 0, 1) for own in (then, now))
         psi = float(psi_terms(old, new, self.n_then, self.n_now).sum())
-        return Share(float(then), float(now), psi, psi > chance_level(2, self.n_then, self.n_now, self.n_indices))
+        return Share(float(then), float(now), psi, psi > self._chance(2))
+
+    def _chance(self, n_bins: int) -> float:
+        # The profile of a long table comes from a sample of its rows.
+        return chance_level(n_bins, min(self.n_then, PROFILED_ROWS), self.n_now, self.n_indices)
 
     def _verdict(self, psi: float, chance: float) -> Verdict:
         if psi <= self.limit and psi < STABLE_BELOW:

@@ -9,7 +9,7 @@ from roughcut.table.schema import FEWEST_ROWS, Profile
 from roughcut.table.summary import ValueCounts
 
 # More rows than this hardly change ten shares.
-_ROWS = 10_000
+PROFILED_ROWS = 10_000
 # Scores that agree to this many digits are one, however their sums were rounded.
 _DIGITS = 12
 
@@ -27,7 +27,7 @@ def watched_scores(model: Model, table: Table) -> Array:
 
 def score_profile_of(model: Model, cases: Cases) -> Profile:
     """The cases' table must have been read by the model's schema, or be the one that its learner saw."""
-    rows = slice(None, None, -(-len(cases) // _ROWS))
-    table = cases.table if len(cases) <= _ROWS else cases.table.take(np.arange(len(cases))[rows])
+    rows = slice(None, None, -(-len(cases) // PROFILED_ROWS))
+    table = cases.table if len(cases) <= PROFILED_ROWS else cases.table.take(np.arange(len(cases))[rows])
     column = Column(Attribute("score", "number"), watched_scores(model, table))
     return ValueCounts.of(column, cases.weights[rows], cases.people[rows]).profile(FEWEST_ROWS * model.schema.anonymous)
