@@ -84,6 +84,14 @@ def test_each_learner(method, n_classes):
     assert (aged.alarm, aged.psi.index[0]) == (True, "age")
 
 
+def test_rules_that_learned_noise_by_heart_raise_no_alarm_on_fresh_rows():
+    X, fresh = (patients(n_rows, seed)[0][["age", "smoker", "stage"]] for n_rows, seed in ((400, 0), (2000, 1)))
+    model = rc.MLEM2Classifier().fit(X, np.random.default_rng(0).random(400) < 0.4)
+    drift = rc.monitor(model, fresh)
+    assert drift.bins().index.tolist() == ["up to 0.5", "over 0.5"]
+    assert drift.score_psi < 0.1
+
+
 @each_kind
 def test_each_target(kind):
     job = patients_job(kind)

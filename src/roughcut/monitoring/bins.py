@@ -10,13 +10,13 @@ from roughcut._core.arrays import Array
 from roughcut._core.text import exact
 from roughcut.rules.grammar import value_text
 from roughcut.rules.model.model import Model
+from roughcut.rules.model.score_profile import SCORE
 from roughcut.table import Attribute, Column
 from roughcut.table.column import positions_in
 from roughcut.table.schema import ColumnSchema, Profile
 from roughcut.table.summary import SHARE_DIGITS
 
 MISSING, OTHER = "(missing)", "(new or rare)"
-SCORE = Attribute("score", "number")
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.monitoring.bins import SCORE, Bins
+from roughcut.monitoring.bins import Bins
 from roughcut.rules.model.matching import Matcher, Matches
 from roughcut.rules.model.model import Model
-from roughcut.rules.model.score_profile import watched_scores
+from roughcut.rules.model.score_profile import SCORE, watched_scores
 from roughcut.table import Column, Table, label_text
 from roughcut.table.reader import completed
 from roughcut.table.weights import WeightKind, kind_of_weights

@@ -76,7 +76,7 @@ def notes(findings: Findings) -> list[str]:
     if model.score_profile is None:
         said.append("The model holds no profile of its score, so the score's PSI cannot be measured.")
     elif findings.score is None:
-        said.append("Nearly all training rows had the same score, so the score's PSI cannot be measured.")
+        said.append("The scores of the training rows all fall in one bin, so the score's PSI cannot be measured.")
     if (chance := max((shift.chance for shift in findings.shifts), default=0)) > findings.limit:
         said.append(f"With so few rows, chance alone can give a PSI of up to {chance:.2f}, so a drift can be missed.")
     return said

@@ -6,12 +6,15 @@ from roughcut._core.arrays import Array
 from roughcut.rules.model.model import Model, score
 from roughcut.table import Attribute, Cases, Column, Table
 from roughcut.table.schema import FEWEST_ROWS, Profile
-from roughcut.table.summary import ValueCounts
+from roughcut.table.summary import SHARE_DIGITS, ValueCounts
+from roughcut.table.target import Classes
 
 # More rows than this hardly change ten shares.
 PROFILED_ROWS = 10_000
 # Scores that agree to this many digits are one, however their sums were rounded.
 _DIGITS = 12
+_EVEN = 0.5
+SCORE = Attribute("score", "number")
 
 
 def watched_scores(model: Model, table: Table) -> Array:
@@ -29,5 +32,19 @@ def score_profile_of(model: Model, cases: Cases) -> Profile:
     """The cases' table must have been read by the model's schema, or be the one that its learner saw."""
     rows = slice(None, None, -(-len(cases) // PROFILED_ROWS))
     table = cases.table if len(cases) <= PROFILED_ROWS else cases.table.take(np.arange(len(cases))[rows])
-    column = Column(Attribute("score", "number"), watched_scores(model, table))
-    return ValueCounts.of(column, cases.weights[rows], cases.people[rows]).profile(FEWEST_ROWS * model.schema.anonymous)
+    scores, weights = watched_scores(model, table), cases.weights[rows]
+    if isinstance(model.target, Classes) and not model.schema.anonymous:
+        return _profile_of_sides(model, scores, weights)
+    counts = ValueCounts.of(Column(SCORE, scores), weights, cases.people[rows])
+    return counts.profile(FEWEST_ROWS * model.schema.anonymous)
+
+
+def _profile_of_sides(model: Model, scores: Array, weights: Array) -> Profile:
+    """An exact method is surer of its training rows than of any others, which finer bins would take for drift.
+
+    What carries over to new rows is the share that leans to the positive class. Without one, there is only one bin.
+    """
+    if model.decision.positive is None:
+        return Profile(shares=(1.0,))
+    leaning = float(np.average(scores > _EVEN, weights=weights))
+    return Profile(edges=(_EVEN,), shares=(round(1 - leaning, SHARE_DIGITS), round(leaning, SHARE_DIGITS)))
