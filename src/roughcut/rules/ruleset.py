@@ -8,8 +8,9 @@ from typing import Any, Self, overload
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, note
+from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import Threads
+from roughcut.rules.editing import Editing
 from roughcut.rules.exports import model_file
 from roughcut.rules.model import measured_answers
 from roughcut.rules.model.decision import Threshold
@@ -18,15 +19,14 @@ from roughcut.rules.model.matching import design_of
 from roughcut.rules.model.model import predicted_outcomes, score
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.presenting import Presenting
+from roughcut.rules.reasoning import Reasoning
 from roughcut.rules.text import explanation
-from roughcut.table import Attribute, Label, Table
-from roughcut.table.reader import read_rows
+from roughcut.table import Attribute, Label
 from roughcut.table.target import Classes
-from roughcut.table.unseen import Unseen
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class RuleSet(Presenting, Sequence[Rule]):
+class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
     """A sequence of rules that predicts without its learner or its training rows.
 
     A learner's `rules_` is one, and so is what `RuleSet.load` gives. It never changes, and is checked when it is built.
@@ -101,27 +101,6 @@ class RuleSet(Presenting, Sequence[Rule]):
     def threshold(self) -> float | None:
         """The probability from which the positive class is predicted, or None for the likeliest class."""
         return self.decision.threshold
-
-    def read(self, X: Any) -> Table:
-        """Read new rows by the schema, with a warning if they hold categories that it has never seen.
-
-        Parameters
-        ----------
-        X : table
-            A pandas, Polars or Arrow frame, a dict of columns, or an array. Only the columns that the rules use are
-            needed.
-
-        Returns
-        -------
-        Table
-            The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
-        """
-        table = read_rows(self.schema, X)
-        if not isinstance(X, Table):
-            unseen = Unseen(self.schema)
-            if unseen.add(table) and unseen.is_news:
-                note(str(unseen))
-        return table
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> Array:
         """Give the probability of each class.

@@ -1,0 +1,32 @@
+"""The part of `RuleSet` that reads new rows, which all its other parts need."""
+
+from typing import Any
+
+from roughcut._core.errors import note
+from roughcut.rules.model.model import Model
+from roughcut.table import Table
+from roughcut.table.reader import read_rows
+from roughcut.table.unseen import Unseen
+
+
+class Reading(Model):
+    def read(self, X: Any) -> Table:
+        """Read new rows by the schema, with a warning if they hold categories that it has never seen.
+
+        Parameters
+        ----------
+        X : table
+            A pandas, Polars or Arrow frame, a dict of columns, or an array. Only the columns that the rules use are
+            needed.
+
+        Returns
+        -------
+        Table
+            The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
+        """
+        table = read_rows(self.schema, X)
+        if not isinstance(X, Table):
+            unseen = Unseen(self.schema)
+            if unseen.add(table) and unseen.is_news:
+                note(str(unseen))
+        return table
