@@ -21,7 +21,9 @@ seeds, signs = st.integers(0, 10**6), st.sampled_from([1, -1])
 def binned(codes, n_bins, n_levels):
     n_bins = np.array(n_bins)
     has_missing, width = codes.max(axis=1) == n_bins, int(n_bins.max()) + 1
-    return BinnedTable(codes, n_bins, has_missing, np.array(n_levels), np.zeros_like(n_bins), width)
+    return BinnedTable(
+        codes, n_bins, has_missing, np.array(n_levels), np.zeros_like(n_bins), width, np.empty((0, 2), np.int64)
+    )
 
 
 @pytest.mark.kernel

@@ -297,9 +297,8 @@ def choice_at(
 def _reached_lines(reached: dict[str, float], positive: Label) -> list[str]:
     flagged, found, right = (percent(reached.get(name, np.nan)) for name in ("flagged", "sensitivity", "precision"))
     cost = f", at a cost of {figure(reached['cost'])} a row" if "cost" in reached else ""
-    lines = [
-        f"It flags {flagged} of them as class {value_text(positive)}, with sensitivity {found} and precision {right}{cost}."
-    ]
+    figures = f"with sensitivity {found} and precision {right}{cost}"
+    lines = [f"It flags {flagged} of them as class {value_text(positive)}, {figures}."]
     if "delivered_flagged" in reached:
         lines.append(
             f"The delivered model, learned from all rows, flags {percent(reached['delivered_flagged'])} of them."

@@ -1,15 +1,16 @@
 """Codes among a column's numbers, such as -7 for "no record", that stand outside its scale."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut.table.column import Column
-from roughcut.table.partition import as_list
+from roughcut.table.partition import Partition, as_list
 from roughcut.table.table import Table
 
 
@@ -37,3 +38,14 @@ def on_the_scale(column: Column) -> Column:
         return column
     values = column.floats()
     return replace(column, values=np.where(np.isin(values, column.attribute.special), np.nan, values))
+
+
+@dataclass(frozen=True, eq=False)
+class OffTheScale(Partition):
+    """A single part, for the rows that hold this special code or, if it is NaN, a gap. No other row has a part."""
+
+    value: float = np.nan
+
+    def codes(self, column: Column) -> Array:
+        values = column.floats()
+        return (~np.isnan(values) if np.isnan(self.value) else values != self.value).astype(np.uint8)

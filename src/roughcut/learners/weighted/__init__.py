@@ -18,7 +18,8 @@ A fit goes through these steps, each in the module named.
    `kept` wraps this step, to shrink the weights of rules that the user keeps.
 3. `compaction` chooses the rules again, at a price for each condition. `pooling` and `pool` offer every step and slope
    at a few `coarse` cuts, and the parts of the rules just found. `stepwise` picks among them, for all classes at once.
-   Numbers get a finer `grain`, and `crossing` then offers slopes under conditions. `overlaps` tidies the slopes.
+   Numbers get a finer `grain`, and `crossing` then offers slopes under conditions. `overlaps` tidies the slopes,
+   and `required` adds rules for forced columns and special codes.
 4. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`. Ordered
    classes are a single task, and `ordinal` then places their thresholds.
 

@@ -1,7 +1,8 @@
 """The table as small integers, and the way back from allowed bins to conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import candidate_partition
 from roughcut.table.partition import Partition
+from roughcut.table.special import OffTheScale, on_the_scale
 
 # Finer bins would slow each search for little gain, as sharp boundaries get exact cuts later.
 SCALE_BINS = 48
@@ -28,10 +30,10 @@ _PRIOR_ROWS = 5
 
 class _Binned(NamedTuple):
     partition: Partition
-    values: Array | None
     codes: Array
-    direction: int
-    movable: bool
+    values: Array | None = None
+    direction: int = 0
+    movable: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,9 @@ class Bins:
     """The columns that vary: their `table` as the kernels take it, and the `values` of those on a scale.
 
     The cuts of a column are `movable` unless the user has fixed them. `sharp` are those that were added for a boundary.
+
+    A column with special codes comes several times: once for its scale, and once for each code and for its gaps. Each
+    of those holds the others' rows in a missing bin that no condition may allow.
     """
 
     partitions: tuple[Partition, ...]
@@ -58,39 +63,29 @@ class Bins:
     ) -> Self:
         """No cut of its own has less than the `least_share` of the weight on either side."""
 
-        def encode(at: int) -> _Binned:
+        def encode(at: int) -> list[_Binned]:
             column = cases.table.columns[at]
-            values = column.floats() if column.attribute.on_scale else None
-            if at in fixed:
-                partition = fixed[at]
-                if partition.n_parts > MOST_BINS:
-                    raise RoughcutError(f"Column {column.name!r} has more than {MOST_BINS - 1} given cuts, the limit.")
-            elif values is not None:
-                column = replace(column, values=values)
-                partition = _without_thin_ends(
-                    candidate_partition(column, cases, SCALE_BINS), column, cases, least_share
-                )
-            else:
-                partition = _categories(column, cases)
-            return _Binned(
-                partition,
-                values,
-                partition.codes(column),
-                directions.get(at, 0),
-                values is not None and at not in fixed,
-            )
+            ordinary = _binned(on_the_scale(column), cases, fixed.get(at), least_share)
+            outside = (*column.attribute.special, np.nan) if column.attribute.special else ()
+            parts = [OffTheScale(column.attribute, value=value) for value in outside]
+            return [
+                ordinary._replace(direction=directions.get(at, 0)),
+                *(_Binned(own, own.codes(column)) for own in parts),
+            ]
 
         used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
-        found = [own for own in threads.map(encode, used) if np.ptp(own.codes)]
+        found = [own for column in threads.map(encode, used) for own in column if np.ptp(own.codes)]
         codes = np.array([own.codes for own in found], dtype=np.uint8).reshape(len(found), len(cases))
         n_bins = np.array([own.partition.n_parts for own in found], dtype=np.int64)
+        are_plain = np.array([not own.partition.attribute.special for own in found], dtype=bool)
         table = BinnedTable(
             codes=codes,
             n_bins=n_bins,
-            has_missing=codes.max(axis=1) == n_bins,
+            has_missing=(codes.max(axis=1) == n_bins) & are_plain,
             n_levels=np.array([_n_levels(own.partition) for own in found], dtype=np.int64),
             direction=np.array([own.direction for own in found], dtype=np.int64),
             width=int(n_bins.max(initial=0)) + 1,
+            forbidden=np.empty((0, 2), dtype=np.int64),
         )
         return cls(
             tuple(own.partition for own in found),
@@ -102,6 +97,15 @@ class Bins:
     def turned(self, way: int) -> Self:
         """With the directions times `way`, for the rules of a class other than the positive one."""
         return replace(self, table=self.table._replace(direction=way * self.table.direction))
+
+    def positions(self, name: str) -> list[int]:
+        """Where a column is, if it varies."""
+        return [at for at, own in enumerate(self.partitions) if own.attribute.name == name]
+
+    def forbidding(self, pairs: Iterable[tuple[str, str]]) -> Self:
+        """So that no rule tests both columns of a pair."""
+        forbidden = [own for pair in pairs for own in product(*map(self.positions, pair))]
+        return replace(self, table=self.table._replace(forbidden=np.array(forbidden, dtype=np.int64).reshape(-1, 2)))
 
     def with_cuts(self, cuts: Mapping[int, list[float]]) -> Self:
         partitions, codes, n_bins = list(self.partitions), self.table.codes.copy(), self.table.n_bins.copy()
@@ -126,6 +130,20 @@ class Bins:
         partition = self.partitions[attribute]
         missing = bool(allowed[partition.n_parts] and self.table.has_missing[attribute])
         return condition_of_parts(partition, np.flatnonzero(allowed[: partition.n_parts]).tolist(), missing)
+
+
+def _binned(column: Column, cases: Cases, fixed: Partition | None, least_share: float) -> _Binned:
+    values = column.floats() if column.attribute.on_scale else None
+    if fixed is not None:
+        if fixed.n_parts > MOST_BINS:
+            raise RoughcutError(f"Column {column.name!r} has more than {MOST_BINS - 1} given cuts, the limit.")
+        return _Binned(fixed, fixed.codes(column), values)
+    if values is None:
+        partition = _categories(column, cases)
+        return _Binned(partition, partition.codes(column))
+    column = replace(column, values=values)
+    partition = _without_thin_ends(candidate_partition(column, cases, SCALE_BINS), column, cases, least_share)
+    return _Binned(partition, partition.codes(column), values, movable=True)
 
 
 def _without_thin_ends(partition: Partition, column: Column, cases: Cases, least_share: float) -> Partition:

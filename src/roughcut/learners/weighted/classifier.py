@@ -47,6 +47,13 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         count towards `max_rules`. A cross-validated score holds only if they came from other rows.
     monotone : dict, default=None
         By column, "up" or "down": the probability of the positive class only rises, or only falls, with it.
+    special : dict, default=None
+        By column, codes that stand outside its scale, such as ``{"months": [-7, -8]}``. No range or slope holds them,
+        and each can have an effect of its own.
+    forbid : list of pairs of str, default=None
+        Columns that no rule may test together, such as ``[("age", "sex")]``.
+    force : list of str, default=None
+        Columns that some rule must test, however little they add. Each takes one of the `max_rules`.
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives all classes the same total weight.
     weight_kind : {"counts", "survey"}, default=None
@@ -113,6 +120,9 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         fixed_cuts: Mapping[Any, Any] | None = None,
         keep_rules: Any = None,
         monotone: Mapping[Any, Any] | None = None,
+        special: Mapping[Any, Any] | None = None,
+        forbid: Any = None,
+        force: Any = None,
         class_weight: Any = None,
         weight_kind: Literal["counts", "survey"] | None = None,
         keep_columns: Any = None,
@@ -132,6 +142,9 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         self.fixed_cuts = fixed_cuts
         self.keep_rules = keep_rules
         self.monotone = monotone
+        self.special = special
+        self.forbid = forbid
+        self.force = force
         self.class_weight = class_weight
         self.weight_kind = weight_kind
         self.keep_columns = keep_columns

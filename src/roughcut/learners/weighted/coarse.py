@@ -23,7 +23,7 @@ _CROWDED = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Axis:
-    """One column in coarse bins, with missing last. `support` is that of each bin.
+    """One column in coarse bins, with missing last. `support` is that of each bin that a condition may allow.
 
     `numbers` are the column's own, if it can have a slope.
     """
@@ -54,6 +54,7 @@ class Axis:
             codes = _recoded(bins.partitions[at], codes, partition, values)
         numbers = values if partition.attribute.kind == "number" else None
         sizes = np.bincount(codes, support, partition.n_parts + 1)
+        sizes[-1] *= bins.table.has_missing[at]
         return cls(partition, codes, sizes, int(bins.table.direction[at]), numbers, bins.movable[at])
 
     @property

@@ -151,5 +151,7 @@ def _says_less_than_its_opposite(shape: Shape, cover: Array, task: Task) -> bool
     [(attribute, allowed)] = conditions
     partition = task.bins.partitions[attribute]
     allowed = allowed[: partition.n_parts]
-    # The opposite of a range with two ends would be two conditions.
+    # The opposite of a range with two ends, or of one beside special codes, would be two conditions.
+    if partition.attribute.special:
+        return False
     return bool(not partition.attribute.on_scale or allowed[0] or allowed[-1] or not allowed.any())

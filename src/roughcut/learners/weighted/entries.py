@@ -59,10 +59,16 @@ class Tests:
         self._charges: dict[Test, _Charge] = {}
         self._opposites: dict[Test, Test] = {}
         self._shares: dict[Ramp, Array] = {}
+        names = [own.attribute.name for own in task.bins.partitions]
+        self._forbidden = [{names[first], names[second]} for first, second in task.bins.table.forbidden.tolist()]
         self._least_each = float(task.support.min())
 
     def entry(self, tests: tuple[Test, ...], ramp: Ramp | None = None) -> Entry | None:
-        """None if no sign of its weight keeps the directions, or if a set of categories would be too long."""
+        """None if no sign of its weight keeps the directions, a set of categories is too long, or a pair forbidden."""
+        if self._forbidden:
+            tested = {self.axes[at].partition.attribute.name for at, _ in tests}
+            if any(pair <= tested for pair in self._forbidden):
+                return None
         # A slope follows its column's direction, also if it starts below the first cut.
         length, signs = 0.0, {self.axes[ramp.axis].direction} - {0} if ramp else set()
         for test in tests:

@@ -13,7 +13,14 @@ from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleLearner
 from roughcut.learners.weighted.assembly import Support, average
-from roughcut.learners.weighted.guidance import note_flips, read_directions, read_kept
+from roughcut.learners.weighted.guidance import (
+    note_flips,
+    note_unforced,
+    read_directions,
+    read_forbidden,
+    read_forced,
+    read_kept,
+)
 from roughcut.learners.weighted.objectives import Finish, Objective
 from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
 from roughcut.rules import Condition, Sum
@@ -45,6 +52,8 @@ class WeightedRuleLearner(RuleLearner):
     fixed_cuts: Mapping[Any, Any] | None
     keep_rules: Any
     monotone: Mapping[Any, Any] | None
+    force: Any
+    forbid: Any = None
     n_jobs: int | None
 
     def _sum(self, cases: Cases, objective: Objective, threads: Threads) -> Sum:
@@ -54,6 +63,7 @@ class WeightedRuleLearner(RuleLearner):
             plan.learn(sample(), rng, threads) if self.n_bags == 1 else self._bagging(plan, cases, rng)
         )
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
+        note_unforced(plan.forced, terms)
         return objective.finished(
             terms, Finish(cases, sample, Support(plan.min_support, plan.least_support), self.n_bags > 1, threads)
         )
@@ -77,8 +87,13 @@ class WeightedRuleLearner(RuleLearner):
         check_count("n_bags", self.n_bags, 1, _LARGEST_COUNT)
         check_number("min_support", self.min_support)
         kept, outputs = read_kept(self.keep_rules, cases, self.max_conditions), range(cases.target.n_outputs)
-        if any(sum(rule.label in (None, label) for rule in kept) > max_rules for label in outputs):
+        n_kept = max(sum(rule.label in (None, label) for rule in kept) for label in outputs)
+        if n_kept > max_rules:
             raise RoughcutError(f"There are more rules to keep than max_rules, which is {max_rules}. Raise it.")
+        tested = {condition.name for rule in kept for condition in rule.conditions}
+        forced = [name for name in read_forced(self.force, cases.table) if name not in tested]
+        if n_kept + len(forced) > max_rules:
+            raise RoughcutError(f"Each forced column needs a rule, but max_rules is {max_rules}. Raise it.")
         is_limited = self.max_rules is not None
         min_support = self.min_support * (cases.counts.sum() if self.min_support < 1 else 1)
         return Plan(
@@ -93,5 +108,7 @@ class WeightedRuleLearner(RuleLearner):
             fixed=given_partitions(cases.table, self.fixed_cuts),
             directions=read_directions(self.monotone, cases.table),
             kept=kept,
+            forced=forced,
+            forbidden=read_forbidden(self.forbid, cases.table, kept),
             slopes=self.slopes,
         )

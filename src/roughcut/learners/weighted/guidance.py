@@ -1,15 +1,17 @@
-"""What a user can prescribe: the direction of an attribute, and rules that must be kept."""
+"""What a user can prescribe: the direction of an attribute, rules to keep, and columns to force in or keep apart."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
+from itertools import combinations, product
 from typing import Any
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.learners.weighted.assembly import DECIMALS, Term
 from roughcut.rules import Condition, Rule, Slope
+from roughcut.rules.model.condition import names_a_code
 from roughcut.rules.text.parsing import Statement, parse_rule
 from roughcut.table import Cases, Table
+from roughcut.table.partition import as_list
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import ClassCounts, Classes, Target
 
@@ -51,11 +53,12 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
     kept: list[Kept] = []
     for given in [keep_rules] if isinstance(keep_rules, str | Rule) else keep_rules or ():
         statement = _statement(given, cases)
-        conditions = statement.premise.conditions
-        for condition in conditions:
+        conditions: tuple[Condition, ...] = ()
+        for condition in statement.premise.conditions:
             own = cases.table.columns[cases.table.position(condition.name)].attribute
             if (own.kind, own.levels) != (condition.attribute.kind, condition.attribute.levels):
                 raise RoughcutError(f"The rule '{given}' does not fit column {own.name!r}, whose kind is {own.kind}.")
+            conditions += (replace(condition, attribute=own),)  # With this table's special codes.
         if not 0 < len(conditions) <= max_conditions or statement.premise.needed < len(conditions):
             raise RoughcutError(
                 f"The rule '{given}' must be 1 to {max_conditions} conditions that all hold. See max_conditions."
@@ -68,6 +71,29 @@ def read_kept(keep_rules: Any, cases: Cases, max_conditions: int) -> list[Kept]:
         ]:
             kept.append(Kept(conditions, label, stated, statement.slope, statement.up))
     return kept
+
+
+def read_forced(force: Any, table: Table) -> list[str]:
+    """The names of the columns that some rule must test."""
+    names = (table.names[table.position(name)] for name in ([] if force is None else as_list(force)))
+    return list(dict.fromkeys(names))
+
+
+def read_forbidden(forbid: Any, table: Table, kept: list[Kept]) -> list[tuple[str, str]]:
+    """Pairs of names. Of a longer list of columns, no two may meet in a rule."""
+    groups = [] if forbid is None else as_list(forbid)
+    if groups and all(isinstance(own, str | int) for own in groups):
+        groups = [groups]  # A single pair.
+    pairs: list[tuple[str, str]] = []
+    for group in groups:
+        names = read_forced(group, table)
+        if len(names) < 2:
+            raise RoughcutError(f"To forbid columns in one rule, name two different ones, not {group!r}.")
+        pairs += combinations(names, 2)
+    for rule, (first, second) in product(kept, pairs):
+        if {first, second} <= {condition.name for condition in rule.conditions}:
+            raise RoughcutError(f"A rule to keep tests both {first!r} and {second!r}, which is forbidden.")
+    return pairs
 
 
 def _statement(given: Any, cases: Cases) -> Statement:
@@ -101,11 +127,20 @@ def note_flips(kept: list[Kept], terms: list[Term], target: Target, is_scale: bo
             )
 
 
+def note_unforced(forced: list[str], terms: list[Term]) -> None:
+    tested = {condition.name for term in terms for condition in term.conditions}
+    for name in (own for own in forced if own not in tested):
+        note(
+            f"Column {name!r} was to be forced in, but no rule can test it: it has one value, too few rows on one "
+            "side of each cut, or an effect that goes against its direction."
+        )
+
+
 def required_sign(conditions: tuple[Condition, ...], directions: Mapping[str, int]) -> int:
     """The sign that a rule's weight must have to keep the directions, or 0 if either will do."""
     signs = set()
     for condition in conditions:
-        direction = directions.get(condition.name, 0)
+        direction = 0 if names_a_code(condition) else directions.get(condition.name, 0)
         signs |= {direction} if condition.low is not None else set()
         signs |= {-direction} if condition.high is not None else set()
     signs.discard(0)

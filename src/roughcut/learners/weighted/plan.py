@@ -18,6 +18,7 @@ from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.objectives import Objective
 from roughcut.learners.weighted.overlaps import without_overlaps
+from roughcut.learners.weighted.required import with_required_rules
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
 from roughcut.learners.weighted.validation import Validation
@@ -89,13 +90,13 @@ class Plan:
     fixed: dict[int, Partition]
     directions: dict[int, int]
     kept: list[Kept]
+    forced: list[str]
+    forbidden: list[tuple[str, str]]
     slopes: bool
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
-        bins, labels = (
-            Bins.of(cases, self.fixed, self.directions, threads, self.least_support / self.stratum_counts.sum()),
-            self.objective.outputs,
-        )
+        least_share, labels = self.least_support / self.stratum_counts.sum(), self.objective.outputs
+        bins = Bins.of(cases, self.fixed, self.directions, threads, least_share).forbidding(self.forbidden)
         folds = (
             None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
         )
@@ -117,6 +118,7 @@ class Plan:
                 # One class has shown that the table is not noise, so the others need only the usual evidence.
                 found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
             outputs = self._compacted(found) if effort.compacts else [as_found(own.selection) for own in found.values()]
+            outputs = with_required_rules(outputs, self.forced, self.max_shared if self._shares() else self.max_rules)
             outputs = [self.objective.refined(*pair, cases) for pair in zip(outputs, found.values(), strict=True)]
             terms = terms_of(self.objective.loss, labels, outputs, np.array(cases.fit_weights))
         routes = [Route(self.objective.label(cases, at), own.route, own.even_weights) for at, own in found.items()]
@@ -125,12 +127,16 @@ class Plan:
     def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
         return self.learn(_bag(cases, rng), rng, ONE_THREAD, IN_A_BAG)
 
-    def _compacted(self, found: dict[int, Learned]) -> list[Fitted]:
+    def _shares(self) -> bool:
         """One list of rules serves a few classes. Many classes, or ones with kept rules, each get their own."""
-        if 1 < len(found) <= _MOST_SHARING and not self.kept:
+        return 1 < len(self.objective.outputs) <= _MOST_SHARING and not self.kept
+
+    def _compacted(self, found: dict[int, Learned]) -> list[Fitted]:
+        room = (self.max_shared if self._shares() else self.max_rules) - len(self.forced)
+        if self._shares():
             ways = [self.objective.way(label) * self.objective.way(self.objective.outputs[0]) for label in found]
-            return compact(list(found.values()), ways, self.max_shared, self.slopes)
-        return [without_overlaps(compact([own], [1], self.max_rules, self.slopes)[0]) for own in found.values()]
+            return compact(list(found.values()), ways, room, self.slopes)
+        return [without_overlaps(compact([own], [1], room, self.slopes)[0]) for own in found.values()]
 
     def _task(self, cases: Cases, bins: Bins, label: int, rng: np.random.Generator, may_even: bool = True) -> Task:
         objective = self.objective
@@ -150,7 +156,7 @@ class Plan:
             ),
             has_heavy_tails=objective.has_heavy_tails,
             grain=objective.grain,
-            max_rules=self.searched_rules,
+            max_rules=min(self.searched_rules, self.max_rules - len(self.forced)),
             max_conditions=self.max_conditions,
             min_support=self.min_support,
         )

@@ -13,6 +13,8 @@ GRADES = 255
 _UNITS = 2.0**30
 # Gains are rounded to multiples of this, so that the last digits of a matrix product decide nothing.
 LEAST_GAIN = 1e-5
+# Where all values are 0, this leaves a unit whose inverse is still finite.
+_LEAST_SUM = 1e-280
 
 
 class Solution(NamedTuple):
@@ -33,7 +35,7 @@ class Solution(NamedTuple):
 
 
 def in_units(values: Array) -> tuple[float, Array]:
-    unit = max(float(np.abs(values).sum()), 1e-300) / _UNITS
+    unit = max(float(np.abs(values).sum()), _LEAST_SUM) / _UNITS
     return unit, np.rint(values * (1 / unit)).astype(np.int32)
 
 

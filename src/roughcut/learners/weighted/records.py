@@ -14,7 +14,7 @@ FREE = -1
 
 
 class BinnedTable(NamedTuple):
-    """`codes[attribute, row]` (uint8) are bins. Each other array has an entry for each attribute."""
+    """`codes[attribute, row]` (uint8) are bins. The next four have an entry for each attribute."""
 
     codes: Array
     n_bins: Array  # Also the code of a missing value.
@@ -22,6 +22,7 @@ class BinnedTable(NamedTuple):
     n_levels: Array  # The number of categories, or 0 on a scale. If above `n_bins`, the last bin pools the rest.
     direction: Array  # 1 or -1 if the prediction may only rise or fall with the attribute, or else 0.
     width: int  # The length of a histogram that holds any attribute's codes.
+    forbidden: Array  # Each line is a pair of attributes that no rule may test together.
 
 
 class Shape(NamedTuple):

@@ -72,6 +72,13 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         count towards `max_rules`. A cross-validated score holds only if they came from other rows.
     monotone : dict, default=None
         By column, "up" or "down": the prediction only rises, or only falls, with it.
+    special : dict, default=None
+        By column, codes that stand outside its scale, such as ``{"months": [-7, -8]}``. No range or slope holds them,
+        and each can have an effect of its own.
+    forbid : list of pairs of str, default=None
+        Columns that no rule may test together, such as ``[("age", "sex")]``.
+    force : list of str, default=None
+        Columns that some rule must test, however little they add. Each takes one of the `max_rules`.
     intervals : bool, default=False
         Whether to prepare `predict_interval`, from the errors of five more fits on rows that each had not seen. Counts
         have no intervals.
@@ -130,6 +137,9 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         fixed_cuts: Mapping[Any, Any] | None = None,
         keep_rules: Any = None,
         monotone: Mapping[Any, Any] | None = None,
+        special: Mapping[Any, Any] | None = None,
+        forbid: Any = None,
+        force: Any = None,
         intervals: bool = False,
         keep_wild: bool = False,
         weight_kind: Literal["counts", "survey"] | None = None,
@@ -147,6 +157,9 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         self.fixed_cuts = fixed_cuts
         self.keep_rules = keep_rules
         self.monotone = monotone
+        self.special = special
+        self.forbid = forbid
+        self.force = force
         self.intervals = intervals
         self.keep_wild = keep_wild
         self.weight_kind = weight_kind

@@ -161,11 +161,16 @@ def _gain_of_all(sums: Array, scoring: Scoring) -> float:
 
 
 @inline_kernel
-def _is_tested_elsewhere(rule: Shape, slot: int, attribute: int) -> bool:
-    tested = False
+def _clashes(table: BinnedTable, rule: Shape, slot: int, attribute: int) -> bool:
+    """Whether another slot tests this attribute, or one that is forbidden beside it."""
+    clashes = False
     for other in range(len(rule.attributes)):
-        tested |= other != slot and rule.attributes[other] == attribute
-    return tested
+        tested = rule.attributes[other] if other != slot else FREE
+        clashes |= tested == attribute
+        for pair in range(len(table.forbidden)):
+            first, second = table.forbidden[pair, 0], table.forbidden[pair, 1]
+            clashes |= (first == attribute and second == tested) or (second == attribute and first == tested)
+    return clashes
 
 
 @inner_kernel
@@ -286,7 +291,7 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
             )
             net = net if used else best.net
         for attribute in search.attributes:
-            if _is_tested_elsewhere(rule, slot, attribute):
+            if _clashes(table, rule, slot, attribute):
                 continue
             if table.n_levels[attribute]:
                 gain, own_length = _best_set(table, attribute, sums[attribute], scoring, work)

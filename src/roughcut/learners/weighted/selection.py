@@ -130,6 +130,13 @@ class Selection:
         found = self._threads.map(lambda start: self._find(start, packing, penalty), starts)
         return [rule.shape for rule in found if rule and rule.shape]
 
+    def steps_beside(self, predictions: Array, attributes: list[int]) -> list[Candidate]:
+        """For each sign, the one condition on these attributes that would best improve on these other predictions."""
+        packing = pack(*self.task.derivatives(predictions), self.penalty.ridge, self._search.signals[0])
+        search = self._search._replace(attributes=np.array(attributes, dtype=np.int64))
+        starts = [_Start(sign, Shape.empty(1, self.task.bins.table.width)) for sign in (1, -1)]
+        return [rule for start in starts if (rule := self._find(start, packing, self.penalty, search))]
+
     def _revise(self, position: int) -> None:
         rule, (others, reduced) = self.rules[position], self._without(position)
         sign = rule.sign or (1 if self.fit.coefficients[position + 1] > 0 else -1)
@@ -186,7 +193,9 @@ class Selection:
         self.rules, self.fit = best.rules, best.fit
         return True
 
-    def _find(self, start: _Start, packing: Packing, penalty: Penalty) -> Candidate | None:
+    def _find(
+        self, start: _Start, packing: Packing, penalty: Penalty, search: Search | None = None
+    ) -> Candidate | None:
         bins, table = self.task.bins, self.task.bins.table
         shape = (start.shape or self._empty).copy()
         if (attribute := start.half_of) is not None:
@@ -194,7 +203,7 @@ class Selection:
             shape.allowed[0, : 1 if table.n_levels[attribute] else max(1, table.n_bins[attribute] // 2)] = 1
         scoring = Scoring(start.sign, penalty.first, penalty.later, self._min_support, packing)
         failed = np.empty(len(self.task.targets), np.uint16)
-        net = improve_rule(table, self._search, scoring, shape, failed)
+        net = improve_rule(table, search or self._search, scoring, shape, failed)
         if not net > 0:
             return None
         length = math.fsum(shape.lengths.tolist())

@@ -14,6 +14,7 @@ from roughcut.learners.weighted.rule_kernels import MOST_CATEGORIES
 from roughcut.learners.weighted.task import Task
 from roughcut.table.gaps import short_decimals
 from roughcut.table.schema import FEWEST_ROWS
+from roughcut.table.special import OffTheScale
 
 # A slope's far end leaves this share of the rows beyond it, and gives up so much of its last stretch to be round.
 _TAIL_SHARE, _TAIL_SLACK = 0.003, 0.2
@@ -31,7 +32,9 @@ class Offer(NamedTuple):
 def steps(tests: Tests, at: int, found: Iterable[Test]) -> Offer:
     """Those of the axis at this position, and the `found` ones."""
     axis, bins = tests.axes[at], np.arange(tests.axes[at].n_bins + 1)
-    if axis.partition.attribute.on_scale:
+    if isinstance(axis.partition, OffTheScale):
+        own = [bins == 0]
+    elif axis.partition.attribute.on_scale:
         below = bins < np.arange(1, axis.n_bins)[:, None]
         own = [below, below | (bins == axis.n_bins)] if axis.support[-1] else [below]
     else:
@@ -40,7 +43,8 @@ def steps(tests: Tests, at: int, found: Iterable[Test]) -> Offer:
         own = [bins == bins[:-1, None], ranks < sizes, ranks >= axis.n_bins - sizes]
     sets = _smaller_sides(axis, np.vstack([*own, bins == axis.n_bins, *map(allowed_bins, found)]), tests.task)
     supports = (sets * axis.support).sum(axis=1)
-    sets = sets[_are_enough(supports, tests.task) & (supports < axis.support.sum())]
+    leave_rows_out = (supports < axis.support.sum()) | isinstance(axis.partition, OffTheScale)
+    sets = sets[_are_enough(supports, tests.task) & leave_rows_out]
     entries = list(filter(None, (tests.entry(((at, own),)) for own in dict.fromkeys(map(np.ndarray.tobytes, sets)))))
     allowed = np.frombuffer(b"".join(entry.tests[0][1] for entry in entries), dtype=bool)
     return Offer(entries, allowed.reshape(len(entries), len(bins)).astype(np.float64))

@@ -43,6 +43,13 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         count towards `max_rules`. A cross-validated score holds only if they came from other rows.
     monotone : dict, default=None
         By column, "up" or "down": the risk only rises, or only falls, with it.
+    special : dict, default=None
+        By column, codes that stand outside its scale, such as ``{"months": [-7, -8]}``. No range or slope holds them,
+        and each can have an effect of its own.
+    forbid : list of pairs of str, default=None
+        Columns that no rule may test together, such as ``[("age", "sex")]``.
+    force : list of str, default=None
+        Columns that some rule must test, however little they add. Each takes one of the `max_rules`.
     positive : str, int or bool, default=None
         The value that marks an event. By default it is 1, True, or a word such as "yes" or "dead".
     weight_kind : {"counts", "survey"}, default=None
@@ -96,6 +103,9 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         fixed_cuts: Mapping[Any, Any] | None = None,
         keep_rules: Any = None,
         monotone: Mapping[Any, Any] | None = None,
+        special: Mapping[Any, Any] | None = None,
+        forbid: Any = None,
+        force: Any = None,
         positive: Any = None,
         weight_kind: Literal["counts", "survey"] | None = None,
         keep_columns: Any = None,
@@ -111,6 +121,9 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         self.fixed_cuts = fixed_cuts
         self.keep_rules = keep_rules
         self.monotone = monotone
+        self.special = special
+        self.forbid = forbid
+        self.force = force
         self.positive = positive
         self.weight_kind = weight_kind
         self.keep_columns = keep_columns

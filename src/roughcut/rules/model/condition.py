@@ -13,6 +13,7 @@ from roughcut.table import Attribute, Column, Label, label_text
 from roughcut.table.attribute import DATE_RANGE, UNNAMED
 from roughcut.table.column import positions_in
 from roughcut.table.partition import Partition
+from roughcut.table.special import OffTheScale
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,6 +67,8 @@ class Condition:
 def condition_of_parts(partition: Partition, parts: Sequence[int], missing: bool = False) -> Condition:
     """The condition that these rising parts meet. On a scale they must be neighbours."""
     attribute = partition.attribute
+    if isinstance(partition, OffTheScale):
+        return condition_of_value(attribute, partition.value)
     if not len(parts):
         return Condition(attribute, values=(), missing=missing)
     if not attribute.on_scale:
@@ -78,6 +81,17 @@ def condition_of_parts(partition: Partition, parts: Sequence[int], missing: bool
     first, last, cuts = parts[0], parts[-1], partition.cuts
     low = float(cuts[first - 1]) if first > 0 else None
     return Condition(attribute, low, float(cuts[last]) if last < len(cuts) else None, missing=missing)
+
+
+def condition_of_value(attribute: Attribute, value: float) -> Condition:
+    """`x = value` on a scale, or `x is missing` for NaN."""
+    if math.isnan(value):
+        return Condition(attribute, values=(), missing=True)
+    return Condition(attribute, value, value, low_closed=True)
+
+
+def names_a_code(condition: Condition) -> bool:
+    return condition.low == condition.high and condition.low in condition.attribute.special
 
 
 def in_whole_numbers(condition: Condition) -> Condition:
