@@ -1,10 +1,11 @@
 """Labelled rows, checked and ready to learn from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
-from typing import Any, Self
+from operator import add
+from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from roughcut._core.errors import RoughcutError, check_number, note
 from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Label
+from roughcut.table.column import Column
 from roughcut.table.copies import Copies
 from roughcut.table.labels import check_classes, read_groups
 from roughcut.table.row_keys import RowKeys, pair_codes
@@ -25,6 +27,25 @@ from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, 
 _LISTED_CASES = 5_000_000
 # The share of the rows in one group beyond which five folds can no longer be filled evenly.
 _LARGEST_GROUP = 0.3
+# A pass over a table in memory takes so many rows at a time, or fewer if they would have more cells than this.
+_PART_ROWS, _PART_CELLS = 1 << 17, 1 << 23
+
+# Anything that `+` adds up.
+Sums = TypeVar("Sums")
+
+
+class Whole(Protocol):
+    """All the rows of a table that is not held in memory. The methods are those of `Cases`."""
+
+    @property
+    def n_rows(self) -> int: ...
+
+    @property
+    def tally(self) -> Array: ...
+
+    def sample(self, cases: "Cases", size: int, rng: np.random.Generator) -> "Cases": ...
+
+    def add_up(self, cases: "Cases", function: "Callable[[Cases], Sums]", columns: Collection[str]) -> Sums: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +58,9 @@ class Cases:
 
     Rows of one of the `groups` stay in one fold, as `copies` do. The groups are the caller's (`given_groups`), joined
     by the units that the columns in `unit_columns` mark, and by rows that differ only in the column `near_copies`.
+
+    If the table is not held in memory, these rows only stand in for the `whole`, with weights that make up for the
+    others. `tally`, `sample` and `add_up` then answer for the whole.
     """
 
     table: Table
@@ -51,6 +75,7 @@ class Cases:
     unit_columns: tuple[str, ...] = ()
     copies: Copies | None = None
     near_copies: str | None = None
+    whole: Whole | None = None
 
     @classmethod
     def of(
@@ -124,6 +149,8 @@ class Cases:
         """The target's sums over all rows."""
         if isinstance(self.target, Classes):
             return self.counts
+        if self.whole is not None:
+            return self.whole.tally
         return np.asarray(self.target.tally(np.ones((1, len(self)), dtype=bool), self.y, self.weights)[0])
 
     @cached_property
@@ -169,6 +196,43 @@ class Cases:
             groups=None if self.groups is None else self.groups[rows],
             rows=rows if self.rows is None else self.rows[rows],
             copies=self.copies and self.copies.take(rows),
+            whole=None,
+        )
+
+    @property
+    def n_observations(self) -> float:
+        """How many different cases all the rows stand for."""
+        return float(self.people.sum()) if self.whole is None else self.whole.n_rows
+
+    def add_up(
+        self, function: "Callable[[Cases], Sums]", columns: Collection[str], threads: Threads = ONE_THREAD
+    ) -> Sums:
+        """One pass over all rows: the sum, in their order, of what the function gives for each part of them.
+
+        A part has only these columns, and its `rows` are their places in the table. The function may be sent to
+        another machine, so it should hold no rows of its own.
+        """
+        if self.whole is not None:
+            return self.whole.add_up(self, function, columns)
+        wanted = tuple(column for column in self.table if column.name in columns)
+        size = min(_PART_ROWS, max(_PART_CELLS // max(len(wanted), 1), 1))
+        parts = [slice(start, min(start + size, len(self))) for start in range(0, max(len(self), 1), size)]
+        # A few parts at a time, so that their sums need not all be held.
+        rounds = (parts[at : at + threads.count] for at in range(0, len(parts), threads.count))
+        sums = (own for some in rounds for own in threads.map(lambda rows: function(self._part(rows, wanted)), some))
+        return reduce(add, sums)
+
+    def _part(self, rows: slice, columns: tuple[Column, ...]) -> "Cases":
+        taken = (column.take(rows) for column in columns)
+        packed = tuple(replace(own, values=np.ascontiguousarray(own.values)) for own in taken)
+        return Cases(
+            Table(packed, rows.stop - rows.start, self.table.named),
+            self.y[rows],
+            self.target,
+            self.weights[rows],
+            self.class_weights,
+            rows=np.arange(rows.start, rows.stop),
+            weight_kind=self.weight_kind,
         )
 
     def with_units(self, units: Array) -> Self | None:
@@ -201,12 +265,14 @@ class Cases:
         cases = self.without_copies()
         return 1.0 if cases.weight_kind == "counts" else effective_size(cases.weights) / float(cases.weights.sum())
 
-    def sample(self, size: int, rng: np.random.Generator, threads: Threads = ONE_THREAD) -> Self:
+    def sample(self, size: int, rng: np.random.Generator, threads: Threads = ONE_THREAD) -> "Cases":
         """What a learner searches and validates on: a row for each observation, and at most about `size` of them.
 
         Counts are written out and copies are merged. The weights add up to the evidence that the rows hold, and the
         fit weights keep the classes' shares.
         """
+        if self.whole is not None:
+            return self.whole.sample(self, size, rng)
         cases = self.without_copies()
         if cases.frequencies.sum() <= size:
             cases = cases.written_out()

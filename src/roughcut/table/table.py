@@ -12,8 +12,8 @@ import pyarrow as pa
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, unknown_name
 from roughcut._core.threads import ONE_THREAD, Threads
-from roughcut.table.attribute import Attribute
-from roughcut.table.column import Column, conform_column, infer_column
+from roughcut.table.attribute import Attribute, label_text
+from roughcut.table.column import Column, conform_column, infer_column, positions_in
 from roughcut.table.form import PLAIN, attached_forms
 
 
@@ -165,3 +165,18 @@ def _as_matrix(data: Any) -> Array:
             "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
         )
     return array
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    """The rows of tables with the same attributes, one after another."""
+
+    def column(pieces: tuple[Column, ...]) -> Column:
+        first = pieces[0]
+        if all(piece.levels == first.levels for piece in pieces):
+            return replace(first, values=np.concatenate([piece.values for piece in pieces]), marks=None)
+        levels = tuple({label_text(level): level for piece in pieces for level in piece.levels}.values())
+        codes = [positions_in(levels, piece.levels)[piece.values] for piece in pieces]
+        return replace(first, values=np.concatenate(codes), levels=levels, marks=None)
+
+    columns = tuple(map(column, zip(*tables, strict=True)))
+    return Table(columns, sum(table.n_rows for table in tables), tables[0].named)

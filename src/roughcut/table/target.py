@@ -16,6 +16,8 @@ from roughcut.table.attribute import Label, label_text
 from roughcut.table.labels import class_position, read_labels
 
 _AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
+# Up to this many classes, a pass over packed bits for each is faster than sorting the rows.
+_CLASSES_BY_BITS = 24
 
 
 class Summary(Protocol):
@@ -201,7 +203,12 @@ class Classes(Target):
         return y
 
     def tally(self, covered: Array, y: Array, weights: Array) -> Array:
-        """The weight of each class. With the rows sorted by class, each class is one run to add up."""
+        """The weight of each class."""
+        if len(self.labels) <= _CLASSES_BY_BITS and (weights == 1).all():
+            covers = _as_words(covered)
+            by_class = (np.bitwise_count(covers & _as_words(y == label)).sum(axis=1) for label in range(self.n_outputs))
+            return np.stack(list(by_class), axis=1)
+        # With the rows sorted by class, each class is one run to add up.
         order = np.argsort(y.astype(np.uint16), kind="stable")
         starts = np.cumsum(np.bincount(y, minlength=len(self.labels)))[:-1]
         covered = covered.take(order, axis=1)
@@ -236,6 +243,14 @@ class Classes(Target):
         if len(affirmative) == 1 and self.labels != (1, 2):
             return affirmative[0]
         return int(counts[1] <= counts[0])
+
+
+def _as_words(flags: Array) -> Array:
+    """The last axis as bits, 64 to a word."""
+    packed = np.packbits(flags, axis=-1)
+    words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8)), dtype=np.uint64)
+    words.view(np.uint8)[..., : packed.shape[-1]] = packed
+    return words
 
 
 def name_of(column: Any) -> str | None:

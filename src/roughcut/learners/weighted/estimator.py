@@ -13,6 +13,7 @@ from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleLearner
 from roughcut.learners.weighted.assembly import Support, average
+from roughcut.learners.weighted.every_row import on_every_row
 from roughcut.learners.weighted.guidance import (
     note_flips,
     note_unforced,
@@ -32,7 +33,7 @@ MEMBER_RULES = 48
 SEARCHED_RULES = 16
 # By default, a list that several classes share has at most this many for each.
 SHARED_RULES = 12
-# More rows than this hardly change so few rules, so they are searched on a sample. Their counts use every row.
+# Of a longer table, a sample of this size proposes the rules. Passes over `every_row` then complete and weigh them.
 SEARCH_ROWS = 50_000
 # The search has a bit for each condition in 16.
 _MOST_CONDITIONS = 16
@@ -59,9 +60,12 @@ class WeightedRuleLearner(RuleLearner):
     def _sum(self, cases: Cases, objective: Objective, threads: Threads) -> Sum:
         plan, rng = self._plan(cases, objective), self._generator()
         sample = partial(cases.sample, SEARCH_ROWS, rng, threads)
+        searched = sample() if self.n_bags == 1 else None
         terms, self.routes_ = (
-            plan.learn(sample(), rng, threads) if self.n_bags == 1 else self._bagging(plan, cases, rng)
+            self._bagging(plan, cases, rng) if searched is None else plan.learn(searched, rng, threads)
         )
+        if cases.n_observations > SEARCH_ROWS:
+            terms = on_every_row(terms, plan, cases, searched or sample(), rng, threads)
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
         note_unforced(plan.forced, terms)
         return objective.finished(
@@ -111,4 +115,5 @@ class WeightedRuleLearner(RuleLearner):
             forced=forced,
             forbidden=read_forbidden(self.forbid, cases.table, kept),
             slopes=self.slopes,
+            is_bagged=self.n_bags > 1,
         )

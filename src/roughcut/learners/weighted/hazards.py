@@ -55,6 +55,12 @@ class RiskSets:
         exposures[self.event_rows] -= np.bincount(ties, steps * self.gone, len(self.times))[ties]
         return exposures
 
+    def lived_through(self, risks: Array, weights: Array) -> tuple[Array, Array]:
+        """At each of the times, the exposure of a row that is censored then, and the mean of those with an event."""
+        steps, ties, n_times = self._steps(risks, weights), self.time_of_row[self.event_rows], len(self.times)
+        hazards = np.cumsum(np.bincount(ties, steps, n_times))
+        return hazards, hazards - np.bincount(ties, steps * self.gone, n_times)
+
     def cumulative_hazards(self, risks: Array, weights: Array) -> Array:
         """The baseline's, at each of the times."""
         return np.cumsum(np.bincount(self.time_of_row[self.event_rows], self._steps(risks, weights), len(self.times)))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import kernel
@@ -76,6 +76,10 @@ class Loss(ABC):
         """The predictions after each row's total has moved by one of a few `steps`."""
         return self.inverse_link(self.link(predictions) + steps[step_of_row])
 
+    def joint_predictions(self, totals: Array) -> Array:
+        """As `inverse_link`, for totals by output and row."""
+        return self.inverse_link(totals.ravel()).reshape(totals.shape)
+
     def couplings(self, targets: Array, weights: Array, totals: Array) -> Iterator[Coupled]:
         """If outputs depend on each other, the fits that make them agree, each to be followed for one Newton step.
 
@@ -130,6 +134,9 @@ class Logistic(Loss):
 
 class Multinomial(Logistic):
     """A total for each class, and their softmax. With the other classes held, that is a logistic loss with offsets."""
+
+    def joint_predictions(self, totals: Array) -> Array:
+        return np.asarray(softmax(totals, axis=0))
 
     def couplings(self, targets: Array, weights: Array, totals: Array) -> Iterator[Coupled]:
         def odds(output: int) -> Array:

@@ -19,7 +19,8 @@ from roughcut.learners.weighted.grain import FINE
 from roughcut.learners.weighted.hazards import RiskSets, coarse_curve
 from roughcut.learners.weighted.losses import mean_prediction
 from roughcut.learners.weighted.measured_losses import Gamma, Poisson, Squared
-from roughcut.learners.weighted.objectives import Finish, Objective, Response
+from roughcut.learners.weighted.objectives import Finish, Objective
+from roughcut.learners.weighted.responses import OfHazards, OfRates, Responder, Response
 from roughcut.learners.weighted.routes import Learned, significant_penalty
 from roughcut.learners.weighted.selection import Selection
 from roughcut.learners.weighted.summaries import without_telling_means
@@ -28,7 +29,6 @@ from roughcut.rules import Sum
 from roughcut.rules.model.links import Hazard, Identity, Link, Log
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Label
-from roughcut.table.measured import rates_of
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
 
 # The first rules are grown this many at a time, and the estimate is brought up to date after each batch.
@@ -106,8 +106,13 @@ class AmountObjective(MeasuredObjective):
         return 0.0, significant(cases.tally[1] / cases.tally[2], 6) or 1.0
 
     def response(self, cases: Cases, output: int) -> Response:
-        targets, exposures = (rates_of(cases.y) - self._centre) / self._scale, cases.y["exposure"]
-        return Response(targets, cases.fit_weights * exposures / np.mean(exposures))
+        return self._rates(cases)(cases, output)
+
+    def responder(self, sample: Cases, totals: Array) -> Responder:
+        return self._rates(sample)
+
+    def _rates(self, cases: Cases) -> OfRates:
+        return OfRates(self._centre, self._scale, float(np.mean(cases.y["exposure"])))
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         spread = float(np.clip(self.response(finish.cases, 0).targets.std(), _LEAST_SPREAD, _SPREAD_OF_LOGS))
@@ -166,6 +171,10 @@ class HazardObjective(MeasuredObjective):
 
     def response(self, cases: Cases, output: int) -> Response:
         return self._at_risks(RiskSets.of(cases.y), cases, np.ones(len(cases)))
+
+    def responder(self, sample: Cases, totals: Array) -> Responder:
+        sets = RiskSets.of(sample.y)
+        return OfHazards(sets.times, *sets.lived_through(self.loss.inverse_link(totals[0]), sample.fit_weights))
 
     def refined(self, fitted: Fitted, learned: Learned, cases: Cases) -> Fitted:
         """Weights that were fitted to the rows' own events end at the greatest partial likelihood."""

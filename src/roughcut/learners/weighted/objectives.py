@@ -17,6 +17,7 @@ from roughcut.learners.weighted.effects import Fitted
 from roughcut.learners.weighted.grain import COARSE, Grain
 from roughcut.learners.weighted.losses import Logistic, Loss, Multinomial
 from roughcut.learners.weighted.ordinal import dispersion_of_ranks, scaled_ranks, with_thresholds
+from roughcut.learners.weighted.responses import OfRanks, Responder, Response, of_class
 from roughcut.learners.weighted.routes import Learned
 from roughcut.learners.weighted.task import Task
 from roughcut.rules import Sum
@@ -26,14 +27,6 @@ from roughcut.table.target import Classes
 
 # Keeps a division finite where one class has all the weight.
 _LEAST_SHARE = 1e-12
-
-
-@dataclass(frozen=True, eq=False)
-class Response:
-    """The fields of a `Task` that depend on the target."""
-
-    targets: Array
-    weights: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +53,12 @@ class Objective(ABC):
     grain: ClassVar[Grain] = COARSE
 
     @abstractmethod
-    def response(self, cases: Cases, output: int) -> Response: ...
+    def response(self, cases: Cases, output: int) -> Response:
+        """For a search of these rows, with weights under which the deviance reads as a chi-square."""
+
+    @abstractmethod
+    def responder(self, sample: Cases, totals: Array) -> Responder:
+        """For a pass over all rows, from a sample and a model's `totals` for it, by output and row."""
 
     @abstractmethod
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
@@ -102,7 +100,10 @@ class ClassObjective(Objective):
         return 1 if output == self._directed else -1
 
     def response(self, cases: Cases, output: int) -> Response:
-        return Response((cases.y == output).astype(np.float64), cases.fit_weights / _dispersion(cases, output))
+        return Response(of_class(cases, output).targets, cases.fit_weights / _dispersion(cases, output))
+
+    def responder(self, sample: Cases, totals: Array) -> Responder:
+        return of_class
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         return sum_of(terms, self._link, finish.cases, finish.support, _log_odds(finish), finish.threads)
@@ -118,6 +119,9 @@ class OrderObjective(Objective):
         targets = scaled_ranks(self._order)[cases.y]
         dispersion = dispersion_of_ranks(targets, cases.fit_weights) * float(cases.prior @ cases.class_weights)
         return Response(targets, cases.fit_weights / dispersion)
+
+    def responder(self, sample: Cases, totals: Array) -> Responder:
+        return OfRanks(scaled_ranks(self._order))
 
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         terms, link = with_thresholds(terms, self._order, finish.sample())

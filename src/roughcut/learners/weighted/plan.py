@@ -93,6 +93,7 @@ class Plan:
     forced: list[str]
     forbidden: list[tuple[str, str]]
     slopes: bool
+    is_bagged: bool
 
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
         least_share, labels = self.least_support / self.stratum_counts.sum(), self.objective.outputs
@@ -118,7 +119,7 @@ class Plan:
                 # One class has shown that the table is not noise, so the others need only the usual evidence.
                 found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
             outputs = self._compacted(found) if effort.compacts else [as_found(own.selection) for own in found.values()]
-            outputs = with_required_rules(outputs, self.forced, self.max_shared if self._shares() else self.max_rules)
+            outputs = with_required_rules(outputs, self.forced, self.most_rules)
             outputs = [self.objective.refined(*pair, cases) for pair in zip(outputs, found.values(), strict=True)]
             terms = terms_of(self.objective.loss, labels, outputs, np.array(cases.fit_weights))
         routes = [Route(self.objective.label(cases, at), own.route, own.even_weights) for at, own in found.items()]
@@ -127,13 +128,19 @@ class Plan:
     def learn_on_a_bag(self, cases: Cases, rng: np.random.Generator) -> Model:
         return self.learn(_bag(cases, rng), rng, ONE_THREAD, IN_A_BAG)
 
-    def _shares(self) -> bool:
+    @property
+    def most_rules(self) -> int:
+        """In the shared list, or for each output."""
+        return self.max_shared if self.shares_rules else self.max_rules
+
+    @property
+    def shares_rules(self) -> bool:
         """One list of rules serves a few classes. Many classes, or ones with kept rules, each get their own."""
         return 1 < len(self.objective.outputs) <= _MOST_SHARING and not self.kept
 
     def _compacted(self, found: dict[int, Learned]) -> list[Fitted]:
-        room = (self.max_shared if self._shares() else self.max_rules) - len(self.forced)
-        if self._shares():
+        room = self.most_rules - len(self.forced)
+        if self.shares_rules:
             ways = [self.objective.way(label) * self.objective.way(self.objective.outputs[0]) for label in found]
             return compact(list(found.values()), ways, room, self.slopes)
         return [without_overlaps(compact([own], [1], room, self.slopes)[0]) for own in found.values()]

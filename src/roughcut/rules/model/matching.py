@@ -121,8 +121,14 @@ def tallies(
 ) -> Array:
     """For each premise, the target's tally of the rows that it has `covered`. See `Target.tally`."""
 
-    def tally(matches: Matches) -> Array:
-        return cases.target.tally(covered(matches), cases.y[matches.rows], cases.weights[matches.rows])
+    def tally_of(part: Cases) -> Array:
+        def tally(matches: Matches) -> Array:
+            return part.target.tally(covered(matches), part.y[matches.rows], part.weights[matches.rows])
 
-    by_block = Matcher(premises, cases.table, missing_kinds).map(tally, threads)
-    return np.asarray(np.sum(by_block, axis=0, dtype=np.float64))
+        return np.asarray(np.sum(Matcher(premises, part.table, missing_kinds).map(tally), axis=0, dtype=np.float64))
+
+    return cases.add_up(tally_of, columns_of(premises), threads)
+
+
+def columns_of(premises: Sequence[Premise]) -> set[str]:
+    return {condition.name for premise in premises for condition in premise.conditions}

@@ -1,0 +1,16 @@
+"""Passes over all the rows of a table that was too long to be searched whole.
+
+Each pass is a function of one part of the table, and a sum (see `Cases.add_up`). A round has these steps:
+
+1. One pass applies the rules (`scoring`). It adds up the gradient of each weight, and the residuals in a `grid` over
+   each column and each pair of columns.
+2. `weights` takes a Newton step, with the curvatures of the sample.
+3. Boxes of the grid whose residuals are beyond chance are *suspects*. If there are any, another pass fetches their
+   rows, on which `zoom` places exact cuts. The rules that pay their price are added, and a new round begins.
+
+`rounds` connects the steps.
+"""
+
+from roughcut.learners.weighted.every_row.rounds import on_every_row
+
+__all__ = ["on_every_row"]

@@ -1,0 +1,213 @@
+"""The residuals of all rows, added up by the bins of each column and of each pair of columns.
+
+Each residual is rounded at random to a whole number of units, which leaves its mean as it is. Most become 0 and are
+skipped, and the sums of the others are exact in any order. This is Fithian and Hastie's local case-control sampling.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_pairs, add_up_parts, best_box
+from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
+from roughcut.table import Cases, Column
+from roughcut.table.attribute import UNNAMED
+from roughcut.table.candidates import for_flags, readable_cuts
+from roughcut.table.partition import Partition
+from roughcut.table.row_hash import uniforms
+from roughcut.table.special import on_the_scale
+
+# The shares of the rows below each cut. They crowd in the tails, where rare patterns mostly lie.
+_TAIL = (0.001, 0.003, 0.008, 0.016, 0.03)
+_SHARES = np.array([*_TAIL, *np.linspace(0.06, 0.94, SIDE - 2 - 2 * len(_TAIL)), *(1 - own for own in _TAIL[::-1])])
+# A range that reaches neither end has one of these numbers of bins.
+_BAND_WIDTHS = (1, 2, 4)
+# The cuts are placed on so many rows of the sample.
+_ROWS_FOR_CUTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A column in parts, with gaps last. Its cuts may move unless the user has `fixed` them.
+
+    In pairs, only the parts that are `paired` are told apart: the commonest of many categories.
+    """
+
+    partition: Partition
+    paired: Array
+    fixed: bool = False
+
+    @classmethod
+    def of(cls, column: Column, sample: Column, fixed: Partition | None) -> Self:
+        """`column` has every category, and `sample` fewer rows."""
+        if column.attribute.on_scale:
+            partition = fixed or _by_quantiles(sample)
+            partition = replace(partition, cuts=partition.cuts[:: -(-partition.n_parts // (SIDE - 1))])
+            return cls(partition, np.arange(partition.n_parts + 1), fixed is not None)
+        partition = fixed or Partition(column.attribute, groups=tuple((level,) for level in column.levels))
+        sizes = np.bincount(partition.codes(sample), minlength=partition.n_parts + 1)
+        return cls(partition, np.sort(np.argsort(-sizes, kind="stable")[: SIDE - 1]), fixed is not None)
+
+    @property
+    def name(self) -> str:
+        return self.partition.attribute.name
+
+    def codes(self, column: Column) -> Array:
+        return self.partition.codes(on_the_scale(column))
+
+    def coarse(self, codes: Array) -> Array:
+        """The codes of the grid's pairs."""
+        if len(self.paired) > self.partition.n_parts:
+            return codes.astype(np.uint8, copy=False)
+        lookup = np.full(self.partition.n_parts + 1, SIDE - 1, dtype=np.uint8)
+        lookup[self.paired] = np.arange(len(self.paired))
+        return lookup.take(codes)
+
+    @cached_property
+    def ranges(self) -> Array:
+        """The parts that one condition can allow, as a start and a stop in each line."""
+        n_parts, attribute = self.partition.n_parts, self.partition.attribute
+        if attribute.on_scale:
+            found = [own for cut in range(1, n_parts) for own in ((0, cut), (cut, n_parts))]
+            found += [(start, start + width) for width in _BAND_WIDTHS for start in range(1, n_parts - width)]
+        else:
+            found = [(part, part + 1) for part, group in enumerate(self.partition.groups) if UNNAMED not in group]
+        # Special codes share the last part with the gaps, and no one condition names them all.
+        found += [] if attribute.special else [(n_parts, n_parts + 1)]
+        return np.array(found, dtype=np.int64).reshape(-1, 2)
+
+    @cached_property
+    def paired_ranges(self) -> Array:
+        """As `ranges`, in the codes of the pairs."""
+        return np.searchsorted(self.paired, self.ranges[np.isin(self.ranges[:, 0], self.paired)])
+
+    def condition(self, start: int, stop: int) -> Condition:
+        n_parts = self.partition.n_parts
+        return condition_of_parts(self.partition, range(start, min(stop, n_parts)), missing=stop > n_parts)
+
+    def around(self, start: int, stop: int) -> Condition | None:
+        """With the neighbouring parts, in which its exact cuts may lie. None if that is all of them."""
+        n_parts = self.partition.n_parts
+        if self.partition.attribute.on_scale and start < n_parts and not self.fixed:
+            start, stop = max(start - 1, 0), min(stop + 1, n_parts)
+        return None if (start, stop) == (0, n_parts) else self.condition(start, stop)
+
+
+def _by_quantiles(column: Column) -> Partition:
+    values = on_the_scale(column.take(slice(None, None, -(-len(column.values) // _ROWS_FOR_CUTS)))).floats()
+    ranked = np.sort(values[~np.isnan(values)])
+    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
+    if len(gaps) > len(_SHARES):
+        gaps = np.unique(gaps[np.minimum(np.searchsorted(gaps, _SHARES * len(ranked)), len(gaps) - 1)])
+    cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
+    return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
+
+
+@dataclass(frozen=True)
+class Side:
+    """The parts of an axis that a box holds."""
+
+    axis: Axis
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Box:
+    """For the output at this position, the `total` of its rows' gradients, and the `variance` of that."""
+
+    output: int
+    sides: tuple[Side, ...]
+    total: float
+    variance: float
+
+    @property
+    def chi_square(self) -> float:
+        return self.total**2 / self.variance
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(side.axis.condition(side.start, side.stop) for side in self.sides)
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """By output, the sums of the units and of their squares: in the parts of all axes, and in each pair's cells."""
+
+    singles: Array
+    pairs: Array
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(self.singles + other.singles, self.pairs + other.pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The `axes`, and the positions of each of the `pairs`. Each output's gradients are counted in its `units`."""
+
+    axes: list[Axis]
+    pairs: Array
+    units: Array
+    seed: int
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return list(np.cumsum([0, *(axis.partition.n_parts + 1 for axis in self.axes)]).tolist())
+
+    def moments(self, part: Cases, gradients: Array) -> Moments:
+        singles = np.zeros((len(gradients), self._starts[-1], 2))
+        pairs = np.zeros((len(gradients), len(self.pairs), SIDE, SIDE, 2))
+        rounded = np.floor(gradients / self.units[:, None] + uniforms(part.positions, self.seed))
+        rows = np.flatnonzero(rounded.any(axis=0))
+        columns = {column.name: column for column in part.table}
+        codes = [axis.codes(columns[axis.name].take(rows)) for axis in self.axes]
+        coarse = np.array([axis.coarse(own) for axis, own in zip(self.axes, codes, strict=True)], dtype=np.uint8)
+        for output, units in enumerate(rounded[:, rows]):
+            own = slice(None) if len(gradients) == 1 else np.flatnonzero(units)
+            # A row that counts for several cases varies as they would, and not as one heavy case.
+            moments = np.column_stack([units[own], np.ceil(units[own] ** 2 / part.frequencies[rows][own])])
+            for start, stop, axis_codes in zip(self._starts, self._starts[1:], codes, strict=False):
+                add_up_parts(axis_codes[own].astype(np.intp), moments, singles[output, start:stop])
+            add_up_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
+        return Moments(singles, pairs)
+
+    def boxes(self, moments: Moments) -> Iterator[Box]:
+        """For each output, the most suspect one of each axis and of each pair."""
+        for output in range(len(self.units)):
+            for axis, start, stop in zip(self.axes, self._starts, self._starts[1:], strict=False):
+                if found := best_side(axis, moments.singles[output, start:stop]):
+                    yield self._box(output, (found[0],), found[1])
+            below = np.zeros((len(self.pairs), SIDE + 1, SIDE + 1, 2))
+            below[:, 1:, 1:] = moments.pairs[output].cumsum(axis=1).cumsum(axis=2)
+            for own, pair in zip(below, self.pairs.tolist(), strict=True):
+                yield self._box_of_pair(output, own, *(self.axes[at] for at in pair))
+
+    def _box_of_pair(self, output: int, below: Array, first: Axis, second: Axis) -> Box:
+        at_first, at_second = best_box(below, first.paired_ranges, second.paired_ranges)
+        (top, bottom), (left, right) = first.paired_ranges[at_first], second.paired_ranges[at_second]
+        sides = (
+            Side(first, int(first.paired[top]), int(first.paired[bottom - 1]) + 1),
+            Side(second, int(second.paired[left]), int(second.paired[right - 1]) + 1),
+        )
+        return self._box(
+            output, sides, below[bottom, right] - below[top, right] - below[bottom, left] + below[top, left]
+        )
+
+    def _box(self, output: int, sides: tuple[Side, ...], moments: Array) -> Box:
+        unit = float(self.units[output])
+        return Box(output, sides, float(moments[0]) * unit, (float(moments[1]) + 1) * unit**2)
+
+
+def best_side(axis: Axis, by_part: Array) -> tuple[Side, Array] | None:
+    """The range whose sum is largest against its variance, and those two. `by_part` has them in each line."""
+    if not len(axis.ranges):
+        return None
+    below = np.vstack([[0, 0], by_part.cumsum(axis=0)])
+    sums = below[axis.ranges[:, 1]] - below[axis.ranges[:, 0]]
+    best = int((sums[:, 0] ** 2 / (sums[:, 1] + 1)).round(6).argmax())
+    return Side(axis, *axis.ranges[best].tolist()), sums[best]

@@ -1,0 +1,141 @@
+"""From a suspect box to a rule: its rows are fetched, its cuts made exact, and further conditions tried."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.learners.weighted.every_row.grid import Axis, Box, best_side
+from roughcut.learners.weighted.every_row.scoring import Scorer
+from roughcut.learners.weighted.every_row.weights import RIDGE
+from roughcut.learners.weighted.losses import Loss
+from roughcut.rules import Condition, Premise
+from roughcut.rules.model.matching import Matcher
+from roughcut.table import Cases, Column, Table
+from roughcut.table.candidates import readable_cuts
+from roughcut.table.row_hash import uniforms
+from roughcut.table.table import joined
+
+# A cut may move to a rounder place that fits worse by this chi-square.
+_SLACK = 1.0
+# Each cut is placed this many times, as the others move too.
+_SWEEPS = 2
+_NEWTON_STEPS, _LARGEST_STEP = 12, 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Fetching:
+    """A pass that keeps this share of the rows of each region. The first term of its sum is the first part's."""
+
+    regions: list[Premise]
+    shares: Array
+    seed: int
+
+    def __call__(self, part: Cases) -> list[list[Cases]]:
+        kept = Matcher(self.regions, part.table).covers() & (uniforms(part.positions, self.seed) < self.shares[:, None])
+        return [[part.take(np.flatnonzero(own)) for own in kept]]
+
+
+def region_around(box: Box) -> Premise:
+    return Premise(tuple(filter(None, (side.axis.around(side.start, side.stop) for side in box.sides))))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows as one output sees them, with the others held. Their weights make the deviance a chi-square."""
+
+    table: Table
+    loss: Loss
+    targets: Array
+    weights: Array
+    predictions: Array
+    support: Array
+
+    @classmethod
+    def of(cls, pieces: list[Cases], scorer: Scorer, output: int, dispersion: float) -> Self:
+        y, weights = (np.concatenate([getattr(own, name) for own in pieces]) for name in ("y", "weights"))
+        cases = replace(pieces[0], table=joined([own.table for own in pieces]), y=y, weights=weights, rows=None)
+        predictions = scorer.loss.joint_predictions(scorer.totals(cases.table))[output]
+        response = scorer.responder(cases, scorer.outputs[output])
+        return cls(cases.table, scorer.loss, response.targets, response.weights / dispersion, predictions, weights)
+
+    def cover(self, conditions: tuple[Condition, ...]) -> Array:
+        return np.asarray(Matcher([Premise(conditions)], self.table).covers()[0])
+
+    def column(self, name: str) -> Column:
+        return self.table.columns[self.table.position(name)]
+
+    def derivatives(self) -> tuple[Array, Array]:
+        return self.loss.derivatives(self.targets, self.weights, self.predictions)
+
+    def weight_and_gain(self, conditions: tuple[Condition, ...]) -> tuple[float, float]:
+        """The best weight for this rule beside the others as they are, and the deviance that it saves."""
+        rows = np.flatnonzero(self.cover(conditions))
+        targets, weights, before = self.targets[rows], self.weights[rows], self.predictions[rows]
+        weight, after = 0.0, before
+        for _ in range(_NEWTON_STEPS):
+            gradient, curvature = (float(own.sum()) for own in self.loss.derivatives(targets, weights, after))
+            weight += float(np.clip((gradient - RIDGE * weight) / (curvature + RIDGE), -_LARGEST_STEP, _LARGEST_STEP))
+            after = self.loss.shifted(before, np.array([weight]), np.zeros(len(rows), np.uint8))
+        gain = (self.loss.deviances(targets, weights, before) - self.loss.deviances(targets, weights, after)).sum()
+        return round(weight, 6), round(float(gain), 3)
+
+
+def sharpened(box: Box, rows: Rows, axes: list[Axis], max_conditions: int, price: float) -> list[tuple[Condition, ...]]:
+    """The box with exact cuts, and then with each further condition on these axes that gains the price."""
+    movable = {axis.name for axis in [*axes, *(side.axis for side in box.sides)] if not axis.fixed}
+    found = [_with_exact_cuts(box.conditions, rows, movable, box.total)]
+    while len(found[-1]) < max_conditions and (longer := _with_one_more(found[-1], rows, axes)):
+        longer = _with_exact_cuts(longer, rows, movable, box.total)
+        if rows.weight_and_gain(longer)[1] < rows.weight_and_gain(found[-1])[1] + price:
+            break
+        found.append(longer)
+    return found
+
+
+def _with_one_more(conditions: tuple[Condition, ...], rows: Rows, axes: list[Axis]) -> tuple[Condition, ...] | None:
+    inside, tested = np.flatnonzero(rows.cover(conditions)), {condition.name for condition in conditions}
+    derivatives, best, best_gain = [own[inside] for own in rows.derivatives()], None, 0.0
+    for axis in (own for own in axes if own.name not in tested):
+        codes = axis.codes(rows.column(axis.name).take(inside))
+        by_part = np.column_stack([np.bincount(codes, own, axis.partition.n_parts + 1) for own in derivatives])
+        if (found := best_side(axis, by_part)) and (gain := round(found[1][0] ** 2 / (found[1][1] + 1), 6)) > best_gain:
+            best, best_gain = found[0], gain
+    return None if best is None else (*conditions, best.axis.condition(best.start, best.stop))
+
+
+def _with_exact_cuts(
+    conditions: tuple[Condition, ...], rows: Rows, movable: set[str], way: float
+) -> tuple[Condition, ...]:
+    """`way` has the sign of the rule's weight."""
+    placed = list(conditions)
+    for _ in range(_SWEEPS):
+        for at, condition in enumerate(conditions):
+            for end in (own for own in ("low", "high") if getattr(condition, own) is not None):
+                if condition.name in movable:
+                    without = (*placed[:at], _with_end(placed[at], end, None), *placed[at + 1 :])
+                    cut = _best_cut(rows, rows.cover(without), condition.name, end == "high", way)
+                    placed[at] = placed[at] if cut is None else _with_end(placed[at], end, cut)
+    return tuple(placed)
+
+
+def _with_end(condition: Condition, end: str, cut: float | None) -> Condition:
+    return replace(condition, low=cut) if end == "low" else replace(condition, high=cut)
+
+
+def _best_cut(rows: Rows, cover: Array, name: str, keeps_below: bool, way: float) -> float | None:
+    column, inside = rows.column(name), np.flatnonzero(cover)
+    values = column.floats()[inside]
+    order = np.argsort(values, kind="stable")
+    ranked = values[order]
+    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
+    if not len(gaps):
+        return None
+    sums = [np.cumsum(own[inside[order]]) for own in rows.derivatives()]
+    gradients, curvatures = (own[gaps] if keeps_below else own[-1] - own[gaps] for own in sums)
+    gains = (np.maximum(np.sign(way) * gradients, 0) ** 2 / (curvatures + 1)).round(6)
+    best = int(gains.argmax())
+    worse = np.flatnonzero(gains < gains[best] - _SLACK)
+    first, last = worse[worse < best].max(initial=-1) + 1, worse[worse > best].min(initial=len(gaps)) - 1
+    return float(readable_cuts(column.attribute, ranked[gaps[[first]]], ranked[gaps[[last]] + 1])[0])
