@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Named, not imported, so that the command line can list them without loading NumPy. The first is the default.
 METHODS = {
     "weighted": "roughcut.learners.weighted.WeightedRuleClassifier",
+    "scorecard": "roughcut.learners.scorecard.ScorecardClassifier",
     "rough-set": "roughcut.learners.rough_set.RoughSetClassifier",
     "mlem2": "roughcut.learners.mlem2.MLEM2Classifier",
     "bit-string": "roughcut.learners.bit_string.BitStringClassifier",

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -86,6 +87,52 @@ class Logit(Link):
         return (
             f"Start from {exact(base[0])} and add the weight of each rule that matches. "
             f"The probability of {outcome} is 1/(1+exp(-total))."
+        )
+
+
+@dataclass(frozen=True)
+class Points(Logit):
+    """For two classes, a total in points, which is not itself the log-odds.
+
+    At a total of `anchor` the class at position `outcome` has these `odds`, and each `double` more points double them.
+    """
+
+    anchor: float
+    odds: float
+    double: float
+
+    @classmethod
+    def rounded(cls, outcome: int, base: float, scale: float) -> Self:
+        """For log-odds of `base + scale * total`, in numbers that are short enough to print."""
+        double = significant(math.log(2) / scale, 3)
+        return cls(outcome, round(-base / scale, 3 - math.ceil(math.log10(double))) + 0.0, 1.0, double)
+
+    @property
+    def factor(self) -> float:
+        """The points that one unit of log-odds is worth."""
+        return self.double / math.log(2)
+
+    @property
+    def offset(self) -> float:
+        """The total at which the odds are even."""
+        return self.anchor - self.factor * math.log(self.odds)
+
+    def outputs(self, n_classes: int) -> tuple[int, ...]:
+        is_scale = math.isfinite(self.anchor) and 0 < self.odds < math.inf and 0 < self.double < math.inf
+        return super().outputs(n_classes) if is_scale else ()
+
+    def predictions(self, totals: Array) -> Array:
+        return super().predictions((totals - self.offset) / self.factor)
+
+    def sentence(self, base: Sequence[float], target: Target) -> str:
+        start = f"Start from {exact(base[0])} and add" if base[0] else "Add up"
+        return f"{start} the points of each rule that matches. {self.scale_sentence(target)}"
+
+    def scale_sentence(self, target: Target) -> str:
+        outcome = outcome_text(target.name, target.classes.labels[self.outcome])
+        return (
+            f"The odds of {outcome} are {exact(self.odds)} to 1 at a total of {exact(self.anchor)}, "
+            f"and double each time it rises by {exact(self.double)}."
         )
 
 

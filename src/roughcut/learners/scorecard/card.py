@@ -1,0 +1,135 @@
+"""From the checked settings to the card's rules."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
+from roughcut._core.text import significant
+from roughcut._core.threads import Threads
+from roughcut.learners.scorecard.choosing import Card, Choice, best_card
+from roughcut.learners.scorecard.items import offered, opposite
+from roughcut.learners.weighted.assembly import Support, Term
+from roughcut.learners.weighted.guidance import required_sign
+from roughcut.learners.weighted.plan import Plan
+from roughcut.learners.weighted.routes import ALONE
+from roughcut.rules import Condition, Premise, Rule, Sum
+from roughcut.rules.model.combiners import spread
+from roughcut.rules.model.links import Points
+from roughcut.rules.model.matching import Matcher, tallies
+from roughcut.table import Cases
+
+# The guide may have more rules than the card, so that there is something to choose from.
+_GUIDE_RULES = 16
+EFFORT = ALONE
+# The labels' share in the targets, beside the guide's predictions.
+_LABELS_SAY = 0.5
+# The deviance that an item must gain against such targets.
+_PRICE = 1.5
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What a card has beyond a `Plan`: the limit of its points, and the names of the columns that must be on it."""
+
+    max_points: int
+    forced: list[str]
+
+
+def learn_card(plan: Plan, wishes: Wishes, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads) -> Sum:
+    """The search uses the `sample`, and the rules' counts all `cases`."""
+    if any(rule.slope for rule in plan.kept):
+        raise RoughcutError("A scorecard has no slopes. Keep a plain condition, such as 'age > 60'.")
+    [outcome], size = plan.objective.outputs, max(plan.max_rules, _GUIDE_RULES)
+    guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, EFFORT)
+    log_odds, response = _log_odds(guide, sample), plan.objective.response(sample, outcome)
+    # Where a few rules explain the rows, all that the labels could add is noise.
+    say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0
+    kept = list(dict.fromkeys(term.conditions[0] for term in guide if term.kept))
+    conditions, covers = _candidates(plan, guide, kept, wishes.forced, sample, cases)
+    directions = {sample.table.names[at]: way for at, way in plan.directions.items()}
+    choice = Choice(
+        covers=covers,
+        signs=np.array([_sign(own, directions) for own in conditions], dtype=np.int64),
+        targets=say * response.targets + (1 - say) * expit(log_odds),
+        weights=response.weights,
+        n_kept=len(kept),
+        max_items=plan.max_rules,
+        max_points=wishes.max_points,
+        price=_PRICE,
+    )
+    for name in wishes.forced:
+        conditions, choice = _with_column_kept(name, conditions, choice)
+    return _as_sum(best_card(choice, log_odds), conditions, choice.n_kept, plan, cases)
+
+
+def _log_odds(terms: list[Term], cases: Cases) -> Array:
+    table, totals = cases.table, np.zeros(len(cases))
+    for term, cover in zip(terms, Matcher([Premise(own.conditions) for own in terms], table).covers(), strict=True):
+        slope = term.slope
+        totals += term.weight * cover * (slope.amounts(table.columns[table.position(slope.name)].floats()) if slope else 1)
+    return totals
+
+
+def _candidates(
+    plan: Plan, guide: list[Term], kept: list[Condition], forced: list[str], sample: Cases, cases: Cases
+) -> tuple[list[Condition], Array]:
+    """The kept conditions, the guide's and others on its columns, with the rows of the sample that each covers."""
+    table = sample.table
+    conditions = [*kept, *(own for term in guide for own in term.conditions)]
+    names = [own.name for term in guide if not term.kept for own in term.conditions]
+    for at in sorted({table.position(name) for name in (*names, *forced)}):
+        conditions += offered(table.columns[at], sample, plan.fixed.get(at))
+    conditions = list(dict.fromkeys(conditions))
+    covers = Matcher([Premise((own,)) for own in conditions], table).covers()
+    n_rows, limits = float(cases.counts.sum()), Support(plan.min_support, plan.least_support)
+    shares = [np.average(cover, weights=sample.weights) for cover in covers]
+    usable = [
+        at
+        for at, share in enumerate(shares)
+        if at < len(kept) or (covers[at].any() and not covers[at].all() and limits.allows(share * n_rows, n_rows, False))
+    ]
+    return [conditions[at] for at in usable], np.ascontiguousarray(covers[usable]).view(np.uint8)
+
+
+def _sign(condition: Condition, directions: dict[str, int]) -> int:
+    """A special code stands outside the scale, and so has no direction."""
+    is_code = condition.low == condition.high and condition.low in condition.attribute.special
+    return 0 if is_code else required_sign((condition,), directions)
+
+
+def _with_column_kept(
+    name: str, conditions: list[Condition], choice: Choice
+) -> tuple[list[Condition], Choice]:
+    """With the column's best item among the kept ones, unless it has one there."""
+    own, n_kept = [at for at, condition in enumerate(conditions) if condition.name == name], choice.n_kept
+    if not own:
+        raise RoughcutError(f"Column {name!r} cannot be forced in, as no condition on it parts the rows.")
+    if own[0] < n_kept:
+        return conditions, choice
+    if n_kept >= choice.max_items:
+        raise RoughcutError(f"There are more rules and columns to keep than max_rules, which is {n_kept}. Raise it.")
+    best = min(own, key=lambda at: Card.of(choice, [at]).fit.deviance)
+    order = [*range(n_kept), best, *(at for at in range(n_kept, len(conditions)) if at != best)]
+    moved = replace(choice, covers=choice.covers[order], signs=choice.signs[order], n_kept=n_kept + 1)
+    return [conditions[at] for at in order], moved
+
+
+def _as_sum(card: Card, conditions: list[Condition], n_kept: int, plan: Plan, cases: Cases) -> Sum:
+    """Adding is easier than taking off, so an item with negative points gives way to its opposite where it can."""
+    [outcome], table, n_rows = plan.objective.outputs, cases.table, float(cases.counts.sum())
+    base, items = card.fit.base, []
+    for item, points in zip(card.items, card.fit.points.tolist(), strict=True):
+        own = conditions[item]
+        other = opposite(own, table.columns[table.position(own.name)]) if points < 0 and item >= n_kept else None
+        if other and tallies([Premise((other,))], cases).sum() >= plan.min_support:
+            own, points, base = other, -points, base + points * card.fit.scale
+        items.append((Premise((own,)), points))
+    link = Points.rounded(outcome, base, card.fit.scale)
+    rules = [
+        Rule(premise, (points,), cases.target.summary(tally, link.raised_by(points)))
+        for (premise, points), tally in zip(items, tallies([premise for premise, _ in items], cases), strict=True)
+    ]
+    return Sum(tuple(sorted(rules, key=lambda rule: -significant(spread(rule, n_rows), 9))), (0.0,), link)
