@@ -1,21 +1,23 @@
-"""The part of `RuleSet` that writes a model out: as text, tables, code and a file."""
+"""The part of `RuleSet` that writes a model out: as points, text, tables, code and a file."""
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
+from roughcut._core.arrays import Array
 from roughcut.rules.exports import lers, model_file, python_source
 from roughcut.rules.exports.sql.query import to_sql
 from roughcut.rules.model import measured_answers
-from roughcut.rules.model.model import Model
+from roughcut.rules.model.points import on_credit_scale, total_points
+from roughcut.rules.reading import Reading
 from roughcut.rules.text import listing, tables
 
 _RULES_IN_A_REPR = 30
 
 
-class Presenting(Model):
+class Presenting(Reading):
     def __str__(self) -> str:
         return self.to_text()
 
@@ -24,6 +26,43 @@ class Presenting(Model):
 
     def _repr_html_(self) -> str:
         return tables.to_html(self)
+
+    def points(self, X: Any) -> Array:
+        """Give each row's total, for a scorecard or a model on a credit scale.
+
+        Parameters
+        ----------
+        X : table
+            The rows, as `read` takes them.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            The sum of the printed points, from which the probabilities follow.
+        """
+        return total_points(self, self.read(X))
+
+    def on_credit_scale(self, points: float = 600, odds: float = 50, double: float = 20) -> Self:
+        """Turn the weights of a sum for two classes into points, where more points mean less risk.
+
+        The risk is that of the positive class. The points are rounded to whole numbers and then are the model, so its
+        probabilities move a little. Only a slope keeps decimals, or a model that whole points would distort.
+
+        Parameters
+        ----------
+        points : float, default=600
+            The total at which the odds are `odds`.
+        odds : float, default=50
+            The odds against the positive class at that total: 50 good cases to each bad one.
+        double : float, default=20
+            How many more points double those odds.
+
+        Returns
+        -------
+        RuleSet
+            A new model, in which each rule's `weight` is its points.
+        """
+        return on_credit_scale(self, points, odds, double)
 
     def to_text(self, *, words: bool = False, max_rules: int | None = None, width: int = 100) -> str:
         """Write the model out, with all that it takes to apply it by hand.

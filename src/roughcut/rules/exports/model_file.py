@@ -44,7 +44,7 @@ from roughcut.rules.exports.stored_targets import (
 )
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
 from roughcut.rules.model.decision import NO_DECISION, Decision
-from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Points, Softmax
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.model.slope import Slope
@@ -75,12 +75,19 @@ class _Rule(Part):
     slope: _Slope | None = None
 
 
+class _Scale(Part):
+    points: float
+    odds: float
+    double: float
+
+
 class _Sum(Part, tag="sum", tag_field="kind"):
     base: tuple[Score, ...]
     rules: tuple[_Rule, ...]
     log_odds_of: Label | None = None
     order: tuple[Label, ...] = ()
     thresholds: tuple[Score, ...] = ()
+    scale: _Scale | None = None
 
 
 class _First(Part, tag="first", tag_field="kind"):
@@ -182,6 +189,9 @@ def _stored_combiner(combiner: Combiner, target: Target) -> _Sum | _First | _Vot
         return tuple(map(_stored_rule, rules))
 
     match combiner:
+        case Sum(link=Points(outcome, anchor, odds, double)):
+            scale = _Scale(anchor, odds, double)
+            return _Sum(combiner.base, stored(combiner.rules), target.classes.labels[outcome], scale=scale)
         case Sum(link=Logit(outcome)):
             return _Sum(combiner.base, stored(combiner.rules), target.classes.labels[outcome])
         case Sum(link=Cumulative(order, thresholds)):
@@ -252,6 +262,8 @@ def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Ta
 
 
 def _restored_link(stored: _Sum, target: Classes) -> Link:
+    if scale := stored.scale:
+        return Points(target.position(stored.log_odds_of), scale.points, scale.odds, scale.double)
     if stored.order or stored.thresholds:
         return Cumulative(tuple(map(target.position, stored.order)), stored.thresholds)
     return Softmax() if stored.log_odds_of is None else Logit(target.position(stored.log_odds_of))

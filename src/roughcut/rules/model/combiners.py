@@ -100,14 +100,19 @@ class Sum(Combiner):
         object.__setattr__(self, "base", tuple(map(float, self.base)))
 
     def apply(self, matches: Matches) -> Answers:
-        # Added rule by rule, in the order that the exports use, so that all give the same floats.
         amounts = matches.amounts(self.rules)
-        totals = np.repeat(np.array(self.base, dtype=np.float64)[:, None], matches.n_rows, axis=1)
+        predictions = self.link.predictions(self.totals(amounts, matches.n_rows))
+        answered, shape = np.ones(matches.n_rows, dtype=bool), (len(amounts), matches.n_rows)
+        return Answers(predictions, answered, lambda: np.reshape(amounts, shape))
+
+    def totals(self, amounts: Sequence[Array], n_rows: int) -> Array:
+        """By output and row, from how many times each rule counts for each row."""
+        # Added rule by rule, in the order that the exports use, so that all give the same floats.
+        totals = np.repeat(np.array(self.base, dtype=np.float64)[:, None], n_rows, axis=1)
         for rule, rows in zip(self.rules, amounts, strict=True):
             for output in np.flatnonzero(rule.scores):
                 totals[output] += rows * float(rule.scores[output])
-        answered, shape = np.ones(matches.n_rows, dtype=bool), (len(amounts), matches.n_rows)
-        return Answers(self.link.predictions(totals), answered, lambda: np.reshape(amounts, shape))
+        return totals
 
     def sentence(self, target: Target) -> str:
         return self.link.sentence(self.base, target)

@@ -1,0 +1,127 @@
+"""Models whose weights are points: the total of each row, and the way from log-odds to a credit scale."""
+
+import math
+from dataclasses import replace
+from itertools import count
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, note
+from roughcut._core.text import counted
+from roughcut.rules.model.combiners import Sum, spread
+from roughcut.rules.model.links import Logit, Points
+from roughcut.rules.model.matching import Matcher
+from roughcut.rules.model.model import Model
+from roughcut.rules.model.rule import Rule
+from roughcut.table import Table
+from roughcut.table.schema import Profile
+from roughcut.table.target import Classes
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+
+# Totals are given to this many decimals, which hides the error of adding up fractions.
+TOTAL_DECIMALS = 9
+# Points get decimals where rounding would move a typical total by more than this share of a doubling of the odds.
+_MOST_ERROR = 0.1
+# The numbers of a scale stay between this and its inverse, so that totals are exact to the last point.
+_LARGEST = 1e9
+# With more rules than this, so many totals occur that hardly any rows tie.
+_MOST_RULES_WITH_TIES = 16
+
+
+def scale_of(model: Model) -> Points | None:
+    """The link of a model of points, and None for any other."""
+    link = model.combiner.link if isinstance(model.combiner, Sum) else None
+    return link if isinstance(link, Points) else None
+
+
+def is_card(model: Model) -> bool:
+    """Whether its points were searched as whole numbers, with their worth, and not put on a scale that was given."""
+    link = scale_of(model)
+    return link is not None and link.odds == 1 and not any(model.combiner.starting_points(2).values())
+
+
+def total_points(model: Model, table: Table) -> Array:
+    """For each row that has been read by the model's schema."""
+    combiner = model.combiner
+    if not isinstance(combiner, Sum) or scale_of(model) is None:
+        raise RoughcutError(
+            "This model has no points. Fit a scorecard, or put a sum for two classes on a scale with on_credit_scale."
+        )
+    matcher = Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
+    blocks = matcher.map(lambda matches: combiner.totals(matches.amounts(model.rules), matches.n_rows)[0])
+    return np.concatenate([np.zeros(0), *blocks]).round(TOTAL_DECIMALS) + 0.0
+
+
+def on_credit_scale(model: AnyModel, points: Any, odds: Any, double: Any) -> AnyModel:
+    """As lenders have it, more points mean less risk: they speak for the class that is not the positive one."""
+    combiner = model.combiner
+    if not (isinstance(combiner, Sum) and isinstance(combiner.link, Logit)):
+        raise RoughcutError(
+            f"A credit scale needs a sum of rules for two classes, but this model {_what_else(model)}. "
+            "Fit two classes with the method weighted or scorecard."
+        )
+    for name, value, least in (("points", points, -_LARGEST), ("odds", odds, 1 / _LARGEST), ("double", double, 1 / _LARGEST)):
+        if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= _LARGEST:
+            wanted = "a number above 0" if least > 0 else "a number"
+            raise RoughcutError(f"The scale's {name} must be {wanted}, as in 600, 50, 20, not {value!r}.")
+    adverse = combiner.link.outcome if model.decision.positive is None else model.decision.positive
+    scaled = in_points(combiner, Points(1 - adverse, float(points), float(odds), float(double)), model.support)
+    return replace(model, combiner=scaled, score_profile=_moved(model.score_profile, combiner, scaled, adverse))
+
+
+def in_points(combiner: Sum, link: Points, n_rows: float) -> Sum:
+    """A sum for two classes, on this scale. Its points are whole, unless that would lose too much."""
+    old = combiner.link
+    assert isinstance(old, Logit)
+    old_offset, old_factor = (old.offset, old.factor) if isinstance(old, Points) else (0.0, 1.0)
+    factor = link.factor / old_factor * (1 if old.outcome == link.outcome else -1)
+    exact = [replace(rule, scores=(factor * rule.weight,)) for rule in combiner.rules]
+    decimals = next(own for own in count() if _rounding_error(exact, own, n_rows) <= _MOST_ERROR * link.double)
+    if decimals:
+        note(
+            f"The points have {counted(decimals, 'decimal')}, as whole ones would be too coarse for these rules. "
+            "For whole points, let more of them double the odds."
+        )
+    base, rules = link.offset + factor * (combiner.base[0] - old_offset), []
+    for rule in exact:
+        points = _rounded(rule, decimals)
+        # The base makes up for what rounding takes from the average row.
+        base += 0 if rule.slope else (rule.weight - points) * rule.support / n_rows
+        rules.append(replace(rule, scores=(points,), summary=replace(rule.class_counts, about=link.raised_by(points))))
+    return Sum(tuple(rules), (round(base, decimals) + 0.0,), link)
+
+
+def _rounded(rule: Rule, decimals: int) -> float:
+    """A slope's points count many times, so they keep the decimals that make their sum as exact as any other's."""
+    more = max(0, math.ceil(math.log10(rule.slope.steps))) if rule.slope else 0
+    return round(rule.weight, decimals + more) + 0.0
+
+
+def _rounding_error(rules: list[Rule], decimals: int, n_rows: float) -> float:
+    errors = (replace(rule, scores=(rule.weight - _rounded(rule, decimals),)) for rule in rules)
+    return math.hypot(*(spread(error, n_rows) for error in errors))
+
+
+def _moved(profile: Profile | None, old: Sum, new: Sum, watched: int) -> Profile | None:
+    """Rounding could take many rows with one score across an edge, which would look like drift. So the edges follow."""
+    if profile is None or len(old.rules) > _MOST_RULES_WITH_TIES or any(rule.slope for rule in old.rules):
+        return profile
+    n_rules = len(old.rules)
+    matched = [np.arange(1 << n_rules) >> at & 1 for at in range(n_rules)]
+    before, after = (own.link.predictions(own.totals(matched, 1 << n_rules))[watched] for own in (old, new))
+    edges = []
+    for edge in profile.edges:
+        below = before.round(TOTAL_DECIMALS) <= round(edge, TOTAL_DECIMALS)
+        edges.append(edge if below.all() or not below.any() else float(after[below].max() + after[~below].min()) / 2)
+    return replace(profile, edges=tuple(edges)) if (np.diff(edges) > 0).all() else profile
+
+
+def _what_else(model: Model) -> str:
+    if not isinstance(model.target, Classes):
+        return f"predicts {model.target.kind}"
+    n_classes = len(model.target.labels)
+    return "does not add up its rules" if n_classes == 2 else f"has {counted(n_classes, 'class', 'classes')}"
