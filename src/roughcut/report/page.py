@@ -19,6 +19,7 @@ from roughcut.report.script_data import model_data, threshold_data, what_if_fiel
 from roughcut.rules import Condition, Rule, RuleSet
 from roughcut.rules.model.condition import point_text
 from roughcut.rules.text import listing
+from roughcut.rules.text.card import card_of
 from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
@@ -101,6 +102,7 @@ def report_page(
         target=printable(model.target.name or ("the class" if has_classes else "the target")),
         task=model.target.task,
         cards=result and page_texts.cards(model, result),
+        scorecard=card_of(model),
         introduction=wording.introduction,
         summary=page_texts.summary(model, result, list(tested)),
         how_to_apply=listing.how_to_apply(model),

@@ -14,7 +14,7 @@ from roughcut.rules.grammar import UNNAMED_TARGET, outcome_text
 from roughcut.rules.model.condition import as_set, codes_within
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.intervals import USUAL_LEVEL
-from roughcut.rules.model.links import Cumulative, Identity, Log, Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Identity, Log, Logit, Points, Softmax
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
@@ -68,6 +68,9 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
     match model.combiner:
         case Sum(base=base, link=Cumulative(order, thresholds)):
             return {"kind": "sum", "base": base, "outputs": order[-1:], "order": order, "thresholds": thresholds}
+        case Sum(base=base, link=Points() as link):
+            scale = {"offset": link.offset, "factor": link.factor}
+            return {"kind": "sum", "base": base, "outputs": [link.outcome], "scale": scale}
         case Sum(base=base, link=Logit() | Softmax() as link):
             return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
         case Sum(base=base, link=Identity() | Log() as link):

@@ -148,7 +148,7 @@ class Presenting(Reading):
         -------
         str
             Source that defines `predict(row)` for a dict by column name, and whichever of `predict_proba`,
-            `predict_interval` and `predict_survival` the model has.
+            `points`, `predict_interval` and `predict_survival` the model has.
         """
         return python_source.to_python(self)
 

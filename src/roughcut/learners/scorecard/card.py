@@ -9,7 +9,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.text import significant
 from roughcut._core.threads import Threads
-from roughcut.learners.scorecard.choosing import Card, Choice, best_card
+from roughcut.learners.scorecard.choosing import Card, Choice, best_addition, best_card
 from roughcut.learners.scorecard.items import offered, opposite
 from roughcut.learners.weighted.assembly import Support, Term
 from roughcut.learners.weighted.guidance import required_sign
@@ -23,7 +23,6 @@ from roughcut.table import Cases
 
 # The guide may have more rules than the card, so that there is something to choose from.
 _GUIDE_RULES = 16
-EFFORT = ALONE
 # The labels' share in the targets, beside the guide's predictions.
 _LABELS_SAY = 0.5
 # The deviance that an item must gain against such targets.
@@ -38,12 +37,14 @@ class Wishes:
     forced: list[str]
 
 
-def learn_card(plan: Plan, wishes: Wishes, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads) -> Sum:
+def learn_card(
+    plan: Plan, wishes: Wishes, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads
+) -> Sum:
     """The search uses the `sample`, and the rules' counts all `cases`."""
     if any(rule.slope for rule in plan.kept):
         raise RoughcutError("A scorecard has no slopes. Keep a plain condition, such as 'age > 60'.")
     [outcome], size = plan.objective.outputs, max(plan.max_rules, _GUIDE_RULES)
-    guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, EFFORT)
+    guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, ALONE)
     log_odds, response = _log_odds(guide, sample), plan.objective.response(sample, outcome)
     # Where a few rules explain the rows, all that the labels could add is noise.
     say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0
@@ -60,16 +61,21 @@ def learn_card(plan: Plan, wishes: Wishes, sample: Cases, cases: Cases, rng: np.
         max_points=wishes.max_points,
         price=_PRICE,
     )
-    for name in wishes.forced:
-        conditions, choice = _with_column_kept(name, conditions, choice)
-    return _as_sum(best_card(choice, log_odds), conditions, choice.n_kept, plan, cases)
+    card = best_card(choice, log_odds)
+    scoring = {conditions[item].name for item, points in zip(card.items, card.fit.points, strict=True) if points}
+    if not scoring.issuperset(wishes.forced):
+        conditions, choice = _with_columns_forced(wishes.forced, conditions, choice, card)
+        card = best_card(choice, log_odds)
+    return _as_sum(card, conditions, kept, plan, cases)
 
 
 def _log_odds(terms: list[Term], cases: Cases) -> Array:
     table, totals = cases.table, np.zeros(len(cases))
     for term, cover in zip(terms, Matcher([Premise(own.conditions) for own in terms], table).covers(), strict=True):
         slope = term.slope
-        totals += term.weight * cover * (slope.amounts(table.columns[table.position(slope.name)].floats()) if slope else 1)
+        totals += (
+            term.weight * cover * (slope.amounts(table.columns[table.position(slope.name)].floats()) if slope else 1)
+        )
     return totals
 
 
@@ -89,7 +95,8 @@ def _candidates(
     usable = [
         at
         for at, share in enumerate(shares)
-        if at < len(kept) or (covers[at].any() and not covers[at].all() and limits.allows(share * n_rows, n_rows, False))
+        if at < len(kept)
+        or (covers[at].any() and not covers[at].all() and limits.allows(share * n_rows, n_rows, False))
     ]
     return [conditions[at] for at in usable], np.ascontiguousarray(covers[usable]).view(np.uint8)
 
@@ -100,30 +107,38 @@ def _sign(condition: Condition, directions: dict[str, int]) -> int:
     return 0 if is_code else required_sign((condition,), directions)
 
 
-def _with_column_kept(
-    name: str, conditions: list[Condition], choice: Choice
+def _with_columns_forced(
+    names: list[str], conditions: list[Condition], choice: Choice, card: Card
 ) -> tuple[list[Condition], Choice]:
-    """With the column's best item among the kept ones, unless it has one there."""
-    own, n_kept = [at for at, condition in enumerate(conditions) if condition.name == name], choice.n_kept
-    if not own:
-        raise RoughcutError(f"Column {name!r} cannot be forced in, as no condition on it parts the rows.")
-    if own[0] < n_kept:
-        return conditions, choice
-    if n_kept >= choice.max_items:
-        raise RoughcutError(f"There are more rules and columns to keep than max_rules, which is {n_kept}. Raise it.")
-    best = min(own, key=lambda at: Card.of(choice, [at]).fit.deviance)
-    order = [*range(n_kept), best, *(at for at in range(n_kept, len(conditions)) if at != best)]
-    moved = replace(choice, covers=choice.covers[order], signs=choice.signs[order], n_kept=n_kept + 1)
-    return [conditions[at] for at in order], moved
+    """Each column keeps its first item on the `card`, or else gets the one that would add most to it."""
+    scoring = {item: int(np.sign(own)) for item, own in zip(card.items, card.fit.points, strict=True) if own}
+    signs, needed = choice.signs.copy(), []
+    for name in names:
+        own = [at for at, condition in enumerate(conditions) if condition.name == name]
+        if not own:
+            raise RoughcutError(f"Column {name!r} cannot be forced in, as no condition on it parts the rows.")
+        present = [(item, sign) for item, sign in scoring.items() if item in own]
+        kept = [item for item in own if item < choice.n_kept]
+        item, sign = present[0] if present else best_addition(choice, card, kept or own)
+        signs[item] = sign
+        needed.append(item)
+    first = list(dict.fromkeys([*range(choice.n_kept), *needed]))
+    if len(first) > choice.max_items:
+        raise RoughcutError(
+            f"There are more rules and columns to keep than max_rules, which is {choice.max_items}. Raise it."
+        )
+    order = list(dict.fromkeys([*first, *range(len(conditions))]))
+    moved = replace(choice, covers=choice.covers[order], signs=signs[order], n_kept=len(first))
+    return [conditions[at] for at in order], replace(moved, needed=tuple(map(order.index, needed)))
 
 
-def _as_sum(card: Card, conditions: list[Condition], n_kept: int, plan: Plan, cases: Cases) -> Sum:
+def _as_sum(card: Card, conditions: list[Condition], kept: list[Condition], plan: Plan, cases: Cases) -> Sum:
     """Adding is easier than taking off, so an item with negative points gives way to its opposite where it can."""
     [outcome], table, n_rows = plan.objective.outputs, cases.table, float(cases.counts.sum())
     base, items = card.fit.base, []
     for item, points in zip(card.items, card.fit.points.tolist(), strict=True):
         own = conditions[item]
-        other = opposite(own, table.columns[table.position(own.name)]) if points < 0 and item >= n_kept else None
+        other = opposite(own, table.columns[table.position(own.name)]) if points < 0 and own not in kept else None
         if other and tallies([Premise((other,))], cases).sum() >= plan.min_support:
             own, points, base = other, -points, base + points * card.fit.scale
         items.append((Premise((own,)), points))

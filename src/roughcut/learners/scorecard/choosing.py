@@ -7,7 +7,15 @@ import numpy as np
 from scipy.special import expit
 
 from roughcut._core.arrays import Array
-from roughcut.learners.scorecard.points import DECIMALS, RIDGE, TINY, Rows, WholePoints, gains_at_best_scale, whole_points
+from roughcut.learners.scorecard.points import (
+    DECIMALS,
+    RIDGE,
+    TINY,
+    Rows,
+    WholePoints,
+    gains_at_best_scale,
+    whole_points,
+)
 from roughcut.learners.weighted.pool_kernels import add_up_covers, in_units
 
 # A search ends long before this many passes over the card.
@@ -18,7 +26,8 @@ _MOST_PASSES = 6
 class Choice:
     """What to choose from: `covers[item, row]` (uint8), and the sign that each item's points must have, or 0.
 
-    The first `n_kept` items stay on the card. Each item costs the `price`, in deviance.
+    The first `n_kept` items stay on the card, and those of them that are `needed` get points. Each item costs the
+    `price`, in deviance.
     """
 
     covers: Array
@@ -29,6 +38,7 @@ class Choice:
     max_items: int
     max_points: int
     price: float
+    needed: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +52,10 @@ class Card:
     def of(cls, choice: Choice, items: list[int]) -> Self:
         """With the best points. An item that gets none is left out, unless it is kept."""
         signs, design = choice.signs[items].tolist(), choice.covers[items]
-        fit = whole_points(design, choice.targets, choice.weights, signs=signs, max_points=choice.max_points)
+        needed = [items.index(item) for item in choice.needed]
+        fit = whole_points(
+            design, choice.targets, choice.weights, signs=signs, needed=needed, max_points=choice.max_points
+        )
         used = [at for at, item in enumerate(items) if fit.points[at] or item < choice.n_kept]
         return cls([items[at] for at in used], WholePoints(fit.points[used], fit.base, fit.scale, fit.deviance))
 
@@ -73,6 +86,12 @@ class _Parabola:
             self._known[item] = own
         return np.array([self._known[item] for item in items]).reshape(len(items), len(self.pulls))
 
+    def beside(self, items: list[int]) -> tuple[Array, Array]:
+        """The pull and the curvature that are left to every item, once these have their best weights."""
+        between = self.curvatures(items)
+        explained = np.linalg.solve(between[:, items], between)
+        return self.pulls - self.pulls[items] @ explained, self.diagonal - (between * explained).sum(axis=0)
+
     def _products(self, values: Array) -> Array:
         unit, units = in_units(values)
         return np.asarray(unit * add_up_covers(self._covers, units))
@@ -93,15 +112,22 @@ def best_card(choice: Choice, log_odds: Array) -> Card:
     return card
 
 
+def best_addition(choice: Choice, card: Card, among: list[int]) -> tuple[int, int]:
+    """Of these items, the one that would add most to the card, and the sign of its points."""
+    pulls, curvatures = _Parabola(choice, card.log_odds(choice)).beside(card.items)
+    signs = np.where(choice.signs != 0, choice.signs, np.where(pulls.round(DECIMALS) < 0, -1, 1))
+    # Where each goes against its direction, the one that does so least.
+    merits = (signs * pulls / np.sqrt(np.maximum(curvatures, TINY))).round(DECIMALS)
+    item = among[int(merits[among].argmax())]
+    return item, int(signs[item])
+
+
 def _with_free_weights(choice: Choice, parabola: _Parabola, items: list[int]) -> list[int]:
     """Fill the card, then put the best item in the place of each in turn, until nothing changes."""
 
     def with_best(others: list[int]) -> list[int]:
-        between = parabola.curvatures(others)
-        explained = np.linalg.solve(between[:, others], between)
-        pulls = parabola.pulls - parabola.pulls[others] @ explained
-        pulls = np.where(choice.signs * pulls < 0, 0, np.abs(pulls))
-        gains = gains_at_best_scale(pulls, parabola.diagonal - (between * explained).sum(axis=0))
+        pulls, curvatures = parabola.beside(others)
+        gains = gains_at_best_scale(np.where(choice.signs * pulls < 0, 0, np.abs(pulls)), curvatures)
         gains[others] = 0
         return [*others, int(gains.argmax())] if gains.max(initial=0) > choice.price else others
 

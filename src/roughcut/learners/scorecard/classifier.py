@@ -44,7 +44,7 @@ class ScorecardClassifier(WeightedRuleLearner, RuleClassifier):
     special : dict, default=None
         By column, codes that stand outside its scale, such as ``{"months": [-7, -8]}``. No range covers them.
     force : list of str, default=None
-        Columns that must be on the card.
+        Columns that must be on the card, each with at least one point.
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives all classes the same total weight.
     weight_kind : {"counts", "survey"}, default=None
@@ -147,11 +147,16 @@ class ScorecardClassifier(WeightedRuleLearner, RuleClassifier):
         if len(cases.classes) != 2 or positive is None:
             raise RoughcutError(
                 f"Only binary classification is supported: a scorecard needs two classes, but the target has "
-                f"{counted(len(cases.classes), 'class', 'classes')}: {listing(cases.classes)}. Make it two, or use the weighted method."
+                f"{counted(len(cases.classes), 'class', 'classes')}: {listing(cases.classes)}. "
+                "Make it two, or use the weighted method."
             )
         plan, rng = self._plan(cases, ClassObjective(cases.target.classes, positive, positive)), self._generator()
         if plan.directions and self.positive is None:
             note(f"The directions are those of the probability of {cases.classes[positive]!r}.")
-        forced = [cases.table.names[cases.table.position(name)] for name in as_list(self.force or [])]
+        forced = [
+            cases.table.names[cases.table.position(name)] for name in as_list([] if self.force is None else self.force)
+        ]
         sample = cases.sample(SEARCH_ROWS, rng, threads)
-        return self._rule_set(cases, learn_card(plan, Wishes(self.max_points, forced), sample, cases, rng, threads))
+        return self._rule_set(
+            cases, learn_card(plan, Wishes(self.max_points, list(dict.fromkeys(forced))), sample, cases, rng, threads)
+        )

@@ -50,6 +50,8 @@ def opposite(condition: Condition, column: Column) -> Condition | None:
     groups = Partition.by_category(column)
     if groups.n_parts != 2:
         return None
-    others = [part for part, (label,) in enumerate(groups.groups) if (label in (condition.values or ())) == condition.negated]
+    others = [
+        part for part, (label,) in enumerate(groups.groups) if (label in (condition.values or ())) == condition.negated
+    ]
     has_gaps = bool((groups.codes(column) == groups.n_parts).any())
     return condition_of_parts(groups, others, has_gaps and not condition.missing) if len(others) == 1 else None

@@ -4,7 +4,7 @@ Each size of a point gives a start. A local search improves each start on a para
 and the best of them are then improved on the deviance itself.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Self
@@ -94,16 +94,20 @@ def whole_points(
     *,
     fixed: Mapping[int, float] | None = None,
     signs: Sequence[int] | None = None,
+    needed: Collection[int] = (),
     max_points: int = 5,
 ) -> WholePoints:
     """Search the points of the items in `design[item, row]`. An item that adds nothing may get 0.
 
     `y` is 1 for the class that points speak for and 0 for the other, or a probability. `fixed` gives some items'
     points by position. `signs` has 1 or -1 for an item whose points must not have the other sign, and else 0.
+    An item that is `needed` has a sign, and gets at least one point.
     """
     rows = Rows.merged(design, np.asarray(y, dtype=np.float64), weights)
     directions = np.zeros(len(design)) if signs is None else np.array(signs)
     lowest, highest = (np.where(way * directions < 0, 0.0, way * max_points) for way in (-1, 1))
+    for at in needed:
+        (lowest if directions[at] > 0 else highest)[at] = directions[at]
     for at, own in (fixed or {}).items():
         lowest[at] = highest[at] = own
     if not len(design):

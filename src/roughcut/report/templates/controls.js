@@ -77,6 +77,7 @@ function setUpWhatIf(form) {
     const tone = (k) => (k === model.positive ? "up" : "down");
     byId("prediction").textContent = result.abstains && model.abstention !== null ? model.abstention : model.outcomes[result.chosen];
     byId("prediction").className = tone(result.chosen);
+    if (byId("points")) byId("points").textContent = result.points;
     const ranked = model.classes.map((_, k) => k);
     if (ranked.length > 6) ranked.sort((a, b) => result.probabilities[b] - result.probabilities[a]);
     byId("probabilities").replaceChildren(

@@ -48,7 +48,7 @@ roughcut.score = function (values) {
   if (model.combiner.kind === "measured") return measured(model.combiner);
 
   // Each way of combining gives the probabilities and the rules that count, or null if no rule answers.
-  function bySum({ base, outputs, order, thresholds }) {
+  function bySum({ base, outputs, order, thresholds, scale }) {
     const totals = zeros();
     outputs.forEach((k, output) => (totals[k] = base[output]));
     const fired = everyRule.filter(fires).map((at) => {
@@ -57,7 +57,9 @@ roughcut.score = function (values) {
       outputs.forEach((k, output) => (totals[k] += scores[output] * amount));
       return { at, effect: (weight > 0 ? "+" : "") + (slope ? Number((weight * amount).toPrecision(3)) : weight) };
     });
-    return { probabilities: thresholds ? byThresholds(totals[outputs[0]], order, thresholds) : softmax(totals), fired };
+    const points = scale && Number(totals[outputs[0]].toFixed(9));
+    if (scale) totals[outputs[0]] = (totals[outputs[0]] - scale.offset) / scale.factor;
+    return { points, probabilities: thresholds ? byThresholds(totals[outputs[0]], order, thresholds) : softmax(totals), fired };
   }
 
   function softmax(totals) {
@@ -96,5 +98,5 @@ roughcut.score = function (values) {
   const best = Math.max(...model.contenders.map((k) => probabilities[k]));
   const reached = model.threshold !== null && probabilities[model.positive] >= model.threshold - model.tie;
   const chosen = reached ? model.positive : model.contenders.find((k) => probabilities[k] >= best - model.tie);
-  return { probabilities, chosen, fired: answer ? answer.fired : [], abstains: !answer };
+  return { probabilities, points: answer?.points, chosen, fired: answer ? answer.fired : [], abstains: !answer };
 };

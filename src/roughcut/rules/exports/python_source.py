@@ -7,8 +7,9 @@ from roughcut.rules.exports import python_measured, python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set, codes_within
 from roughcut.rules.model.decision import TIE
-from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Softmax
+from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Points, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match, exposure_schema, with_exposure_column
+from roughcut.rules.model.points import TOTAL_DECIMALS
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Label, label_text
 from roughcut.table.measured import Counts
@@ -44,6 +45,18 @@ def _vote(camps, partly):
             cast.append([total / sum(totals) for total in totals])
     return [sum(shares) / len(cast) for shares in zip(*cast)] if cast else None
 '''
+
+_POINTS = '''
+def _total(x):
+{body}    return total
+
+
+def points(row):
+    """The total of the points."""
+    return round(_total(_read(row)), {decimals})
+'''
+# Beyond this, a power of two soon overflows.
+_MOST_DOUBLINGS = 900
 
 _CLOSING = '''
 def predict_proba(row):
@@ -92,9 +105,7 @@ def to_python(model: Model) -> str:
 
 
 def _measured(model: Model, combiner: Sum) -> str:
-    body = ["x = _read(row)", f"total = {combiner.base[0]!r}"]
-    for rule in model.rules:
-        body += [_if(model, rule), f"    total += {rule.weight!r}{_times(rule)}"]
+    body = ["x = _read(row)", *_total(model, combiner)]
     constants, exposure = python_reading.constants(model.schema), exposure_schema(model)
     if isinstance(model.target, Counts):
         constants += f"EXPOSURE = {python_reading.table_of([exposure] if exposure else [])}\n"
@@ -106,6 +117,14 @@ def _measured(model: Model, combiner: Sum) -> str:
         python_reading.functions(with_exposure_column(model)),
     ]
     return "\n".join(parts)
+
+
+def _total(model: Model, combiner: Sum) -> list[str]:
+    """For a sum with one output."""
+    lines = [f"total = {combiner.base[0]!r}"]
+    for rule in model.rules:
+        lines += [_if(model, rule), f"    total += {rule.weight!r}{_times(rule)}"]
+    return lines
 
 
 def _closing(model: Model) -> str:
@@ -122,6 +141,8 @@ def _closing(model: Model) -> str:
 
 def _combination(model: Model) -> _Source:
     match model.combiner:
+        case Sum(link=Points() as link) as combiner:
+            return _points(model, combiner, link)
         case Sum(link=Logit() | Softmax() | Cumulative()) as combiner:
             return _sum(model, combiner)
         case First():
@@ -141,6 +162,16 @@ def _sum(model: Model, combiner: Sum) -> _Source:
         added = [f"    totals[{labels[index]!r}] += {own!r}{_times(rule)}" for index, own in scores if own]
         lines += [_if(model, rule), *added] if added else []
     return _Source([*lines, *_through_link(combiner.link, labels)])
+
+
+def _points(model: Model, combiner: Sum, link: Points) -> _Source:
+    lines = [
+        f"doublings = (_total(x) - {link.anchor!r}) / {link.double!r}",
+        f"odds = {link.odds!r} * 2 ** min(doublings, {_MOST_DOUBLINGS})",
+        f"return [{', '.join(('odds' if at == link.outcome else '1') + ' / (1 + odds)' for at in range(2))}]",
+    ]
+    body = "".join(f"    {line}\n" for line in _total(model, combiner))
+    return _Source(lines, _POINTS.format(body=body, decimals=TOTAL_DECIMALS))
 
 
 def _times(rule: Rule) -> str:

@@ -44,6 +44,12 @@ def is_card(model: Model) -> bool:
     return link is not None and link.odds == 1 and not any(model.combiner.starting_points(2).values())
 
 
+def adverse_class(model: Model) -> int:
+    """For a sum for two classes, the one whose probability is the risk."""
+    [raised] = model.combiner.starting_points(2)
+    return raised if model.decision.positive is None else model.decision.positive
+
+
 def total_points(model: Model, table: Table) -> Array:
     """For each row that has been read by the model's schema."""
     combiner = model.combiner
@@ -64,11 +70,15 @@ def on_credit_scale(model: AnyModel, points: Any, odds: Any, double: Any) -> Any
             f"A credit scale needs a sum of rules for two classes, but this model {_what_else(model)}. "
             "Fit two classes with the method weighted or scorecard."
         )
-    for name, value, least in (("points", points, -_LARGEST), ("odds", odds, 1 / _LARGEST), ("double", double, 1 / _LARGEST)):
+    for name, value, least in (
+        ("points", points, -_LARGEST),
+        ("odds", odds, 1 / _LARGEST),
+        ("double", double, 1 / _LARGEST),
+    ):
         if isinstance(value, bool) or not isinstance(value, Real) or not least <= float(value) <= _LARGEST:
             wanted = "a number above 0" if least > 0 else "a number"
             raise RoughcutError(f"The scale's {name} must be {wanted}, as in 600, 50, 20, not {value!r}.")
-    adverse = combiner.link.outcome if model.decision.positive is None else model.decision.positive
+    adverse = adverse_class(model)
     scaled = in_points(combiner, Points(1 - adverse, float(points), float(odds), float(double)), model.support)
     return replace(model, combiner=scaled, score_profile=_moved(model.score_profile, combiner, scaled, adverse))
 

@@ -13,12 +13,15 @@ from roughcut.rules.model.condition import Condition, as_test
 from roughcut.rules.model.figures import by_class
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.model.model import Model, empty_cells_match
+from roughcut.rules.text.card import card_lines
 from roughcut.rules.text.reading import form_sentences, gap_sentences
 from roughcut.rules.text.row_figures import figures_of_rows
 from roughcut.rules.text.wording import wording_of
 from roughcut.rules.text.words import Words
 from roughcut.table.measured import Survival
 from roughcut.table.target import Classes
+
+AS_RULES = "The same card as rules:"
 
 
 def model_text(
@@ -30,9 +33,11 @@ def model_text(
     rules = _rule_lines(model, words, n_shown, width, recurrence) if n_shown else []
     if n_shown < n_rules:
         rules.append(f"... and {counted(n_rules - n_shown, 'more rule')}, not shown.")
+    card = card_lines(model, width) if n_shown == n_rules else []
     paragraphs = [
         textwrap.wrap(how_to_apply(model), width),
-        rules,
+        card,
+        [AS_RULES, *rules] if card else rules,
         textwrap.wrap(how_to_decide(model), width),
         textwrap.wrap(how_to_read(model), width, break_on_hyphens=False),
         legend(model, words),

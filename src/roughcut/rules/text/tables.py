@@ -1,7 +1,7 @@
 """The table of rules as a frame, as Markdown and as HTML, with users' text escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +12,7 @@ from roughcut._core.text import amount
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text import listing
+from roughcut.rules.text.card import card_of
 from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Outcomes, Survival
@@ -63,22 +64,41 @@ def to_markdown(model: Model, words: bool) -> str:
         # A < that stands alone is a comparison, and can open no tag.
         return re.sub(r"[\\`*\[\]|~$&@]|(?<![^\W_])_|_(?![^\W_])|<(?!=? )|:(?=//)", lambda found: "\\" + found[0], cell)
 
-    cells = _cells(model, words)
-    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in cells)
-    table = "\n".join([header, "| --: | --- | --- |" + " --: |" * (len(cells[0]) - 3), *rows])
+    def table(cells: list[list[str]], left: tuple[int, ...]) -> str:
+        header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in cells)
+        alignments = " | ".join("---" if at in left else "--:" for at in range(len(cells[0])))
+        return "\n".join([header, f"| {alignments} |", *rows])
+
+    parts = [
+        escaped(listing.how_to_apply(model)),
+        *_card_parts(model, escaped, table),
+        table(_cells(model, words), (1, 2)),
+    ]
     notes = filter(None, [listing.how_to_decide(model), listing.how_to_read(model), *listing.legend(model, words)])
-    return "\n\n".join([escaped(listing.how_to_apply(model)), table, *map(escaped, notes)]) + "\n"
+    return "\n\n".join([*parts, *map(escaped, notes)]) + "\n"
 
 
 def to_html(model: Model, words: bool = False) -> str:
     n_hidden = len(model.rules) - _RULES_IN_A_NOTEBOOK
     return html_block(
         html_paragraph(listing.how_to_apply(model)),
+        *(_card_parts(model, html_paragraph, html_table) if n_hidden <= 0 else ()),
         html_table(_cells(model, words)[: 1 + _RULES_IN_A_NOTEBOOK], left=(1, 2)),
         html_paragraph(f"... and {n_hidden:,} more, not shown." if n_hidden > 0 else ""),
         html_paragraph(f"{listing.how_to_decide(model)} {listing.how_to_read(model)}"),
         *map(html_paragraph, listing.legend(model, words)),
     )
+
+
+def _card_parts(
+    model: Model, paragraph: Callable[[str], str], table: Callable[[list[list[str]], tuple[int, ...]], str]
+) -> list[str]:
+    """`table` takes the cells, and the columns to align to the left."""
+    card = card_of(model)
+    if card is None:
+        return []
+    closing = paragraph(f"{card.cut_off} {listing.AS_RULES}".lstrip())
+    return [paragraph(card.instruction), table(card.rows, (0, 1)), table(card.risk_rows, ()), closing]
 
 
 def _share_of_class(model: Model, rule: Rule) -> float:

@@ -6,8 +6,9 @@ from roughcut._core.text import counted
 from roughcut.rules.grammar import OTHERWISE, outcome_text, value_text
 from roughcut.rules.model.combiners import First, Sum
 from roughcut.rules.model.figures import by_class, with_equal_decimals
-from roughcut.rules.model.links import Identity, Log, ratio_of
+from roughcut.rules.model.links import Identity, Log, Points, ratio_of
 from roughcut.rules.model.model import Model
+from roughcut.rules.model.points import adverse_class
 from roughcut.rules.model.rule import Rule, conclusion_of
 from roughcut.table import label_text
 from roughcut.table.measured import Quantity, Survival
@@ -126,6 +127,28 @@ class _SumWording(Wording):
         return {f"weight_{label_text(label)}": [rule.scores[at] for rule in rules] for at, label in enumerate(labels)}
 
 
+class _PointsWording(_SumWording):
+    introduction = "Several rules can match one case. Each adds its points, and the total gives the risk."
+    of_slopes = "A rule with 'for each' adds its points that many times, in part too."
+
+    @property
+    def heading(self) -> str:
+        return "points"
+
+    def weights(self, rules: Sequence[Rule]) -> list[str]:
+        return [self.effect(rule.weight) for rule in rules]
+
+    def effect(self, amount: float) -> str:
+        return f"{amount:+.12g}"
+
+    def base(self, amount: float) -> str:
+        return f"base {amount:.12g}"
+
+    @property
+    def rated(self) -> int | None:
+        return adverse_class(self.model)
+
+
 class _AmountWording(_SumWording):
     """For a sum that is the predicted number."""
 
@@ -237,6 +260,8 @@ def wording_of(model: Model) -> Wording:
             return _AmountWording(model)
         case Sum(link=Log()):
             return _PercentageWording(model) if isinstance(model.target, Quantity) else _RatioWording(model)
+        case Sum(link=Points()):
+            return _PointsWording(model)
         case Sum():
             return _SumWording(model)
         case First():

@@ -7,17 +7,18 @@ from roughcut._core.text import amount
 from roughcut.rules.exports.sql.dialects import case, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.combiners import First, Sum, Vote
-from roughcut.rules.model.links import LARGEST_EXPONENT, Cumulative, Logit, Softmax
+from roughcut.rules.model.links import LARGEST_EXPONENT, Cumulative, Logit, Points, Softmax
 
 _RULES = "The rules, with the training rows that each covers."
 
 
 @dataclass(frozen=True)
 class Combination:
-    """Whether any rule answers a row, and its probability for each class."""
+    """Whether any rule answers a row, its probability for each class, and its total in a model of points."""
 
     answered: str
     probabilities: list[str]
+    points: str | None = None
 
 
 def combine(steps: Steps) -> Combination:
@@ -47,8 +48,11 @@ def summed(steps: Steps, combiner: Sum) -> list[str]:
 def _sum(steps: Steps, combiner: Sum) -> Combination:
     dialect, totals = steps.dialect, summed(steps, combiner)
     match combiner.link:
+        case Points() as link:
+            log_odds = f"({totals[0]} - ({number(link.offset)})) / {number(link.factor)}"
+            return Combination("TRUE", _of_two_classes(steps, log_odds, link.outcome), totals[0])
         case Logit(outcome):
-            return Combination("TRUE", [_logistic(steps, "-" * (index != outcome) + totals[0]) for index in range(2)])
+            return Combination("TRUE", _of_two_classes(steps, totals[0], outcome))
         case Cumulative(order, thresholds):
             names = [steps.names.new(f"above class {rank + 1}") for rank in range(len(thresholds))]
             shares = [_logistic(steps, f"{totals[0]} - ({number(own)})") for own in thresholds]
@@ -70,6 +74,10 @@ def bounded_exponential(steps: Steps, exponent: str) -> str:
 
 def _logistic(steps: Steps, total: str) -> str:
     return f"1 / (1 + {bounded_exponential(steps, f'-({total})')})"
+
+
+def _of_two_classes(steps: Steps, log_odds: str, outcome: int) -> list[str]:
+    return [_logistic(steps, "-" * (index != outcome) + log_odds) for index in range(2)]
 
 
 def _first(steps: Steps, combiner: First) -> Combination:
