@@ -49,10 +49,15 @@ def table(name: str) -> tuple[pd.DataFrame, pd.Series]:
 
 warnings.simplefilter("ignore")
 models = {"scorecard": rc.ScorecardClassifier(random_state=0)}
-models["scorecard"].fit(*table("credit_data"))  # Compiles.
+for name in TABLES:
+    models["scorecard"].fit(*table(name))  # Compiles.
 if importlib.util.find_spec("fasterrisk"):
     models["FasterRisk"] = FasterRisk()
+seconds = {}
 for title, model in models.items():
     results = pd.DataFrame({name: cross_validate(model, *table(name)) for name in TABLES}).T
     results.loc["mean"] = results.mean()
     show(title, results.drop(columns="conditions"))
+    seconds[title] = results.loc["mean", "seconds"]
+if "FasterRisk" in seconds:
+    print(f"\nFasterRisk takes {seconds['FasterRisk'] / seconds['scorecard']:.0f} times as long.")

@@ -25,7 +25,9 @@ RULE_LEARNERS = {
     "mlem2": lambda **more: rc.MLEM2Classifier(**more),
     "bit-string": lambda **more: rc.BitStringClassifier(random_state=0, **({"n_generations": 15} | more)),
 }
+# A scorecard is not among those, as many of their tests use three classes.
 CLASSIFIERS = RULE_LEARNERS | {
+    "scorecard": lambda **more: rc.ScorecardClassifier(random_state=0, **more),
     "anfis": lambda **more: rc.AnfisClassifier(epochs=3, **more),
     "mega": lambda **more: rc.MegaFuzzificationClassifier(epochs=3, n_virtual=20, random_state=0, **more),
 }

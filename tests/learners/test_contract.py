@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import CLASSIFIERS, each_classifier, each_rule_learner, patients, python, quietly
+from helpers import CLASSIFIERS, RULE_LEARNERS, each_classifier, patients, python, quietly
 from measured import each_kind, learner, patients_job
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import GridSearchCV
@@ -27,6 +27,8 @@ TRANSFORMERS = [
 ]
 REGRESSORS = [rc.WeightedRuleRegressor(loss=loss, random_state=0) for loss in ("squared", "gamma", "poisson")]
 ESTIMATORS = [*(make() for make in CLASSIFIERS.values()), *TRANSFORMERS]
+WITH_RULES = [*RULE_LEARNERS, "scorecard"]
+each_rule_learner = pytest.mark.parametrize("make", [CLASSIFIERS[name] for name in WITH_RULES], ids=WITH_RULES)
 
 
 def waived(estimator):
@@ -101,7 +103,7 @@ def test_infinities(make):
     assert make().fit(X, [0, 0, 1, 1] * 15).predict(X[:4]).tolist() == [0, 0, 1, 1]
 
 
-@pytest.mark.parametrize("method", ["weighted", "rough-set"])
+@pytest.mark.parametrize("method", ["weighted", "scorecard", "rough-set"])
 def test_missing_never_passes_for_a_low_value(method):
     X = pd.DataFrame({"x": [1.0, 2.0, np.nan, 9.0] * 20})
     model = CLASSIFIERS[method]().fit(X, ["A", "A", "B", "B"] * 20)
@@ -212,7 +214,7 @@ def test_what_is_left_out_gets_a_note(make):
 def test_models_open_in_a_new_process_without_numba_or_scikit_learn(tmp_path):
     X, y = patients(200)
     X.to_pickle(tmp_path / "X")
-    for name in ("weighted", "rough-set", "mlem2", "bit-string"):
+    for name in WITH_RULES:
         model = CLASSIFIERS[name]().fit(X, (y == "ill").to_numpy().astype(np.int32))
         model.rules_.save(tmp_path / f"{name}.json")
         (tmp_path / f"{name}.pickle").write_bytes(pickle.dumps((model.rules_, model.predict_proba(X))))
@@ -225,7 +227,7 @@ for path in folder.glob("*.json"):
     print(loaded == rules, str(loaded) == str(rules), (found == probabilities).all())
 print(not {{"numba", "sklearn"}} & set(sys.modules))
 """)
-    assert printed.split() == ["True"] * 13
+    assert printed.split() == ["True"] * (3 * len(WITH_RULES) + 1)
 
 
 @each_classifier

@@ -5,6 +5,7 @@
 2. `items` offers conditions on the guide's columns.
 3. `choosing` picks among them, first with free weights and then with whole points.
 4. `points` searches the points of those items and the worth of a point. It also serves a card that was edited.
+5. `rounding` moves the cuts to rounder numbers, where that costs little.
 """
 
 from roughcut.learners.scorecard.classifier import ScorecardClassifier

@@ -1,6 +1,7 @@
 """From the checked settings to the card's rules."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -11,6 +12,7 @@ from roughcut._core.text import significant
 from roughcut._core.threads import Threads
 from roughcut.learners.scorecard.choosing import Card, Choice, best_addition, best_card
 from roughcut.learners.scorecard.items import offered, opposite
+from roughcut.learners.scorecard.rounding import with_round_cuts
 from roughcut.learners.weighted.assembly import Support, Term
 from roughcut.learners.weighted.guidance import required_sign
 from roughcut.learners.weighted.plan import Plan
@@ -29,16 +31,8 @@ _LABELS_SAY = 0.5
 _PRICE = 1.5
 
 
-@dataclass(frozen=True)
-class Wishes:
-    """What a card has beyond a `Plan`: the limit of its points, and the names of the columns that must be on it."""
-
-    max_points: int
-    forced: list[str]
-
-
 def learn_card(
-    plan: Plan, wishes: Wishes, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads
+    plan: Plan, max_points: int, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads
 ) -> Sum:
     """The search uses the `sample`, and the rules' counts all `cases`."""
     if any(rule.slope for rule in plan.kept):
@@ -49,23 +43,27 @@ def learn_card(
     # Where a few rules explain the rows, all that the labels could add is noise.
     say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0
     kept = list(dict.fromkeys(term.conditions[0] for term in guide if term.kept))
-    conditions, covers = _candidates(plan, guide, kept, wishes.forced, sample, cases)
+    conditions, covers = _candidates(plan, guide, kept, sample, cases)
     directions = {sample.table.names[at]: way for at, way in plan.directions.items()}
     choice = Choice(
         covers=covers,
-        signs=np.array([_sign(own, directions) for own in conditions], dtype=np.int64),
+        signs=np.array([required_sign((own,), directions) for own in conditions], dtype=np.int64),
         targets=say * response.targets + (1 - say) * expit(log_odds),
         weights=response.weights,
         n_kept=len(kept),
         max_items=plan.max_rules,
-        max_points=wishes.max_points,
+        max_points=max_points,
         price=_PRICE,
     )
     card = best_card(choice, log_odds)
     scoring = {conditions[item].name for item, points in zip(card.items, card.fit.points, strict=True) if points}
-    if not scoring.issuperset(wishes.forced):
-        conditions, choice = _with_columns_forced(wishes.forced, conditions, choice, card)
+    if not scoring.issuperset(plan.forced):
+        conditions, choice = _with_columns_forced(plan.forced, conditions, choice, card)
         card = best_card(choice, log_odds)
+    fixed = {sample.table.names[at] for at in plan.fixed}
+    movable = [at for at in card.items if conditions[at] not in kept and conditions[at].name not in fixed]
+    is_usable = partial(_is_usable, plan, sample, cases)
+    conditions, card = with_round_cuts(card, conditions, choice, sample.table, movable, is_usable)
     return _as_sum(card, conditions, kept, plan, cases)
 
 
@@ -80,31 +78,25 @@ def _log_odds(terms: list[Term], cases: Cases) -> Array:
 
 
 def _candidates(
-    plan: Plan, guide: list[Term], kept: list[Condition], forced: list[str], sample: Cases, cases: Cases
+    plan: Plan, guide: list[Term], kept: list[Condition], sample: Cases, cases: Cases
 ) -> tuple[list[Condition], Array]:
     """The kept conditions, the guide's and others on its columns, with the rows of the sample that each covers."""
     table = sample.table
     conditions = [*kept, *(own for term in guide for own in term.conditions)]
     names = [own.name for term in guide if not term.kept for own in term.conditions]
-    for at in sorted({table.position(name) for name in (*names, *forced)}):
+    for at in sorted({table.position(name) for name in (*names, *plan.forced)}):
         conditions += offered(table.columns[at], sample, plan.fixed.get(at))
     conditions = list(dict.fromkeys(conditions))
     covers = Matcher([Premise((own,)) for own in conditions], table).covers()
-    n_rows, limits = float(cases.counts.sum()), Support(plan.min_support, plan.least_support)
-    shares = [np.average(cover, weights=sample.weights) for cover in covers]
-    usable = [
-        at
-        for at, share in enumerate(shares)
-        if at < len(kept)
-        or (covers[at].any() and not covers[at].all() and limits.allows(share * n_rows, n_rows, False))
-    ]
+    usable = [at for at, cover in enumerate(covers) if at < len(kept) or _is_usable(plan, sample, cases, cover)]
     return [conditions[at] for at in usable], np.ascontiguousarray(covers[usable]).view(np.uint8)
 
 
-def _sign(condition: Condition, directions: dict[str, int]) -> int:
-    """A special code stands outside the scale, and so has no direction."""
-    is_code = condition.low == condition.high and condition.low in condition.attribute.special
-    return 0 if is_code else required_sign((condition,), directions)
+def _is_usable(plan: Plan, sample: Cases, cases: Cases, cover: Array) -> bool:
+    """Whether an item may cover these rows of the sample."""
+    n_rows, share = float(cases.counts.sum()), sample.weights @ cover / sample.weights.sum()
+    is_large = Support(plan.min_support, plan.least_support).allows(share * n_rows, n_rows, False)
+    return bool(cover.any() and not cover.all() and is_large)
 
 
 def _with_columns_forced(

@@ -9,12 +9,11 @@ from roughcut._core.errors import RoughcutError, check_count, listing, note
 from roughcut._core.text import counted
 from roughcut._core.threads import Threads
 from roughcut.learners.base import RuleClassifier
-from roughcut.learners.scorecard.card import Wishes, learn_card
+from roughcut.learners.scorecard.card import learn_card
 from roughcut.learners.weighted.estimator import SEARCH_ROWS, WeightedRuleLearner
 from roughcut.learners.weighted.objectives import ClassObjective
 from roughcut.rules import RuleSet
 from roughcut.table import Cases
-from roughcut.table.partition import as_list
 
 # Larger points are no longer added up in the head. A credit scale serves there.
 _MOST_POINTS = 100
@@ -94,7 +93,7 @@ class ScorecardClassifier(WeightedRuleLearner, RuleClassifier):
 
     method = "scorecard"
     # These are the settings of the guide, which the card then follows.
-    max_conditions, slopes, n_bags = 1, True, 1
+    max_conditions, slopes, n_bags, forbid = 1, True, 1, None
 
     def __init__(
         self,
@@ -153,10 +152,5 @@ class ScorecardClassifier(WeightedRuleLearner, RuleClassifier):
         plan, rng = self._plan(cases, ClassObjective(cases.target.classes, positive, positive)), self._generator()
         if plan.directions and self.positive is None:
             note(f"The directions are those of the probability of {cases.classes[positive]!r}.")
-        forced = [
-            cases.table.names[cases.table.position(name)] for name in as_list([] if self.force is None else self.force)
-        ]
         sample = cases.sample(SEARCH_ROWS, rng, threads)
-        return self._rule_set(
-            cases, learn_card(plan, Wishes(self.max_points, list(dict.fromkeys(forced))), sample, cases, rng, threads)
-        )
+        return self._rule_set(cases, learn_card(plan, self.max_points, sample, cases, rng, threads))

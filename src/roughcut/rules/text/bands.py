@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from roughcut.rules.grammar import value_text
-from roughcut.rules.model.condition import Condition, as_set, point_text, within
+from roughcut.rules.model.condition import Condition, as_set, names_a_code, point_text, within
 from roughcut.rules.model.points import TOTAL_DECIMALS
 from roughcut.rules.model.rule import Rule
 from roughcut.table import label_text
@@ -44,10 +44,10 @@ def _holds(condition: Condition, value: float) -> bool:
 
 
 def _of_numbers(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
-    """Neighbouring pieces of the scale with equal points make one band. Each special code has its own."""
+    """Neighbouring pieces of the scale with equal points make one band. Special codes follow them."""
     attribute, conditions = column.attribute, [rule.conditions[0] for rule in rules]
     typical = np.nan if column.typical is None else float(column.typical)
-    ranges = [own for own in conditions if own.low != own.high or own.low not in attribute.special]
+    ranges = [own for own in conditions if not names_a_code(own)]
     ends = sorted({end for own in ranges for end in (own.low, own.high) if end is not None})
     pieces = []
     for low, high in pairwise([None, *ends, None]):
@@ -61,11 +61,13 @@ def _of_numbers(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
     for points, group in groupby(pieces, points_of):
         run = list(group)
         span = replace(run[0], high=run[-1].high, high_closed=run[-1].high_closed)
-        if span.low != span.high or span.low not in attribute.special:
+        if not names_a_code(span):
             bands.append(Band(_span_text(span), points, _holds(span, typical)))
-    for code in attribute.special:
-        points = _points(rules, [_holds(own, code) for own in conditions])
-        bands.append(Band(f"code {point_text(attribute, code)}", points, code == typical))
+    for points, same in groupby(
+        attribute.special, lambda code: _points(rules, [_holds(own, code) for own in conditions])
+    ):
+        codes = list(same)
+        bands.append(Band(f"code {' or '.join(point_text(attribute, own) for own in codes)}", points, typical in codes))
     return bands
 
 
@@ -110,10 +112,11 @@ def _of_categories(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
     order = sorted(texts, key=points.__getitem__) if column.kind == "category" else texts
     for own, group in groupby(order, points.__getitem__):
         run = list(group)
-        text = ", ".join(_ANY_OTHER if text is None else _category_text(text) for text in run)
+        listed = ", ".join(_category_text(text) for text in run if text is not None)
+        text = " or ".join(filter(None, [listed, _ANY_OTHER * (None in run)]))
         bands.append(Band(text, own, (typical if typical in points else None) in run))
     return bands
 
 
 def _category_text(text: str) -> str:
-    return f'"{text}"' if text == _ANY_OTHER else value_text(text)
+    return f'"{text}"' if _ANY_OTHER in text and value_text(text) == text else value_text(text)

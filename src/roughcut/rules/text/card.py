@@ -3,6 +3,8 @@
 import math
 import textwrap
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from roughcut.rules.text.wording import wording_of
 
 # Where more totals than this can occur, the table has evenly spaced ones, and at most half as many.
 _MOST_TOTALS = 60
+_LEAST_RISK = 0.001
 _SEVERAL = "(together)"
 
 
@@ -75,9 +78,7 @@ def card_of(model: Model) -> Card | None:
         instruction=f"{start} the points of one band of each attribute{further}.",
         blocks=blocks,
         outcome=wording_of(model).outcome(adverse),
-        risks=[
-            (exact(total), share_text(min(max(risk, TIE), 1 - TIE))) for total, risk in zip(totals, risks, strict=True)
-        ],
+        risks=_risk_lines(totals, risks),
         cut_off=_cut_off(model, link, base),
     )
 
@@ -149,6 +150,27 @@ def _spaced_totals(base: float, blocks: list[Block], link: Points, whole: bool) 
     step = unit * max(1, math.ceil((highest - lowest) / unit / (_MOST_TOTALS / 2)))
     first, last = math.floor((lowest - anchor) / step), math.ceil((highest - anchor) / step)
     return [round(anchor + step * at, TOTAL_DECIMALS) for at in range(first, last + 1)]
+
+
+def _risk_lines(totals: list[float], risks: list[float]) -> list[tuple[str, str]]:
+    """The totals at either end, whose risks are too near 0 or 1 to tell apart, share a line."""
+
+    def text(risk: float) -> str:
+        return (
+            f"<{_LEAST_RISK:.1%}"
+            if risk < _LEAST_RISK
+            else f">{1 - _LEAST_RISK:.1%}"
+            if risk > 1 - _LEAST_RISK
+            else share_text(risk)
+        )
+
+    lines: list[tuple[str, str]] = []
+    for risk, group in groupby(zip(totals, map(text, risks), strict=True), itemgetter(1)):
+        run = [exact(total) for total, _ in group]
+        if len(run) > 1 and risk[0] in "<>":
+            run = [f">={run[0]}" if lines else f"<={run[-1]}"]
+        lines += [(total, risk) for total in run]
+    return lines
 
 
 def _cut_off(model: Model, link: Points, base: float) -> str:
