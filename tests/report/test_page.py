@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RULE_LEARNERS, patients, quietly
+from helpers import CLASSIFIERS, RULE_LEARNERS, patients, quietly
 from measured import each_kind, learner, patients_job
 from playwright.sync_api import sync_playwright
 
@@ -85,6 +85,22 @@ def test_what_if_gives_predict_proba_and_text_stays_text(open_report, method, n_
     ]
     assert [label for label, _ in shown] == model.predict(new).tolist()
     assert np.array([probabilities for _, probabilities in shown]) == pytest.approx(model.predict_proba(new), abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["scorecard", "weighted"])
+def test_a_model_of_points_has_its_card_and_its_total(open_report, method):
+    X, y = patients(300)
+    X = X.drop(columns="seen").rename(columns={"age": SCRIPT}).replace({"north": SCRIPT + "!"})
+    model = CLASSIFIERS[method](positive="ill").fit(X, y).rules_
+    model = model if method == "scorecard" else model.on_credit_scale()
+    page = open_report(model, X, y, None)
+    assert SCRIPT in page.inner_text("#bands")
+    assert "Risk of ill" in page.inner_text("#risks")
+    new = X[:20]
+    for row, total, expected in zip(new.to_dict("records"), model.points(new), model.predict_proba(new), strict=True):
+        _, shown = page.evaluate(SET_FIELDS, {name: None if pd.isna(own) else str(own) for name, own in row.items()})
+        assert shown == pytest.approx(expected, abs=1e-12)
+        assert float(page.inner_text("#points")) == pytest.approx(total)
 
 
 def test_what_if_with_slopes_and_ordered_classes(open_report):

@@ -42,7 +42,7 @@ def learn_card(
     log_odds, response = _log_odds(guide, sample), plan.objective.response(sample, outcome)
     # Where a few rules explain the rows, all that the labels could add is noise.
     say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0
-    kept = list(dict.fromkeys(term.conditions[0] for term in guide if term.kept))
+    kept = list(dict.fromkeys(rule.conditions[0] for rule in plan.kept))
     conditions, covers = _candidates(plan, guide, kept, sample, cases)
     directions = {sample.table.names[at]: way for at, way in plan.directions.items()}
     choice = Choice(

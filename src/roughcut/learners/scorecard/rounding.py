@@ -41,9 +41,13 @@ def with_round_cuts(
         for rivals in _rounder(own):
             covers = [within(rival, values) for rival in rivals]
             losses = [_loss(choice, card, log_odds, item, cover) if is_usable(cover) else math.inf for cover in covers]
-            if losses[best := int(np.argmin(losses))] <= slack:
+            best = int(np.argmin(losses))
+            if losses[best] > slack:
+                continue
+            # A cut between two values is safer than one that lies on either, and parts the rows alike.
+            if (covers[best] != choice.covers[item]).any() or not (values == _cut(rivals[best])).any():
                 conditions[item], choice.covers[item] = rivals[best], covers[best]
-                break
+            break
     return conditions, Card.of(choice, card.items)
 
 
@@ -60,9 +64,13 @@ def _loss(choice: Choice, card: Card, log_odds: Array, item: int, cover: Array) 
     return round(float(2 * weights @ rises), DECIMALS)
 
 
+def _cut(condition: Condition) -> float:
+    return condition.low or condition.high or 0.0
+
+
 def _rounder(condition: Condition) -> Iterator[list[Condition]]:
     """From the roundest on, the conditions with a cut on either side of its own, until that is as round itself."""
-    cut = condition.low or condition.high
+    cut = _cut(condition)
     if not cut:
         return
     for share in _STEPS:
