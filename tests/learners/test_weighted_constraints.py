@@ -156,3 +156,10 @@ def test_bad_constraints_are_refused(settings, message):
     X, _, y = interacting(100)
     with pytest.raises(rc.RoughcutError, match=message):
         rc.WeightedRuleClassifier(**settings).fit(X, y)
+
+
+def test_a_column_is_not_forced_in_against_its_direction():
+    X, _, _ = interacting(500)
+    with pytest.warns(rc.RoughcutWarning, match="'a' was to be forced in"):
+        model = rc.WeightedRuleClassifier(force="a", monotone={"a": "down"}, positive=True).fit(X, X.a > 0)
+    assert "a" not in set().union(*columns_of(model.rules_))

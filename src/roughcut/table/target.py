@@ -15,7 +15,8 @@ from roughcut._core.statistics import wilson_interval
 from roughcut.table.attribute import Label, label_text
 from roughcut.table.labels import class_position, read_labels
 
-_AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
+# To a lender, "bad" is the yes: the outcome to find, also where it is the commoner.
+_AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+", "bad"}
 
 
 class Summary(Protocol):

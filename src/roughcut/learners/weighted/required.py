@@ -52,6 +52,8 @@ def _best_addition(outputs: list[Fitted], attributes: list[int], kept: bool) -> 
         selection = Selection(task, penalty, np.random.default_rng(0), ONE_THREAD)
         for rule in selection.steps_beside(own.fit.predictions, attributes):
             assert rule.shape is not None
+            if rule.size == len(rule.cover):  # A direction has left no cut that helps.
+                continue
             effect = Effect(task.bins.conditions(rule.shape), rule.cover, rule.sign, kept=kept)
             fitted = Fitted.of(own.task, [*own.effects, effect], np.append(own.fit.coefficients, 0.0), own.ridge)
             additions.append(_Addition(round(own.fit.deviance - fitted.fit.deviance, 6), output, fitted))
