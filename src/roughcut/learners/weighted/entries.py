@@ -16,9 +16,12 @@ from roughcut.learners.weighted.rule_kernels import MOST_CATEGORIES
 from roughcut.learners.weighted.task import Task
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
+from roughcut.table.special import OffTheScale
 
 # A range with two ends is charged as this many conditions, and each further category of a set as this many.
 _BAND_LENGTH, _CATEGORY_LENGTH = 2.0, 0.15
+# A special code is charged little, or ranges on either side of a cut would stand in for its rule.
+_CODE_LENGTH = 0.4
 
 # The position of an axis, and which of its bins are allowed (as the bytes of a boolean array).
 Test = tuple[int, bytes]
@@ -143,7 +146,9 @@ class Tests:
     def _charge(self, test: Test) -> _Charge:
         if test not in self._charges:
             axis, allowed = self.axes[test[0]], test[1][:-1]
-            if axis.partition.attribute.on_scale:
+            if isinstance(axis.partition, OffTheScale):
+                self._charges[test] = _Charge(_CODE_LENGTH, ())
+            elif axis.partition.attribute.on_scale:
                 ends = [way for way, is_open in ((1, allowed[0]), (-1, allowed[-1])) if any(allowed) and not is_open]
                 signs = tuple(way * axis.direction for way in ends if axis.direction)
                 self._charges[test] = _Charge(_BAND_LENGTH if len(ends) == 2 else 1.0, signs)

@@ -16,6 +16,7 @@ from roughcut._core.arrays import Array
 from roughcut.learners.weighted import singles
 from roughcut.learners.weighted.entries import Entry, Test, Tests
 from roughcut.learners.weighted.pool_kernels import GRADES, add_up_bins, add_up_covers, add_up_grades, in_units
+from roughcut.table.special import OffTheScale
 
 # Longer parts of a longer rule are not tried.
 _LONGEST_PART = 3
@@ -53,6 +54,11 @@ class Pool:
         self.squared_basis = csr_array((self.basis.data**2, self.basis.indices, self.basis.indptr), self.basis.shape)
         self._blocks, self._tried = list[_Block](), set[Entry]()
         self.add_parts_of(found)
+
+    def off_the_scale(self) -> list[int]:
+        """The positions of the entries that name one special code."""
+        axes = {at for at, axis in enumerate(self.tests.axes) if isinstance(axis.partition, OffTheScale)}
+        return [at for at in self.singles if self.entries[at].tests[0][0] in axes] if axes else []
 
     def add_parts_of(self, found: Sequence[tuple[Test, ...]]) -> None:
         """Offer these rules too, and their parts of several conditions."""

@@ -34,7 +34,11 @@ class Pooling:
                 wanted.setdefault(at, []).extend(ends)
                 exact.setdefault(at, []).extend(cut for cut in ends if rule.is_exact or cut in sharp)
         self._support, self._fine_supports = task.support, dict[tuple[Bins, int], Array]()
-        self._columns = sorted({*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted))})
+        chosen = {*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted))}
+        # A column comes with its special codes.
+        names = [own.attribute.name for own in task.bins.partitions]
+        chosen_names = {names[at] for at in chosen}
+        self._columns = [at for at, name in enumerate(names) if name in chosen_names]
         self._axes = [Axis.of(task, at, wanted.get(at, ()), exact.get(at, ())) for at in self._columns]
         self.pool = Pool(Tests(task, self._axes), list(map(self._tests, found)), slopes)
 

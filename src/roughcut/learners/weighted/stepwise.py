@@ -36,6 +36,8 @@ class Stepwise:
 
     def __init__(self, pool: Pool, approximation: Approximation, ways: Array, penalty: Penalty, max_rules: int) -> None:
         self.pool, self.approximation, self.positions = pool, approximation, list(range(pool.singles.start))
+        # With the special codes in from the start, no range is chosen just to set their rows apart.
+        self.positions += pool.off_the_scale()
         self._ways, self._penalty, self._max_rules = ways, penalty, max_rules
         self._base_size, self._base_pull = approximation.curvatures.sum(axis=1) + 1e-9, approximation.pulls.sum(axis=1)
         self._with_base = self._pulls = self._sizes = self._nothing = np.empty((len(ways), 0))
@@ -65,7 +67,7 @@ class Stepwise:
 
     def _descend(self, prices: Array, max_rules: int) -> None:
         self.fit = self._solved()
-        for _ in range(_MOVES_PER_RULE * self._max_rules + _EXTRA_RULES):
+        for _ in range(_MOVES_PER_RULE * self._max_rules + _EXTRA_RULES + max(len(self.positions) - self._max_rules, 0)):
             if (positions := self._after_the_best_move(prices, max_rules)) is None:
                 break
             self.positions = positions
