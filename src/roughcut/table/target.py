@@ -15,9 +15,10 @@ from roughcut._core.statistics import wilson_interval
 from roughcut.table.attribute import Label, label_text
 from roughcut.table.labels import class_position, read_labels
 
-_AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+"}
 # Up to this many classes, a pass over packed bits for each is faster than sorting the rows.
 _CLASSES_BY_BITS = 24
+# To a lender, "bad" is the yes: the outcome to find, also where it is the commoner.
+_AFFIRMATIVE = {"1", "true", "yes", "y", "positive", "pos", "+", "bad"}
 
 
 class Summary(Protocol):

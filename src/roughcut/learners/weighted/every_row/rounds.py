@@ -39,11 +39,11 @@ _MARGIN, _WAYS = 5.0, 100
 _SHOWS_IN_THE_SAMPLE = 15.0
 # The rows of a *pocket* are off by this many times the scatter on average. It is worth a rule however few they are.
 # Its box holds other rows too, and so need only be off by the second.
-_POCKET, _AROUND_A_POCKET = 0.9, 0.3
+_POCKET, _AROUND_A_POCKET = 0.9, 0.15
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
 # A box with fewer rows than this in the sample may hold a pocket that the sample could not show.
-_RARE_ROWS = 100
+_RARE_ROWS = 250
 # Exact cuts can make a box gain this many times as much.
 _SHARPENING = 3.0
 
