@@ -47,3 +47,19 @@ def probability(total):
 
 def logistic_deviance(target, weight, total):
     return 2 * weight * (math.log1p(math.exp(total)) - target * total)
+
+
+def pair_sums(codes, pair, moments):
+    """By the two codes of a pair of axes, the sums of the rows' two moments."""
+    sums = {}
+    for row, (first, second) in enumerate(moments):
+        cell = codes[pair[0]][row], codes[pair[1]][row]
+        before = sums.get(cell, (0, 0))
+        sums[cell] = before[0] + first, before[1] + second
+    return sums
+
+
+def box_chi_square(sums, first, second):
+    """Of the cells between the starts and stops of these two ranges."""
+    inside = [own for (a, b), own in sums.items() if first[0] <= a < first[1] and second[0] <= b < second[1]]
+    return sum(own[0] for own in inside) ** 2 / (sum(own[1] for own in inside) + 1)

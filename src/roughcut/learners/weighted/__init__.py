@@ -20,7 +20,8 @@ A fit goes through these steps, each in the module named.
    at a few `coarse` cuts, and the parts of the rules just found. `stepwise` picks among them, for all classes at once.
    Numbers get a finer `grain`, and `crossing` then offers slopes under conditions. `overlaps` tidies the slopes,
    and `required` adds rules for forced columns and special codes.
-4. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`. Ordered
+4. Of a long table, the steps so far saw a sample. Passes over `every_row` fit the weights, and add what it missed.
+5. `assembly` fits the classes' weights to one another, averages the bags, and rounds the weights into a `Sum`. Ordered
    classes are a single task, and `ordinal` then places their thresholds.
 
 Every route uses one `selection`: find a rule from histograms of gradients (`rule_kernels`, on `records`), `refit` all

@@ -42,6 +42,11 @@ class Term:
         return frozenset(self.conditions), self.slope
 
     @property
+    def key(self) -> Hashable:
+        """The same for two terms that differ only in their weights."""
+        return self.label, self.rule
+
+    @property
     def reach(self) -> float:
         """The size of the most that it adds."""
         return abs(self.weight) * (self.slope.steps if self.slope else 1)
@@ -95,9 +100,8 @@ def average(members: list[list[Term]]) -> list[Term]:
     """The mean of the members' totals, with equal rules merged."""
     merged: dict[Hashable, Term] = {}
     for term in (term for member in members for term in member):
-        key = term.label, term.rule
-        earlier = merged.get(key) or replace(term, weight=0.0)
-        merged[key] = replace(earlier, weight=earlier.weight + term.weight / len(members))
+        earlier = merged.get(term.key) or replace(term, weight=0.0)
+        merged[term.key] = replace(earlier, weight=earlier.weight + term.weight / len(members))
     return list(merged.values())
 
 

@@ -84,6 +84,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         Its `name` is "none" (nothing beat noise), "significant" (only rules that noise could not give), "distilled"
         (they imitate a boosted ensemble) or "direct" (more rules, fitted to the labels), and ``str`` gives a sentence.
         It also has the class's `label`, the `bag`, and `even_weights`: whether sample weights had to be evened out.
+        Of a long table, `added` counts the rules that passes over all rows added to those of the sample.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of the columns of `predict_proba`.
     feature_importances_ : ndarray of shape (n_features,)

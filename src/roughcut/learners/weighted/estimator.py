@@ -1,5 +1,6 @@
 """What the weighted estimators share: checking the settings, and connecting the steps."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -65,7 +66,10 @@ class WeightedRuleLearner(RuleLearner):
             self._bagging(plan, cases, rng) if searched is None else plan.learn(searched, rng, threads)
         )
         if cases.n_observations > SEARCH_ROWS:
+            proposed = {term.key for term in terms}
             terms = on_every_row(terms, plan, cases, searched or sample(), rng, threads)
+            added = Counter(objective.label(cases, term.label) for term in terms if term.key not in proposed)
+            self.routes_ = [replace(route, added=added[route.label]) for route in self.routes_]
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
         note_unforced(plan.forced, terms)
         return objective.finished(

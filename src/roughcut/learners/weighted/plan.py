@@ -9,6 +9,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
+from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.learners.weighted.assembly import Term, terms_of
 from roughcut.learners.weighted.bins import Bins
@@ -58,12 +59,14 @@ class Route:
     name: RouteName
     even_weights: bool = False
     bag: int = 0
+    added: int = 0
 
     def __str__(self) -> str:
         evened = (
             " The sample weights were too uneven to confirm a rule, and were evened out among rows of like outcome."
         )
-        return _SENTENCES[self.name] + (evened if self.even_weights else "")
+        added = f" That was on a sample. Passes over all rows then added {counted(self.added, 'rule')}."
+        return _SENTENCES[self.name] + (evened if self.even_weights else "") + (added if self.added else "")
 
 
 class Model(NamedTuple):

@@ -6,9 +6,9 @@ Each pass is a function of one part of the table, and a sum (see `Cases.add_up`)
    each column and each pair of columns.
 2. `weights` takes a Newton step, with the curvatures of the sample.
 3. Boxes of the grid whose residuals are beyond chance are *suspects*. If there are any, another pass fetches their
-   rows, on which `zoom` places exact cuts. The rules that pay their price are added, and a new round begins.
+   rows, on which `zoom` places exact cuts. The rules that pass `admission` are added, and a new round begins.
 
-`rounds` connects the steps.
+`rounds` connects the steps, and `yardsticks` tells them what the sample says of the whole.
 """
 
 from roughcut.learners.weighted.every_row.rounds import on_every_row

@@ -131,6 +131,10 @@ class Box:
         return self.total**2 / self.variance
 
     @property
+    def names(self) -> set[str]:
+        return {side.axis.name for side in self.sides}
+
+    @property
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(side.axis.condition(side.start, side.stop) for side in self.sides)
 

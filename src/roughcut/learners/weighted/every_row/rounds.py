@@ -1,58 +1,47 @@
 """The rounds of passes: fit the weights to all rows, and add the rules that the sample was too small to show."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError
 from roughcut._core.progress import Progress
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.assembly import Term
+from roughcut.learners.weighted.every_row.admission import Admission, Rival
 from roughcut.learners.weighted.every_row.grid import Axis, Box, Grid, Moments
 from roughcut.learners.weighted.every_row.scoring import Scorer
-from roughcut.learners.weighted.every_row.weights import Step, newton_step, sample_curvatures, with_exact_sizes
+from roughcut.learners.weighted.every_row.weights import newton_step, sample_curvatures, with_exact_sizes
 from roughcut.learners.weighted.every_row.yardsticks import Yardsticks
 from roughcut.learners.weighted.every_row.zoom import Fetching, Rows, region_around, sharpened
-from roughcut.learners.weighted.guidance import required_sign
 from roughcut.learners.weighted.plan import Plan
 from roughcut.learners.weighted.responses import of_class
-from roughcut.rules import Condition, Premise
+from roughcut.rules import Premise
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases
 
-# Rules are sought in so many rounds, with so many suspects in each. The weights may then take a few more passes.
-_MOST_ROUNDS, _MOST_SUSPECTS, _MOST_PASSES = 4, 6, 7
+# Rules are sought in so many rounds, with so many suspects in each. The weights may then take a few more.
+_MOST_SEARCHES, _MOST_SUSPECTS, _MOST_ROUNDS = 4, 6, 7
 # After a step this small in every weight, the error is below what matters.
 _SMALL_STEP = 0.5
 # Gradients are counted in units of this many times their scatter, which makes at least three in five of them 0.
 _UNIT = 2.5
 # The time of a pass grows with the pairs times the outputs. Of a wider table, the most suspect columns are paired.
 _MOST_PAIRS = 1200
-# The best of N boxes of noise has a chi-square near 2 ln N. A suspect exceeds that by this much, as noise does about
-# once in a hundred fits. A side of a box can be chosen in about this many ways.
-_MARGIN, _WAYS = 5.0, 100
-# A box with this chi-square in the sample was there for its search to take, which found it not worth its price.
-_SHOWS_IN_THE_SAMPLE = 15.0
-# The rows of a *pocket* are off by this many times the scatter on average. It is worth a rule however few they are.
-# Its box holds other rows too, and so need only be off by the second.
-_POCKET, _AROUND_A_POCKET = 0.9, 0.15
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
-# A box with fewer rows than this in the sample may hold a pocket that the sample could not show.
-_RARE_ROWS = 250
-# Exact cuts can make a box gain this many times as much.
-_SHARPENING = 3.0
 
 
-class _Sums(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Sums:
     by_term: Array
     moments: Moments | None
 
-    def __add__(self, other: Self) -> "_Sums":  # type: ignore[override]
+    def __add__(self, other: Self) -> "_Sums":
         both = self.moments + other.moments if self.moments and other.moments else None
         return _Sums(self.by_term + other.by_term, both)
 
@@ -74,211 +63,156 @@ def on_every_row(
     with Progress("fitting") as progress:
         rounds = _Rounds(terms, plan, cases, sample, rng, threads)
         searches = bool(rounds.axes)
-        for number in range(1, _MOST_PASSES + 1):
+        for number in range(1, _MOST_ROUNDS + 1):
             progress.update(f"all rows, round {number}")
-            step, boxes = rounds.take_a_pass(searches)
-            is_settled = not rounds.drop_needless(step) and step.size < _SMALL_STEP
-            has_grown = searches and rounds.add_rules(rounds.suspects(boxes, step), step)
-            searches = has_grown and number < _MOST_ROUNDS
+            boxes = rounds.take_a_step(searches)
+            is_settled = not rounds.drop_a_needless_rule() and rounds.step_size < _SMALL_STEP
+            has_grown = rounds.add_rules(rounds.suspects(boxes))
+            searches = has_grown and number < _MOST_SEARCHES
             if is_settled and not has_grown:
                 break
     return rounds.scorer.terms
 
 
 class _Rounds:
+    """The `scorer` holds the model as it stands."""
+
     def __init__(
         self, terms: list[Term], plan: Plan, cases: Cases, sample: Cases, rng: np.random.Generator, threads: Threads
     ) -> None:
         self._plan, self._cases, self._sample, self._rng, self._threads = plan, cases, sample, rng, threads
-        objective = plan.objective
-        scorer = Scorer([], objective.outputs, objective.loss, of_class).with_terms(terms)
-        self.scorer = replace(scorer, responder=objective.responder(sample, scorer.totals(sample.table)))
+        scorer = Scorer([], plan.objective.outputs, plan.objective.loss, of_class).with_terms(terms)
+        self.scorer = replace(scorer, responder=plan.objective.responder(sample, scorer.totals(sample.table)))
         residuals = self.scorer.residuals(sample)
-        self._sticks = sticks = Yardsticks.of(cases, sample, self.scorer, residuals)
+        self._sticks = Yardsticks.of(cases, sample, self.scorer, residuals)
+        self.axes = _axes(plan, cases, sample)
+        directions = {cases.table.names[at]: way for at, way in plan.directions.items()}
+        self._admission = Admission(plan, self._sticks, len(self.axes), directions)
+
         # The sample's weights were shrunk on purpose. That stays, as far as the sample holds all there is to know.
-        held = (sticks.seen * sticks.scale * residuals.by_term[:, 0]).tolist()
-        self._held = {(term.label, term.rule): own for term, own in zip(self.scorer.terms, held, strict=True)}
-        self._prices: dict[object, float] = {}
-        self._moves = np.zeros((len(objective.outputs), len(sample)))
-        columns = zip(cases.table, sample.table, strict=True)
-        axes = [
-            Axis.of(*own, plan.fixed.get(at)) for at, own in enumerate(columns) if own[0].attribute.kind != "ignored"
-        ]
-        self.axes = [axis for axis in axes if len(axis.paired_ranges)] if plan.max_rules else []
-        self._directions = {cases.table.names[at]: way for at, way in plan.directions.items()}
+        shrinking = (self._sticks.seen * self._sticks.scale * residuals.by_term[:, 0]).tolist()
+        self._shrinking = {term.key: own for term, own in zip(self.scorer.terms, shrinking, strict=True)}
+        # What each added rule had to gain, what each term is worth, and the scorer of the last pass.
+        self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer
+        self.step_size = math.inf
 
-    def take_a_pass(self, searches: bool) -> tuple[Step, list[Box]]:
-        """Move the weights. The boxes are those of the weights before."""
-        before, sticks, grid = self.scorer, self._sticks, self._grid() if searches else None
+    def take_a_step(self, searches: bool) -> list[Box]:
+        """Move the weights after one pass. If it `searches`, give the boxes of the residuals before the move."""
+        grid, sticks, terms = self._grid() if searches else None, self._sticks, self.scorer.terms
         sums = self._add_up(grid)
-        held = [self._held.get((term.label, term.rule)) for term in before.terms]
-        gradients = sums.by_term[:, 0] - [own or 0.0 for own in held]
-        are_new = np.array([own is None for own in held])
-        curvatures = with_exact_sizes(
-            sticks.scale * sample_curvatures(before, self._sample), sums.by_term[:, 1], are_new
-        )
-        signs = np.array([self._sign(term.label, term.conditions) or 0 for term in before.terms])
-        step = newton_step(before.terms, gradients / sticks.dispersion, curvatures / sticks.dispersion, signs)
-        self.scorer = before.with_terms(step.terms)
-        if grid is None or sums.moments is None:
-            return step, []
-        changes = self.scorer.residuals(self._sample).gradients - before.residuals(self._sample).gradients
-        self._moves = sticks.scale * changes
-        return step, list(grid.boxes(sums.moments))
+        gradients = sums.by_term[:, 0] - [self._shrinking.get(term.key, 0.0) for term in terms]
+        are_new = np.array([term.key in self._prices for term in terms])
+        estimated = sticks.scale * sample_curvatures(self.scorer, self._sample)
+        curvatures = with_exact_sizes(estimated, sums.by_term[:, 1], are_new)
+        signs = np.array([self._admission.sign(term) or 0 for term in terms])
+        step = newton_step(terms, gradients / sticks.dispersion, curvatures / sticks.dispersion, signs)
+        self._before, self.scorer = self.scorer, self.scorer.with_terms(step.terms)
+        self._worths, self.step_size = step.worths, step.size
+        return list(grid.boxes(sums.moments)) if grid and sums.moments else []
 
-    def drop_needless(self, step: Step) -> bool:
-        """Take out the added rule that falls shortest of its price now that all weights have been fitted again."""
-        shortfalls = [
-            self._prices.get((term.label, term.rule), 0.0) - worth
-            for term, worth in zip(step.terms, step.worths, strict=True)
-        ]
-        if (shortfall := max(shortfalls)) > 0:
-            self.scorer = self.scorer.with_terms(
-                [*step.terms[: (at := shortfalls.index(shortfall))], *step.terms[at + 1 :]]
-            )
-        return shortfall > 0
+    def drop_a_needless_rule(self) -> bool:
+        """Take out the added rule that falls shortest of its price, now that all weights have been fitted again."""
 
-    def suspects(self, boxes: list[Box], step: Step) -> list[tuple[Box, float]]:
-        """Those that may hide a rule, each with about how many rows it has. No two share a column."""
-        sticks, found, taken = self._sticks, list[tuple[Box, float]](), set[str]()
-        beyond_chance = [box for box in boxes if box.chi_square > self._significance(len(box.sides))]
-        # A second side must add more than choosing it could.
-        beyond_chance.sort(key=lambda box: -round(box.chi_square - self._significance(len(box.sides)), 6))
-        covers = Matcher([Premise(box.conditions) for box in beyond_chance], self._sample.table).covers()
-        for box, cover in zip(beyond_chance, covers, strict=True):
-            names = {side.axis.name for side in box.sides}
-            if names & taken or len(found) == _MOST_SUSPECTS:
-                continue
-            # The step has explained some of it since.
-            box = replace(box, total=box.total + float(self._moves[box.output] @ cover))
-            n_rows = sticks.scale * (float(self._sample.fit_weights @ cover) + 1)
-            if box.chi_square > self._significance(len(box.sides)) and self._may_pay(box, n_rows, step):
-                found.append((box, n_rows))
-                taken |= names
-        return found
+        def shortfall(term: Term) -> float:
+            return self._prices.get(term.key, 0.0) - self._worths[term.key]
 
-    def add_rules(self, suspects: list[tuple[Box, float]], step: Step) -> bool:
+        if is_needless := shortfall(weakest := max(self.scorer.terms, key=shortfall)) > 0:
+            self._drop([weakest])
+        return is_needless
+
+    def suspects(self, boxes: list[Box]) -> list[Box]:
+        """Those that may hide a rule, the likeliest first. No two share a column."""
+        admission, found, taken = self._admission, list[Box](), set[str]()
+        boxes = sorted((box for box in boxes if admission.lead(box) > 0), key=admission.lead, reverse=True)
+        if not boxes:
+            return []
+        after, before = (own.residuals(self._sample).gradients for own in (self.scorer, self._before))
+        explained_since = self._sticks.scale * (before - after)
+        for box, cover in zip(boxes, self._covers([Premise(box.conditions) for box in boxes]), strict=True):
+            box = replace(box, total=box.total - float(explained_since[box.output] @ cover))
+            if not box.names & taken and admission.may_pay(box, self._n_rows(cover), self._rival(box)):
+                found.append(box)
+                taken |= box.names
+        return found[:_MOST_SUSPECTS]
+
+    def add_rules(self, suspects: list[Box]) -> bool:
+        """Fetch their rows in one pass, and say whether any has given a rule."""
         if not suspects:
             return False
-        regions = [region_around(box) for box, _ in suspects]
-        sizes = self._sticks.scale * (Matcher(regions, self._sample.table).covers() @ self._sample.fit_weights + 1)
-        shares = np.minimum(_FETCHED_ROWS / sizes, 1).round(6)
-        by_part = self._cases.add_up(Fetching(regions, shares, self._seed()), self._columns(), self._threads)
+        regions = list(map(region_around, suspects))
+        shares = [round(min(_FETCHED_ROWS / self._n_rows(cover), 1), 6) for cover in self._covers(regions)]
+        by_part = self._cases.add_up(Fetching(regions, shares, self._seed()), self._all_columns(), self._threads)
         has_grown = False
-        for at, (box, _) in enumerate(suspects):
-            rows = Rows.of([own[at] for own in by_part], self.scorer, box.output, self._sticks.dispersion)
-            has_grown |= self._add_rule(box, rows, float(shares[at]), step)
+        for box, pieces, share in zip(suspects, zip(*by_part, strict=True), shares, strict=True):
+            rows = Rows.of(list(pieces), self.scorer, box.output, self._sticks.dispersion)
+            has_grown |= self._add_a_rule(box, rows, share)
         return has_grown
 
-    def _add_rule(self, box: Box, rows: Rows, share: float, step: Step) -> bool:
-        """`rows` are this share of those in the region around the box."""
-        label, sticks = self.scorer.outputs[box.output], self._sticks
-        names, later_price = {side.axis.name for side in box.sides}, self._significance(1)
-        allowed = [axis for axis in self.axes if not self._is_forbidden(names | {axis.name})]
-        choices = [box.conditions, *sharpened(box, rows, allowed, self._plan.max_conditions, later_price)]
-        if share < 1 and rows.weight_and_gain(choices[-1])[1] < rows.weight_and_gain(choices[0])[1] + later_price:
-            choices = choices[:1]  # A part of its rows cannot place a faint rule's cuts better than the grid did.
-        for conditions in reversed(choices):
-            (weight, gain), cover = rows.weight_and_gain(conditions), rows.cover(conditions)
-            support, sign = float(rows.support @ cover) / share, self._sign(label, conditions)
-            if sign is None or sign * weight < 0 or self._is_forbidden({own.name for own in conditions}):
+    def _add_a_rule(self, box: Box, rows: Rows, share: float) -> bool:
+        """The most exact form of the box that is admitted. `rows` are this share of those around it."""
+        admission, order = self._admission, self._cases.table.names
+        further = [axis for axis in self.axes if not admission.forbids({*box.names, axis.name})]
+        forms = [box.conditions, *sharpened(box, rows, further, self._plan.max_conditions, admission.significance(1))]
+        fits = [rows.fit(conditions) for conditions in forms]
+        if share < 1 and fits[-1].gain < fits[0].gain + admission.significance(1):
+            fits = fits[:1]  # Some of its rows cannot place a faint rule's cuts better than the grid did.
+        for fit in reversed(fits):
+            conditions = tuple(sorted(fit.conditions, key=lambda condition: order.index(condition.name)))
+            term, support = Term(self.scorer.outputs[box.output], conditions, fit.weight), fit.support / share
+            if not admission.allows(term, support):
                 continue
-            if support <= 0 or support < self._plan.min_support:
-                continue
-            offset = abs(float(rows.derivatives()[0] @ cover)) * sticks.dispersion / (support * share)
-            is_pocket = offset > _POCKET * sticks.scatter[box.output]
-            price = self._significance(len(conditions)) if is_pocket else self._price(len(conditions))
-            gain = max(gain, self._gain(box, support) if conditions == box.conditions else 0) if share < 1 else gain
-            if gain / (share if is_pocket else 1) > price and self._make_room(label, gain / share**is_pocket, step):
-                columns = self._cases.table.names
-                term = Term(label, tuple(sorted(conditions, key=lambda own: columns.index(own.name))), weight)
-                # Its worth by the curvature says little of a rule that has few exceptions.
-                self._prices[term.label, term.rule] = 0.0 if is_pocket else price
+            if admission.is_pocket(box.output, fit.gradient * self._sticks.dispersion / fit.support):
+                # Its worth by the curvature will say little, as it has few exceptions, so it is not judged again.
+                gain, price, lasting_price = fit.gain / share, admission.significance(len(conditions)), 0.0
+            else:
+                gain = max(fit.gain, admission.gain(box, support)) if share < 1 else fit.gain
+                price = lasting_price = admission.price(len(conditions))
+            rival = self._rival(box)
+            if gain > max(price, rival.worth if rival else 0):
+                self._drop(rival.terms if rival else [])
+                self._prices[term.key] = lasting_price
                 self.scorer = self.scorer.with_terms([*self.scorer.terms, term])
                 return True
         return False
 
-    def _may_pay(self, box: Box, n_rows: float, step: Step) -> bool:
-        sticks, label, gain = self._sticks, self.scorer.outputs[box.output], self._gain(box, n_rows)
-        is_pocket = abs(box.total) / n_rows > _AROUND_A_POCKET * sticks.scatter[box.output]
-        is_rare = n_rows / sticks.scale < _RARE_ROWS
-        was_unseen = gain * sticks.seen < _SHOWS_IN_THE_SAMPLE
-        weakest = self._weakest(label, step)
-        if weakest is not None and _SHARPENING * gain < weakest[1]:
-            return False
-        return (is_pocket and is_rare) or (was_unseen and _SHARPENING * gain > self._price(len(box.sides)))
+    def _rival(self, box: Box) -> Rival | None:
+        of_the_sample = {key: worth for key, worth in self._worths.items() if key not in self._prices}
+        return self._admission.rival(self.scorer.outputs[box.output], self.scorer.terms, of_the_sample)
 
-    def _gain(self, box: Box, n_rows: float) -> float:
-        """About the deviance that its rule would save."""
-        sticks = self._sticks
-        return box.total**2 / min(box.variance, n_rows * float(sticks.curvature[box.output]) * sticks.dispersion)
+    def _drop(self, terms: list[Term]) -> None:
+        self.scorer = self.scorer.with_terms([term for term in self.scorer.terms if term not in terms])
 
-    def _significance(self, n_conditions: int) -> float:
-        n_boxes = len(self.scorer.outputs) * math.comb(len(self.axes), n_conditions) * _WAYS**n_conditions
-        return (2 * math.log(max(n_boxes, 1)) + _MARGIN) * self._sticks.clustering
+    def _covers(self, premises: list[Premise]) -> Array:
+        return Matcher(premises, self._sample.table).covers()
 
-    def _price(self, n_conditions: int) -> float:
-        """As in the sample's own search, a condition must gain a share of all that the rules explain."""
-        usual = self._plan.objective.grain.share_price * self._sticks.explained / self._sticks.dispersion
-        return max(self._significance(n_conditions), round(n_conditions * usual, 3))
-
-    def _weakest(self, label: int, step: Step) -> tuple[Term, float] | None:
-        """If there is no room for another rule, the one that would have to go, and what it is worth."""
-        plan, terms = self._plan, [term for term in self.scorer.terms if term.conditions]
-        rivals = [term for term in terms if plan.shares_rules or term.label == label]
-        if plan.is_bagged or len({term.rule for term in rivals}) < plan.most_rules:
-            return None
-        known = {(term.label, term.rule): float(own) for term, own in zip(step.terms, step.worths, strict=True)}
-        worths = dict.fromkeys((term.rule for term in rivals), 0.0)
-        for term in rivals:
-            stays = (
-                term.kept
-                or (term.label, term.rule) in self._prices
-                or any(own.name in plan.forced for own in term.conditions)
-            )
-            worths[term.rule] += math.inf if stays else known[term.label, term.rule]
-        weakest = min(rivals, key=lambda term: worths[term.rule])
-        return weakest, worths[weakest.rule]
-
-    def _make_room(self, label: int, gain: float, step: Step) -> bool:
-        if (found := self._weakest(label, step)) is None:
-            return True
-        weakest, worth = found
-        if gain > worth:
-            shared = self._plan.shares_rules
-            others = [
-                own for own in self.scorer.terms if own.rule != weakest.rule or not (shared or own.label == label)
-            ]
-            self.scorer = self.scorer.with_terms(others)
-        return gain > worth
-
-    def _sign(self, label: int, conditions: tuple[Condition, ...]) -> int | None:
-        """The sign that keeps the directions: 0 if either does, and None if neither."""
-        try:
-            return self._plan.objective.way(label) * required_sign(conditions, self._directions)
-        except RoughcutError:
-            return None
-
-    def _is_forbidden(self, names: set[str]) -> bool:
-        return any({first, second} <= names for first, second in self._plan.forbidden)
+    def _n_rows(self, cover: Array) -> float:
+        """About how many of all rows are like these of the sample. It may have missed one."""
+        return self._sticks.scale * (float(self._sample.fit_weights @ cover) + 1)
 
     def _grid(self) -> Grid:
-        units, no_pairs = _UNIT * self._sticks.scatter, np.empty((0, 2), dtype=np.int64)
-        grid, paired = Grid(self.axes, no_pairs, units, self._seed()), list(range(len(self.axes)))
+        units, paired = _UNIT * self._sticks.scatter, list(range(len(self.axes)))
+        grid = Grid(self.axes, np.empty((0, 2), dtype=np.int64), units, self._seed())
         room = int(math.sqrt(2 * _MOST_PAIRS / len(units))) if self._plan.max_conditions > 1 else 0
         if 1 < room < len(paired) and (moments := self._add_up(grid).moments):
             ranked = sorted(grid.boxes(moments), key=lambda box: -box.chi_square)
             paired = list(dict.fromkeys(self.axes.index(box.sides[0].axis) for box in ranked))
         pairs = combinations(sorted(paired[:room]), 2)
-        allowed = [pair for pair in pairs if not self._is_forbidden({self.axes[at].name for at in pair})]
+        allowed = [pair for pair in pairs if not self._admission.forbids({self.axes[at].name for at in pair})]
         return replace(grid, pairs=np.array(allowed, dtype=np.int64).reshape(-1, 2))
 
     def _add_up(self, grid: Grid | None) -> _Sums:
-        columns = self._columns() if grid else self.scorer.columns
+        columns = self._all_columns() if grid else self.scorer.columns
         return self._cases.add_up(_Pass(self.scorer, grid), columns, self._threads)
 
-    def _columns(self) -> set[str]:
+    def _all_columns(self) -> set[str]:
         return self.scorer.columns | {axis.name for axis in self.axes}
 
     def _seed(self) -> int:
         return int(self._rng.integers(1 << 62))
+
+
+def _axes(plan: Plan, cases: Cases, sample: Cases) -> list[Axis]:
+    """Of the columns that a new rule could test."""
+    usable = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored" and plan.max_rules]
+    axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at)) for at in usable)
+    return [axis for axis in axes if len(axis.paired_ranges)]

@@ -3,6 +3,7 @@
 The sample's weights are close already, so one step leaves an error far below what is printed.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,11 +29,11 @@ _DECIMALS = 7
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The new terms; the largest change to what one adds; and the deviance that dropping each would cost."""
+    """The new terms; the largest change to what one adds; and, by its key, the deviance that each is worth."""
 
     terms: list[Term]
     size: float
-    worths: Array
+    worths: dict[Hashable, float]
 
 
 def sample_curvatures(scorer: Scorer, sample: Cases) -> Array:
@@ -86,4 +87,5 @@ def newton_step(terms: list[Term], gradients: Array, curvatures: Array, signs: A
     size = float(np.abs(moves).max())
     weights = (weights + moves * min(1.0, _LARGEST_STEP / max(size, 1e-300))).round(_DECIMALS)
     moved = [replace(term, weight=float(own)) for term, own in zip(terms, weights / steps, strict=True)]
-    return Step(moved, size, (weights**2 / np.diagonal(np.linalg.inv(curvatures))).round(3))
+    worths = (weights**2 / np.diagonal(np.linalg.inv(curvatures))).round(3).tolist()
+    return Step(moved, size, {term.key: worth for term, worth in zip(terms, worths, strict=True)})

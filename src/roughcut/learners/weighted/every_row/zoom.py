@@ -1,7 +1,7 @@
 """From a suspect box to a rule: its rows are fetched, its cuts made exact, and further conditions tried."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,15 +26,26 @@ _NEWTON_STEPS, _LARGEST_STEP = 12, 1.5
 
 @dataclass(frozen=True, eq=False)
 class Fetching:
-    """A pass that keeps this share of the rows of each region. The first term of its sum is the first part's."""
+    """A pass that keeps the rows of each of the `regions`, or its entry of `shares` of them, by part and region."""
 
     regions: list[Premise]
-    shares: Array
+    shares: list[float]
     seed: int
 
     def __call__(self, part: Cases) -> list[list[Cases]]:
-        kept = Matcher(self.regions, part.table).covers() & (uniforms(part.positions, self.seed) < self.shares[:, None])
+        covers, draws = Matcher(self.regions, part.table).covers(), uniforms(part.positions, self.seed)
+        kept = (cover & (draws < share) for cover, share in zip(covers, self.shares, strict=True))
         return [[part.take(np.flatnonzero(own)) for own in kept]]
+
+
+class RuleFit(NamedTuple):
+    """A rule's best weight beside the others as they are, and what that gains. The last two add up over its rows."""
+
+    conditions: tuple[Condition, ...]
+    weight: float
+    gain: float
+    gradient: float
+    support: float
 
 
 def region_around(box: Box) -> Premise:
@@ -69,8 +80,7 @@ class Rows:
     def derivatives(self) -> tuple[Array, Array]:
         return self.loss.derivatives(self.targets, self.weights, self.predictions)
 
-    def weight_and_gain(self, conditions: tuple[Condition, ...]) -> tuple[float, float]:
-        """The best weight for this rule beside the others as they are, and the deviance that it saves."""
+    def fit(self, conditions: tuple[Condition, ...]) -> RuleFit:
         rows = np.flatnonzero(self.cover(conditions))
         targets, weights, before = self.targets[rows], self.weights[rows], self.predictions[rows]
         weight, after = 0.0, before
@@ -79,7 +89,8 @@ class Rows:
             weight += float(np.clip((gradient - RIDGE * weight) / (curvature + RIDGE), -_LARGEST_STEP, _LARGEST_STEP))
             after = self.loss.shifted(before, np.array([weight]), np.zeros(len(rows), np.uint8))
         gain = (self.loss.deviances(targets, weights, before) - self.loss.deviances(targets, weights, after)).sum()
-        return round(weight, 6), round(float(gain), 3)
+        gradient, support = self.loss.derivatives(targets, weights, before)[0].sum(), self.support[rows].sum()
+        return RuleFit(conditions, round(weight, 6), round(float(gain), 3), float(gradient), float(support))
 
 
 def sharpened(box: Box, rows: Rows, axes: list[Axis], max_conditions: int, price: float) -> list[tuple[Condition, ...]]:
@@ -88,7 +99,7 @@ def sharpened(box: Box, rows: Rows, axes: list[Axis], max_conditions: int, price
     found = [_with_exact_cuts(box.conditions, rows, movable, box.total)]
     while len(found[-1]) < max_conditions and (longer := _with_one_more(found[-1], rows, axes)):
         longer = _with_exact_cuts(longer, rows, movable, box.total)
-        if rows.weight_and_gain(longer)[1] < rows.weight_and_gain(found[-1])[1] + price:
+        if rows.fit(longer).gain < rows.fit(found[-1]).gain + price:
             break
         found.append(longer)
     return found
