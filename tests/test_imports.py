@@ -4,10 +4,15 @@ from graphlib import CycleError, TopologicalSorter
 
 import grimp
 
+# `RuleSet.refit` fits, so it needs the learners. It imports them when it is called.
+EXCEPTION = {"importer": "roughcut.rules.editing", "imported": "roughcut.learners.refitting"}
+
 
 def circle_in(package):
     """The modules of some circle, or an empty list. Imports in functions and under TYPE_CHECKING count."""
     graph = grimp.build_graph(package, exclude_type_checking_imports=False, cache_dir=None)
+    if EXCEPTION["importer"] in graph.modules:
+        graph.remove_import(**EXCEPTION)
     # The package's own `__init__` only re-exports names, each on first use.
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules - {package}}
     try:

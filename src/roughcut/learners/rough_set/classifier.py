@@ -192,7 +192,7 @@ class RoughSetClassifier(RuleClassifier):
         rules = []
         for conditions, counts, fitted in found:
             answer = shrunk(fitted, cases.prior, shrinkage)
-            shares = tuple(answer.tolist()) if self.smoothing == 0 else _printable(answer, cases.prior)
+            shares = tuple(answer.tolist()) if self.smoothing == 0 else printable_shares(answer, cases.prior)
             rules.append(Rule(Premise(conditions), shares, cases.target.summary(counts, int(answer.argmax()))))
         return self._rule_set(cases, First(tuple(rules), tuple(cases.prior.tolist())))
 
@@ -218,7 +218,7 @@ def _granule_rules(grid: Grid, probabilities: Array, order: Array) -> _Found:
         yield tuple(condition(*pair) for pair in parts), grid.counts[granule], probabilities[granule]
 
 
-def _printable(probabilities: Array, prior: Array) -> tuple[float, ...]:
+def printable_shares(probabilities: Array, prior: Array) -> tuple[float, ...]:
     """Short decimals that add up to 1, so that the printed probability is the one predicted. None is 0."""
     decimals = min(6, 2 - math.floor(math.log10(prior[prior > 0].min() * 0.999)))
     units = np.maximum(np.rint(probabilities * 10**decimals), 1)

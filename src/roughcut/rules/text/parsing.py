@@ -31,13 +31,14 @@ class Statement:
     slope: Slope | None = None
 
 
-def parse_rule(text: str, schema: Schema, target: Target) -> Statement:
+def parse_rule(text: str, schema: Schema, target: Target, *, any_category: bool = False) -> Statement:
+    """With `any_category`, a rule may name categories that the schema does not list."""
     columns = {own.name: _TRUTHS if own.kind == "boolean" else own.labels for own in schema}
     sentence = read_sentence(text, columns, target)
     for test in sentence.tests:
         if test.name not in columns:
             raise unknown_name("column", test.name, columns)
-    conditions = [_condition(test, schema[test.name]) for test in sentence.tests]
+    conditions = [_condition(test, schema[test.name], any_category) for test in sentence.tests]
     if sentence.at_least is None:
         conditions = _one_for_each_column(conditions)
     about = None if sentence.outcome is None else target.classes.position(sentence.outcome)
@@ -48,7 +49,7 @@ def parse_rule(text: str, schema: Schema, target: Target) -> Statement:
     return Statement(Premise(tuple(conditions), sentence.at_least), about, against, sentence.up, slope)
 
 
-def _condition(test: Test, own: ColumnSchema) -> Condition:
+def _condition(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
     attribute = own.attribute
     if attribute.kind == "ignored":
         raise RoughcutError(f"Column {own.name!r} is left out, so no rule can test it.")
@@ -57,7 +58,7 @@ def _condition(test: Test, own: ColumnSchema) -> Condition:
     if test.operator == IS_NOT_MISSING:
         condition = Condition(attribute) if attribute.on_scale else Condition(attribute, values=(), negated=True)
     elif not attribute.on_scale:
-        condition = _set(test, own)
+        condition = _set(test, own, any_category)
     elif test.lower is None:
         condition = _comparison(own, test.operator, test.values)
     else:
@@ -66,11 +67,13 @@ def _condition(test: Test, own: ColumnSchema) -> Condition:
     return replace(condition, missing=test.or_missing)
 
 
-def _set(test: Test, own: ColumnSchema) -> Condition:
+def _set(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
     if test.operator[0] in "<>":
         raise RoughcutError(f"Column {own.name!r} has no order, so it cannot be compared with {test.operator}.")
     known = _TRUTHS if own.kind == "boolean" else own.labels
     texts = [text.capitalize() for text in test.values] if own.kind == "boolean" else test.values
+    if any_category and own.kind == "category":
+        known = {text: text for text in texts if text not in known} | known
     for text in texts:
         if text not in known:
             raise unknown_name(f"category of {own.name!r} called", text, known.values())

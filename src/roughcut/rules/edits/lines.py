@@ -1,0 +1,121 @@
+"""Finding the rules in a text: a printed model with all that surrounds its table, or just a rule on each line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from roughcut._core.errors import RoughcutError, note
+from roughcut.rules.grammar import OTHERWISE, name_text
+from roughcut.rules.model.model import Model
+from roughcut.rules.text.listing import model_text
+
+FIXED = "fixed"
+
+_FIGURE = rf"[-+\u2212.\d]\S*|(?i:{FIXED})"
+_RULE = re.compile(rf"((?:(?:{_FIGURE}) )*)((?:IF|if|If(?! no rule| there is no)|{OTHERWISE}) .*)")
+_HEADER = re.compile(r"# .* support .* rule")
+_FOOTER = re.compile(rf"(?:(?:{_FIGURE}) )*all training rows")
+_HIDDEN = re.compile(r"\.\.\. and \S+ more rules?, not shown\.")
+_CONTINUES = re.compile(r"(?i:and|then) |\(certain")
+_UNFINISHED = re.compile(r"(?:[,;:]| (?i:and|then))$")
+# The paragraphs that the commands print around a model.
+_ABOUT_THE_MODEL = ("Fitted on: ", "Its score when fitted: ", "Under folds: ", "What matters most: ")
+_ANY_WIDTH = 1 << 30
+
+
+@dataclass(frozen=True)
+class RuleLine:
+    """A rule's `text`, the `figures` before it, and the `number` of the line on which it starts."""
+
+    number: int
+    text: str
+    figures: tuple[str, ...] = ()
+    fixed: bool = False
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    text: str
+
+
+def rule_lines(text: str, model: Model) -> list[RuleLine]:
+    """The model's own sentences and `#` comments are passed over. Any other line is a rule, or is named in a note."""
+    lines = [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
+    has_table = any(_HEADER.fullmatch(line.text) for line in lines)
+    printed = {_letters(own) for own in model_text(model, False, 0, _ANY_WIDTH).split("\n\n")}
+    found, passed_over, in_table = list[RuleLine](), list[int](), False
+    for paragraph in _paragraphs(lines):
+        if _letters("".join(line.text for line in paragraph)) in printed and not _HIDDEN.match(paragraph[0].text):
+            continue
+        for line in _joined(paragraph):
+            if _HIDDEN.fullmatch(line.text):
+                raise RoughcutError(
+                    f"Line {line.number}: this text hides some of the rules. Save them all with roughcut show "
+                    "(in Python, to_text()), or delete this line to drop them."
+                )
+            if _HEADER.fullmatch(line.text) or _FOOTER.fullmatch(line.text):
+                in_table = line.text.startswith("#")
+            elif line.text.startswith("#"):
+                continue
+            elif _looks_like_a_rule(line.text, model):
+                found.append(_rule_line(line))
+            elif paragraph[0].text.startswith(_ABOUT_THE_MODEL):
+                continue
+            elif in_table or not has_table:
+                found.append(_rule_line(line))
+            else:
+                passed_over.append(line.number)
+    if passed_over:
+        note(f"Only the rules are read. Nothing was taken from the other text on {_spans(passed_over)}.")
+    return found
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"[ \t]+", " ", text).strip(" \ufeff")
+
+
+def _letters(text: str) -> str:
+    """The same however the text was wrapped."""
+    return "".join(text.split())
+
+
+def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
+    return (list(run) for has_text, run in groupby(lines, lambda line: bool(line.text)) if has_text)
+
+
+def _joined(paragraph: list[_Line]) -> list[_Line]:
+    """With each wrapped rule on one line."""
+    joined: list[_Line] = []
+    for line in paragraph:
+        follows_a_rule = joined and _RULE.fullmatch(joined[-1].text) and not _RULE.fullmatch(line.text)
+        if follows_a_rule and (_CONTINUES.match(line.text) or _UNFINISHED.search(joined[-1].text)):
+            joined[-1] = replace(joined[-1], text=f"{joined[-1].text} {line.text}")
+        else:
+            joined.append(line)
+    return joined
+
+
+def _looks_like_a_rule(text: str, model: Model) -> bool:
+    if _RULE.fullmatch(text):
+        return True
+    names = (name for own in model.schema for name in (own.name, name_text(own.name)) if text.startswith(name))
+    return any(re.match(r" ?[<>=!]| (is|in|not) ", text.removeprefix(name)) for name in names)
+
+
+def _rule_line(line: _Line) -> RuleLine:
+    parts = _RULE.fullmatch(line.text)
+    if parts is None:
+        return RuleLine(line.number, line.text)
+    text = re.sub(r"^[Ii]f ", "IF ", parts[2])
+    if " THEN " not in text and text != parts[2]:
+        text = text.replace(" then ", " THEN ", 1)
+    words = parts[1].replace("\u2212", "-").lower().split()
+    return RuleLine(line.number, text, tuple(word for word in words if word != FIXED), FIXED in words)
+
+
+def _spans(numbers: list[int]) -> str:
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    texts = [str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs]
+    return f"line{'s' * (len(numbers) > 1)} {', '.join(texts)}"
