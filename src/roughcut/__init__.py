@@ -53,6 +53,8 @@ if TYPE_CHECKING:
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
     from roughcut.workflows.monitoring import monitor as monitor
+    from roughcut.workflows.refit_result import RefitResult as RefitResult
+    from roughcut.workflows.refitting import refit as refit
 
 _MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {
@@ -83,6 +85,8 @@ _HOMES = {
     "ScorecardClassifier": "learners.scorecard",
     "monitor": "workflows.monitoring",
     "Drift": "monitoring",
+    "refit": "workflows.refitting",
+    "RefitResult": "workflows.refit_result",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",

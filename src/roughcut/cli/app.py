@@ -10,7 +10,7 @@ import typer
 
 from roughcut._core.errors import RoughcutError, RoughcutWarning
 from roughcut._core.version import __version__
-from roughcut.cli import apply, evaluate, explore, fit, monitor
+from roughcut.cli import apply, evaluate, explore, fit, monitor, refit
 from roughcut.cli.help import Command, Program
 from roughcut.cli.options import with_option_groups
 from roughcut.cli.output import tell
@@ -26,6 +26,7 @@ app = typer.Typer(
 for command in (
     fit.demo,
     fit.fit,
+    refit.refit,
     evaluate.evaluate,
     apply.predict,
     apply.show,

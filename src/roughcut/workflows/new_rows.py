@@ -13,6 +13,7 @@ from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
 from roughcut.table import label_text
 from roughcut.table.measured import Counts, Survival
+from roughcut.table.schema import Schema
 from roughcut.table.target import Classes, Target
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
 from roughcut.workflows.outputs import FilePath
@@ -20,17 +21,27 @@ from roughcut.workflows.roles import Roles
 
 
 def read_testing(
-    data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, model: RuleSet, *, if_present: bool = False
+    data: FilePath | pd.DataFrame,
+    options: ReadOptions,
+    roles: Roles,
+    model: RuleSet,
+    *,
+    if_present: bool = False,
+    schema: Schema | None = None,
 ) -> Labelled:
-    """The rows that have an outcome. With `if_present`, the table may lack the weight, the groups and `by`."""
+    """The rows that have an outcome. With `if_present`, the table may lack the weight, the groups and `by`.
+
+    A file is read by the `schema`, which by default is the model's.
+    """
+    schema = schema or model.schema
     roles = _with_the_targets_columns(roles, model.target)
     if isinstance(data, pd.DataFrame):
         roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
         return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
-    marks = dict.fromkeys(mark for own in model.schema for mark in own.form.marks)
+    marks = dict.fromkeys(mark for own in schema for mark in own.form.marks)
     with open_table(data, replace(options, na=[*options.na, *marks])) as file:
         roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
-        X = _with_other_columns(file.frame_by(model.schema), file, model)
+        X = _with_other_columns(file.frame_by(schema), file, schema)
         file.expect(
             {str(roles.target): _declared_classes(model) if isinstance(model.target, Classes) else Declared("number")}
         )
@@ -73,9 +84,9 @@ def _declared_classes(model: RuleSet) -> Declared:
     return Declared(kind, tuple(map(label_text, model.classes)))
 
 
-def _with_other_columns(X: pd.DataFrame, file: TableFile, model: RuleSet) -> pd.DataFrame:
+def _with_other_columns(X: pd.DataFrame, file: TableFile, schema: Schema) -> pd.DataFrame:
     """Columns that no rule uses can show that rows are copies or units, but must not stop them from being scored."""
-    others = [own.name for own in model.schema if not own.used and own.name in file.raw.names]
+    others = [own.name for own in schema if not own.used and own.name in file.raw.names]
     with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         return X.assign(**file.frame(others)) if others else X
     return X

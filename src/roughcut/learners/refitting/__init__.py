@@ -10,6 +10,7 @@ learner's *restraint*, is carried over to the plain fit of the edited ones.
     problems   what each kind of sum is fitted to, in the weighted learner's losses
     weights    Newton's method, with fixed weights and signs
     sums       a sum of rules, from start to finish
+    points     from log-odds back to a card or a credit scale
     counted    ordered lists and votes, which are counted and not fitted
 """
 

@@ -52,7 +52,9 @@ def read_rows(model: Model, draft: Draft, given: Given) -> Rows:
         original_table = _table(draft.original.schema, given.X, cases)
     except RoughcutError:
         original_table = None
-        note("The table lacks a column of the rules that were dropped, so the weights are fitted from these rows alone.")
+        note(
+            "The table lacks a column of the rules that were dropped, so the weights are fitted from these rows alone."
+        )
     return Rows(cases, schema, draft.original, original_table)
 
 
@@ -73,7 +75,9 @@ def _cases(model: Model, table: Table, given: Given) -> Cases:
         need = "over an exposure. Give that of these rows" if target.exposed else "over no exposure. Leave it out"
         raise RoughcutError(f"This model's counts are {need} (exposure=).")
     y, is_measured = with_exposure(given.y, exposure), isinstance(target, Measured)
-    cases = Cases.of(table, y, given.sample_weight, check_target=is_measured, weight_kind=given.weight_kind, kind=target)
+    cases = Cases.of(
+        table, y, given.sample_weight, check_target=is_measured, weight_kind=given.weight_kind, kind=target
+    )
     if isinstance(target, Measured) and isinstance(cases.target, Measured):
         return replace(cases, target=replace(target, edges=cases.target.edges))
     return _with_class_weights(_in_classes(cases, target.classes), model)

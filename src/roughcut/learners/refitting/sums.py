@@ -8,6 +8,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import note
 from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD
+from roughcut.learners.refitting.points import as_card
 from roughcut.learners.refitting.problems import Hazards, Problem, Ranks
 from roughcut.learners.refitting.restraint import share_kept
 from roughcut.learners.refitting.rows import Rows
@@ -24,9 +25,12 @@ from roughcut.learners.weighted.measured_objectives import (
 from roughcut.learners.weighted.objectives import ClassObjective, Finish, Objective, OrderObjective
 from roughcut.rules import Sum
 from roughcut.rules.edits.draft import Entry, identity
-from roughcut.rules.model.links import Cumulative, Hazard, Identity, Link, Logit
+from roughcut.rules.model.links import Cumulative, Hazard, Identity, Link, Logit, Points
+from roughcut.rules.model.model import Model
+from roughcut.rules.model.points import in_points, is_card
 from roughcut.table import Cases
 from roughcut.table.measured import Counts, Quantity
+from roughcut.table.target import Classes
 from roughcut.table.wild_values import tamed
 
 # More rows than this hardly change a few weights, so those are fitted on a sample. The counts use every row.
@@ -47,17 +51,36 @@ def refitted_sum(combiner: Sum, entries: tuple[Entry, ...], rows: Rows, keep_wil
         totals = design.totals(coefficients)
         restraint = _restraint(rows, sample, problem, unit)
         coefficients = design.with_bases(problem, design.nearest(totals + restraint, problem.derivatives(totals)[1]))
-    terms = _terms(entries, design, coefficients, objective)
-    is_bag = _is_bag(rows)
+    terms, is_fine = _terms(entries, design, coefficients, objective), _needs_more_decimals(rows.original, link)
+    finish = Finish(cases, lambda: sample, Support(0, objective.least_support(cases)), is_fine, ONE_THREAD)
     if isinstance(problem, Ranks) and isinstance(link, Cumulative):
-        thresholds = problem.thresholds(design.totals(coefficients)[0]) - coefficients[0, 0]
-        link = replace(link, thresholds=tuple((thresholds.round(DECIMALS) + 0.0).tolist()))
-        rounding = Rounding(BAG_DECIMALS if is_bag else DECIMALS)
-        found = sum_of([term for term in terms if term.conditions], link, cases, Support(0, 0), rounding, ONE_THREAD)
+        thresholds = problem.thresholds(design.totals(coefficients)[0] - coefficients[0, 0])
+        found = _ordinal_sum(terms, link, thresholds, finish)
     else:
-        support = Support(0, objective.least_support(cases))
-        found = objective.finished(terms, Finish(cases, lambda: sample, support, is_bag, ONE_THREAD))
-    return _as_entered(found, entries)
+        found = objective.finished(terms, finish)
+    found = _in_order(found, entries)
+    if isinstance(link, Points) and is_card(rows.original):
+        found = as_card(found, entries, link, sample)
+    elif isinstance(link, Points):
+        found = in_points(found, link, float(cases.weights.sum()))
+    _note_spent(found, entries)
+    # Rounding must not touch a fixed weight.
+    pairs = zip(found.rules, entries, strict=True)
+    return replace(
+        found, rules=tuple(replace(rule, scores=own.rule.scores) if own.fixed else rule for rule, own in pairs)
+    )
+
+
+def _ordinal_sum(terms: list[Term], link: Cumulative, thresholds: Array, finish: Finish) -> Sum:
+    """The objective's own finish would stretch the weights, the fixed ones too."""
+    # Thresholds stay one last digit apart, so that every class keeps a chance.
+    gaps = np.arange(len(thresholds)) / 10**DECIMALS
+    apart = (np.maximum.accumulate(thresholds.round(DECIMALS) - gaps) + gaps).round(DECIMALS) + 0.0
+    link, rounding = (
+        replace(link, thresholds=tuple(apart.tolist())),
+        Rounding(BAG_DECIMALS if finish.is_bag else DECIMALS),
+    )
+    return sum_of([term for term in terms if term.conditions], link, finish.cases, finish.support, rounding, ONE_THREAD)
 
 
 def _tamed(cases: Cases) -> Cases:
@@ -98,6 +121,8 @@ def _problem(objective: Objective, link: Link, cases: Cases) -> Problem:
 
 def _unit(objective: Objective, link: Link, cases: Cases) -> float:
     """The printed weight that a coefficient of 1 stands for. The objective of a number scales its target."""
+    if isinstance(link, Points):
+        return link.factor
     if not isinstance(link, Identity):
         return 1.0
     return float(np.ptp(cases.y["amount"]) / (np.ptp(objective.response(cases, 0).targets) or 1.0)) or 1.0
@@ -114,12 +139,12 @@ def _restraint(rows: Rows, sample: Cases, problem: Problem, unit: float) -> Arra
     return np.asarray(share_kept(rows.original, rows.cases, gain) * (own - plain))
 
 
-def _is_bag(rows: Rows) -> bool:
-    """A bag's log-odds have one more decimal."""
-    if isinstance(rows.original.target, Quantity | Counts) or not isinstance(rows.original.combiner, Sum):
+def _needs_more_decimals(original: Model, link: Link) -> bool:
+    """A bag's log-odds have one more decimal, and those that become points should not be rounded twice."""
+    if not isinstance(original.target, Classes):
         return False
-    scores = [score for rule in rows.original.rules if not rule.slope for score in rule.scores]
-    return not isinstance(rows.original.combiner.link, Hazard) and any(own != round(own, DECIMALS) for own in scores)
+    scores = [score for rule in original.rules if not rule.slope for score in rule.scores]
+    return isinstance(link, Points) or any(own != round(own, DECIMALS) for own in scores)
 
 
 def _terms(entries: tuple[Entry, ...], design: Design, coefficients: Array, objective: Objective) -> list[Term]:
@@ -131,22 +156,23 @@ def _terms(entries: tuple[Entry, ...], design: Design, coefficients: Array, obje
             if slope:
                 slope = replace(slope, spread=round(float(amounts.std(dtype=np.float64) * slope.steps), 4))
             if entry.signs[output] is not None:
-                terms.append(Term(label, entry.rule.conditions, coefficient / (slope.steps if slope else 1), True, slope))
+                terms.append(
+                    Term(label, entry.rule.conditions, coefficient / (slope.steps if slope else 1), True, slope)
+                )
         terms.append(Term(label, (), base))
     return terms
 
 
-def _as_entered(found: Sum, entries: tuple[Entry, ...]) -> Sum:
-    """In the order of the entries, and with each fixed weight to its last digit."""
-    by_identity, rules = {identity(rule.premise, rule.slope): rule for rule in found.rules}, []
-    for entry in entries:
-        rule = by_identity[identity(entry.rule.premise, entry.rule.slope)]
-        rules.append(replace(rule, scores=entry.rule.scores) if entry.fixed else rule)
-    spent = [entry for entry, rule in zip(entries, rules, strict=True) if not (entry.fixed or any(rule.scores))]
+def _in_order(found: Sum, entries: tuple[Entry, ...]) -> Sum:
+    by_identity = {identity(rule.premise, rule.slope): rule for rule in found.rules}
+    return replace(found, rules=tuple(by_identity[identity(own.rule.premise, own.rule.slope)] for own in entries))
+
+
+def _note_spent(found: Sum, entries: tuple[Entry, ...]) -> None:
+    spent = [entry for entry, rule in zip(entries, found.rules, strict=True) if not (entry.fixed or any(rule.scores))]
     if spent:
         named = spent[0].name if len(spent) == 1 else ", ".join(entry.place for entry in spent)
         note(
-            f"{named}: beside the other rules, these rows show no effect in the stated direction, so the weight is "
-            "nil. Drop the rule, or turn its THEN part round."
+            f"{named}: beside the other rules, these rows show no effect in the stated direction, so it counts for "
+            "nothing. Drop it, or leave out its weight and its THEN part to let the rows choose the direction."
         )
-    return replace(found, rules=tuple(rules))

@@ -70,11 +70,11 @@ def note_what_awaits_a_refit(draft: Draft) -> None:
         note(f"There is no weight yet for {', '.join(bare)}. Call refit to fit one.")
 
 
-def tests_gaps(condition: Condition) -> bool:
+def _tests_gaps(condition: Condition) -> bool:
     return condition.missing or not (condition.values or (condition.low, condition.high) != (None, None))
 
 
-def named_categories(conditions: Iterable[Condition], name: str) -> tuple[Label, ...]:
+def _named_categories(conditions: Iterable[Condition], name: str) -> tuple[Label, ...]:
     labels = (label for own in conditions if own.name == name for label in own.values or ())
     return tuple({label_text(label): label for label in labels}.values())
 
@@ -125,7 +125,7 @@ def _with_rules(combiner: Combiner, rules: tuple[Rule, ...]) -> Combiner:
 
 def _reading(schema: Schema, conditions: list[Condition]) -> Schema:
     """The schema under which these conditions mean what they say."""
-    columns, with_gaps = [], {condition.name for condition in conditions if tests_gaps(condition)}
+    columns, with_gaps = [], {condition.name for condition in conditions if _tests_gaps(condition)}
     for own in schema:
         if own.fills_gaps and own.name in with_gaps:
             note(
@@ -134,7 +134,7 @@ def _reading(schema: Schema, conditions: list[Condition]) -> Schema:
             )
             own = replace(own, fills_gaps=False)
         if own.kind == "category" and not own.learned:
-            named = (label for label in named_categories(conditions, own.name) if label_text(label) not in own.labels)
+            named = (label for label in _named_categories(conditions, own.name) if label_text(label) not in own.labels)
             own = replace(own, categories=(*own.categories, *named))
         columns.append(own)
     return replace(schema, columns=tuple(columns))

@@ -67,7 +67,9 @@ class EntryReader:
             )
         figure = float(text.removesuffix("%"))
         if is_signed and figure and text.isdigit():
-            raise RoughcutError(f"{text} may be the number of the rule or its {heading}. Write +{text}, or leave it out.")
+            raise RoughcutError(
+                f"{text} may be the number of the rule or its {heading}. Write +{text}, or leave it out."
+            )
         if self._in_percent and not text.endswith("%"):
             raise RoughcutError(f"This model's rules change the prediction by a percentage. Write {text}%.")
         return figure
@@ -99,7 +101,9 @@ class EntryReader:
         candidates = self._known.get(identity(statement.premise, statement.slope), [])
         for at, (entry, printed) in enumerate(candidates):
             scores = entry.rule.scores
-            is_same = all(own < len(scores) and math.isclose(scores[own], by_class[own], abs_tol=1e-6) for own in by_class)
+            is_same = all(
+                own < len(scores) and math.isclose(scores[own], by_class[own], abs_tol=1e-6) for own in by_class
+            )
             if figure in (None, printed) and is_same and self._agrees(statement, entry.rule):
                 # A vote may have the same rule in several camps, which then come in turn.
                 candidates.append(candidates.pop(at))

@@ -1,14 +1,15 @@
 """Finding the rules in a text: a printed model with all that surrounds its table, or just a rule on each line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.rules.grammar import OTHERWISE, name_text
 from roughcut.rules.model.model import Model
-from roughcut.rules.text.listing import model_text
+from roughcut.rules.text.card import card_lines
+from roughcut.rules.text.listing import AS_RULES, how_to_apply, how_to_decide, how_to_read
 
 FIXED = "fixed"
 
@@ -21,6 +22,8 @@ _CONTINUES = re.compile(r"(?i:and|then) |\(certain")
 _UNFINISHED = re.compile(r"(?:[,;:]| (?i:and|then))$")
 # The paragraphs that the commands print around a model.
 _ABOUT_THE_MODEL = ("Fitted on: ", "Its score when fitted: ", "Under folds: ", "What matters most: ")
+_BANDS, _RISKS = "attribute band points", re.compile(r"total .*\nrisk of ")
+_BANDS_FOLLOW = "A card's bands follow from its rules, and are not read. Edit the table of rules below them."
 _ANY_WIDTH = 1 << 30
 
 
@@ -44,11 +47,8 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
     """The model's own sentences and `#` comments are passed over. Any other line is a rule, or is named in a note."""
     lines = [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
     has_table = any(_HEADER.fullmatch(line.text) for line in lines)
-    printed = {_letters(own) for own in model_text(model, False, 0, _ANY_WIDTH).split("\n\n")}
     found, passed_over, in_table = list[RuleLine](), list[int](), False
-    for paragraph in _paragraphs(lines):
-        if _letters("".join(line.text for line in paragraph)) in printed and not _HIDDEN.match(paragraph[0].text):
-            continue
+    for paragraph in _without_the_models_own(_paragraphs(lines), model, has_table):
         for line in _joined(paragraph):
             if _HIDDEN.fullmatch(line.text):
                 raise RoughcutError(
@@ -57,7 +57,7 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
                 )
             if _HEADER.fullmatch(line.text) or _FOOTER.fullmatch(line.text):
                 in_table = line.text.startswith("#")
-            elif line.text.startswith("#"):
+            elif line.text.startswith("#") or line.text == AS_RULES:
                 continue
             elif _looks_like_a_rule(line.text, model):
                 found.append(_rule_line(line))
@@ -76,9 +76,24 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[ \t]+", " ", text).strip(" \ufeff")
 
 
+def _without_the_models_own(paragraphs: Iterable[list[_Line]], model: Model, has_table: bool) -> Iterator[list[_Line]]:
+    """Without the sentences and the card that are printed around its rules."""
+    sentences = [how_to_apply(model), how_to_decide(model), how_to_read(model)]
+    card = "\n".join(card_lines(model, _ANY_WIDTH)).split("\n\n")
+    printed = set(map(_letters, [*sentences, *card]))
+    for paragraph in paragraphs:
+        opening, is_printed = paragraph[0].text, _letters("".join(line.text for line in paragraph)) in printed
+        if opening == _BANDS and not has_table:
+            raise RoughcutError(f"Line {paragraph[0].number}: {_BANDS_FOLLOW}")
+        if opening == _BANDS and not is_printed:
+            note(f"The bands on {_spans([line.number for line in paragraph])} are not the model's. {_BANDS_FOLLOW}")
+        elif not (is_printed or (len(paragraph) == 2 and _RISKS.match(f"{opening}\n{paragraph[1].text}"))):
+            yield paragraph
+
+
 def _letters(text: str) -> str:
-    """The same however the text was wrapped."""
-    return "".join(text.split())
+    """The same however the text was wrapped, also inside a column of a table."""
+    return "".join(sorted("".join(text.split())))
 
 
 def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
