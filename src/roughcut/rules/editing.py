@@ -12,8 +12,7 @@ from roughcut.rules.reading import Reading
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Editing(Reading):
-    # What `with_rules` hands on to `refit`. No model file holds it.
-    _draft: Draft | None = field(default=None, compare=False)
+    draft: Draft | None = field(default=None, compare=False)
 
     def with_rules(self, rules: str | Rule | Iterable[Rule | str], *, fixed: Collection[int] = ()) -> Self:
         """Put other rules in place of this model's. Nothing is fitted, so follow it with `refit`.
@@ -35,7 +34,7 @@ class Editing(Reading):
             A new model. If any rule cannot be read, the error names its line and the cause.
         """
         edited = self._edited(rules, fixed)
-        note_what_awaits_a_refit(Draft.of(edited, edited._draft))
+        note_what_awaits_a_refit(Draft.of(edited, edited.draft))
         return edited
 
     def refit(
@@ -78,9 +77,9 @@ class Editing(Reading):
         from roughcut.learners.refitting import Given, refitted
 
         given = Given(X, y, sample_weight, exposure, weight_kind, keep_wild)
-        return replace(refitted(self, Draft.of(self, self._draft), given), _draft=None)
+        return replace(refitted(self, Draft.of(self, self.draft), given), draft=None)
 
     def _edited(self, rules: Any, fixed: Collection[int] = ()) -> Self:
-        draft = Draft.of(self, self._draft)
+        draft = Draft.of(self, self.draft)
         entries = read_entries(self, draft.entries, rules, fixed)
-        return replace(holding(self, entries), _draft=replace(draft, entries=entries))
+        return replace(holding(self, entries), draft=replace(draft, entries=entries))

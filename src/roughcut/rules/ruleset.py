@@ -54,6 +54,8 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
         For a number, the held-out errors that `predict_interval` uses.
     score_profile : Profile, optional
         How its scores were spread over the training rows, which `monitor` compares new rows with.
+    draft : Draft, optional
+        What `with_rules` hands on to `refit`, such as which weights are fixed. No model file holds it.
 
     Examples
     --------

@@ -135,7 +135,7 @@ def _for_both(first: RuleSet, second: RuleSet) -> Schema:
 
 
 def _scores(original: RuleSet, refitted: RuleSet, rows: Labelled, doubt: str) -> Scores:
-    about_rows = {"exposure": rows.exposure, "groups": rows.groups, "sample_weight": rows.sample_weight}
+    about_rows: dict[str, Any] = {"exposure": rows.exposure, "groups": rows.groups, "sample_weight": rows.sample_weight}
     with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         before = evaluate(original, rows.X, rows.outcomes, **about_rows)
     return Scores(before, evaluate(refitted, rows.X, rows.outcomes, **about_rows), rows.source, len(rows.y), doubt)

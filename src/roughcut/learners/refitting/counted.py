@@ -25,8 +25,8 @@ _VOTE_DECIMALS = 4
 def check_countable(model: Model) -> None:
     if isinstance(model.combiner, Vote) and not model.schema.missing_kinds:
         raise RoughcutError(
-            f"The votes of the method {model.method} come from its search, so they cannot be fitted again. Edit them by "
-            "hand with with_rules, or fit a new model."
+            f"The votes of the method {model.method} come from its search, so they cannot be fitted again. Edit them "
+            "by hand with with_rules, or fit a new model."
         )
 
 

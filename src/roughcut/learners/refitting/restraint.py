@@ -15,7 +15,7 @@ def has_training_tally(model: Model, cases: Cases) -> bool:
 
 
 def share_kept(original: Model, cases: Cases, gain: float) -> float:
-    """All of it, unless a plain fit gains more deviance on the original weights than luck explains (James and Stein)."""
+    """All of it, unless a plain fit gains more on the original weights than luck explains (James and Stein)."""
     weights = [rule for rule in original.rules for score in rule.scores if score]
     luck = float(len(weights))
     if has_training_tally(original, cases):

@@ -89,8 +89,8 @@ def _tamed(cases: Cases) -> Cases:
     y = tamed(cases.y, cases.target, cases.frequencies)
     if n_wild := int((y != cases.y).sum()):
         note(
-            f"In {counted(n_wild, 'row')} the outcome lies far beyond all others, so the weights are fitted to a nearer "
-            "value, as in fit. Keep it with --keep-wild (in Python, keep_wild=True)."
+            f"In {counted(n_wild, 'row')} the outcome lies far beyond all others, so the weights are fitted to a "
+            "nearer value, as in fit. Keep it with --keep-wild (in Python, keep_wild=True)."
         )
     return replace(cases, y=y)
 

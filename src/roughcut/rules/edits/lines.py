@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.rules.grammar import OTHERWISE, name_text
@@ -20,8 +20,11 @@ _FOOTER = re.compile(rf"(?:(?:{_FIGURE}) )*all training rows")
 _HIDDEN = re.compile(r"\.\.\. and \S+ more rules?, not shown\.")
 _CONTINUES = re.compile(r"(?i:and|then) |\(certain")
 _UNFINISHED = re.compile(r"(?:[,;:]| (?i:and|then))$")
-# The paragraphs that the commands print around a model.
-_ABOUT_THE_MODEL = ("Fitted on: ", "Its score when fitted: ", "Under folds: ", "What matters most: ")
+# The lines that the commands print around a model.
+_ABOUT_THE_MODEL = re.compile(
+    r"(Fitted on|Its score when fitted|Measured by|Under folds|What matters most): |Target .*: "
+    r"|Threshold chosen for |It flags |The delivered model, "
+)
 _BANDS, _RISKS = "attribute band points", re.compile(r"total .*\nrisk of ")
 _BANDS_FOLLOW = "A card's bands follow from its rules, and are not read. Edit the table of rules below them."
 _ANY_WIDTH = 1 << 30
@@ -48,7 +51,7 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
     lines = [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
     has_table = any(_HEADER.fullmatch(line.text) for line in lines)
     found, passed_over, in_table = list[RuleLine](), list[int](), False
-    for paragraph in _without_the_models_own(_paragraphs(lines), model, has_table):
+    for paragraph in _without_the_models_own(_paragraphs(lines, model), model, has_table):
         for line in _joined(paragraph):
             if _HIDDEN.fullmatch(line.text):
                 raise RoughcutError(
@@ -59,9 +62,9 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
                 in_table = line.text.startswith("#")
             elif line.text.startswith("#") or line.text == AS_RULES:
                 continue
-            elif _looks_like_a_rule(line.text, model):
+            elif _RULE.fullmatch(line.text) or _looks_like_a_rule(paragraph[0].text, model):
                 found.append(_rule_line(line))
-            elif paragraph[0].text.startswith(_ABOUT_THE_MODEL):
+            elif _ABOUT_THE_MODEL.match(line.text):
                 continue
             elif in_table or not has_table:
                 found.append(_rule_line(line))
@@ -78,9 +81,8 @@ def _squeezed(text: str) -> str:
 
 def _without_the_models_own(paragraphs: Iterable[list[_Line]], model: Model, has_table: bool) -> Iterator[list[_Line]]:
     """Without the sentences and the card that are printed around its rules."""
-    sentences = [how_to_apply(model), how_to_decide(model), how_to_read(model)]
     card = "\n".join(card_lines(model, _ANY_WIDTH)).split("\n\n")
-    printed = set(map(_letters, [*sentences, *card]))
+    printed = set(map(_letters, [*_sentences(model), *card]))
     for paragraph in paragraphs:
         opening, is_printed = paragraph[0].text, _letters("".join(line.text for line in paragraph)) in printed
         if opening == _BANDS and not has_table:
@@ -91,13 +93,28 @@ def _without_the_models_own(paragraphs: Iterable[list[_Line]], model: Model, has
             yield paragraph
 
 
+def _sentences(model: Model) -> list[str]:
+    return [how_to_apply(model), how_to_decide(model), how_to_read(model)]
+
+
 def _letters(text: str) -> str:
     """The same however the text was wrapped, also inside a column of a table."""
     return "".join(sorted("".join(text.split())))
 
 
-def _paragraphs(lines: list[_Line]) -> Iterator[list[_Line]]:
-    return (list(run) for has_text, run in groupby(lines, lambda line: bool(line.text)) if has_text)
+def _paragraphs(lines: list[_Line], model: Model) -> list[list[_Line]]:
+    """Blank lines part them. So does a rule that is typed straight before or after the printed sentences."""
+    sentences = _sentences(model)
+    paragraphs: list[list[_Line]] = []
+    for before, line in pairwise([_Line(0, ""), *lines]):
+        has_ended = before.text.endswith(".") or _FOOTER.fullmatch(before.text) or _ABOUT_THE_MODEL.match(before.text)
+        starts_prose = any(own.startswith(line.text) for own in sentences) or _ABOUT_THE_MODEL.match(line.text)
+        opens = starts_prose or (has_ended and _looks_like_a_rule(line.text, model))
+        if line.text and (opens or not before.text):
+            paragraphs.append([line])
+        elif line.text:
+            paragraphs[-1].append(line)
+    return paragraphs
 
 
 def _joined(paragraph: list[_Line]) -> list[_Line]:
@@ -115,6 +132,7 @@ def _joined(paragraph: list[_Line]) -> list[_Line]:
 def _looks_like_a_rule(text: str, model: Model) -> bool:
     if _RULE.fullmatch(text):
         return True
+    text = re.sub(r"^\(?(\S+ <=? )?", "", text, count=1) if re.match(r"[-(\d]", text) else text
     names = (name for own in model.schema for name in (own.name, name_text(own.name)) if text.startswith(name))
     return any(re.match(r" ?[<>=!]| (is|in|not) ", text.removeprefix(name)) for name in names)
 

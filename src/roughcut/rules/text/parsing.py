@@ -10,6 +10,7 @@ from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, Test, read_senten
 from roughcut.rules.model.condition import Condition, fits_attribute
 from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
+from roughcut.table import Label
 from roughcut.table.column import conform_column
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import Target
@@ -70,10 +71,10 @@ def _condition(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
 def _set(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
     if test.operator[0] in "<>":
         raise RoughcutError(f"Column {own.name!r} has no order, so it cannot be compared with {test.operator}.")
-    known = _TRUTHS if own.kind == "boolean" else own.labels
+    known: dict[str, Label] = dict(_TRUTHS if own.kind == "boolean" else own.labels)
     texts = [text.capitalize() for text in test.values] if own.kind == "boolean" else test.values
     if any_category and own.kind == "category":
-        known = {text: text for text in texts if text not in known} | known
+        known |= {text: text for text in texts if text not in known}
     for text in texts:
         if text not in known:
             raise unknown_name(f"category of {own.name!r} called", text, known.values())
