@@ -98,6 +98,7 @@ def test_a_rule_is_found_wherever_it_is_added(line):
         ("two", "IF always THEN ill", "one or more conditions"),
         ("two", "IF age > 3 THEN ill is more likely, for each 1 of age above 5, up to 9", "needs the condition"),
         ("two", "... and 3 more rules, not shown.", "hides some"),
+        ("two", "IF age > 3 THEN ill\n  THEN ill is less likely", "whose start is gone"),
         ("many", "+1 IF age > 3", "name the class"),
         ("ordered", "IF age > 3 THEN ill", "a higher class"),
         ("poisson", "0 IF age > 3", "above 0"),
@@ -107,6 +108,15 @@ def test_a_rule_is_found_wherever_it_is_added(line):
 def test_a_line_that_cannot_be_read_is_named(name, line, cause):
     with pytest.raises(rc.RoughcutError, match=f"^Line {3 + line.count(chr(10))}: .*{cause}"):
         fitted(name)[0].with_rules(f"# My rules\nIF dose > 1\n{line}")
+
+
+def test_names_and_values_that_look_like_the_text_around_them():
+    X, y = patients(300)
+    X = X.rename(columns={"age": "# of years", "dose": "Target x: y", "region": "and then"})
+    X["and then"] = X["and then"].map({"north": "a,  b; THEN c", "south": 'q"\n', "east": "IF x, IF y"})
+    rules = rc.WeightedRuleClassifier(random_state=0).fit(X, y).rules_
+    assert [rules.with_rules(rules.to_text(width=width)) for width in (30, 100)] == [rules, rules]
+    assert len(rules.with_rules("# A comment\n# of years > 3\nTarget x: y > 1")) == 2
 
 
 def test_other_text_is_not_passed_over_in_silence():

@@ -1,7 +1,7 @@
 """Finding the rules in a text: a printed model with all that surrounds its table, or just a rule on each line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
@@ -51,7 +51,7 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
     lines = [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
     has_table = any(_HEADER.fullmatch(line.text) for line in lines)
     found, passed_over, in_table = list[RuleLine](), list[int](), False
-    for paragraph in _without_the_models_own(_paragraphs(lines, model), model, has_table):
+    for paragraph in _without_the_models_own(lines, model, has_table):
         for line in _joined(paragraph):
             if _HIDDEN.fullmatch(line.text):
                 raise RoughcutError(
@@ -60,7 +60,7 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
                 )
             if _HEADER.fullmatch(line.text) or _FOOTER.fullmatch(line.text):
                 in_table = line.text.startswith("#")
-            elif line.text.startswith("#") or line.text == AS_RULES:
+            elif line.text == AS_RULES or (line.text.startswith("#") and not _looks_like_a_rule(line.text, model)):
                 continue
             elif _RULE.fullmatch(line.text) or _looks_like_a_rule(paragraph[0].text, model):
                 found.append(_rule_line(line))
@@ -79,17 +79,22 @@ def _squeezed(text: str) -> str:
     return re.sub(r"[ \t]+", " ", text).strip(" \ufeff")
 
 
-def _without_the_models_own(paragraphs: Iterable[list[_Line]], model: Model, has_table: bool) -> Iterator[list[_Line]]:
+def _without_the_models_own(lines: list[_Line], model: Model, has_table: bool) -> Iterator[list[_Line]]:
     """Without the sentences and the card that are printed around its rules."""
     card = "\n".join(card_lines(model, _ANY_WIDTH)).split("\n\n")
     printed = set(map(_letters, [*_sentences(model), *card]))
-    for paragraph in paragraphs:
-        opening, is_printed = paragraph[0].text, _letters("".join(line.text for line in paragraph)) in printed
+
+    def is_printed(paragraph: list[_Line]) -> bool:
+        return _letters("".join(line.text for line in paragraph)) in printed
+
+    blocks = (list(run) for has_text, run in groupby(lines, lambda line: bool(line.text)) if has_text)
+    for paragraph in (own for block in blocks for own in ([block] if is_printed(block) else _parted(block, model))):
+        opening = paragraph[0].text
         if opening == _BANDS and not has_table:
             raise RoughcutError(f"Line {paragraph[0].number}: {_BANDS_FOLLOW}")
-        if opening == _BANDS and not is_printed:
+        if opening == _BANDS and not is_printed(paragraph):
             note(f"The bands on {_spans([line.number for line in paragraph])} are not the model's. {_BANDS_FOLLOW}")
-        elif not (is_printed or (len(paragraph) == 2 and _RISKS.match(f"{opening}\n{paragraph[1].text}"))):
+        elif not (is_printed(paragraph) or (len(paragraph) == 2 and _RISKS.match(f"{opening}\n{paragraph[1].text}"))):
             yield paragraph
 
 
@@ -102,18 +107,15 @@ def _letters(text: str) -> str:
     return "".join(sorted("".join(text.split())))
 
 
-def _paragraphs(lines: list[_Line], model: Model) -> list[list[_Line]]:
-    """Blank lines part them. So does a rule that is typed straight before or after the printed sentences."""
-    sentences = _sentences(model)
-    paragraphs: list[list[_Line]] = []
-    for before, line in pairwise([_Line(0, ""), *lines]):
+def _parted(block: list[_Line], model: Model) -> list[list[_Line]]:
+    """Rules that were typed straight before or after the printed sentences, apart from those."""
+    sentences, paragraphs = _sentences(model), [block[:1]]
+    for before, line in pairwise(block):
         has_ended = before.text.endswith(".") or _FOOTER.fullmatch(before.text) or _ABOUT_THE_MODEL.match(before.text)
         starts_prose = any(own.startswith(line.text) for own in sentences) or _ABOUT_THE_MODEL.match(line.text)
-        opens = starts_prose or (has_ended and _looks_like_a_rule(line.text, model))
-        if line.text and (opens or not before.text):
-            paragraphs.append([line])
-        elif line.text:
-            paragraphs[-1].append(line)
+        if starts_prose or (has_ended and _looks_like_a_rule(line.text, model)):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
     return paragraphs
 
 
@@ -122,7 +124,11 @@ def _joined(paragraph: list[_Line]) -> list[_Line]:
     joined: list[_Line] = []
     for line in paragraph:
         follows_a_rule = joined and _RULE.fullmatch(joined[-1].text) and not _RULE.fullmatch(line.text)
-        if follows_a_rule and (_CONTINUES.match(line.text) or _UNFINISHED.search(joined[-1].text)):
+        is_unfinished = follows_a_rule and _UNFINISHED.search(joined[-1].text)
+        is_open = is_unfinished or (follows_a_rule and " THEN " not in re.sub(r'"[^"]*"', "", joined[-1].text))
+        if line.text.startswith(("AND ", "THEN ")) and not is_open:
+            raise RoughcutError(f"Line {line.number}: It is the rest of a rule whose start is gone. Delete it too.")
+        if is_unfinished or (follows_a_rule and _CONTINUES.match(line.text)):
             joined[-1] = replace(joined[-1], text=f"{joined[-1].text} {line.text}")
         else:
             joined.append(line)
