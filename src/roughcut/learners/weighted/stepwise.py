@@ -67,7 +67,9 @@ class Stepwise:
 
     def _descend(self, prices: Array, max_rules: int) -> None:
         self.fit = self._solved()
-        for _ in range(_MOVES_PER_RULE * self._max_rules + _EXTRA_RULES + max(len(self.positions) - self._max_rules, 0)):
+        for _ in range(
+            _MOVES_PER_RULE * self._max_rules + _EXTRA_RULES + max(len(self.positions) - self._max_rules, 0)
+        ):
             if (positions := self._after_the_best_move(prices, max_rules)) is None:
                 break
             self.positions = positions
