@@ -1,0 +1,77 @@
+"""How a value differs from that of a reference case, in words. The first phrase whose condition holds is the one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from roughcut._core.text import printable
+from roughcut.rules.model.condition import Condition, point_text
+from roughcut.rules.model.rule import Rule
+from roughcut.table import Attribute, Label, label_text
+from roughcut.table.schema import ColumnSchema
+
+# By whether the value lies above the cut, and whether it may lie on it.
+_OF_NUMBERS = {(True, False): "above", (True, True): "at least", (False, False): "below", (False, True): "at most"}
+_OF_DATES = {
+    (True, False): "after",
+    (True, True): "on or after",
+    (False, False): "before",
+    (False, True): "on or before",
+}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """The last of an attribute's has no `condition`, and takes whatever is left."""
+
+    condition: Condition | None
+    text: str
+
+
+def phrases_of(own: ColumnSchema, rules: Sequence[Rule], usual: Label | None, case: str) -> list[Phrase]:
+    """`usual` is the value that the reference has, as the schema holds a typical one; and `case` is what to call it."""
+    attribute = own.attribute
+    conditions = [condition for rule in rules for condition in rule.conditions if condition.name == own.name]
+    found: list[tuple[Condition | None, str]] = []
+    if not own.fills_gaps:
+        found.append((Condition(attribute, values=(), missing=True), "missing"))
+    if attribute.kind == "ordered":
+        found += [(_equal_to(attribute, at), label_text(level)) for at, level in enumerate(attribute.levels)]
+    elif attribute.on_scale:
+        slopes = any(rule.slope and rule.slope.name == own.name for rule in rules)
+        found += _on_a_scale(attribute, conditions, -math.inf if usual is None else float(usual), slopes)
+    else:
+        named = [*own.categories, *(label for condition in conditions for label in condition.values or ())]
+        labels = {label_text(label): label for label in ((False, True) if attribute.kind == "boolean" else named)}
+        found += [(Condition(attribute, values=(label,)), text) for text, label in labels.items()]
+    found.append((None, "a new or rare category" if attribute.kind == "category" else "different"))
+    usual_text = "missing"
+    if usual is not None:
+        usual_text = point_text(attribute, float(usual)) if attribute.on_scale else label_text(usual)
+    return [Phrase(condition, printable(f"{own.name} is {text} ({case}: {usual_text})")) for condition, text in found]
+
+
+def _equal_to(attribute: Attribute, point: float) -> Condition:
+    return Condition(attribute, float(point), float(point), low_closed=True)
+
+
+def _on_a_scale(
+    attribute: Attribute, conditions: list[Condition], usual: float, slopes: bool
+) -> Iterator[tuple[Condition, str]]:
+    """A value is named by the farthest cut that lies between it and the usual one."""
+    for code in attribute.special:
+        yield _equal_to(attribute, code), f"the special code {point_text(attribute, code)}"
+    ranges = [own for own in conditions if own.low is None or own.low not in attribute.special or own.low != own.high]
+    for point in sorted({own.low for own in ranges if own.low is not None and own.low == own.high}):
+        yield _equal_to(attribute, point), point_text(attribute, point)
+    # A cut is a point, and whether that itself belongs to the lower side.
+    cuts = {(own.low, not own.low_closed) for own in ranges if own.low is not None}
+    cuts |= {(own.high, own.high_closed) for own in ranges if own.high is not None}
+    cuts |= {(usual, True), (usual, False)} if slopes and math.isfinite(usual) else set()
+    words = _OF_DATES if attribute.kind == "date" else _OF_NUMBERS
+    for point, is_lower in sorted((cut for cut in cuts if cut >= (usual, True)), reverse=True):
+        above = Condition(attribute, low=point, low_closed=not is_lower)
+        yield above, f"{words[True, not is_lower]} {point_text(attribute, point)}"
+    for point, is_lower in sorted(cut for cut in cuts if cut < (usual, True)):
+        below = Condition(attribute, high=point, high_closed=is_lower)
+        yield below, f"{words[False, is_lower]} {point_text(attribute, point)}"
