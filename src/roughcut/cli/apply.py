@@ -19,6 +19,9 @@ Times = Annotated[
     list[float] | None,
     typer.Option("--at", metavar="TIME", help="For an event: add the chance of surviving this long."),
 ]
+Reasons = Annotated[
+    int | None, typer.Option(metavar="N", help="Add up to N attributes that push a row towards the adverse outcome.")
+]
 
 
 def predict(
@@ -27,6 +30,20 @@ def predict(
     data: options.Data,
     output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    reasons: Reasons = None,
+    towards: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CLASS", help="For --reasons: the adverse class, or higher or lower. By default positive."
+        ),
+    ] = None,
+    changes_to: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="Add the least changes that reach this class, or a bound such as '<=100'."),
+    ] = None,
+    fixed: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="For --changes-to: a column that must stay as it is.")
+    ] = None,
     interval: Interval = None,
     times: Times = None,
     allow_unseen: Annotated[
@@ -46,7 +63,16 @@ def predict(
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
     terminal = output is None and sys.stdout.isatty()
     extras = Extras.of(rules, interval, times or None)
-    wishes = Wishes(extras=extras, explain=explain, allow_unseen=allow_unseen, terminal=terminal)
+    wishes = Wishes(
+        extras=extras,
+        explain=explain,
+        allow_unseen=allow_unseen,
+        terminal=terminal,
+        reasons=reasons,
+        towards=towards,
+        changes_to=changes_to,
+        fixed=fixed or (),
+    )
     pieces = prediction_csv(rules, data, reading.options(), wishes)
     with closing(pieces):
         write(pieces, output)
@@ -69,6 +95,7 @@ def show(
     ] = None,
     interval: Interval = None,
     times: Times = None,
+    reasons: Reasons = None,
     words: options.Words = False,
     output: options.Output = None,
 ) -> None:
@@ -78,5 +105,5 @@ def show(
 
     check_outputs([output], [model])
     format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
-    for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None}
+    for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None, "reasons": reasons}
     write([view(RuleSet.load(model), format, words, for_sql).encode()], output)

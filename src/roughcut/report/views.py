@@ -59,5 +59,5 @@ def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str
     if words and name in exact:
         raise RoughcutError("--words applies only to the formats text, markdown and csv.")
     if for_sql and name != "sql":
-        raise RoughcutError("--table, --dialect, --interval and --at apply only to --format sql.")
+        raise RoughcutError("--table, --dialect, --interval, --at and --reasons apply only to --format sql.")
     return (readable | exact)[name]()

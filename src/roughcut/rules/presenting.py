@@ -120,6 +120,7 @@ class Presenting(Reading):
         *,
         interval: float | None = None,
         times: Any = None,
+        reasons: int | None = None,
     ) -> str:
         """Write the model as one SELECT. A cell that the query cannot read is an error, as in `predict`.
 
@@ -133,13 +134,15 @@ class Presenting(Reading):
             For a number, the level of an interval to give too.
         times : list of float, optional
             For a time to an event, those at which to give the chance of surviving. By default, three of its curve's.
+        reasons : int, optional
+            How many of each row's `reasons` to give too.
 
         Returns
         -------
         str
             A query that gives the table's columns, and then those that `roughcut predict` adds.
         """
-        return to_sql(self, table, dialect, measured_answers.Extras.of(self, interval, times))
+        return to_sql(self, table, dialect, measured_answers.Extras.of(self, interval, times), reasons)
 
     def to_python(self) -> str:
         """Write the model as Python that needs only the standard library.

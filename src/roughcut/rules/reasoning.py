@@ -63,8 +63,8 @@ class Reasoning(Reading):
             line. A row that none can turn has one line without an attribute, whose `new` says so.
         """
         goal, occurring = read_goal(self, to), Occurring(self, read_fixed(self, fixed), only=among is not None)
-        table = self.read(X)
-        occurring.add(table if among is None else self.read(among))
-        turn = turned(self, table, goal, occurring.choices())
+        columns, n_rows = read_columns(self.schema, X)
+        occurring.add(*((columns, n_rows) if among is None else read_columns(self.schema, among)))
+        turn = turned(self, self.read(X), goal, occurring.choices())
         note_unproven(turn.n_unproven)
-        return changes_frame(turn, read_columns(self.schema, X)[0])
+        return changes_frame(turn, columns)

@@ -1,6 +1,6 @@
 """The CSV of `roughcut predict`: the input's cells, then what the model says."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,11 +15,18 @@ from roughcut.formats.csv_output import csv_header, csv_lines
 from roughcut.formats.options import ReadOptions, matching_name
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
+from roughcut.rules.changes.choices import Occurring
+from roughcut.rules.changes.goals import read_goal
+from roughcut.rules.changes.turning import changes_in_words, note_unproven, read_fixed, turned
 from roughcut.rules.model.measured_answers import Extras, result_columns, result_names
 from roughcut.rules.model.model import exposure_schema, predicted_outcomes, score, with_exposure_column
+from roughcut.rules.model.points import scale_of, total_points
+from roughcut.rules.reasons.plan import plan_reasons
+from roughcut.rules.reasons.ranking import rank_reasons
 from roughcut.rules.text.explanation import explain_in_words
-from roughcut.table import Table, label_text
+from roughcut.table import Column, Table, label_text
 from roughcut.table.measured import read_exposures
+from roughcut.table.reader import completed
 from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen, watched_columns
 from roughcut.workflows.outputs import FilePath
@@ -35,6 +42,42 @@ class Wishes:
     explain: bool
     allow_unseen: bool
     terminal: bool
+    reasons: int | None = None
+    towards: str | None = None
+    changes_to: str | None = None
+    fixed: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.towards is not None and self.reasons is None:
+            raise RoughcutError("--towards applies only with --reasons.")
+        if self.fixed and self.changes_to is None:
+            raise RoughcutError("--fixed applies only with --changes-to.")
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """The file's `cells`, its used `columns` with their gaps, the `table` that the rules take, and any `exposures`."""
+
+    cells: pa.Table
+    columns: dict[str, Column]
+    table: Table
+    exposures: Array | None = None
+
+
+class _Changes:
+    """The column of changes. The whole file is read first, for the values that occur in it."""
+
+    def __init__(self, model: RuleSet, file: TableFile, wishes: Wishes) -> None:
+        self._model, self._goal, self.n_unproven = model, read_goal(model, wishes.changes_to), 0
+        occurring = Occurring(model, read_fixed(model, wishes.fixed))
+        for cells, (columns,) in file.batches_with_gaps(model.schema):
+            occurring.add(columns, len(cells))
+        self._choices = occurring.choices()
+
+    def of(self, batch: _Batch) -> pa.Array:
+        turn = turned(self._model, batch.table, self._goal, self._choices)
+        self.n_unproven += turn.n_unproven
+        return pa.array(changes_in_words(turn, batch.columns, batch.table.n_rows), pa.string())
 
 
 def prediction_csv(
@@ -47,16 +90,23 @@ def prediction_csv(
 
 def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
     marks_unseen, terminal = bool(watched_columns(model.schema)), wishes.terminal
-    added = result_names(model, wishes.extras) + ["rules", "explanation"] * wishes.explain + [UNSEEN] * marks_unseen
+    plan = None if wishes.reasons is None else plan_reasons(model, wishes.reasons, wishes.towards)
+    changes = None if wishes.changes_to is None else _Changes(model, file, wishes)
+    added = result_names(model, wishes.extras) + ["points"] * bool(scale_of(model))
+    added += ["rules", "explanation"] * wishes.explain + (plan.column_names if plan else [])
+    added += ["changes"] * bool(changes) + [UNSEEN] * marks_unseen
     header = csv_header([*_renamed(file.raw.names, added), *added], terminal=terminal)
     unseen, must_check = Unseen(model.schema), not wishes.allow_unseen
     with Progress("predicting") as progress:
-        for cells, table, exposures in _batches(model, file):
+        for batch in _batches(model, file):
+            cells, table = batch.cells, batch.table
             marked = unseen.add(table)
             if must_check and unseen.are_most:
                 _check_unseen(model, file)
                 must_check = False
-            columns = [*cells.columns, *_answers(model, table, exposures, wishes)]
+            columns = [*cells.columns, *_answers(model, table, batch.exposures, wishes)]
+            columns += rank_reasons(model, plan, table).columns() if plan else []
+            columns += [changes.of(batch)] if changes else []
             columns += [_names_by_row(marked, len(cells))] if marks_unseen else []
             # The header waits for the first rows, so that a file that cannot be read gives no output at all.
             yield header + csv_lines(columns, terminal=terminal)
@@ -64,6 +114,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
             if not terminal:
                 progress.update(f"{unseen.n_rows:,} rows")
     yield header
+    note_unproven(changes.n_unproven if changes else 0)
     if unseen.n_marked:
         note(f"{unseen} The output's column {UNSEEN!r} marks those rows.")
 
@@ -77,17 +128,20 @@ def _check_unseen(model: RuleSet, file: TableFile) -> None:
         raise RoughcutError(f"In {file.raw.source}, {unseen} Spell them as in fit, or go on with --allow-unseen.")
 
 
-def _batches(model: RuleSet, file: TableFile) -> Iterator[tuple[pa.Table, Table, Array | None]]:
+def _batches(model: RuleSet, file: TableFile) -> Iterator[_Batch]:
     """Each with its rows' exposures, if the model and the file have them."""
     exposure, first_row = exposure_schema(model), 0
-    if exposure is None or not matching_name(exposure.name, file.raw.names):
+    if exposure is not None and not matching_name(exposure.name, file.raw.names):
+        note(f"{file.raw.source} has no column {exposure.name!r}, so each prediction is for an exposure of 1.")
+        exposure = None
+    schema = model.schema if exposure is None else with_exposure_column(model)
+    for cells, (columns,) in file.batches_with_gaps(schema):
+        table, exposures = completed(schema, columns, len(cells)), None
         if exposure is not None:
-            note(f"{file.raw.source} has no column {exposure.name!r}, so each prediction is for an exposure of 1.")
-        yield from ((cells, table, None) for cells, table in file.batches_by(model.schema))
-        return
-    for cells, table in file.batches_by(with_exposure_column(model)):
-        exposures = pd.Series(table.columns[-1].floats(), range(first_row, first_row + len(cells)), name=exposure.name)
-        yield cells, replace(table, columns=table.columns[:-1]), read_exposures(exposures)
+            rows = range(first_row, first_row + len(cells))
+            exposures = read_exposures(pd.Series(table.columns[-1].floats(), rows, name=exposure.name))
+            table = replace(table, columns=table.columns[:-1])
+        yield _Batch(cells, columns, table, exposures)
         first_row += len(cells)
 
 
@@ -100,7 +154,8 @@ def _answers(model: RuleSet, table: Table, exposures: Array | None, wishes: Wish
     if not isinstance(model.target, Classes):
         return [*result_columns(model, predicted, exposures, wishes.extras), *explanations]
     codes, labels = pd.factorize(predicted)
-    return [pa.array(map(label_text, labels), pa.string()).take(codes), *scored.predictions.T, *explanations]
+    points = [total_points(model, table)] if scale_of(model) else []
+    return [pa.array(map(label_text, labels), pa.string()).take(codes), *scored.predictions.T, *points, *explanations]
 
 
 def _names_by_row(marked: dict[str, Array], n_rows: int) -> pa.Array:

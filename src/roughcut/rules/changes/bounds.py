@@ -5,17 +5,17 @@ They only spare the search from trying what cannot work. Whether a change does w
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.rules.changes.goals import Goal
-from roughcut.rules.changes.moves import Lever, Moves
+from roughcut.rules.changes.moves import Moves
 from roughcut.rules.model.combiners import Sum, Vote
-from roughcut.rules.model.matching import design_of
+from roughcut.rules.model.matching import Matcher, design_of
 from roughcut.rules.model.model import Model, Scored
 from roughcut.rules.model.rule import Premise, Rule
-from roughcut.rules.model.matching import Matcher, Matches
 
 _PROBES = 20_001
 # Room for rounding, as a share of all the weights together.
@@ -98,34 +98,51 @@ def _of_one_total(model: Model, combiner: Sum, goal: Goal, weights: Array) -> li
 def _add_gains(gains: Array, moves: Moves, rule: Rule, weight: float) -> None:
     """Exact for a rule on one attribute. Of any other, each move gets its share of the best that could happen."""
     names = {condition.name for condition in rule.conditions}
-    levers = {at: lever for at, lever in enumerate(moves.levers) if lever.rows.name in names}
-    sloping = rule.slope.name if rule.slope and len(names) > 1 else None
-    plain = Premise(tuple(own for own in rule.conditions if own.name != sloping), None if sloping else rule.at_least)
-    n_met = np.concatenate(_matcher(moves, plain).map(lambda matches: matches.met[0])).astype(np.intp)[:, None]
-    for at, lever in levers.items():
+    shared = None if len(names) == 1 else _Shared.of(moves, rule, weight)
+    for at, lever in enumerate(moves.levers):
+        if lever.rows.name not in names:
+            continue
         own_moves = np.flatnonzero(moves.lever_of == at)
         options = moves.options[:, own_moves]
         conditions = [condition for condition in rule.conditions if condition.name == lever.rows.name]
         before = np.array([lever.met[condition][:, None] for condition in conditions])
         after = np.array([lever.meets[condition][options] for condition in conditions])
-        if len(names) == 1 or lever.rows.name == sloping:
-            needed = len(conditions) if sloping else rule.premise.needed
-            then = (after.sum(axis=0) >= needed) * _steps(rule, lever.options.values[options])
-            now = (before.sum(axis=0) >= needed) * _steps(rule, lever.rows.values[:, None])
-            gains[:, own_moves] += np.maximum(weight * (then - now), 0 if sloping else -np.inf)
+        if shared and lever.rows.name != shared.sloping:
+            helpful = (after & ~before if weight > 0 else before & ~after).sum(axis=0)
+            gains[:, own_moves] += shared.prize * np.minimum(helpful / np.maximum(shared.wanted, 1), 1)
             continue
-        if weight > 0:
-            helpful, wanted = (after & ~before).sum(axis=0), plain.needed - n_met
-        else:
-            helpful, wanted = (before & ~after).sum(axis=0), n_met - plain.needed + 1
-        share = np.minimum(helpful / np.maximum(wanted, 1), 1) * (wanted > 0)
-        if rule.slope:
-            share = share * rule.slope.amounts(moves.table.columns[moves.table.position(rule.slope.name)].floats())[:, None]
-        gains[:, own_moves] += abs(weight) * share
+        needed = len(conditions) if shared else rule.premise.needed
+        then = (after.sum(axis=0) >= needed) * _steps(rule, lever.options.values[options])
+        now = (before.sum(axis=0) >= needed) * _steps(rule, lever.rows.values[:, None])
+        gain = weight * (then - now)
+        gains[:, own_moves] += np.maximum(gain, 0) * shared.may_hold if shared else gain
 
 
-def _matcher(moves: Moves, premise: Premise) -> Matcher:
-    return Matcher([premise], moves.table, moves.model.schema.missing_kinds)
+@dataclass(frozen=True, eq=False)
+class _Shared:
+    """A rule on several attributes, apart from any that is `sloping`. Each array has a line for each row.
+
+    The `prize` is won once the `wanted` number of conditions have turned. `may_hold` is false where columns that cannot
+    change keep the row out of the rule.
+    """
+
+    sloping: str | None
+    prize: Array
+    wanted: Array
+    may_hold: Array
+
+    @classmethod
+    def of(cls, moves: Moves, rule: Rule, weight: float) -> Self:
+        table, free = moves.table, {lever.rows.name for lever in moves.levers}
+        sloping = rule.slope.name if rule.slope else None
+        plain = Premise(tuple(own for own in rule.conditions if own.name != sloping), rule.at_least)
+        fixed = Premise(tuple(own for own in plain.conditions if own.name not in free))
+        counts = Matcher([plain, fixed], table, moves.model.schema.missing_kinds).map(lambda matches: matches.met)
+        n_met, n_fixed_met = np.concatenate(counts, axis=1).astype(np.intp)[:, :, None]
+        may_hold = n_fixed_met + len(plain.conditions) - len(fixed.conditions) >= plain.needed
+        wanted = plain.needed - n_met if weight > 0 else n_met - plain.needed + 1
+        steps = _steps(rule, table.columns[table.position(sloping)].floats()[:, None]) if sloping else 1.0
+        return cls(sloping, abs(weight) * steps * (may_hold & (wanted > 0)), wanted, may_hold)
 
 
 def _steps(rule: Rule, values: Array) -> Array | float:

@@ -1,6 +1,6 @@
 """The values that each column may be changed to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -10,7 +10,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.text import exact
 from roughcut.rules.model.condition import Condition, within
 from roughcut.rules.model.model import Model
-from roughcut.table import Label, Table, label_text
+from roughcut.table import Column, Label, label_text
 from roughcut.table.schema import ColumnSchema
 
 # Fewer rows than this say too little about which values occur.
@@ -46,16 +46,13 @@ class Occurring:
         self._points = {own.name: np.zeros(0) for own in self._columns}
         self._labels: dict[str, set[str]] = {own.name: set() for own in self._columns}
 
-    def add(self, table: Table) -> None:
-        """The table has been read by the model's schema."""
-        self._n_rows += table.n_rows
+    def add(self, columns: Mapping[str, Column], n_rows: int) -> None:
+        """The columns have been read by the model's schema, with no gap filled."""
+        self._n_rows += n_rows
         for own in self._columns:
-            column = table.columns[table.position(own.name)]
+            column = columns[own.name]
             if own.attribute.on_scale:
-                values = column.floats()
-                # It may have been a gap.
-                values = values[values != own.typical] if own.fills_gaps and self._is_made_up(own) else values
-                values = np.union1d(self._points[own.name], _on_the_scale(own, values))
+                values = np.union1d(self._points[own.name], _on_the_scale(own, column.floats()))
                 self._points[own.name] = values if own.kind == "ordered" else self._ends_of_stretches(own, values)
             else:
                 self._labels[own.name] |= {label_text(column.levels[at]) for at in np.unique(column.values) if at >= 0}
@@ -79,10 +76,6 @@ class Occurring:
     def _ends_of_stretches(self, own: ColumnSchema, values: Array) -> Array:
         stretches = _stretches(np.union1d(self._cuts(own), self._along_slopes(own)), values)
         return values[(np.diff(stretches, prepend=-1) != 0) | (np.diff(stretches, append=-1) != 0)]
-
-    def _is_made_up(self, own: ColumnSchema) -> bool:
-        """Whether the typical value lies between those that the column takes, as 40.5 among whole numbers."""
-        return own.kind != "ordered" and own.typical not in self._rounded(own, np.array([own.typical]), np.rint)
 
     def _rounded(self, own: ColumnSchema, points: Array, rounding: np.ufunc, steps: int = 0) -> Array:
         """In whole days, or to as many decimals as the model's own figures show the column to have."""
@@ -113,15 +106,16 @@ class Occurring:
         """The round values next to each cut on both its sides, and along each slope. Learned cuts lie among values."""
         points = [self._rounded(own, self._along_slopes(own), np.floor)]
         for condition in self._conditions(own, supported=True):
-            if condition.low == condition.high:
-                points.append(np.array([] if condition.low is None else [condition.low]))
+            if condition.low is not None and condition.low == condition.high:
+                points.append(np.array([condition.low]))
                 continue
             for end, is_lower in ((condition.low, not condition.low_closed), (condition.high, condition.high_closed)):
                 if end is not None:
                     rounding, sides = (np.floor, (0, 1)) if is_lower else (np.ceil, (-1, 0))
                     points += [self._rounded(own, np.array([end]), rounding, steps) for steps in sides]
-        if own.typical is not None:
-            points.append(self._rounded(own, np.array([own.typical]), np.rint))
+        # These serve a column whose rules ask only for gaps, special codes or single values.
+        landmarks = [*(own.profile.edges if own.profile else ()), *([] if own.typical is None else [own.typical])]
+        points.append(self._rounded(own, np.array(landmarks, dtype=np.float64), np.floor))
         return _on_the_scale(own, np.concatenate(points))
 
     def _categories(self, own: ColumnSchema) -> Choices:

@@ -11,8 +11,9 @@ from roughcut.rules.changes.goals import Goal
 from roughcut.rules.changes.moves import Moves
 
 # After so many sets of changes for one row, only the most promising are followed.
-MOST_TRIES = 20_000
+MOST_TRIES = 50_000
 _BEAM = 8
+_FIRST_WAVE = 32
 _CELLS_AT_ONCE = 1 << 18
 _SIZE_DIGITS = 9
 
@@ -76,7 +77,7 @@ class Search:
         if not len(paths.rows):
             return
         if not n_more:
-            self._keep_the_smallest(paths)
+            self._try_the_smallest_first(paths)
             return
         for part in self._parts(paths):
             longer = self._longer(part, self._may_follow(part, n_more - 1))
@@ -107,6 +108,15 @@ class Search:
             needs[:, at] -= bound.gains[rows, moves]
         sizes = paths.sizes[parents] + self._moves.sizes[rows, moves]
         return _Paths(rows, np.column_stack([paths.moves[parents], moves]), sizes, needs)
+
+    def _try_the_smallest_first(self, paths: _Paths) -> None:
+        """In ever larger waves, so that a row which is soon turned spares the model the rest."""
+        order, places = _places(paths.rows, paths.sizes.round(_SIZE_DIGITS))
+        stop = _FIRST_WAVE
+        while len(order):
+            self._keep_the_smallest(paths[order[places < stop]])
+            is_open = (places >= stop) & ~self.found[paths.rows[order]]
+            order, places, stop = order[is_open], places[is_open], stop * 4
 
     def _keep_the_smallest(self, paths: _Paths) -> Array:
         """Of each row's paths that reach the goal. Gives how near every path has come."""
@@ -164,7 +174,13 @@ class Search:
         return self._goal.is_reached(self._moves.model, self._moves.scored(rows, settings))
 
 
-def _firsts(rows: Array, keys: Array, n: int) -> Array:
-    """The positions of each row's n smallest keys; of equal ones, the earlier."""
+def _places(rows: Array, keys: Array) -> tuple[Array, Array]:
+    """The order by row and then key, in which the earlier of equal keys is first; and each one's place in its row."""
     order = np.lexsort((keys, rows))
-    return order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < n]
+    return order, np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+
+
+def _firsts(rows: Array, keys: Array, n: int) -> Array:
+    """The positions of each row's n smallest keys."""
+    order, places = _places(rows, keys)
+    return order[places < n]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from roughcut._core.text import printable
-from roughcut.rules.model.condition import Condition, point_text
+from roughcut.rules.model.condition import Condition, condition_of_value, names_a_code, point_text
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Attribute, Label, label_text
 from roughcut.table.schema import ColumnSchema
@@ -34,9 +34,11 @@ def phrases_of(own: ColumnSchema, rules: Sequence[Rule], usual: Label | None, ca
     conditions = [condition for rule in rules for condition in rule.conditions if condition.name == own.name]
     found: list[tuple[Condition | None, str]] = []
     if not own.fills_gaps:
-        found.append((Condition(attribute, values=(), missing=True), "missing"))
+        found.append((condition_of_value(attribute, math.nan), "missing"))
     if attribute.kind == "ordered":
-        found += [(_equal_to(attribute, at), label_text(level)) for at, level in enumerate(attribute.levels)]
+        found += [
+            (condition_of_value(attribute, float(at)), label_text(level)) for at, level in enumerate(attribute.levels)
+        ]
     elif attribute.on_scale:
         slopes = any(rule.slope and rule.slope.name == own.name for rule in rules)
         found += _on_a_scale(attribute, conditions, -math.inf if usual is None else float(usual), slopes)
@@ -51,19 +53,15 @@ def phrases_of(own: ColumnSchema, rules: Sequence[Rule], usual: Label | None, ca
     return [Phrase(condition, printable(f"{own.name} is {text} ({case}: {usual_text})")) for condition, text in found]
 
 
-def _equal_to(attribute: Attribute, point: float) -> Condition:
-    return Condition(attribute, float(point), float(point), low_closed=True)
-
-
 def _on_a_scale(
     attribute: Attribute, conditions: list[Condition], usual: float, slopes: bool
 ) -> Iterator[tuple[Condition, str]]:
     """A value is named by the farthest cut that lies between it and the usual one."""
     for code in attribute.special:
-        yield _equal_to(attribute, code), f"the special code {point_text(attribute, code)}"
-    ranges = [own for own in conditions if own.low is None or own.low not in attribute.special or own.low != own.high]
+        yield condition_of_value(attribute, code), f"the special code {point_text(attribute, code)}"
+    ranges = [own for own in conditions if not names_a_code(own)]
     for point in sorted({own.low for own in ranges if own.low is not None and own.low == own.high}):
-        yield _equal_to(attribute, point), point_text(attribute, point)
+        yield condition_of_value(attribute, point), point_text(attribute, point)
     # A cut is a point, and whether that itself belongs to the lower side.
     cuts = {(own.low, not own.low_closed) for own in ranges if own.low is not None}
     cuts |= {(own.high, own.high_closed) for own in ranges if own.high is not None}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,7 @@ class Ranking:
 
 
 def _picked(texts: list[str], positions: Array) -> pd.Categorical:
-    options = pd.Categorical(texts or [""])
+    options: Any = pd.Categorical(texts or [""])
     return pd.Categorical.from_codes(options.codes.take(positions), dtype=options.dtype, validate=False)
 
 

@@ -8,27 +8,42 @@ from roughcut._core.text import printable
 from roughcut.rules.exports.sql.combining import combine
 from roughcut.rules.exports.sql.dialects import ROW, Dialect, Names, case, dialect_named, indented, joined, number
 from roughcut.rules.exports.sql.measured import add_results
+from roughcut.rules.exports.sql.reasons import add_reasons
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.measured_answers import Extras, result_names
 from roughcut.rules.model.model import Model, with_exposure_column
+from roughcut.rules.model.points import TOTAL_DECIMALS, scale_of
+from roughcut.rules.reasons.plan import plan_reasons
 from roughcut.table import Label, label_text
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
 
 
-def to_sql(model: Model, table: str | Sequence[str], dialect_name: str, extras: Extras) -> str:
+def to_sql(
+    model: Model, table: str | Sequence[str], dialect_name: str, extras: Extras, reasons: int | None = None
+) -> str:
+    plan = None if reasons is None else plan_reasons(model, reasons)
     dialect, schema = dialect_named(dialect_name), with_exposure_column(model)
     _refuse_case_twins(schema, dialect)
     source = f"{'.'.join(map(dialect.name, table.split('.') if isinstance(table, str) else table))} AS {ROW}"
     taken = Names(dialect, [own.name for own in schema])
     results = [taken.new(printable(name)) for name in result_names(model, extras)]
-    steps = Steps(model, dialect, source, Names(dialect, [name[1:-1] for name in results]))
+    points = [taken.new("points")] if scale_of(model) else []
+    of_reasons = [taken.new(name) for name in plan.column_names] if plan else []
+    own_names = Names(dialect, [name[1:-1] for name in results + points + of_reasons])
+    steps, is_adverse = Steps(model, dialect, source, own_names, every_category=plan is not None), "FALSE"
     if isinstance(model.target, Classes):
-        results = [*results[1:], results[0]]
-        _add_classes(steps, results[:-1], results[-1])
+        prediction, *probabilities = results
+        _add_classes(steps, probabilities, prediction, points)
+        results = [*probabilities, prediction]
+        if plan and plan.adverse is not None:
+            is_adverse = f"{prediction} = {_literal(steps, model.target.labels[plan.adverse])}"
     else:
         add_results(steps, extras, results)
+    if plan:
+        add_reasons(steps, plan, of_reasons, is_adverse)
+    results += points + of_reasons
     scored, listed = f"(\n{indented(steps.text())}\n) AS scored", ", ".join(f"scored.{name}" for name in results)
     if dialect.carries_rows:
         return f"SELECT {dialect.unpacked(f'scored.{ROW}')}, {listed}\nFROM {scored}"
@@ -38,9 +53,11 @@ def to_sql(model: Model, table: str | Sequence[str], dialect_name: str, extras: 
     )
 
 
-def _add_classes(steps: Steps, probabilities: list[str], prediction: str) -> None:
+def _add_classes(steps: Steps, probabilities: list[str], prediction: str, points: list[str]) -> None:
     combination = combine(steps)
     columns = [f"{value} AS {name}" for value, name in zip(combination.probabilities, probabilities, strict=True)]
+    scale = number(10**TOTAL_DECIMALS)
+    columns += [f"FLOOR({combination.points} * {scale} + 0.5) / {scale} AS {name}" for name in points]
     steps.add("probabilities", "The probability of each class.", columns)
     chosen = _prediction(steps, probabilities, combination.answered)
     steps.add("prediction", f"Probabilities within {TIE} are equal.", [f"{chosen} AS {prediction}"])

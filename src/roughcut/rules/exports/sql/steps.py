@@ -16,9 +16,13 @@ _CLEANED = "Each column that the rules use, read as it was in fit. A cell that c
 
 
 class Steps:
-    """The steps so far. `source` is the user's table, and `names` gives out the names of the query's own columns."""
+    """The steps so far. `source` is the user's table, and `names` gives out the names of the query's own columns.
 
-    def __init__(self, model: Model, dialect: Dialect, source: str, names: Names) -> None:
+    Only the categories that the rules name are brought to their own spelling, unless `every_category` is needed.
+    """
+
+    def __init__(self, model: Model, dialect: Dialect, source: str, names: Names, every_category: bool = False) -> None:
+        self._every_category = every_category
         self.model, self.dialect, self.names = model, dialect, names
         self._steps: list[str] = []
         self._last = ""
@@ -77,7 +81,7 @@ class Steps:
         return _nested(_select(["*", *texts], _nested(given, "cells")), "texts")
 
     def _cleaned_columns(self) -> list[str]:
-        tested: dict[str, set[str]] = {name: set() for name in self.cleanings}
+        tested = {name: set(own.own.labels if self._every_category else ()) for name, own in self.cleanings.items()}
         for rule in self.model.rules:
             for condition in rule.conditions:
                 tested[condition.name].update(map(label_text, condition.values or ()))
