@@ -45,6 +45,7 @@ class Occurring:
         self._columns = [own for own in model.schema.used if own.name not in fixed]
         self._points = {own.name: np.zeros(0) for own in self._columns}
         self._labels: dict[str, set[str]] = {own.name: set() for own in self._columns}
+        self._decimals = {own.name: self._decimals_of(own) for own in self._columns if own.kind == "number"}
 
     def add(self, columns: Mapping[str, Column], n_rows: int) -> None:
         """The columns have been read by the model's schema, with no gap filled."""
@@ -77,13 +78,16 @@ class Occurring:
         stretches = _stretches(np.union1d(self._cuts(own), self._along_slopes(own)), values)
         return values[(np.diff(stretches, prepend=-1) != 0) | (np.diff(stretches, append=-1) != 0)]
 
+    def _decimals_of(self, own: ColumnSchema) -> int:
+        figures = [*self._cuts(own), *(own.profile.edges if own.profile else ()), float(own.typical or 0)]
+        return max(map(_decimals, figures))
+
     def _rounded(self, own: ColumnSchema, points: Array, rounding: np.ufunc, steps: int = 0) -> Array:
         """In whole days, or to as many decimals as the model's own figures show the column to have."""
         if own.kind == "date":
             unit = 1 if own.typical and float(own.typical) % (_DAY // 2) else _DAY
             return (rounding(points / unit) + steps) * unit
-        figures = [*self._cuts(own), *(own.profile.edges if own.profile else ()), float(own.typical or 0)]
-        scale = 10.0 ** max(map(_decimals, figures))
+        scale = 10.0 ** self._decimals[own.name]
         return (rounding(np.round(points * scale, 6)) + steps) / scale
 
     def _on_a_scale(self, own: ColumnSchema) -> Choices:
@@ -94,18 +98,25 @@ class Occurring:
             known = levels[shares > 0] if len(shares) == len(levels) else levels
             return Choices(own, seen if self._only else known, spread=max(len(levels) - 1, 1))
         if not self._only:
-            seen, stand_ins = seen if self._n_rows >= TELLING_ROWS else seen[:0], self._stand_ins(own)
-            filled = set(_bands(self._conditions(own), seen))
-            is_new = [band not in filled for band in _bands(self._conditions(own), stand_ins)]
-            seen = np.union1d(seen, stand_ins[np.array(is_new, dtype=bool)])
+            seen = self._with_stand_ins(own, seen if self._n_rows >= TELLING_ROWS else seen[:0])
         edges = own.profile.edges if own.profile else self._cuts(own).tolist()
         spread = edges[-1] - edges[0] if len(edges) > 1 else np.ptp(seen) if len(seen) else 0
         return Choices(own, seen, spread=float(spread) or 1.0)
 
+    def _with_stand_ins(self, own: ColumnSchema, seen: Array) -> Array:
+        """Wherever no value was seen: between two cuts, or towards the end of a slope."""
+        stand_ins, conditions, along = self._stand_ins(own), self._conditions(own), self._along_slopes(own)
+        filled = set(_bands(conditions, seen))
+        is_needed = np.array([band not in filled for band in _bands(conditions, stand_ins)], dtype=bool)
+        if len(seen) and len(along):
+            on_a_slope = (stand_ins >= along.min()) & (stand_ins <= along.max())
+            is_needed |= on_a_slope & ((stand_ins < seen[0]) | (stand_ins > seen[-1]))
+        return np.union1d(seen, stand_ins[is_needed])
+
     def _stand_ins(self, own: ColumnSchema) -> Array:
         """The round values next to each cut on both its sides, and along each slope. Learned cuts lie among values."""
         points = [self._rounded(own, self._along_slopes(own), np.floor)]
-        for condition in self._conditions(own, supported=True):
+        for condition in set(self._conditions(own, supported=True)):
             if condition.low is not None and condition.low == condition.high:
                 points.append(np.array([condition.low]))
                 continue

@@ -12,11 +12,14 @@ from roughcut.rules.model.condition import Condition
 from roughcut.rules.model.matching import Matcher
 from roughcut.rules.model.model import Model, Scored, score
 from roughcut.rules.model.rule import Premise
+from roughcut.rules.model.slope import Slope
 from roughcut.table import Column, Table, label_text
 from roughcut.table.column import positions_in
 
 # The search stops at so many places along a slope. What it finds is then drawn back as far as it can be.
 _SLOPE_STOPS = 8
+# Among more than two classes, one may be the likeliest along only a short stretch.
+_STOPS_AMONG_MANY = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +53,15 @@ class Lever:
             Matcher(premises, Table((own,), len(own.values)), model.schema.missing_kinds).covers()
             for own in (options, column)
         )
-        kinds = np.unique(meets, axis=1, return_inverse=True)[1].ravel()
-        bands = [np.flatnonzero(kinds == kind) for kind in dict.fromkeys(kinds.tolist())]
         slopes = [rule.slope for rule in model.rules if rule.slope and rule.slope.name == column.name]
+        kinds = np.unique(meets, axis=1, return_inverse=True)[1].ravel()
         if slopes:
-            ends = [end for slope in slopes for end in (slope.low, slope.high)]
-            marks = np.union1d(np.linspace(min(ends), max(ends), _SLOPE_STOPS + 1), ends)
-            after = np.searchsorted(choices.points, marks).clip(0, len(kinds) - 1)
-            turns = np.flatnonzero(np.diff(kinds))
-            before = np.searchsorted(choices.points, ends).clip(1, None) - 1
-            bands = list(np.unique([0, len(kinds) - 1, *after, *before, *turns, *(turns + 1)])[:, None])
-        by_condition = (dict(zip(conditions, own, strict=True)) for own in (meets, met))
-        return cls(choices, column, options, next(by_condition), next(by_condition), bands, bool(slopes))
+            n_stops = _STOPS_AMONG_MANY if model.target.n_outputs > 2 else _SLOPE_STOPS
+            bands = list(_stops(choices.points, kinds, slopes, n_stops)[:, None])
+        else:
+            bands = [np.flatnonzero(kinds == kind) for kind in dict.fromkeys(kinds.tolist())]
+        by_option, by_row = (dict(zip(conditions, own, strict=True)) for own in (meets, met))
+        return cls(choices, column, options, by_option, by_row, bands, bool(slopes))
 
     def sizes(self, rows: Array, options: Array) -> Array:
         """How large a change each is. One of category, or from a gap or a special code, counts as 1."""
@@ -79,6 +79,14 @@ class Lever:
         if self.slopes:
             alters |= self.rows.values != self.options.values[options]
         return options, np.where(alters, self.sizes(rows, options), np.inf)
+
+
+def _stops(points: Array, kinds: Array, slopes: list[Slope], n_stops: int) -> Array:
+    """The positions of the points on both sides of each bend and of each change of `kinds`, and of some between."""
+    ends = [end for slope in slopes for end in (slope.low, slope.high)]
+    along = np.searchsorted(points, np.linspace(min(ends), max(ends), n_stops + 1))
+    turns = np.concatenate([np.flatnonzero(np.diff(kinds)) + 1, np.searchsorted(points, ends), [0, len(points)]])
+    return np.unique(np.concatenate([along, turns, turns - 1]).clip(0, len(points) - 1))
 
 
 class Moves:

@@ -11,10 +11,10 @@ from roughcut.rules.changes.goals import Goal
 from roughcut.rules.changes.moves import Moves
 
 # After so many sets of changes for one row, only the most promising are followed.
-MOST_TRIES = 50_000
+MOST_TRIES = 30_000
 _BEAM = 8
 _FIRST_WAVE = 32
-_CELLS_AT_ONCE = 1 << 18
+_CELLS_AT_ONCE = 1 << 21
 _SIZE_DIGITS = 9
 
 
@@ -43,6 +43,7 @@ class Search:
         self.settings = np.full((n_rows, len(moves.levers)), -1, dtype=np.int32)
         self.cut_short = np.zeros(n_rows, dtype=bool)
         self._sizes, self._tries = np.full(n_rows, np.inf), np.zeros(n_rows, dtype=np.intp)
+        self._n_reached = np.zeros(n_rows, dtype=np.intp)
         self._ahead = [self._most_ahead(bound.gains) for bound in self._bounds]
 
     @property
@@ -54,10 +55,21 @@ class Search:
         for bound, ahead in zip(self._bounds, self._ahead, strict=True):
             hopeful &= ahead[-1, :, 0] >= bound.needs
         for n_changes in range(1, len(self._moves.levers) + 1):
-            self._try_all(self._starts(np.flatnonzero(hopeful & ~self.found & ~self.cut_short)), n_changes)
-        self._follow_the_nearest(np.flatnonzero(self.cut_short & ~self.found))
+            rows = np.flatnonzero(hopeful & ~self.found & ~self.cut_short)
+            self._n_reached[rows] = n_changes
+            self._try_all(self._starts(rows), n_changes)
+        self._follow_the_nearest(np.flatnonzero(self.cut_short))
+        self._try_again_below_the_size_found()
         while self._draw_back():
             pass
+
+    def _try_again_below_the_size_found(self) -> None:
+        """Where the beam needed no more changes than were being tried, the smaller ways may be few enough."""
+        n_changes = (self.settings >= 0).sum(axis=1)
+        again = self.cut_short & (n_changes == self._n_reached)
+        self.cut_short[again], self._tries[again] = False, 0
+        for count in np.unique(n_changes[again]).tolist():
+            self._try_all(self._starts(np.flatnonzero(again & (n_changes == count))), count)
 
     def _most_ahead(self, gains: Array) -> Array:
         """`[n, row, lever]`: the most that up to n moves can gain, with that lever and the later ones."""
@@ -80,10 +92,11 @@ class Search:
             self._try_the_smallest_first(paths)
             return
         for part in self._parts(paths):
-            longer = self._longer(part, self._may_follow(part, n_more - 1))
-            self._tries += np.bincount(longer.rows, minlength=len(self._tries))
+            possible = self._may_follow(part, n_more - 1)
+            np.add.at(self._tries, part.rows, np.count_nonzero(possible, axis=1))
             self.cut_short |= self._tries > MOST_TRIES
-            self._try_all(longer[~self.cut_short[longer.rows]], n_more - 1)
+            possible[self.cut_short[part.rows]] = False
+            self._try_all(self._longer(part, possible), n_more - 1)
 
     def _parts(self, paths: _Paths) -> list[_Paths]:
         """Few enough to handle at once. A row's paths stay together."""
@@ -93,6 +106,8 @@ class Search:
     def _may_follow(self, paths: _Paths, n_left: int) -> Array:
         lever_of = self._moves.lever_of
         possible = np.isfinite(self._moves.sizes)[paths.rows] & (lever_of + n_left < len(self._moves.levers))
+        if self.found[paths.rows].any():
+            possible &= self._moves.sizes[paths.rows] < (self._sizes[paths.rows] - paths.sizes)[:, None]
         if paths.moves.shape[1]:
             possible &= lever_of > lever_of[paths.moves[:, -1:]]
         first, last = paths.rows[0], paths.rows[-1] + 1
@@ -114,8 +129,9 @@ class Search:
         order, places = _places(paths.rows, paths.sizes.round(_SIZE_DIGITS))
         stop = _FIRST_WAVE
         while len(order):
-            self._keep_the_smallest(paths[order[places < stop]])
-            is_open = (places >= stop) & ~self.found[paths.rows[order]]
+            wave, sizes_before = paths[order[places < stop]], self._sizes.copy()
+            self._keep_the_smallest(wave)
+            is_open = (places >= stop) & (self._sizes == sizes_before)[paths.rows[order]]
             order, places, stop = order[is_open], places[is_open], stop * 4
 
     def _keep_the_smallest(self, paths: _Paths) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from roughcut._core.arrays import Array
 from roughcut.rules.model.matching import Matcher, Matches
 from roughcut.rules.model.model import Model, score
 from roughcut.rules.model.rule import Premise
+from roughcut.rules.model.slope import Slope
 from roughcut.rules.reasons.plan import Factor, Plan
 from roughcut.rules.reasons.shares import Share
 from roughcut.table import Table
+
+_BLOCK_ROWS = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -29,28 +32,46 @@ class Ranking:
     keys: Array
 
     def frame(self) -> pd.DataFrame:
-        found = np.flatnonzero(self.keys.ravel() > 0)
-        rows = found // self.plan.n
-        reasons, attributes, effects = self._unpacked(self.keys.ravel().take(found))
-        found -= rows * self.plan.n - 1
-        columns = {"row": rows, "rank": found, "attribute": attributes, "effect": effects, "reason": reasons}
+        """Filled a block of rows at a time, which stays in the processor's cache."""
+        n, n_lines = self.plan.n, np.count_nonzero(self.keys)
+        rows, ranks, phrases = (np.empty(n_lines, dtype=kind) for kind in (np.int64, np.int64, self._kind))
+        effects, stop = np.empty(n_lines), 0
+        for first_row in range(0, len(self.keys), _BLOCK_ROWS):
+            keys = self.keys[first_row : first_row + _BLOCK_ROWS].ravel()
+            found = np.flatnonzero(keys > 0)
+            lines, in_block = slice(stop, stop := stop + len(found)), found // n
+            rows[lines], ranks[lines] = in_block + first_row, found - in_block * n + 1
+            phrases[lines], effects[lines] = self._unpacked(keys.take(found))
+        reasons, attributes = self._in_words(phrases)
+        columns = {"row": rows, "rank": ranks, "attribute": attributes, "effect": effects, "reason": reasons}
         return pd.DataFrame(columns, copy=False)
 
     def columns(self) -> list[pd.Series]:
         """Those that the plan's `column_names` lists."""
-        return [pd.Series(own).where(keys > 0) for keys in self.keys.T for own in self._unpacked(keys)]
+        columns = []
+        for keys in self.keys.T:
+            phrases, effects = self._unpacked(keys)
+            columns += [pd.Series(own).where(keys > 0) for own in (*self._in_words(phrases), effects)]
+        return columns
 
-    def _unpacked(self, keys: Array) -> tuple[pd.Categorical, pd.Categorical, Array]:
-        factors, bits = self.plan.factors + self.plan.reserves, _phrase_bits(self.plan)
-        phrases = keys & ((1 << bits) - 1)
+    @property
+    def _kind(self) -> np.dtype[Any]:
+        return np.min_scalar_type(1 << _phrase_bits(self.plan))
+
+    def _unpacked(self, keys: Array) -> tuple[Array, Array]:
+        bits = _phrase_bits(self.plan)
+        return keys & ((1 << bits) - 1), (keys >> bits) / self.plan.parts_in_one
+
+    def _in_words(self, phrases: Array) -> tuple[pd.Categorical, pd.Categorical]:
+        factors = self.plan.factors + self.plan.reserves
         texts = [phrase.text for factor in factors for phrase in factor.phrases]
         names = [factor.name for factor in factors for _ in factor.phrases]
-        return _picked(texts[::-1], phrases), _picked(names[::-1], phrases), (keys >> bits) / self.plan.parts_in_one
+        return _picked(texts[::-1], phrases), _picked(names[::-1], phrases)
 
 
 def _picked(texts: list[str], positions: Array) -> pd.Categorical:
     options: Any = pd.Categorical(texts or [""])
-    return pd.Categorical.from_codes(options.codes.take(positions), dtype=options.dtype, validate=False)
+    return pd.Categorical.from_codes(options.codes.take(positions, mode="clip"), dtype=options.dtype, validate=False)
 
 
 def _phrase_bits(plan: Plan) -> int:
@@ -123,23 +144,26 @@ class _Block:
 
     def effects(self, shares: Sequence[Share]) -> Array:
         """Added in the order that the SQL export uses, so that both give the same floats."""
-        total = self._effect(shares[0])
-        for share in shares[1:]:
-            total += self._effect(share)
+        total, amounts = np.zeros(self.n_rows), cache(self._amounts)
+        for share in shares:
+            effect = self._entry(share)
+            total += effect * amounts(*share.times) if share.times else effect
         return total
 
     @cached_property
     def _first_rule(self) -> Array:
         return len(self._listed) - self.from_the_last(self._listed).astype(np.intp)
 
-    def _effect(self, share: Share) -> Array:
+    def _entry(self, share: Share) -> Array | float:
+        if len(share.effects) == 1:
+            return share.effects[0]
         kind = np.min_scalar_type(len(share.effects))
         state = self._first_rule * share.first_step if share.first_step else np.zeros(self.n_rows, dtype=kind)
         for premise, step in share.counted:
             state += self._met[self._lines[premise]] * kind.type(step)
-        effect = np.array(share.effects).take(state, mode="clip")
-        if share.times:
-            premise, slope = share.times
-            values = self._matches.columns[slope.name].take(self._matches.rows).floats()
-            effect *= self._met[self._lines[premise]] * slope.amounts(values)
-        return effect
+        return np.array(share.effects).take(state, mode="clip")
+
+    def _amounts(self, premise: Premise, slope: Slope) -> Array:
+        amounts = slope.amounts(self._matches.columns[slope.name].take(self._matches.rows).floats())
+        amounts *= self._met[self._lines[premise]]
+        return amounts

@@ -117,6 +117,8 @@ def shares_of_list(combiner: First, adverse: int, reference: Table) -> list[Shar
     The attributes that keep the other one out of that rule share the difference in probability evenly.
     """
     rules = combiner.rules
+    if loose := [rule for rule in rules if rule.premise.needed < len(rule.conditions)]:
+        raise RoughcutError(f"In an ordered list, a rule such as 'IF {loose[0].premise}' gives no reasons.")
     met = Matcher([rule.premise for rule in rules], reference).covers()[:, 0].tolist()
     usual = [*met, True].index(True)
     chances = [*(rule.scores[adverse] for rule in rules), combiner.fallback[adverse]]
@@ -127,7 +129,7 @@ def shares_of_list(combiner: First, adverse: int, reference: Table) -> list[Shar
         for name in failed:
             by_rule.setdefault(name, [0.0] * len(rises))[position] = rises[position] / len(failed)
     shares = [Share(name, (), tuple(effects), first_step=1) for name, effects in by_rule.items()]
-    parts = [part for part in _parts(rules[usual], reference) if part.is_usual] if usual < len(rules) else []
+    parts = _parts(rules[usual], reference) if usual < len(rules) else []
     for own in parts:
         counted = tuple((part.premise, len(parts) if part is own else 1) for part in parts)
         states = product(range(len(rises)), (False, True), range(len(parts)))
