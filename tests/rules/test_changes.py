@@ -1,5 +1,7 @@
 """Changes against trying every row that there can be."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from made_up import EVERY_ROW, SPREADS, SUMS, TYPICAL, VALUES, made_up
 from measured import each_kind, patients_job
 
 import roughcut as rc
+from roughcut.rules import Condition, Premise
 from roughcut.rules.changes import search
 from roughcut.rules.changes.turning import NONE_CAN
 
@@ -86,6 +89,14 @@ def test_only_values_that_occur():
     assert (model.changes(X).new == 96 - X.term).all()
     assert model.changes({"term": 60}, among=X).to_numpy().tolist() == [[0, "term", 60, 36]]
     assert model.changes({"term": 60}, among={"term": [60]}).new.tolist() == [NONE_CAN]
+
+
+def test_a_value_survives_a_column_of_single_precision():
+    X = pd.DataFrame({"share": np.arange(200) % 20 / 20})
+    model = rc.WeightedRuleClassifier(random_state=0, slopes=False).fit(X, X.share > 0.27).rules_
+    rule = replace(model[0], premise=Premise((Condition(model.attributes[0], low=0.3),)))
+    model, rows = replace(model, combiner=replace(model.combiner, rules=(rule,))), X[:20].astype(np.float32)
+    assert (model.predict(model.changes(rows).new.to_frame("share").astype(np.float32)) != model.predict(rows)).all()
 
 
 @each_kind

@@ -45,6 +45,7 @@ class Occurring:
         self._columns = [own for own in model.schema.used if own.name not in fixed]
         self._points = {own.name: np.zeros(0) for own in self._columns}
         self._labels: dict[str, set[str]] = {own.name: set() for own in self._columns}
+        self._in_single_precision: set[str] = set()
         self._decimals = {own.name: self._decimals_of(own) for own in self._columns if own.kind == "number"}
 
     def add(self, columns: Mapping[str, Column], n_rows: int) -> None:
@@ -52,6 +53,8 @@ class Occurring:
         self._n_rows += n_rows
         for own in self._columns:
             column = columns[own.name]
+            if column.values.dtype == np.float32:
+                self._in_single_precision.add(own.name)
             if own.attribute.on_scale:
                 values = np.union1d(self._points[own.name], _on_the_scale(own, column.floats()))
                 self._points[own.name] = values if own.kind == "ordered" else self._ends_of_stretches(own, values)
@@ -79,8 +82,11 @@ class Occurring:
         return values[(np.diff(stretches, prepend=-1) != 0) | (np.diff(stretches, append=-1) != 0)]
 
     def _decimals_of(self, own: ColumnSchema) -> int:
-        figures = [*self._cuts(own), *(own.profile.edges if own.profile else ()), float(own.typical or 0)]
-        return max(map(_decimals, figures))
+        edges = own.profile.edges if own.profile else ()
+        shown = max(map(_decimals, [*edges, float(own.typical or 0)]))
+        # An edge halfway between two whole numbers says more than a cut, which may have been written by hand.
+        is_whole = not shown and any(edge % 1 for edge in edges)
+        return 0 if is_whole else max([shown, *map(_decimals, self._cuts(own))])
 
     def _rounded(self, own: ColumnSchema, points: Array, rounding: np.ufunc, steps: int = 0) -> Array:
         """In whole days, or to as many decimals as the model's own figures show the column to have."""
@@ -127,7 +133,13 @@ class Occurring:
         # These serve a column whose rules ask only for gaps, special codes or single values.
         landmarks = [*(own.profile.edges if own.profile else ()), *([] if own.typical is None else [own.typical])]
         points.append(self._rounded(own, np.array(landmarks, dtype=np.float64), np.floor))
-        return _on_the_scale(own, np.concatenate(points))
+        found = np.concatenate(points)
+        if own.name in self._in_single_precision:
+            # Such a column would round a new value, perhaps across its cut.
+            stored = found.astype(np.float32)
+            across = np.nextafter(stored, np.where(stored < found, np.inf, -np.inf).astype(np.float32))
+            found = np.concatenate([stored, across[stored != found]], dtype=np.float64)
+        return _on_the_scale(own, found)
 
     def _categories(self, own: ColumnSchema) -> Choices:
         labels = list(own.categories)

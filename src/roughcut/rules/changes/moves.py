@@ -60,6 +60,11 @@ class Lever:
             bands = list(_stops(choices.points, kinds, slopes, n_stops)[:, None])
         else:
             bands = [np.flatnonzero(kinds == kind) for kind in dict.fromkeys(kinds.tolist())]
+        if column.attribute.on_scale:
+            # Where all options are as near as each other, as from a gap, the most typical comes first.
+            oddness = np.abs(choices.points - float(choices.own.typical or 0))
+            bands = [band[np.argsort(oddness[band], kind="stable")] for band in bands]
+            bands.sort(key=lambda band: oddness[band[0]])
         by_option, by_row = (dict(zip(conditions, own, strict=True)) for own in (meets, met))
         return cls(choices, column, options, by_option, by_row, bands, bool(slopes))
 
