@@ -127,3 +127,10 @@ def test_refusals():
     ]:
         with pytest.raises(rc.RoughcutError, match=message):
             made_up(0, kind).changes(EVERY_ROW, **more)
+
+
+def test_a_single_row_is_offered_only_a_term_that_loans_have():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"term": rng.choice([12, 36, 60], 600)})
+    rules = rc.WeightedRuleClassifier(random_state=0).fit(X, np.where(X.term == 60, "bad", "good")).rules_
+    assert rules.changes({"term": [60]}, to="good").new.tolist() == [36]

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
+from roughcut.cli.decision_options import Scale, numbers
 from roughcut.cli.output import refuse_endings, write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
-_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
+_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers", ".json": "json"}
 Interval = Annotated[
     float | None, typer.Option(metavar="LEVEL", help="For a number: add the range that holds this share, such as 0.9.")
 ]
@@ -84,7 +85,8 @@ def show(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="text, markdown, csv, sql, python or lers. By default, as the output's name ends."
+            metavar="NAME",
+            help="text, markdown, csv, sql, python, lers or json. By default, as the output's name ends.",
         ),
     ] = None,
     table: Annotated[
@@ -96,6 +98,7 @@ def show(
     interval: Interval = None,
     times: Times = None,
     reasons: Reasons = None,
+    scale: Scale = None,
     words: options.Words = False,
     output: options.Output = None,
 ) -> None:
@@ -106,4 +109,5 @@ def show(
     check_outputs([output], [model])
     format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
     for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None, "reasons": reasons}
-    write([view(RuleSet.load(model), format, words, for_sql).encode()], output)
+    rules, on_scale = RuleSet.load(model), numbers("--scale", scale, "600,50,20")
+    write([view(rules.on_credit_scale(*on_scale) if on_scale else rules, format, words, for_sql).encode()], output)

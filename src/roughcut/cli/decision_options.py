@@ -1,4 +1,4 @@
-"""The options of `fit` and `evaluate` that choose a threshold, or ask for figures by group."""
+"""The options that choose a threshold or a credit scale, or ask for figures by group."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -9,6 +9,9 @@ from roughcut._core.errors import RoughcutError
 from roughcut.cli.options import panel
 
 By = Annotated[str | None, typer.Option(metavar="COLUMN", help="Also give the figures for each group in this column.")]
+Scale = Annotated[
+    str | None, typer.Option(metavar="POINTS,ODDS,DOUBLE", help="Put the rules on a credit scale, such as 600,50,20.")
+]
 
 _aiming = panel("Choosing the threshold")
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
-from roughcut.cli.decision_options import Aims, By, numbers
+from roughcut.cli.decision_options import Aims, By, Scale, numbers
 from roughcut.cli.options import Columns, Learning, Types
 from roughcut.cli.output import json_text, tell
 from roughcut.cli.reading_options import Reading
@@ -24,10 +24,7 @@ def fit(
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     aims: Aims,
-    scale: Annotated[
-        str | None,
-        typer.Option(metavar="POINTS,ODDS,DOUBLE", help="Put the rules on a credit scale, such as 600,50,20."),
-    ] = None,
+    scale: Scale = None,
     folds: Annotated[int, typer.Option(min=0, metavar="N", help="Folds of cross-validation; 0 for none.")] = 5,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Validate on later rows, by this date or number.")

@@ -10,6 +10,7 @@ from roughcut.evaluation.thresholds import saved_choice_lines, without_choice
 from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
+from roughcut.rules.exports.model_file import encoded
 from roughcut.table import label_text
 
 
@@ -54,6 +55,7 @@ def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str
         "sql": lambda: model.to_sql(**for_sql) + "\n",
         "python": model.to_python,
         "lers": model.to_lers,
+        "json": lambda: encoded(model).decode(),
     }
     check_choice("--format", name, readable | exact)
     if words and name in exact:

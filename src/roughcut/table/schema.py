@@ -37,6 +37,8 @@ class Profile:
         The share of the file's rows whose category was too rare to be listed.
     special : tuple of float
         The share of each of the attribute's special codes, which are in no bin.
+    values : tuple of float
+        The values themselves, if nearly all rows have one of a few common ones, as the terms of loans do.
     """
 
     edges: tuple[float, ...] = ()
@@ -44,6 +46,7 @@ class Profile:
     missing: float = 0.0
     unlisted: float = 0.0
     special: tuple[float, ...] = ()
+    values: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

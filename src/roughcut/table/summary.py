@@ -10,7 +10,7 @@ from roughcut._core.statistics import quantile_positions
 from roughcut.table.attribute import Attribute
 from roughcut.table.column import Column
 from roughcut.table.gaps import midpoints, round_dates, short_decimals
-from roughcut.table.schema import Profile
+from roughcut.table.schema import FEWEST_ROWS, Profile
 
 _PROFILE_BINS = 10
 # The typical value is the roundest one within this share of the rows from the median.
@@ -18,6 +18,8 @@ _MEDIAN_LEEWAY = 0.01
 # A longer column is summarised from an evenly spaced sample.
 _MOST_ROWS = 50_000
 SHARE_DIGITS = 6
+# Up to so many values are listed, if they have this share of the rows.
+_FEW_VALUES, _NEARLY_ALL = 32, 0.98
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,13 @@ class ValueCounts:
             shares=tuple(shares.tolist()),
             missing=missing,
             special=tuple(round(own, SHARE_DIGITS) for own in self.special_shares),
+            values=self._few_values(),
         )
+
+    def _few_values(self) -> tuple[float, ...]:
+        is_common = self.rows >= FEWEST_ROWS
+        are_few = is_common.sum() <= _FEW_VALUES and self.rows[is_common].sum() >= _NEARLY_ALL * self.rows.sum()
+        return tuple(self.values[is_common].tolist()) if are_few and self.attribute.kind != "ordered" else ()
 
     def _round_between(self, below: Array, above: Array) -> Array:
         return round_dates(below, above) if self.attribute.kind == "date" else short_decimals(below, above)

@@ -189,7 +189,7 @@ def fit(
     with on_scheduler(scheduler):
         rules = learner.fit(rows.X, rows.outcomes, rows.sample_weight, rows.groups, **counted_over).rules_
         if scale is not None:
-            rules = learner.rules_ = rules.on_credit_scale(*scale)  # type: ignore[attr-defined]
+            rules = learner.rules_ = rules.on_credit_scale(*scale)
         check_aim(aim, rules)
         if lift:
             _check_lift(rules)

@@ -36,7 +36,8 @@ class Choices:
 class Occurring:
     """Gathers, from any number of rows, the numbers and dates that lie nearest to the model's cuts.
 
-    Where the rows are few, or have no value between two cuts, a round value beside each cut stands in. With `only`,
+    A column of a few values, which the model lists, needs no rows. Of any other, where the rows are few, or have no
+    value between two cuts, a round value beside each cut stands in. With `only`,
     none does, and the categories too must be in the rows.
     """
 
@@ -103,7 +104,9 @@ class Occurring:
             shares = np.array(own.profile.shares if own.profile else ())
             known = levels[shares > 0] if len(shares) == len(levels) else levels
             return Choices(own, seen if self._only else known, spread=max(len(levels) - 1, 1))
-        if not self._only:
+        if not self._only and own.profile and own.profile.values:
+            seen = np.array(own.profile.values)
+        elif not self._only:
             seen = self._with_stand_ins(own, seen if self._n_rows >= TELLING_ROWS else seen[:0])
         edges = own.profile.edges if own.profile else self._cuts(own).tolist()
         spread = edges[-1] - edges[0] if len(edges) > 1 else np.ptp(seen) if len(seen) else 0

@@ -126,6 +126,11 @@ class _Header(Struct):
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
+    with atomic_file(path) as file:
+        file.write(encoded(model))
+
+
+def encoded(model: Model) -> bytes:
     stored = _Model(
         format=FORMAT,
         method=model.method,
@@ -137,8 +142,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         score_profile=stored_profile(model.score_profile),
         combiner=_stored_combiner(model.combiner, model.target),
     )
-    with atomic_file(path) as file:
-        file.write(msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n")
+    return msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n"
 
 
 def load(path: str | os.PathLike[str]) -> Model:

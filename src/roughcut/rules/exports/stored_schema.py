@@ -36,6 +36,7 @@ class StoredProfile(Part):
     missing: Share = 0.0
     unlisted: Share = 0.0
     special: tuple[Share, ...] = ()
+    values: tuple[float, ...] = ()
 
 
 class _Column(Part):
