@@ -50,9 +50,13 @@ if TYPE_CHECKING:
     from roughcut.sets import DecisionTable as DecisionTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
+    from roughcut.workflows.evaluating import ModelCheck as ModelCheck
+    from roughcut.workflows.evaluating import check_model as check_model
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
     from roughcut.workflows.monitoring import monitor as monitor
+    from roughcut.workflows.refit_result import RefitResult as RefitResult
+    from roughcut.workflows.refitting import refit as refit
 
 _MODULES = {"plots": "report.plots", "search": "search", "sets": "sets"}
 _HOMES = {
@@ -83,6 +87,10 @@ _HOMES = {
     "ScorecardClassifier": "learners.scorecard",
     "monitor": "workflows.monitoring",
     "Drift": "monitoring",
+    "refit": "workflows.refitting",
+    "RefitResult": "workflows.refit_result",
+    "ModelCheck": "workflows.evaluating",
+    "check_model": "workflows.evaluating",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",

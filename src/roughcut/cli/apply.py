@@ -7,17 +7,21 @@ from typing import Annotated
 import typer
 
 from roughcut.cli import options
+from roughcut.cli.decision_options import Scale, numbers
 from roughcut.cli.output import refuse_endings, write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
-_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers"}
+_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers", ".json": "json"}
 Interval = Annotated[
     float | None, typer.Option(metavar="LEVEL", help="For a number: add the range that holds this share, such as 0.9.")
 ]
 Times = Annotated[
     list[float] | None,
     typer.Option("--at", metavar="TIME", help="For an event: add the chance of surviving this long."),
+]
+Reasons = Annotated[
+    int | None, typer.Option(metavar="N", help="Add up to N attributes that push a row towards the adverse outcome.")
 ]
 
 
@@ -27,6 +31,20 @@ def predict(
     data: options.Data,
     output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    reasons: Reasons = None,
+    towards: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CLASS", help="For --reasons: the adverse class, or higher or lower. By default positive."
+        ),
+    ] = None,
+    changes_to: Annotated[
+        str | None,
+        typer.Option(metavar="CLASS", help="Add the least changes that reach this class, or a bound such as '<=100'."),
+    ] = None,
+    fixed: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="For --changes-to: a column that must stay as it is.")
+    ] = None,
     interval: Interval = None,
     times: Times = None,
     allow_unseen: Annotated[
@@ -46,7 +64,16 @@ def predict(
     rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
     terminal = output is None and sys.stdout.isatty()
     extras = Extras.of(rules, interval, times or None)
-    wishes = Wishes(extras=extras, explain=explain, allow_unseen=allow_unseen, terminal=terminal)
+    wishes = Wishes(
+        extras=extras,
+        explain=explain,
+        allow_unseen=allow_unseen,
+        terminal=terminal,
+        reasons=reasons,
+        towards=towards,
+        changes_to=changes_to,
+        fixed=fixed or (),
+    )
     pieces = prediction_csv(rules, data, reading.options(), wishes)
     with closing(pieces):
         write(pieces, output)
@@ -58,7 +85,8 @@ def show(
     format: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="text, markdown, csv, sql, python or lers. By default, as the output's name ends."
+            metavar="NAME",
+            help="text, markdown, csv, sql, python, lers or json. By default, as the output's name ends.",
         ),
     ] = None,
     table: Annotated[
@@ -69,6 +97,8 @@ def show(
     ] = None,
     interval: Interval = None,
     times: Times = None,
+    reasons: Reasons = None,
+    scale: Scale = None,
     words: options.Words = False,
     output: options.Output = None,
 ) -> None:
@@ -78,5 +108,6 @@ def show(
 
     check_outputs([output], [model])
     format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
-    for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None}
-    write([view(RuleSet.load(model), format, words, for_sql).encode()], output)
+    for_sql = {"table": table, "dialect": dialect, "interval": interval, "times": times or None, "reasons": reasons}
+    rules, on_scale = RuleSet.load(model), numbers("--scale", scale, "600,50,20")
+    write([view(rules.on_credit_scale(*on_scale) if on_scale else rules, format, words, for_sql).encode()], output)

@@ -16,9 +16,13 @@ _CLEANED = "Each column that the rules use, read as it was in fit. A cell that c
 
 
 class Steps:
-    """The steps so far. `source` is the user's table, and `names` gives out the names of the query's own columns."""
+    """The steps so far. `source` is the user's table, and `names` gives out the names of the query's own columns.
 
-    def __init__(self, model: Model, dialect: Dialect, source: str, names: Names) -> None:
+    Only the categories that the rules name are brought to their own spelling, unless `every_category` is needed.
+    """
+
+    def __init__(self, model: Model, dialect: Dialect, source: str, names: Names, every_category: bool = False) -> None:
+        self._every_category = every_category
         self.model, self.dialect, self.names = model, dialect, names
         self._steps: list[str] = []
         self._last = ""
@@ -48,7 +52,8 @@ class Steps:
         """Where its rule fires."""
         start = f"- {number(slope.low)}" if slope.low >= 0 else f"+ {number(-slope.low)}"
         rise = f"({self.dialect.least}({self._values[slope.name]}, {number(slope.high)}) {start})"
-        return rise if slope.per == 1 else f"{rise} / {number(slope.per)}"
+        # SQLite would divide two whole numbers without their remainder.
+        return rise if slope.per == 1 else f"{rise} / {self.dialect.as_float(number(slope.per))}"
 
     def count_met(self, premise: Premise) -> str:
         return joined([f"CASE WHEN {self._holds(own)} THEN 1 ELSE 0 END" for own in premise.conditions], " + ") or "0"
@@ -77,7 +82,7 @@ class Steps:
         return _nested(_select(["*", *texts], _nested(given, "cells")), "texts")
 
     def _cleaned_columns(self) -> list[str]:
-        tested: dict[str, set[str]] = {name: set() for name in self.cleanings}
+        tested = {name: set(own.own.labels if self._every_category else ()) for name, own in self.cleanings.items()}
         for rule in self.model.rules:
             for condition in rule.conditions:
                 tested[condition.name].update(map(label_text, condition.values or ()))
