@@ -288,7 +288,7 @@ def _test_rows(test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles
 
 def _grouped_like(tested: Labelled, training: Labelled) -> Labelled:
     """Numbers that were stated to be categories are not cut into bands in the test table either."""
-    if tested.by is None or training.by is None or not isinstance(training.by.dtype, pd.CategoricalDtype):
+    if tested.by is None or training.by is None or training.by.dtype.kind in "iufM":
         return tested
     return replace(tested, by=tested.by.astype("category"))
 

@@ -9,7 +9,6 @@ from scipy.special import expit
 from roughcut._core.arrays import Array
 from roughcut.learners.scorecard.points import (
     DECIMALS,
-    RIDGE,
     TINY,
     Rows,
     WholePoints,
@@ -20,6 +19,8 @@ from roughcut.learners.weighted.pool_kernels import add_up_covers, in_units
 
 # A search ends long before this many passes over the card.
 _MOST_PASSES = 6
+# The targets are cautious already. More of a ridge would pay for a near twin of an item, which halves its share.
+_RIDGE = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -54,7 +55,13 @@ class Card:
         signs, design = choice.signs[items].tolist(), choice.covers[items]
         needed = [items.index(item) for item in choice.needed]
         fit = whole_points(
-            design, choice.targets, choice.weights, signs=signs, needed=needed, max_points=choice.max_points
+            design,
+            choice.targets,
+            choice.weights,
+            signs=signs,
+            needed=needed,
+            max_points=choice.max_points,
+            ridge=_RIDGE,
         )
         used = [at for at, item in enumerate(items) if fit.points[at] or item < choice.n_kept]
         return cls([items[at] for at in used], WholePoints(fit.points[used], fit.base, fit.scale, fit.deviance))
@@ -75,14 +82,14 @@ class _Parabola:
         working = self._spreads * log_odds + choice.weights * (choice.targets - risks)
         self._sizes, self._whole = self._products(self._spreads), self._spreads.sum() + TINY
         self.pulls = self._products(working) - self._sizes * working.sum() / self._whole
-        self.diagonal = self._sizes - self._sizes**2 / self._whole + RIDGE
+        self.diagonal = self._sizes - self._sizes**2 / self._whole + _RIDGE
         self._known: dict[int, Array] = {}
 
     def curvatures(self, items: list[int]) -> Array:
         """Between each of these items (first axis) and every item."""
         for item in set(items) - self._known.keys():
             own = self._products(self._spreads * self._covers[item]) - self._sizes * self._sizes[item] / self._whole
-            own[item] += RIDGE
+            own[item] += _RIDGE
             self._known[item] = own
         return np.array([self._known[item] for item in items]).reshape(len(items), len(self.pulls))
 
@@ -100,7 +107,7 @@ class _Parabola:
 def best_card(choice: Choice, log_odds: Array) -> Card:
     """The search starts near these `log_odds`, which are those of a good model."""
     items = _with_free_weights(choice, _Parabola(choice, log_odds), list(range(choice.n_kept)))
-    rows = Rows.merged(choice.covers[items], choice.targets, choice.weights)
+    rows = Rows.merged(choice.covers[items], choice.targets, choice.weights, _RIDGE)
     base, *weights = rows.free_fit()[0]
     parabola = _Parabola(choice, (base + np.array(weights) @ rows.design)[rows.of_row])
     card = Card.of(choice, _with_free_weights(choice, parabola, items))

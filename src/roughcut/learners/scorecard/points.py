@@ -51,9 +51,10 @@ class Rows:
     targets: Array
     weights: Array
     of_row: Array
+    ridge: float
 
     @classmethod
-    def merged(cls, design: Array, targets: Array, weights: Array) -> Self:
+    def merged(cls, design: Array, targets: Array, weights: Array, ridge: float) -> Self:
         of_row = np.zeros(len(targets), dtype=np.intp)
         for amounts in design:
             codes, values = pd.factorize(amounts)
@@ -61,7 +62,7 @@ class Rows:
         sizes = np.bincount(of_row, weights)
         distinct = np.zeros((len(design), len(sizes)))
         distinct[:, of_row] = design
-        return cls(distinct, np.bincount(of_row, weights * targets) / np.maximum(sizes, TINY), sizes, of_row)
+        return cls(distinct, np.bincount(of_row, weights * targets) / np.maximum(sizes, TINY), sizes, of_row, ridge)
 
     @property
     def baseline(self) -> float:
@@ -74,7 +75,7 @@ class Rows:
     def free_fit(self) -> tuple[Array, Array]:
         """The best base and weights of any size, and the curvature of half the deviance there."""
         design = np.vstack([np.ones(len(self.targets)), self.design])
-        ridges = np.array([TINY, *[RIDGE] * len(self.design)])
+        ridges = np.array([TINY, *[self.ridge] * len(self.design)])
         fitted = np.array([self.baseline, *[0.0] * len(self.design)])
         for _ in range(_MOST_STEPS):
             risks = expit(fitted @ design)
@@ -96,6 +97,7 @@ def whole_points(
     signs: Sequence[int] | None = None,
     needed: Collection[int] = (),
     max_points: int = 5,
+    ridge: float = RIDGE,
 ) -> WholePoints:
     """Search the points of the items in `design[item, row]`. An item that adds nothing may get 0.
 
@@ -103,7 +105,7 @@ def whole_points(
     points by position. `signs` has 1 or -1 for an item whose points must not have the other sign, and else 0.
     An item that is `needed` has a sign, and gets at least one point.
     """
-    rows = Rows.merged(design, np.asarray(y, dtype=np.float64), weights)
+    rows = Rows.merged(design, np.asarray(y, dtype=np.float64), weights, ridge)
     directions = np.zeros(len(design)) if signs is None else np.array(signs)
     lowest, highest = (np.where(way * directions < 0, 0.0, way * max_points) for way in (-1, 1))
     for at in needed:
@@ -175,7 +177,7 @@ def _best_of(cards: Array, rows: Rows, free: Array) -> WholePoints:
     totals, squares = cards @ rows.design, (cards**2).sum(axis=1)
     means = totals @ rows.weights / rows.weights.sum()
     totals -= means[:, None]
-    ridges, reaches = RIDGE * squares + TINY, np.abs(totals).max(axis=1)
+    ridges, reaches = rows.ridge * squares + TINY, np.abs(totals).max(axis=1)
     bases, scales = np.full(len(cards), rows.baseline), np.maximum(cards @ free / (squares + TINY) / 2, _LEAST_SCALE)
     for _ in range(_MOST_STEPS):
         risks = expit(bases[:, None] + scales[:, None] * totals)

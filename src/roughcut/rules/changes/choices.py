@@ -105,7 +105,8 @@ class Occurring:
             known = levels[shares > 0] if len(shares) == len(levels) else levels
             return Choices(own, seen if self._only else known, spread=max(len(levels) - 1, 1))
         if not self._only and own.profile and own.profile.values:
-            seen = np.array(own.profile.values)
+            precision = np.float32 if own.name in self._in_single_precision else np.float64
+            seen = np.array(own.profile.values, dtype=precision).astype(np.float64)
         elif not self._only:
             seen = self._with_stand_ins(own, seen if self._n_rows >= TELLING_ROWS else seen[:0])
         edges = own.profile.edges if own.profile else self._cuts(own).tolist()

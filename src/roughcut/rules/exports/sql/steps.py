@@ -53,7 +53,8 @@ class Steps:
         start = f"- {number(slope.low)}" if slope.low >= 0 else f"+ {number(-slope.low)}"
         rise = f"({self.dialect.least}({self._values[slope.name]}, {number(slope.high)}) {start})"
         # SQLite would divide two whole numbers without their remainder.
-        return rise if slope.per == 1 else f"{rise} / {self.dialect.as_float(number(slope.per))}"
+        per = number(slope.per)
+        return rise if slope.per == 1 else f"{rise} / {per}{'.0' * per.isdigit()}"
 
     def count_met(self, premise: Premise) -> str:
         return joined([f"CASE WHEN {self._holds(own)} THEN 1 ELSE 0 END" for own in premise.conditions], " + ") or "0"
