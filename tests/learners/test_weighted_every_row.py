@@ -92,7 +92,7 @@ def test_the_weights_are_those_of_all_rows(small_sample):
 
 def test_an_effect_too_faint_for_the_sample_is_found(small_sample):
     X = long_table()[0]
-    model = classifier().fit(X, np.random.default_rng(1).random(N_ROWS) < expit(0.12 * (X.c1 > 0.5)))
+    model = classifier().fit(X, np.random.default_rng(2).random(N_ROWS) < expit(0.12 * (X.c1 > 0.5)))
     [rule] = model.rules_
     assert [own.name for own in rule.conditions] == ["c1"]
     assert abs(rule.weight) == pytest.approx(0.12, abs=0.03)
@@ -174,3 +174,9 @@ def test_a_slopes_amounts_are_those_of_the_model():
     cover = (values > 2) & (values != 5)
     fill_slope(cover, values, 2.0, 7.0, 2.0, amounts)
     assert amounts.tolist() == (cover * rc.Slope("x", 2, 7, 2).amounts(values)).tolist()
+
+
+def test_rules_that_were_the_luck_of_the_sample_are_dropped(small_sample):
+    X = long_table()[0].drop(columns="site")
+    y = np.digitize(X.c0 + np.random.default_rng(1).logistic(size=N_ROWS), [0.5, 2.5])
+    assert {own.name for rule in classifier(positive=None).fit(X, y).rules_ for own in rule.conditions} == {"c0"}

@@ -47,6 +47,10 @@ class Term:
         return self.label, self.rule
 
     @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(condition.name for condition in self.conditions)
+
+    @property
     def reach(self) -> float:
         """The size of the most that it adds."""
         return abs(self.weight) * (self.slope.steps if self.slope else 1)

@@ -66,9 +66,11 @@ class WeightedRuleLearner(RuleLearner):
             self._bagging(plan, cases, rng) if searched is None else plan.learn(searched, rng, threads)
         )
         if cases.n_observations > SEARCH_ROWS:
-            proposed = {term.key for term in terms}
+            proposed = {(term.label, term.columns) for term in terms}
             terms = on_every_row(terms, plan, cases, searched or sample(), rng, threads)
-            added = Counter(objective.label(cases, term.label) for term in terms if term.key not in proposed)
+            added = Counter(
+                objective.label(cases, term.label) for term in terms if (term.label, term.columns) not in proposed
+            )
             self.routes_ = [replace(route, added=added[route.label]) for route in self.routes_]
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
         note_unforced(plan.forced, terms)

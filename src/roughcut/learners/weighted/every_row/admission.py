@@ -23,6 +23,8 @@ _POCKET = 0.9
 _AROUND_A_POCKET, _RARE_ROWS = 0.15, 250
 # Exact cuts can make a box gain this many times as much.
 _SHARPENING = 3.0
+# A chi-square that a needless rule has once in seventy times.
+_STAYING = 6.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,16 @@ class Admission:
         usual = self.plan.objective.grain.share_price * self.sticks.explained / self.sticks.dispersion
         return max(self.significance(n_conditions), round(n_conditions * usual, 3))
 
+    def price_of_staying(self, term: Term) -> float:
+        """For a term of the sample. Its luck there counts for less, the more rows the sample has not seen."""
+        return 0.0 if self._is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.seen)
+
+    def is_rare(self, n_rows: float) -> bool:
+        return n_rows / self.sticks.scale < _RARE_ROWS
+
+    def _is_wanted(self, term: Term) -> bool:
+        return term.kept or not term.columns.isdisjoint(self.plan.forced)
+
     def lead(self, box: Box) -> float:
         """How far it lies beyond chance."""
         return round(box.chi_square - self.significance(len(box.sides)), 6)
@@ -69,10 +81,7 @@ class Admission:
         gain, sticks = self.gain(box, n_rows), self.sticks
         if self.lead(box) <= 0 or (rival is not None and _SHARPENING * gain < rival.worth):
             return False
-        if (
-            abs(box.total) / n_rows > _AROUND_A_POCKET * sticks.scatter[box.output]
-            and n_rows / sticks.scale < _RARE_ROWS
-        ):
+        if abs(box.total) / n_rows > _AROUND_A_POCKET * sticks.scatter[box.output] and self.is_rare(n_rows):
             return True
         return gain * sticks.seen < _SHOWS_IN_THE_SAMPLE and _SHARPENING * gain > self.price(len(box.sides))
 
@@ -86,16 +95,15 @@ class Admission:
             return None
 
         def worth(term: Term) -> float:
-            is_wanted = term.kept or any(condition.name in plan.forced for condition in term.conditions)
-            return math.inf if is_wanted else worths.get(term.key, math.inf)
+            return math.inf if self._is_wanted(term) else worths.get(term.key, math.inf)
 
         return min((Rival(own, sum(map(worth, own))) for own in by_rule.values()), key=lambda rival: rival.worth)
 
     def allows(self, term: Term, support: float) -> bool:
         """Whether it keeps all that the user has prescribed."""
-        sign, names = self.sign(term), {condition.name for condition in term.conditions}
+        sign = self.sign(term)
         is_large = support > 0 and support >= self.plan.min_support
-        return is_large and sign is not None and sign * term.weight >= 0 and not self.forbids(names)
+        return is_large and sign is not None and sign * term.weight >= 0 and not self.forbids(term.columns)
 
     def sign(self, term: Term) -> int | None:
         """The sign of weight that keeps the directions: 0 if either does, and None if neither."""

@@ -90,12 +90,16 @@ class Axis:
         n_parts = self.partition.n_parts
         return condition_of_parts(self.partition, range(start, min(stop, n_parts)), missing=stop > n_parts)
 
-    def around(self, start: int, stop: int) -> Condition | None:
-        """With the neighbouring parts, in which its exact cuts may lie. None if that is all of them."""
-        n_parts = self.partition.n_parts
-        if self.partition.attribute.on_scale and start < n_parts and not self.fixed:
-            start, stop = max(start - 1, 0), min(stop + 1, n_parts)
-        return None if (start, stop) == (0, n_parts) else self.condition(start, stop)
+    def around(self, condition: Condition) -> Condition | None:
+        """With a part or two more at each end, in which its exact cuts may lie. None if that is the whole column."""
+        low, high, cuts = condition.low, condition.high, self.partition.cuts
+        if self.fixed or low == high:
+            return condition
+        lower, higher = cuts[cuts < (-np.inf if low is None else low)], cuts[cuts > (np.inf if high is None else high)]
+        # An end that is not on a cut may lie just beside one.
+        lower, higher = lower[: None if low in cuts else -1], higher[0 if high in cuts else 1 :]
+        low, high = float(lower[-1]) if len(lower) else None, float(higher[0]) if len(higher) else None
+        return None if low is None and high is None else replace(condition, low=low, high=high)
 
 
 def _by_quantiles(column: Column) -> Partition:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Self
 
 import numpy as np
@@ -17,10 +17,10 @@ from roughcut.learners.weighted.every_row.grid import Axis, Box, Grid, Moments
 from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import newton_step, sample_curvatures, with_exact_sizes
 from roughcut.learners.weighted.every_row.yardsticks import Yardsticks
-from roughcut.learners.weighted.every_row.zoom import Fetching, Rows, region_around, sharpened
+from roughcut.learners.weighted.every_row.zoom import Fetching, Rows, RuleFit, region_around, sharpened
 from roughcut.learners.weighted.plan import Plan
 from roughcut.learners.weighted.responses import of_class
-from roughcut.rules import Premise
+from roughcut.rules import Condition, Premise
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases
 
@@ -34,6 +34,8 @@ _UNIT = 2.5
 _MOST_PAIRS = 1200
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
+# The rows beside a cut tell where it lies only if the weight is about this large.
+_STRONG = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +68,9 @@ def on_every_row(
         for number in range(1, _MOST_ROUNDS + 1):
             progress.update(f"all rows, round {number}")
             boxes = rounds.take_a_step(searches)
-            is_settled = not rounds.drop_a_needless_rule() and rounds.step_size < _SMALL_STEP
-            has_grown = rounds.add_rules(rounds.suspects(boxes))
-            searches = has_grown and number < _MOST_SEARCHES
-            if is_settled and not has_grown:
+            has_changed = rounds.zoom_in(rounds.blurred_rules() if number == 1 else [], rounds.suspects(boxes))
+            searches = has_changed and number < _MOST_SEARCHES
+            if rounds.step_size < _SMALL_STEP and not has_changed:
                 break
     return rounds.scorer.terms
 
@@ -101,24 +102,31 @@ class _Rounds:
         grid, sticks, terms = self._grid() if searches else None, self._sticks, self.scorer.terms
         sums = self._add_up(grid)
         gradients = sums.by_term[:, 0] - [self._shrinking.get(term.key, 0.0) for term in terms]
-        are_new = np.array([term.key in self._prices for term in terms])
+        are_rare = np.array([not term.slope for term in terms]) & self._are_rare(terms)
         estimated = sticks.scale * sample_curvatures(self.scorer, self._sample)
-        curvatures = with_exact_sizes(estimated, sums.by_term[:, 1], are_new)
+        curvatures = with_exact_sizes(estimated, sums.by_term[:, 1], are_rare)
         signs = np.array([self._admission.sign(term) or 0 for term in terms])
-        step = newton_step(terms, gradients / sticks.dispersion, curvatures / sticks.dispersion, signs)
+        prices = np.array([self._prices.get(term.key, self._admission.price_of_staying(term)) for term in terms])
+        step = newton_step(terms, gradients / sticks.dispersion, curvatures / sticks.dispersion, signs, prices)
         self._before, self.scorer = self.scorer, self.scorer.with_terms(step.terms)
         self._worths, self.step_size = step.worths, step.size
         return list(grid.boxes(sums.moments)) if grid and sums.moments else []
 
-    def drop_a_needless_rule(self) -> bool:
-        """Take out the added rule that falls shortest of its price, now that all weights have been fitted again."""
+    def blurred_rules(self) -> list[Term]:
+        """The strong rules with too few rows in the sample to have their cuts in the right place."""
+        steps = (own for own in self.scorer.terms if abs(own.weight) > _STRONG and not (own.slope or own.kept))
+        # Of a rule for several classes, its largest weight.
+        by_rule = {term.rule: term for term in sorted(steps, key=lambda term: abs(term.weight))}
+        terms = [term for term in by_rule.values() if self._has_cuts(term) and not self._plan.is_bagged]
+        return list(compress(terms, self._are_rare(terms)))
 
-        def shortfall(term: Term) -> float:
-            return self._prices.get(term.key, 0.0) - self._worths[term.key]
+    def _are_rare(self, terms: list[Term]) -> Array:
+        covers = self._covers([Premise(term.conditions) for term in terms])
+        return np.array([self._admission.is_rare(self._n_rows(cover)) for cover in covers], dtype=bool)
 
-        if is_needless := shortfall(weakest := max(self.scorer.terms, key=shortfall)) > 0:
-            self._drop([weakest])
-        return is_needless
+    def _has_cuts(self, term: Term) -> bool:
+        are_known = term.columns <= self.axes.keys()
+        return are_known and any(own.low != own.high and not self.axes[own.name].fixed for own in term.conditions)
 
     def suspects(self, boxes: list[Box]) -> list[Box]:
         """Those that may hide a rule, the likeliest first. No two share a column."""
@@ -129,35 +137,65 @@ class _Rounds:
         after, before = (own.residuals(self._sample).gradients for own in (self.scorer, self._before))
         explained_since = self._sticks.scale * (before - after)
         for box, cover in zip(boxes, self._covers([Premise(box.conditions) for box in boxes]), strict=True):
-            box = replace(box, total=box.total - float(explained_since[box.output] @ cover))
+            # That is known only from the sample, so it adds to the doubt.
+            since = explained_since[box.output, cover]
+            box = replace(box, total=box.total - float(since.sum()), variance=box.variance + float(since @ since))
             if not box.names & taken and admission.may_pay(box, self._n_rows(cover), self._rival(box)):
                 found.append(box)
                 taken |= box.names
         return found[:_MOST_SUSPECTS]
 
-    def add_rules(self, suspects: list[Box]) -> bool:
-        """Fetch their rows in one pass, and say whether any has given a rule."""
-        if not suspects:
+    def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
+        """Fetch the rows around these in one pass, and say whether that has changed or added a rule."""
+        places: list[Term | Box] = [*blurred, *suspects]
+        regions = [region_around(own.conditions, self.axes) for own in places]
+        if not regions:
             return False
-        regions = list(map(region_around, suspects))
         shares = [round(min(_FETCHED_ROWS / self._n_rows(cover), 1), 6) for cover in self._covers(regions)]
         by_part = self._cases.add_up(Fetching(regions, shares, self._seed()), self._all_columns(), self._threads)
-        has_grown = False
-        for box, pieces, share in zip(suspects, zip(*by_part, strict=True), shares, strict=True):
-            rows = Rows.of(list(pieces), self.scorer, box.output, self._sticks.dispersion)
-            has_grown |= self._add_a_rule(box, rows, share)
-        return has_grown
+        changes = [
+            self._recut(own, list(pieces), share)
+            if isinstance(own, Term)
+            else self._add_a_rule(own, list(pieces), share)
+            for own, pieces, share in zip(places, zip(*by_part, strict=True), shares, strict=True)
+        ]
+        return any(changes)
 
-    def _add_a_rule(self, box: Box, rows: Rows, share: float) -> bool:
-        """The most exact form of the box that is admitted. `rows` are this share of those around it."""
-        admission, order = self._admission, self._cases.table.names
-        further = [axis for axis in self.axes if not admission.forbids({*box.names, axis.name})]
-        forms = [box.conditions, *sharpened(box, rows, further, self._plan.max_conditions, admission.significance(1))]
-        fits = [rows.fit(conditions) for conditions in forms]
-        if share < 1 and fits[-1].gain < fits[0].gain + admission.significance(1):
-            fits = fits[:1]  # Some of its rows cannot place a faint rule's cuts better than the grid did.
+    def _recut(self, term: Term, pieces: list[Cases], share: float) -> bool:
+        """The `pieces` are this share of the rows around the rule."""
+        others = self.scorer.with_terms([own for own in self.scorer.terms if own != term])
+        rows = Rows.of(pieces, others, others.outputs.index(term.label), self._sticks.dispersion)
+        before = rows.fit(term.conditions)
+        after = self._sharpened(before, rows)[-1]
+        recut = replace(term, conditions=self._in_order(after.conditions), weight=after.weight)
+        if after.gain < before.gain + self._admission.significance(1) or not self._admission.allows(
+            recut, after.support / share
+        ):
+            return False
+        of_other_classes = [replace(own, conditions=recut.conditions) for own in others.terms if own.rule == term.rule]
+        self._prices |= {own.key: 0.0 for own in (recut, *of_other_classes)}
+        self.scorer = others.with_terms(
+            [*(own for own in others.terms if own.rule != term.rule), recut, *of_other_classes]
+        )
+        return True
+
+    def _sharpened(self, start: RuleFit, rows: Rows) -> list[RuleFit]:
+        names, admission = [own.name for own in start.conditions], self._admission
+        further = [axis for axis in self.axes.values() if not admission.forbids([*names, axis.name])]
+        return sharpened(start, rows, self.axes, further, self._plan.max_conditions, admission.significance(1))
+
+    def _in_order(self, conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+        return tuple(sorted(conditions, key=lambda condition: self._cases.table.position(condition.name)))
+
+    def _add_a_rule(self, box: Box, pieces: list[Cases], share: float) -> bool:
+        """The most exact form of the box that is admitted. The `pieces` are this share of the rows around it."""
+        admission, rows = self._admission, Rows.of(pieces, self.scorer, box.output, self._sticks.dispersion)
+        start = rows.fit(box.conditions)
+        fits = [start, *self._sharpened(start, rows)]
+        if share < 1 and fits[-1].gain < start.gain + admission.significance(1):
+            fits = [start]  # Some of its rows cannot place a faint rule's cuts better than the grid did.
         for fit in reversed(fits):
-            conditions = tuple(sorted(fit.conditions, key=lambda condition: order.index(condition.name)))
+            conditions = self._in_order(fit.conditions)
             term, support = Term(self.scorer.outputs[box.output], conditions, fit.weight), fit.support / share
             if not admission.allows(term, support):
                 continue
@@ -190,14 +228,14 @@ class _Rounds:
         return self._sticks.scale * (float(self._sample.fit_weights @ cover) + 1)
 
     def _grid(self) -> Grid:
-        units, paired = _UNIT * self._sticks.scatter, list(range(len(self.axes)))
-        grid = Grid(self.axes, np.empty((0, 2), dtype=np.int64), units, self._seed())
+        axes, units, paired = list(self.axes.values()), _UNIT * self._sticks.scatter, list(range(len(self.axes)))
+        grid = Grid(axes, np.empty((0, 2), dtype=np.int64), units, self._seed())
         room = int(math.sqrt(2 * _MOST_PAIRS / len(units))) if self._plan.max_conditions > 1 else 0
         if 1 < room < len(paired) and (moments := self._add_up(grid).moments):
             ranked = sorted(grid.boxes(moments), key=lambda box: -box.chi_square)
-            paired = list(dict.fromkeys(self.axes.index(box.sides[0].axis) for box in ranked))
+            paired = list(dict.fromkeys(axes.index(box.sides[0].axis) for box in ranked))
         pairs = combinations(sorted(paired[:room]), 2)
-        allowed = [pair for pair in pairs if not self._admission.forbids({self.axes[at].name for at in pair})]
+        allowed = [pair for pair in pairs if not self._admission.forbids({axes[at].name for at in pair})]
         return replace(grid, pairs=np.array(allowed, dtype=np.int64).reshape(-1, 2))
 
     def _add_up(self, grid: Grid | None) -> _Sums:
@@ -205,14 +243,14 @@ class _Rounds:
         return self._cases.add_up(_Pass(self.scorer, grid), columns, self._threads)
 
     def _all_columns(self) -> set[str]:
-        return self.scorer.columns | {axis.name for axis in self.axes}
+        return self.scorer.columns | self.axes.keys()
 
     def _seed(self) -> int:
         return int(self._rng.integers(1 << 62))
 
 
-def _axes(plan: Plan, cases: Cases, sample: Cases) -> list[Axis]:
-    """Of the columns that a new rule could test."""
+def _axes(plan: Plan, cases: Cases, sample: Cases) -> dict[str, Axis]:
+    """By name, those of the columns that a new rule could test."""
     usable = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored" and plan.max_rules]
     axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at)) for at in usable)
-    return [axis for axis in axes if len(axis.paired_ranges)]
+    return {axis.name: axis for axis in axes if len(axis.paired_ranges)}

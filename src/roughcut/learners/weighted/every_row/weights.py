@@ -20,7 +20,7 @@ RIDGE = 0.2
 # Adding the same to every class changes nothing, so the bases need this little to have a solution.
 _DAMPING = 1e-6
 # Far from the optimum the curvature misleads.
-_LARGEST_STEP = 2.0
+_LARGEST_STEP, _MOST_DAMPINGS = 2.0, 10
 # With more terms, each class steps as if the others stood still, and so goes only this share of the way.
 _MOST_COUPLED, _UNCOUPLED_SHARE = 400, 0.6
 # So that the last digits of a sum, which depend on its order, decide nothing.
@@ -68,8 +68,8 @@ def with_exact_sizes(curvatures: Array, sizes: Array, known: Array) -> Array:
     return np.asarray(scaled)
 
 
-def newton_step(terms: list[Term], gradients: Array, curvatures: Array, signs: Array) -> Step:
-    """Each weight keeps its entry of `signs`, unless that is 0."""
+def newton_step(terms: list[Term], gradients: Array, curvatures: Array, signs: Array, prices: Array) -> Step:
+    """Each weight keeps its entry of `signs`, unless that is 0. A term that is not worth its price is left out."""
     # A slope is taken at its full reach, so that all weights are alike in size.
     steps = np.array([term.slope.steps if term.slope else 1.0 for term in terms])
     weights = steps * [term.weight for term in terms]
@@ -77,15 +77,33 @@ def newton_step(terms: list[Term], gradients: Array, curvatures: Array, signs: A
     pulls, curvatures = gradients / steps - ridges * weights, curvatures / np.outer(steps, steps)
     curvatures += np.diag(ridges + _DAMPING * np.diagonal(curvatures) + 1e-12)
 
-    moves, free = np.zeros(len(terms)), np.ones(len(terms), dtype=bool)
-    for _ in terms:
-        held = curvatures[np.ix_(free, ~free)] @ moves[~free]
-        moves[free] = np.linalg.solve(curvatures[np.ix_(free, free)], pulls[free] - held)
-        if not (crossing := free & (signs * (weights + moves) < 0)).any():
+    variances = _damped_inverse(curvatures, pulls)
+    best, is_free = weights + variances @ pulls, np.ones(len(terms), dtype=bool)
+    # A weight that is still on its way cannot be judged.
+    prices = np.where(np.abs(best - weights) < _LARGEST_STEP / 2, prices, 0)
+    while True:
+        worths = (best**2 / np.where(is_free, np.diagonal(variances), np.inf)).round(3)
+        shortfalls = np.where(signs * best < 0, np.inf, prices - worths)
+        shortfalls[~is_free] = 0
+        if shortfalls[going := int(shortfalls.argmax())] <= 0:
             break
-        moves[crossing], free = -weights[crossing], free & ~crossing
-    size = float(np.abs(moves).max())
-    weights = (weights + moves * min(1.0, _LARGEST_STEP / max(size, 1e-300))).round(_DECIMALS)
+        # The others take over what they can of its work.
+        loadings = variances[going] / variances[going, going]
+        best, variances = best - best[going] * loadings, variances - np.outer(loadings, variances[going])
+        is_free[going] = False
+
+    size, weights = float(np.abs(best - weights).max()), np.where(is_free, best, 0).round(_DECIMALS)
     moved = [replace(term, weight=float(own)) for term, own in zip(terms, weights / steps, strict=True)]
-    worths = (weights**2 / np.diagonal(np.linalg.inv(curvatures))).round(3).tolist()
-    return Step(moved, size, {term.key: worth for term, worth in zip(terms, worths, strict=True)})
+    staying = [term for term, stays in zip(moved, is_free, strict=True) if stays or term.kept]
+    return Step(staying, size, {term.key: worth for term, worth in zip(terms, worths.tolist(), strict=True)})
+
+
+def _damped_inverse(curvatures: Array, pulls: Array) -> Array:
+    """With more curvature for each weight that would move too far."""
+    for _ in range(_MOST_DAMPINGS):
+        variances = np.linalg.inv(curvatures)
+        excess = np.abs(variances @ pulls) / _LARGEST_STEP - 1
+        if excess.max() < 0.1:
+            break
+        curvatures = curvatures + np.diag(np.maximum(excess, 0) / np.diagonal(variances))
+    return variances

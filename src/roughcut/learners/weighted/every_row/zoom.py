@@ -1,16 +1,18 @@
 """From a suspect box to a rule: its rows are fetched, its cuts made exact, and further conditions tried."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.weighted.every_row.grid import Axis, Box, best_side
+from roughcut.learners.weighted.every_row.grid import Axis, best_side
 from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import RIDGE
 from roughcut.learners.weighted.losses import Loss
 from roughcut.rules import Condition, Premise
+from roughcut.rules.model.condition import condition_of_value
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Column, Table
 from roughcut.table.candidates import readable_cuts
@@ -48,8 +50,8 @@ class RuleFit(NamedTuple):
     support: float
 
 
-def region_around(box: Box) -> Premise:
-    return Premise(tuple(filter(None, (side.axis.around(side.start, side.stop) for side in box.sides))))
+def region_around(conditions: tuple[Condition, ...], axes: Mapping[str, Axis]) -> Premise:
+    return Premise(tuple(filter(None, (axes[condition.name].around(condition) for condition in conditions))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,15 +95,18 @@ class Rows:
         return RuleFit(conditions, round(weight, 6), round(float(gain), 3), float(gradient), float(support))
 
 
-def sharpened(box: Box, rows: Rows, axes: list[Axis], max_conditions: int, price: float) -> list[tuple[Condition, ...]]:
-    """The box with exact cuts, and then with each further condition on these axes that gains the price."""
-    movable = {axis.name for axis in [*axes, *(side.axis for side in box.sides)] if not axis.fixed}
-    found = [_with_exact_cuts(box.conditions, rows, movable, box.total)]
-    while len(found[-1]) < max_conditions and (longer := _with_one_more(found[-1], rows, axes)):
-        longer = _with_exact_cuts(longer, rows, movable, box.total)
-        if rows.fit(longer).gain < rows.fit(found[-1]).gain + price:
+def sharpened(
+    start: RuleFit, rows: Rows, axes: Mapping[str, Axis], further: list[Axis], max_conditions: int, price: float
+) -> list[RuleFit]:
+    """The rule with exact cuts, and then with each condition on a `further` axis that gains the price."""
+    movable = {name for name, axis in axes.items() if not axis.fixed}
+    found = [rows.fit(_with_exact_cuts(start.conditions, rows, movable, start.weight))]
+    while len(found[-1].conditions) < max_conditions and (
+        longer := _with_one_more(found[-1].conditions, rows, further)
+    ):
+        if (fit := rows.fit(_with_exact_cuts(longer, rows, movable, start.weight))).gain < found[-1].gain + price:
             break
-        found.append(longer)
+        found.append(fit)
     return found
 
 
@@ -124,10 +129,15 @@ def _with_exact_cuts(
     for _ in range(_SWEEPS):
         for at, condition in enumerate(conditions):
             for end in (own for own in ("low", "high") if getattr(condition, own) is not None):
-                if condition.name in movable:
+                if condition.name in movable and condition.low != condition.high:
                     without = (*placed[:at], _with_end(placed[at], end, None), *placed[at + 1 :])
                     cut = _best_cut(rows, rows.cover(without), condition.name, end == "high", way)
                     placed[at] = placed[at] if cut is None else _with_end(placed[at], end, cut)
+    for at, condition in enumerate(placed):
+        # The gaps alone may be what a range "or missing" is for.
+        only_gaps = (*placed[:at], condition_of_value(condition.attribute, np.nan), *placed[at + 1 :])
+        if condition.missing and rows.fit(only_gaps).gain >= rows.fit(tuple(placed)).gain - _SLACK:
+            placed[at] = only_gaps[at]
     return tuple(placed)
 
 
@@ -138,9 +148,11 @@ def _with_end(condition: Condition, end: str, cut: float | None) -> Condition:
 def _best_cut(rows: Rows, cover: Array, name: str, keeps_below: bool, way: float) -> float | None:
     column, inside = rows.column(name), np.flatnonzero(cover)
     values = column.floats()[inside]
+    # Gaps that meet the condition do so on either side of the cut, so they go to the end that is kept.
+    values = np.where(np.isnan(values), -np.inf if keeps_below else np.inf, values)
     order = np.argsort(values, kind="stable")
     ranked = values[order]
-    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
+    gaps = np.flatnonzero((ranked[1:] > ranked[:-1]) & np.isfinite(ranked[1:]) & np.isfinite(ranked[:-1]))
     if not len(gaps):
         return None
     sums = [np.cumsum(own[inside[order]]) for own in rows.derivatives()]
