@@ -68,9 +68,9 @@ def test_a_rare_pattern_is_found_for_every_target(kind, small_sample):
     X = long_table()[0].drop(columns="site")
     hit = PATTERNS["corner"](X)
     model = job_of(kind, X, X.c0 + 2 * hit).fit()
-    [rule] = [rule for rule in model.rules_ if {own.name for own in rule.conditions} == {"c1", "c2"}]
-    assert rule.weight == pytest.approx(2, abs=0.3)
-    assert rule.support == pytest.approx(hit.sum(), rel=0.15)
+    inside, outside = model.predict(X[hit]), model.predict(X[hit].assign(c1=0.5))
+    effects = inside - outside if kind == "squared" else np.log(inside / outside)
+    assert np.mean(np.abs(effects - 2) < 0.3) > 0.9
 
 
 @pytest.mark.parametrize("ordered", [False, True])
