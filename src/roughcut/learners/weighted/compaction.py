@@ -11,15 +11,17 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.crossing import cross
 from roughcut.learners.weighted.effects import Effect, Fitted
-from roughcut.learners.weighted.pooling import Found, Pooling
+from roughcut.learners.weighted.pooling import Found, pool_for
 from roughcut.learners.weighted.records import Shape
-from roughcut.learners.weighted.routes import Learned
+from roughcut.learners.weighted.routes import Learned, is_ample
 from roughcut.learners.weighted.selection import Penalty, Selection
 from roughcut.learners.weighted.stepwise import Approximation, Stepwise
 from roughcut.learners.weighted.task import Candidate, Task
 
 # The deviance that a condition must gain against a teacher's predictions. See `Grain` for the other prices.
 _STUDENT_PRICE = 0.8
+# On a table that is too long to need a teacher, it must gain about Schwarz's price against the targets themselves.
+_AMPLE_PRICE = 9.0
 # The routes whose rules are not meant to be exact.
 _INEXACT = ("distilled", "direct")
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
@@ -31,9 +33,6 @@ _WEIGHT_SHARE = 0.3
 _FAR_BETTER = 0.5
 # Keeps a rule without exceptions from claiming certainty.
 _RIDGE = 0.2
-# The search for what the first choice has left has this many random starts, and pays this many times the price for a
-# later condition, so that it proposes short rules.
-_STARTS, _SEARCH_FACTOR = 10, 2
 
 
 def as_found(selection: Selection) -> Fitted:
@@ -64,18 +63,18 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
         if rule.shape
     ]
 
-    pooling = Pooling(original[0], found, slopes)
+    pool = pool_for(original[0], found, slopes)
 
-    def chosen_beside(around: list[Fitted], penalty: Penalty) -> Stepwise:
-        stepwise = Stepwise(pooling.pool, _approximation(around), np.array(ways), penalty, max_rules).improve()
-        if rounds := around[0].task.grain.crossings:
+    def chosen_under(penalty: Penalty) -> Stepwise:
+        stepwise = Stepwise(pool, _approximation(original), np.array(ways), penalty, max_rules).improve()
+        if rounds := original[0].task.grain.crossings:
             cross(stepwise, rounds)
         return stepwise
 
     if all(own.route not in _INEXACT for own in outputs):
         # Significant rules may be exact, which the approximation does not see. They stand unless they are beaten.
         penalty, n_kept = selections[0].penalty, len(selections[0].task.kept)
-        chosen = chosen_beside(original, penalty)
+        chosen = chosen_under(penalty)
         rivals = _fitted(chosen, original, ways, penalty)
         rivals_cost = sum(own.fit.deviance for own in rivals) + chosen.price + penalty.price(n_kept, n_kept)
         stand = sum(selection.penalised_deviance for selection in selections) <= rivals_cost + penalty.later / 2
@@ -83,20 +82,12 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
 
     price = _price(outputs)
     penalty = Penalty(_RIDGE, first=price, later=price)
-    found_first = _fitted(chosen_beside(original, penalty), original, ways, penalty)
-    if len(outputs) > 1:  # Each class has brought rules of its own, so the pool is rich already.
-        return list(map(_with_less_shrinkage, found_first, outputs))
-    [compacted], search = found_first, selections[0]
-    if outputs[0].route == "direct" and original[0].fit.deviance < _FAR_BETTER * compacted.fit.deviance:
+    compacted = _fitted(chosen_under(penalty), original, ways, penalty)
+    if [own.route for own in outputs] == ["direct"] and original[0].fit.deviance < _FAR_BETTER * compacted[
+        0
+    ].fit.deviance:
         return original
-    if not search.task.grain.crossings:
-        # The search found its rules without slopes beside them. Now it can see which interactions are real.
-        shapes = search.shapes_beside(
-            compacted.fit.predictions, replace(penalty, later=_SEARCH_FACTOR * price), _STARTS
-        )
-        pooling.add([Found(search.task.bins, shape, is_exact=False) for shape in shapes])
-        [compacted] = _fitted(chosen_beside(found_first, penalty), found_first, ways, penalty)
-    return [_with_less_shrinkage(compacted, outputs[0])]
+    return list(map(_with_less_shrinkage, compacted, outputs))
 
 
 def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:
@@ -124,7 +115,8 @@ def _fitted(chosen: Stepwise, around: list[Fitted], ways: list[int], penalty: Pe
 
 def _price(outputs: list[Learned]) -> float:
     grain = outputs[0].selection.task.grain
-    least = grain.direct_price if any(own.route == "direct" for own in outputs) else _STUDENT_PRICE
+    direct = [own.selection.task for own in outputs if own.route == "direct"]
+    least = max(grain.direct_price, _AMPLE_PRICE * all(map(is_ample, direct))) if direct else _STUDENT_PRICE
     explained = sum(own.selection.task.null_deviance - own.selection.fit.deviance for own in outputs)
     if len(outputs) > 1:
         least, explained = least * _SHARED_FACTOR, explained * _SHARED_SHARE

@@ -53,14 +53,14 @@ class Pool:
         self.basis = self._basis(offers)
         self.squared_basis = csr_array((self.basis.data**2, self.basis.indices, self.basis.indptr), self.basis.shape)
         self._blocks, self._tried = list[_Block](), set[Entry]()
-        self.add_parts_of(found)
+        self._add_parts_of(found)
 
     def off_the_scale(self) -> list[int]:
         """The positions of the entries that name one special code."""
         axes = {at for at, axis in enumerate(self.tests.axes) if isinstance(axis.partition, OffTheScale)}
         return [at for at in self.singles if self.entries[at].tests[0][0] in axes] if axes else []
 
-    def add_parts_of(self, found: Sequence[tuple[Test, ...]]) -> None:
+    def _add_parts_of(self, found: Sequence[tuple[Test, ...]]) -> None:
         """Offer these rules too, and their parts of several conditions."""
         rules: dict[tuple[Test, ...], None] = {}
         for rule in found:

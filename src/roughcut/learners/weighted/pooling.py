@@ -1,6 +1,7 @@
 """Which columns, cuts and rules of the search go into the pool."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -22,41 +23,31 @@ class Found:
     is_exact: bool
 
 
-class Pooling:
-    """The `pool` for the task of a fit. The cuts of the earlier rules come first."""
+def pool_for(fitted: Fitted, found: list[Found], slopes: bool) -> Pool:
+    """For the task of this fit. The cuts of the rules that were found come first."""
+    task, wanted, exact = fitted.task, dict[int, list[float]](), dict[int, list[float]]()
+    for rule in found:
+        for at, allowed in rule.shape.conditions():
+            cuts, sharp = rule.bins.partitions[at].cuts, rule.bins.sharp.get(at, ())
+            ends = cuts[np.diff(allowed[: len(cuts) + 1]) != 0].tolist()
+            wanted.setdefault(at, []).extend(ends)
+            exact.setdefault(at, []).extend(cut for cut in ends if rule.is_exact or cut in sharp)
+    # A column comes with its special codes.
+    names = [own.attribute.name for own in task.bins.partitions]
+    chosen = {names[at] for at in (*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted)))}
+    columns = [at for at, name in enumerate(names) if name in chosen]
+    axes = [Axis.of(task, at, wanted.get(at, ()), exact.get(at, ())) for at in columns]
 
-    def __init__(self, fitted: Fitted, found: list[Found], slopes: bool) -> None:
-        task, wanted, exact = fitted.task, dict[int, list[float]](), dict[int, list[float]]()
-        for rule in found:
-            for at, allowed in rule.shape.conditions():
-                cuts, sharp = rule.bins.partitions[at].cuts, rule.bins.sharp.get(at, ())
-                ends = cuts[np.diff(allowed[: len(cuts) + 1]) != 0].tolist()
-                wanted.setdefault(at, []).extend(ends)
-                exact.setdefault(at, []).extend(cut for cut in ends if rule.is_exact or cut in sharp)
-        self._support, self._fine_supports = task.support, dict[tuple[Bins, int], Array]()
-        chosen = {*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted))}
-        # A column comes with its special codes.
-        names = [own.attribute.name for own in task.bins.partitions]
-        chosen_names = {names[at] for at in chosen}
-        self._columns = [at for at, name in enumerate(names) if name in chosen_names]
-        self._axes = [Axis.of(task, at, wanted.get(at, ()), exact.get(at, ())) for at in self._columns]
-        self.pool = Pool(Tests(task, self._axes), list(map(self._tests, found)), slopes)
+    @cache
+    def fine_support(bins: Bins, at: int) -> Array:
+        return np.bincount(bins.table.codes[at], task.support, bins.partitions[at].n_parts + 1)
 
-    def add(self, found: list[Found]) -> None:
-        """More rules, at the cuts that the pool has already."""
-        self.pool.add_parts_of(list(map(self._tests, found)))
+    def nearest(bins: Bins, at: int, allowed: Array) -> Test:
+        position = columns.index(at)
+        return position, axes[position].nearest(bins.partitions[at], allowed, fine_support(bins, at)).tobytes()
 
-    def _tests(self, rule: Found) -> tuple[Test, ...]:
-        tests = (
-            self._nearest(rule.bins, at, allowed) for at, allowed in rule.shape.conditions() if at in self._columns
-        )
-        return tuple(sorted(tests))
-
-    def _nearest(self, bins: Bins, at: int, allowed: Array) -> Test:
-        partition, position = bins.partitions[at], self._columns.index(at)
-        if (bins, at) not in self._fine_supports:
-            self._fine_supports[bins, at] = np.bincount(bins.table.codes[at], self._support, partition.n_parts + 1)
-        return position, self._axes[position].nearest(partition, allowed, self._fine_supports[bins, at]).tobytes()
+    tests = [tuple(sorted(nearest(rule.bins, *own) for own in rule.shape.conditions())) for rule in found]
+    return Pool(Tests(task, axes), tests, slopes)
 
 
 def _promising_columns(fitted: Fitted, count: int) -> list[int]:

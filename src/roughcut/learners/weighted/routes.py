@@ -36,9 +36,9 @@ _MANY_RULES = 12
 # A number's small table soon has so many, and still gains from a teacher, up to this many rows. Its rules must also
 # gain this many standard errors, as told by the rows themselves.
 _ROWS_FOR_MANY_RULES, _SPREAD_ERRORS = 5000, 6.0
-# Second, so many informative rows that a teacher no longer helps. However many there are, noise now and then pays
-# for a rule, so the rules must also gain far more than it could.
-_AMPLE_ROWS, _GAIN_BEYOND_NOISE = 10_000, 100.0
+# Second, so many rows, and so many informative ones, that a teacher no longer helps. However many there are, noise
+# now and then pays for a rule, so the rules must also gain far more than it could.
+_AMPLE_ROWS, _AMPLE_INFORMATIVE_ROWS, _GAIN_BEYOND_NOISE = 12_000, 3000, 100.0
 # Third, rules that leave only this share of the null deviance, their prices included. This also keeps a
 # teacher from padding an exact concept with more rules.
 _NEARLY_EXACT = 0.12
@@ -62,20 +62,19 @@ _SIGNIFICANT_PASSES = 3
 
 @dataclass(frozen=True)
 class Effort:
-    """How closely the rules are fitted: the penalty of a direct fit, and the passes of revision on two routes."""
+    """How closely the rules are fitted: the penalty of a direct fit, and the passes of revision."""
 
     direct_ridge: float
     direct_price: float
-    direct_passes: int
-    student_passes: int
+    passes: int
     student_size: int  # A multiple of the rules that the teacher's gain earns.
     compacts: bool
 
 
-# A condition pays Akaike's price for a parameter.
-ALONE = Effort(direct_ridge=1.0, direct_price=2.0, direct_passes=3, student_passes=2, student_size=1, compacts=True)
-# Averaging removes much of the noise of a bag's members, so they take more and smaller rules, and less polish.
-IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, direct_passes=1, student_passes=1, student_size=3, compacts=False)
+# A condition pays Akaike's price for a parameter. Compaction chooses the rules again, so revising them is wasted.
+ALONE = Effort(direct_ridge=1.0, direct_price=2.0, passes=0, student_size=1, compacts=True)
+# Averaging removes much of the noise of a bag's members, so they take more and smaller rules.
+IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, passes=1, student_size=3, compacts=False)
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def select_rules(
     task = replace(task, bins=significant.task.bins)
 
     if validation.folds is None or not len(task.bins.table.codes) or _is_plain_signal(significant, validation):
-        needs_more_rules = len(significant.searched) >= _MANY_RULES
+        needs_more_rules = len(significant.searched) >= (_FEW_RULES + 1 if is_ample(task) else _MANY_RULES)
     else:
         verdict = cross_validate(significant, validation.folds, validation, rng, threads)
         if not verdict.has_signal and task.evened:
@@ -146,6 +145,10 @@ def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, s
     return selection
 
 
+def is_ample(task: Task) -> bool:
+    return len(task.targets) >= _AMPLE_ROWS and task.loss.informative_rows(task.targets) >= _AMPLE_INFORMATIVE_ROWS
+
+
 def _is_plain_signal(significant: Selection, validation: Validation) -> bool:
     """Where rows are grouped or unevenly weighted, prices cannot tell a rule from noise, so no signal is plain."""
     task = significant.task
@@ -157,7 +160,7 @@ def _is_plain_signal(significant: Selection, validation: Validation) -> bool:
     beyond_noise = not significant.rules or task.null_deviance - significant.fit.deviance > _GAIN_BEYOND_NOISE
     return (
         (len(significant.searched) >= _MANY_RULES and task.loss.informative_rows(task.targets) >= fewest_rows)
-        or (task.loss.informative_rows(task.targets) >= _AMPLE_ROWS and beyond_noise)
+        or (is_ample(task) and beyond_noise)
         or significant.penalised_deviance < _NEARLY_EXACT * task.null_deviance
     )
 
@@ -187,15 +190,13 @@ def _distil(
     imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
     if _leaves_it_to_crossing(task, effort) and significant.searched:
         return significant.on(imitation).under(STUDENT_PENALTY)
-    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.student_passes)
+    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.passes)
 
 
 def _fit_directly(selection: Selection, effort: Effort) -> Selection:
     """As many rules as are allowed, fitted to the targets themselves at a low price."""
     selection.under(_low_penalty(selection, effort))
-    return (
-        selection if _leaves_it_to_crossing(selection.task, effort) else selection.grow().revise(effort.direct_passes)
-    )
+    return selection if _leaves_it_to_crossing(selection.task, effort) else selection.grow().revise(effort.passes)
 
 
 def _leaves_it_to_crossing(task: Task, effort: Effort) -> bool:

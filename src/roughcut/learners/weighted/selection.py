@@ -123,15 +123,8 @@ class Selection:
                 break
         return self
 
-    def shapes_beside(self, predictions: Array, penalty: Penalty, n_starts: int) -> list[Shape]:
-        """Rules that would improve on these other predictions, from a search of each sign and some random starts."""
-        packing = pack(*self.task.derivatives(predictions), self.penalty.ridge, self._search.signals[0])
-        starts = [_Start(1), _Start(-1), *self._random_starts()[:n_starts]]
-        found = self._threads.map(lambda start: self._find(start, packing, penalty), starts)
-        return [rule.shape for rule in found if rule and rule.shape]
-
     def steps_beside(self, predictions: Array, attributes: list[int]) -> list[Candidate]:
-        """For each sign, the one condition on these attributes that would best improve on these other predictions."""
+        """For each sign, the one condition on these attributes that would best improve on these predictions."""
         packing = pack(*self.task.derivatives(predictions), self.penalty.ridge, self._search.signals[0])
         search = self._search._replace(attributes=np.array(attributes, dtype=np.int64))
         starts = [_Start(sign, Shape.empty(1, self.task.bins.table.width)) for sign in (1, -1)]
