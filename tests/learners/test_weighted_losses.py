@@ -30,7 +30,7 @@ def learn(loss, distribution, X, totals):
     targets = getattr(rng, distribution)(loss.inverse_link(np.asarray(totals, dtype=float))).astype(float)
     bins = Bins.of(Cases.of(X, targets > np.median(targets)), {}, {}, ONE_THREAD)
     task = Task(bins=bins, loss=loss, targets=targets, weights=ones, support=ones, max_rules=16, max_conditions=4)
-    return select_beside_kept(task, Validation(np.arange(len(X)) % 4), ALONE, rng, ONE_THREAD)
+    return select_beside_kept(task, Validation(lambda: np.arange(len(X)) % 4), ALONE, rng, ONE_THREAD)
 
 
 @each_loss

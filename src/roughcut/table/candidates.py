@@ -12,6 +12,7 @@ from roughcut.table.partition import Partition
 # How far from its quantile a cut may move to become shorter, as a share of the distance between quantiles.
 _SLACK = 0.4
 _BOUNDARY_CLASSES = 3
+_SHORT_RANGE = 1 << 15
 
 
 def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
@@ -33,10 +34,10 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
     The cuts that best set the largest classes apart are always among them, so a sharp boundary is found exactly.
     """
     values = column.floats()
-    order = np.argsort(values)[: len(values) - np.isnan(values).sum()]
-    ranked = values[order]
+    ranked = np.sort(values)[: len(values) - np.isnan(values).sum()]
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if len(gaps) >= n_parts:
+        order = _rising(values, ranked)
         fit_weights = cases.fit_weights[order]
         reached = np.cumsum(fit_weights)
         boundaries = _class_boundaries(cases, cases.strata[order], fit_weights, reached, gaps)
@@ -44,6 +45,14 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
     return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
+
+
+def _rising(values: Array, ranked: Array) -> Array:
+    """The rows of the `ranked` values. Whole numbers of a short range are sorted by counting, which is faster."""
+    are_small = len(ranked) == len(values) and ranked[0] > -_SHORT_RANGE and ranked[-1] < _SHORT_RANGE
+    if are_small and ((whole := values.astype(np.int16)) == values).all():
+        return np.argsort(whole, kind="stable")
+    return np.argsort(values)[: len(ranked)]
 
 
 def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:

@@ -42,8 +42,11 @@ class ValueCounts:
         values, weights, rows = column.take(slice(None, None, step)).floats(), weights[::step], rows[::step]
         special = tuple(float(weights[values == code].sum() / weights.sum()) for code in column.attribute.special)
         finite = np.isfinite(values) & ~np.isin(values, column.attribute.special)
-        distinct, position = np.unique(values[finite], return_inverse=True)
         missing_share = float(weights[np.isnan(values)].sum() / weights.sum())
+        if (weights == 1).all() and (rows == 1).all():  # Counting is several times faster than weighing.
+            distinct, counts = np.unique(values[finite], return_counts=True)
+            return cls(column.attribute, distinct, counts + 0.0, counts + 0.0, missing_share, special)
+        distinct, position = np.unique(values[finite], return_inverse=True)
         weight_of_each, rows_of_each = (np.bincount(position, own[finite], len(distinct)) for own in (weights, rows))
         # The shares of one case's copies add up to 1 only within rounding.
         return cls(column.attribute, distinct, weight_of_each, rows_of_each.round(6), missing_share, special)

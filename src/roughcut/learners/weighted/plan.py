@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -101,9 +101,8 @@ class Plan:
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
         least_share, labels = self.least_support / self.stratum_counts.sum(), self.objective.outputs
         bins = Bins.of(cases, self.fixed, self.directions, threads, least_share).forbidding(self.forbidden)
-        folds = (
-            None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
-        )
+        # Dealt only if they are needed, and then the same for every class.
+        folds = cache(partial(_folds, cases, bins, int(rng.integers(1 << 62))))
         # Threads share the classes if there are several, and otherwise the searches.
         inner = threads if len(labels) == 1 and bins.table.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
@@ -111,7 +110,9 @@ class Plan:
 
         def learn_class(label: int, n_searches: int) -> Learned:
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}" if len(labels) > 1 else "rules")
-            validation = Validation(folds, cases.groups, n_searches)
+            validation = Validation(
+                folds if len(cases) >= _FEWEST_ROWS_PER_FOLD * _FOLDS else None, cases.groups, n_searches
+            )
             task = self._task(cases, bins, label, seeds[label])
             return select_beside_kept(task, validation, effort, seeds[label], inner)
 
@@ -173,6 +174,10 @@ class Plan:
         if is_uneven and may_even:
             task = replace(task, evened=lambda: self._task(_evened(cases), bins, label, rng, may_even=False))
         return objective.settled(task, cases, deepcopy(rng))
+
+
+def _folds(cases: Cases, bins: Bins, seed: int) -> Array:
+    return assign_folds(cases, _FOLDS, bins.table.codes, np.random.default_rng(seed))
 
 
 def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:

@@ -101,7 +101,7 @@ def select_rules(
     if validation.folds is None or not len(task.bins.table.codes) or _is_plain_signal(significant, validation):
         needs_more_rules = len(significant.searched) >= (_FEW_RULES + 1 if is_ample(task) else _MANY_RULES)
     else:
-        verdict = cross_validate(significant, validation.folds, validation, rng, threads)
+        verdict = cross_validate(significant, validation.folds(), validation, rng, threads)
         if not verdict.has_signal and task.evened:
             # Very uneven weights can hide what the rows plainly show.
             even = task.evened()

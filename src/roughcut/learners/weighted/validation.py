@@ -3,6 +3,7 @@
 All margins are in deviance.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,12 +34,12 @@ _FEW_ROWS, _EXPLAINED_SHARE = 60, 0.5
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Each row's inner fold, or None if there are too few rows to validate on; and its group, if it has one.
+    """What gives each row's inner fold, or None if there are too few rows to validate on; and its group, if any.
 
     `n_searches` is how many are made, one or two for each output. Each is another chance for noise to pass.
     """
 
-    folds: Array | None
+    folds: Callable[[], Array] | None
     groups: Array | None = None
     n_searches: int = 1
 
