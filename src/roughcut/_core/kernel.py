@@ -9,6 +9,7 @@ No kernel uses `fastmath`. It lets each processor add in its own order, and the 
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -20,11 +21,21 @@ from roughcut._core.progress import is_watched
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _with_room(compile_for: Callable[[Any], Any], signature: Any) -> Any:
+    return compile_for(signature)
+
+
+# CPython keeps its frames in small chunks, and maps and frees one each time that a call crosses into the next. Numba's
+# deep calls can do so millions of times, which adds up to half to their time. A huge frame gets a chunk with room.
+_with_room.__code__ = _with_room.__code__.replace(co_stacksize=1 << 16)
+
+
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(**options)(function)
+        compiled.compile = partial(_with_room, compiled.compile)
         with suppress(RuntimeError):  # No cache folder can be written.
             compiled._cache = CheckedCache(function)  # In place of the one that `cache=True` would set.
         return cast(Function, compiled)
@@ -34,8 +45,11 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 
 # Compiles on the first call, and keeps the result on disk.
 kernel = _compiler()
+# For kernels that make no array, and return none. They compile faster, as they count no references.
+bare_kernel = _compiler(_nrt=False)
 # For kernels that only other kernels call. With no way in from Python, they compile faster.
 inner_kernel = _compiler(no_cpython_wrapper=True)
+inner_bare_kernel = _compiler(no_cpython_wrapper=True, _nrt=False)
 # For steps that take records and make no array. Such a step is merged into its caller, and counts no references to the
 # records' arrays, which would take several times as long as the work.
 inline_kernel = _compiler(no_cpython_wrapper=True, forceinline=True, _nrt=False)

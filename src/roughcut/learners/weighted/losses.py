@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import bare_kernel
 
 # Beyond these log-odds, a probability would soon round to 1, and its curvature to 0.
 _LARGEST_LOG_ODDS = 30.0
@@ -114,7 +114,8 @@ class Logistic(Loss):
 
     def deviances(self, targets: Array, weights: Array, predictions: Array) -> Array:
         """Twice the cross-entropy: a target between 0 and 1 stands for rows of both outcomes."""
-        return _logistic_deviances(targets, weights, predictions)
+        _logistic_deviances(targets, weights, predictions, deviances := np.empty(len(targets)))
+        return deviances
 
     def baseline(self, targets: Array, weights: Array) -> float:
         return float(logit(((targets * weights).sum() + _PRIOR_WEIGHT) / (weights.sum() + 2 * _PRIOR_WEIGHT)))
@@ -129,7 +130,8 @@ class Logistic(Loss):
 
     def shifted(self, predictions: Array, steps: Array, step_of_row: Array) -> Array:
         """Multiplies the odds, which saves a logarithm and an exponential for each row."""
-        return _multiply_odds(predictions, steps, step_of_row)
+        _multiply_odds(predictions, steps, step_of_row, np.empty(len(steps)), after := np.empty(len(predictions)))
+        return after
 
 
 class Multinomial(Logistic):
@@ -156,13 +158,13 @@ class Multinomial(Logistic):
                 everyone = others + class_odds[output]
 
 
-@kernel
+@bare_kernel
 def _sigmoid(totals: Array, probabilities: Array) -> None:
     for row in range(len(totals)):
         probabilities[row] = 1 / (1 + np.exp(-max(-_LARGEST_LOG_ODDS, min(_LARGEST_LOG_ODDS, totals[row]))))
 
 
-@kernel
+@bare_kernel
 def _logistic_derivatives(
     targets: Array, weights: Array, probabilities: Array, gradients: Array, curvatures: Array
 ) -> None:
@@ -172,9 +174,8 @@ def _logistic_derivatives(
         curvatures[row] = weights[row] * probability * (1 - probability)
 
 
-@kernel
-def _logistic_deviances(targets: Array, weights: Array, probabilities: Array) -> Array:
-    deviances = np.empty(len(targets))
+@bare_kernel
+def _logistic_deviances(targets: Array, weights: Array, probabilities: Array, deviances: Array) -> None:
     for row in range(len(targets)):
         target, likelihood = targets[row], 0.0
         if target > 0:
@@ -182,16 +183,13 @@ def _logistic_deviances(targets: Array, weights: Array, probabilities: Array) ->
         if target < 1:
             likelihood += (1 - target) * np.log(max(1 - probabilities[row], _LEAST_PROBABILITY))
         deviances[row] = -2 * weights[row] * likelihood
-    return deviances
 
 
-@kernel
-def _multiply_odds(before: Array, steps: Array, step_of_row: Array) -> Array:
-    factors, after = np.empty(len(steps)), np.empty(len(before))
+@bare_kernel
+def _multiply_odds(before: Array, steps: Array, step_of_row: Array, factors: Array, after: Array) -> None:
     for at in range(len(steps)):
         factors[at] = np.exp(steps[at])
     for row in range(len(before)):
         after[row] = factors[step_of_row[row]]
     for row in range(len(before)):  # Apart from the look-up, so that it vectorises.
         after[row] = before[row] * after[row] / (1 + before[row] * (after[row] - 1))
-    return after

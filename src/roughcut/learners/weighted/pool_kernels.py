@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import kernel
+from roughcut._core.kernel import bare_kernel
 
 # A slope under a condition holds its amounts in a byte each.
 GRADES = 255
@@ -39,11 +39,16 @@ def in_units(values: Array) -> tuple[float, Array]:
     return unit, np.rint(values * (1 / unit)).astype(np.int32)
 
 
-@kernel
 def add_up_bins(codes: Array, offsets: Array, units: Array) -> Array:
     """The sum of the rows' units in each bin of each attribute, whose bins begin at its offset."""
     sums = np.zeros(offsets[-1], np.int64)
-    rows, values, count = np.empty(len(units), np.uint32), np.empty(len(units), np.int64), 0
+    _add_up_bins(codes, offsets, units, np.empty(len(units), np.uint32), np.empty(len(units), np.int64), sums)
+    return sums
+
+
+@bare_kernel
+def _add_up_bins(codes: Array, offsets: Array, units: Array, rows: Array, values: Array, sums: Array) -> None:
+    count = 0
     for row in range(len(units)):  # Most rules cover few rows, and the others add nothing.
         rows[count], values[count] = row, units[row]
         count += units[row] != 0
@@ -62,44 +67,61 @@ def add_up_bins(codes: Array, offsets: Array, units: Array) -> Array:
     for last in range(len(codes) // 2 * 2, len(codes)):
         for at in range(count):
             sums[offsets[last] + codes[last, rows[at]]] += values[at]
+
+
+def add_up_covers(covers: Array, units: Array) -> Array:
+    """The sum of the units over the rows of each of `covers[rule, row]` (uint8). It must fit in 32 bits."""
+    _add_up_covers(covers, units, sums := np.empty(len(covers)))
     return sums
 
 
-@kernel
-def add_up_covers(covers: Array, units: Array) -> Array:
-    """The sum of the units over the rows of each of `covers[rule, row]` (uint8). It must fit in 32 bits."""
-    sums = np.empty(len(covers))
+@bare_kernel
+def _add_up_covers(covers: Array, units: Array, sums: Array) -> None:
     for rule in range(len(covers)):
         cover, total = covers[rule], np.int32(0)
         for row in range(len(units)):
             total = np.int32(total + units[row] * np.int32(cover[row]))  # Kept narrow, so that more fit in a vector.
         sums[rule] = total
+
+
+def add_up_grades(grades: Array, units: Array, squared: bool) -> Array:
+    """As `add_up_covers`, with each row's units times its entry of `grades[rule, row]` (uint8), or of its square."""
+    _add_up_grades(grades, units, squared, sums := np.empty(len(grades)))
     return sums
 
 
-@kernel
-def add_up_grades(grades: Array, units: Array, squared: bool) -> Array:
-    """As `add_up_covers`, with each row's units times its entry of `grades[rule, row]` (uint8), or of its square."""
-    sums = np.empty(len(grades))
+@bare_kernel
+def _add_up_grades(grades: Array, units: Array, squared: bool, sums: Array) -> None:
     for rule in range(len(grades)):
         own, total = grades[rule], np.int64(0)
         for row in range(len(units)):
             grade = np.int32(own[row])
             total += np.int64(units[row]) * np.int64(np.int32(grade * grade) if squared else grade)
         sums[rule] = total
-    return sums
 
 
-@kernel
 def move_gains(fit: Solution, signs: Array, ridge: float, least_new: float, gains: Array) -> None:
     """Write what each entry gains in place of each chosen one and, in the last line, beside them all.
 
     It gains nothing if its weight would go against its entry of `signs[output]`, or if the others explain all but the
     share `least_new` of it. The ridge would let a near copy of a chosen entry seem new, so that is taken off first.
     """
-    n_outputs, n_terms, n_entries = fit.crossed.shape
-    residuals, news, floors = np.empty(n_entries), np.empty(n_entries), np.empty(n_entries)
     gains[:] = 0
+    _move_gains(fit, signs, ridge, least_new, gains, *np.empty((3, fit.crossed.shape[2])))
+
+
+@bare_kernel
+def _move_gains(
+    fit: Solution,
+    signs: Array,
+    ridge: float,
+    least_new: float,
+    gains: Array,
+    residuals: Array,
+    news: Array,
+    floors: Array,
+) -> None:
+    n_outputs, n_terms, n_entries = fit.crossed.shape
     for output in range(n_outputs):
         crossed, loadings, own_signs = fit.crossed[output], fit.loadings[output], signs[output]
         for at in range(n_entries):

@@ -83,11 +83,23 @@ class Choice(NamedTuple):
 class Scratch(NamedTuple):
     """The working arrays of one search."""
 
+    inside: Array  # Histograms by attribute, signal and bin: of the covered rows,
+    wider: Array  # and of those that one condition less would cover.
     cumulative: Array  # Running sums of one attribute's histograms.
     growing: Array  # The allowed bins of a set of categories, as it grows.
-    trial: Array  # Those of the best condition on one attribute.
+    trial: Array  # Those of the best condition on one attribute,
+    winner: Array  # and on any.
     rows: Array  # The rows to add to the histograms,
     values: Array  # and their signals.
+
+    @classmethod
+    def of(cls, table: BinnedTable, n_signals: int) -> Self:
+        n_attributes, n_rows = table.codes.shape
+        inside, wider = np.empty((2, n_attributes, n_signals, table.width), np.int64)
+        growing, trial, winner = np.zeros((3, table.width), np.uint8)
+        cumulative = np.empty((n_signals, table.width + 1), np.int64)
+        rows, values = np.empty(n_rows + 1, np.uint32), np.empty(n_rows, np.int64)
+        return cls(inside, wider, cumulative, growing, trial, winner, rows, values)
 
 
 class Boosting(NamedTuple):

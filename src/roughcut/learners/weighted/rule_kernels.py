@@ -7,7 +7,7 @@ sums are exact. Numba compiles a kernel anew for each literal that is passed to 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import inline_kernel, inner_kernel, kernel
+from roughcut._core.kernel import bare_kernel, inline_kernel, inner_bare_kernel
 from roughcut.learners.weighted.records import (
     FREE,
     BinnedTable,
@@ -173,7 +173,7 @@ def _clashes(table: BinnedTable, rule: Shape, slot: int, attribute: int) -> bool
     return clashes
 
 
-@inner_kernel
+@inner_bare_kernel
 def _add_rows(codes: Array, search: Search, failing: int, way: int, failed: Array, work: Scratch, sums: Array) -> None:
     """Add to the histograms (`way` 1), or take from them (-1), the rows that fail just the slots in `failing`."""
     signals, attributes, rows, values = search.signals, search.attributes, work.rows, work.values
@@ -202,7 +202,7 @@ def _add_rows(codes: Array, search: Search, failing: int, way: int, failed: Arra
                 own_sums[own_codes[rows[at]]] += values[at]
 
 
-@inner_kernel
+@inner_bare_kernel
 def _mark(table: BinnedTable, rule: Shape, slot: int, failed: Array) -> None:
     """Set the slot's bit in `failed` for the rows whose bin is not allowed, and clear it for the rest."""
     attribute = max(rule.attributes[slot], 0)  # A slot just freed allows every bin, of whichever attribute.
@@ -225,7 +225,7 @@ def _mark(table: BinnedTable, rule: Shape, slot: int, failed: Array) -> None:
             failed[row] = (failed[row] & others) | (bit * (1 - allowed[codes[row]]))
 
 
-@inner_kernel
+@inner_bare_kernel
 def _fewer_leave_than_stay(failed: Array, slot: int) -> bool:
     n_staying = n_leaving = 0
     for row in range(len(failed)):
@@ -234,34 +234,39 @@ def _fewer_leave_than_stay(failed: Array, slot: int) -> bool:
     return n_leaving < n_staying
 
 
-@inner_kernel
+@inner_bare_kernel
+def _clear(histograms: Array) -> None:
+    cells = histograms.reshape(histograms.size)
+    for at in range(len(cells)):
+        cells[at] = 0
+
+
+@inner_bare_kernel
 def _copy(histograms: Array, into: Array) -> None:
-    for attribute in range(histograms.shape[0]):
-        for signal in range(histograms.shape[1]):
-            for at in range(histograms.shape[2]):
-                into[attribute, signal, at] = histograms[attribute, signal, at]
+    cells, copies = histograms.reshape(histograms.size), into.reshape(into.size)
+    for at in range(len(cells)):
+        copies[at] = cells[at]
 
 
-@kernel
 def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, failed: Array) -> float:
     """Visit the slots in turn, and give each its best condition, or none, until no visit raises the net gain.
 
     Returns that gain less the prices. Writes to `rule`, and gives each row in `failed` (uint16) a bit for each slot
     whose condition it fails. The rule covers the rows with none.
     """
-    # Histograms by attribute, signal and bin: of the covered rows, and of those that one condition less would cover.
-    size = len(table.codes), len(search.signals), table.width
-    inside, wider, winner = np.zeros(size, np.int64), np.empty(size, np.int64), np.zeros(table.width, np.uint8)
-    work = Scratch(
-        cumulative=np.empty((len(search.signals), table.width + 1), np.int64),
-        growing=np.zeros(table.width, np.uint8),
-        trial=np.zeros(table.width, np.uint8),
-        rows=np.empty(len(failed) + 1, np.uint32),
-        values=np.empty(len(failed), np.int64),
-    )
+    return _improve_rule(table, search, scoring, rule, failed, Scratch.of(table, len(search.signals)))
+
+
+@bare_kernel
+def _improve_rule(
+    table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, failed: Array, work: Scratch
+) -> float:
+    inside, wider, winner = work.inside, work.wider, work.winner
+    _clear(inside)
     n_slots, covered, add, subtract = len(rule.attributes), np.int64(0), np.int64(1), np.int64(-1)
     n_used, length, first_free = 0, 0.0, n_slots - 1
-    failed[:] = 0
+    for row in range(len(failed)):
+        failed[row] = 0
     for slot in range(n_slots):
         if rule.attributes[slot] == FREE:
             first_free = min(first_free, slot)
@@ -318,12 +323,12 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
             _copy(sums, inside)
             _add_rows(table.codes, search, 1 << slot, subtract, failed, work, inside)
         else:
-            inside[:] = 0
+            _clear(inside)
             _add_rows(table.codes, search, covered, add, failed, work, inside)
     return net
 
 
-@kernel
+@bare_kernel
 def pack(gradients: Array, curvatures: Array, ridge: float, packed: Array) -> Packing:
     """Centre the `gradients` in place, as a step of the base would, and fill `packed` with all the bits that fit."""
     total_gradient, total_size, total_curvature = 0.0, _TINY, _TINY
@@ -344,21 +349,35 @@ def pack(gradients: Array, curvatures: Array, ridge: float, packed: Array) -> Pa
     return Packing(ridge * curvature_scale, 1 / n_units, gain_unit, base_step, total_curvature)
 
 
-@kernel
 def boost(table: BinnedTable, step: Boosting, all_gradients: Array, all_curvatures: Array, attributes: Array) -> None:
     """For each ensemble, find a greedy rule on its row of `attributes`, and write the damped Newton step along it."""
     n_rows = table.codes.shape[1]
     signals, failed = np.empty((1, n_rows), np.int64), np.empty(n_rows, np.uint16)
-    rule = Shape(
-        np.empty(step.n_slots, np.int64), np.empty((step.n_slots, table.width), np.uint8), np.empty(step.n_slots)
-    )
+    rule, work = Shape.empty(step.n_slots, table.width), Scratch.of(table, 1)
+    _boost(table, step, all_gradients, all_curvatures, attributes, signals, failed, rule, work)
+
+
+@bare_kernel
+def _boost(
+    table: BinnedTable,
+    step: Boosting,
+    all_gradients: Array,
+    all_curvatures: Array,
+    attributes: Array,
+    signals: Array,
+    failed: Array,
+    rule: Shape,
+    work: Scratch,
+) -> None:
+    n_rows = len(failed)
     for ensemble in range(len(attributes)):
         own = slice(ensemble * n_rows, (ensemble + 1) * n_rows)
         gradients, curvatures, step_of_row = all_gradients[own], all_curvatures[own], step.step_of_row[own]
         packing = pack(gradients, curvatures, step.ridge, signals[0])
-        rule.attributes[:] = FREE
+        for slot in range(step.n_slots):
+            rule.attributes[slot] = FREE
         search = Search(signals, attributes[ensemble], np.bool_(False))
-        net = improve_rule(table, search, Scoring(step.sign, 0.0, step.price, -np.inf, packing), rule, failed)
+        net = _improve_rule(table, search, Scoring(step.sign, 0.0, step.price, -np.inf, packing), rule, failed, work)
         gradient = curvature = 0.0
         for row in range(n_rows):
             covered = failed[row] == 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.kernel import inner_kernel, kernel
+from roughcut._core.kernel import bare_kernel, inner_bare_kernel
 
 # A longer Newton step is cut to this, as far from the optimum the curvature misleads.
 _LARGEST_STEP = 2.0
@@ -32,12 +32,10 @@ class Patterns(NamedTuple):
     of_row: Array  # Each row's pattern (uint32).
 
 
-@inner_kernel
-def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) -> int:
+@bare_kernel
+def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array, keys: Array, lookup: Array) -> int:
     """Number the distinct columns of `covers[rule, row]`, and note a row of each. Returns how many there are."""
-    n_rows = len(pattern_of_row)
-    keys, count = np.empty(n_rows, np.uint8), 1
-    largest_lookup = max(_LOOKUP_PER_ROW * n_rows, _SMALLEST_LOOKUP)
+    n_rows, count = len(pattern_of_row), 1
     for row in range(n_rows):
         pattern_of_row[row] = 0
     first_rows[0] = 0
@@ -45,7 +43,7 @@ def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) ->
     while start < len(covers):
         # Several rules at a time, as far as the table of their combinations stays small.
         n_bits = 1
-        while n_bits < _KEY_BITS and start + n_bits < len(covers) and count << (n_bits + 1) <= largest_lookup:
+        while n_bits < _KEY_BITS and start + n_bits < len(covers) and count << (n_bits + 1) <= len(lookup):
             n_bits += 1
         for row in range(n_rows):
             keys[row] = 0
@@ -53,7 +51,9 @@ def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) ->
             cover = covers[rule]
             for row in range(n_rows):
                 keys[row] = keys[row] + keys[row] + cover[row]
-        lookup, count = np.zeros(count << n_bits, np.uint32), 0
+        for at in range(count << n_bits):
+            lookup[at] = 0
+        count = 0
         for row in range(n_rows):
             key = np.uint64(pattern_of_row[row] << n_bits) + np.uint64(keys[row])
             if lookup[key] == 0:
@@ -65,12 +65,29 @@ def _number_patterns(covers: Array, pattern_of_row: Array, first_rows: Array) ->
     return count
 
 
-@kernel
 def merge_rows(covers: Array, targets: Array, weights: Array) -> Patterns:
     """From `covers[rule, row]` (uint8), and each row's target and weight."""
-    of_row, first_rows = np.empty(len(targets), np.uint32), np.empty(len(targets), np.uint32)
-    count = _number_patterns(covers, of_row, first_rows)
-    design, means, sums = np.empty((len(covers) + 1, count), np.float32), np.empty(count), np.empty(count)
+    n_rows = len(targets)
+    of_row, first_rows, keys = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint8)
+    lookup = np.empty(max(_LOOKUP_PER_ROW * n_rows, _SMALLEST_LOOKUP), np.uint32)
+    count = _number_patterns(covers, of_row, first_rows, keys, lookup)
+    patterns = Patterns(np.empty((len(covers) + 1, count), np.float32), np.empty(count), np.empty(count), of_row)
+    _fill_patterns(covers, targets, weights, first_rows, *patterns)
+    return patterns
+
+
+@bare_kernel
+def _fill_patterns(
+    covers: Array,
+    targets: Array,
+    weights: Array,
+    first_rows: Array,
+    design: Array,
+    means: Array,
+    sums: Array,
+    of_row: Array,
+) -> None:
+    count = len(means)
     for at in range(count):
         design[0, at], means[at], sums[at] = 1, 0, 0
     for rule in range(len(covers)):
@@ -82,10 +99,9 @@ def merge_rows(covers: Array, targets: Array, weights: Array) -> Patterns:
         sums[of_row[row]] += weights[row]
     for at in range(count):
         means[at] = means[at] / sums[at] if sums[at] > 0 else targets[first_rows[at]]
-    return Patterns(design, means, sums, of_row)
 
 
-@kernel
+@bare_kernel
 def add_up(design: Array, coefficients: Array, totals: Array) -> None:
     """Write each pattern's total: the coefficients of the terms that it meets."""
     for at in range(len(totals)):
@@ -96,7 +112,6 @@ def add_up(design: Array, coefficients: Array, totals: Array) -> None:
             totals[at] += coefficient * own[at]
 
 
-@kernel
 def newton_step(
     design: Array, gradients: Array, curvatures: Array, signs: Array, ridge: float, coefficients: Array, totals: Array
 ) -> float:
@@ -105,9 +120,27 @@ def newton_step(
     The first coefficient, the base, is free. Each other keeps its entry of `signs`, unless that is 0.
     """
     n_terms, n_patterns = design.shape
-    slopes, gram, steps = np.empty(n_terms), np.empty((n_terms, n_terms)), np.empty(n_terms)
-    units, own_units = np.empty(n_patterns, np.float32), np.empty(n_patterns, np.float32)
-    narrow_gradients, partial_sums = np.empty(n_patterns, np.float32), np.empty(n_patterns // _SLICES, np.float32)
+    by_term, by_pattern = np.empty((n_terms + 2, n_terms)), np.empty((4, n_patterns), np.float32)
+    return _newton_step(design, gradients, curvatures, signs, ridge, coefficients, totals, by_term, by_pattern)
+
+
+@bare_kernel
+def _newton_step(
+    design: Array,
+    gradients: Array,
+    curvatures: Array,
+    signs: Array,
+    ridge: float,
+    coefficients: Array,
+    totals: Array,
+    by_term: Array,
+    by_pattern: Array,
+) -> float:
+    """The last two are scratch."""
+    n_terms, n_patterns = design.shape
+    slopes, steps, gram = by_term[0], by_term[1], by_term[2:]
+    units, own_units, narrow_gradients = by_pattern[0], by_pattern[1], by_pattern[2]
+    partial_sums = by_pattern[3][: n_patterns // _SLICES]
     total_curvature = _TINY
     for at in range(n_patterns):
         narrow_gradients[at] = gradients[at]
@@ -132,7 +165,7 @@ def newton_step(
     return largest
 
 
-@inner_kernel
+@inner_bare_kernel
 def _solve(gram: Array, slopes: Array, signs: Array, coefficients: Array, steps: Array) -> float:
     """The Newton step within the signs' bounds, by coordinate descent with the base eliminated. Returns its size."""
     n_terms = len(slopes)
@@ -161,7 +194,7 @@ def _solve(gram: Array, slopes: Array, signs: Array, coefficients: Array, steps:
     return max(largest, abs(steps[0]))
 
 
-@inner_kernel
+@inner_bare_kernel
 def _whole_dot(units: Array, amounts: Array) -> int:
     total = np.int32(0)
     for at in range(len(units)):
@@ -169,7 +202,7 @@ def _whole_dot(units: Array, amounts: Array) -> int:
     return int(total)
 
 
-@inner_kernel
+@inner_bare_kernel
 def _dot(first: Array, second: Array, partial_sums: Array) -> float:
     """A dot product that adds in the same order on every processor, using `partial_sums` as scratch.
 
