@@ -64,7 +64,7 @@ def test_survey_weights_and_repeated_rows_add_no_evidence(rules):
 def test_tiny_groups_are_pooled_and_many_values_banded(rules):
     X, y = patients(200)
     result = rc.evaluate(rules, X, y, by=["big"] * 150 + ["next"] * 47 + ["lone", "pair", "pair"])
-    assert result.by_group["rows"].to_dict() == {"big": 150, "(3 groups pooled)": 50}
+    assert result.by_group["rows"].to_dict() == {"big": 150, "next, with 3 other rows": 50}
     assert "lone" not in str(result) + str(result.to_dict())
     bands = rc.evaluate(rules, X, y, by=np.arange(1, 201)).by_group["rows"]
     assert list(bands.items())[:2] == [("up to 40", 40), ("over 40 to 80", 40)]
@@ -125,3 +125,18 @@ def test_survival_shows_a_risk_that_the_model_cannot_see():
     whole = rc.evaluate(learner.fit(X, y).rules_, X, y, by=np.zeros(800))
     assert whole.by_group["actual_to_expected"].item() == pytest.approx(1, abs=0.05)
     assert f"{whole.concordance:.3f} (" in str(whole)
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_each_special_code_is_a_group(is_saved):
+    X, y = patients(300)
+    X["months"] = np.where(X.index % 5 < 2, -7 - X.index % 5, X.index)
+    model = rc.WeightedRuleClassifier(max_rules=1, special={"months": [-7, -8, -9]}, random_state=0)
+    groups = rc.evaluate(model.fit(X, y).rules_ if is_saved else model, X, y, by="months").by_group["rows"]
+    assert groups.tolist() == [36] * 5 + [60, 60]
+    assert groups.index[-2:].tolist() == ["code -8", "code -7"]
+
+
+def test_a_stray_row_leaves_a_group_its_name(rules):
+    groups = rc.evaluate(rules, *patients(200), by=[None] + ["male"] * 49 + ["female"] * 150).by_group["rows"]
+    assert groups.to_dict() == {"female": 150, "male, with 1 other row": 50}

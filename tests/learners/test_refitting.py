@@ -169,3 +169,42 @@ def test_editing_alone_loads_no_learner(model, tmp_path):
         f"import sys, roughcut as rc; m = rc.RuleSet.load({str(path)!r}); m.with_rules(str(m)); "
         "assert not {'numba', 'sklearn'} & set(sys.modules)"
     )
+
+
+def test_a_list_is_calibrated_on_rows_with_another_rate():
+    X, y = patients(1500)
+    rules = rc.RoughSetClassifier(positive="ill", random_state=0).fit(X[:1000], y[:1000]).rules_
+    kept = (X.index >= 1000) & ((y == "well") | (X.index % 4 == 0))
+    risks = rules.refit(X[kept], y[kept]).predict_proba(X[kept])[:, 0]
+    assert risks.mean() == pytest.approx((y[kept] == "ill").mean(), abs=0.003)
+
+
+def test_a_rule_of_a_list_is_not_turned_round():
+    X, _, rng = table(400)
+    y = np.where(X.a + rng.normal(size=400) > 0, "bad", "good")
+    rules = rc.RoughSetClassifier(random_state=0).fit(X, y).rules_
+    for label in ("bad", "good"):
+        assert rules.with_rules(f"IF a > 0 THEN {label}")[0].decision == label
+    assert rules.with_rules("IF a > 0 THEN bad").refit(X, y)[0].decision == "bad"
+    with pytest.raises(rc.RoughcutError, match=r"Line 1 .* is to predict good"):
+        rules.with_rules("IF a > 0 THEN good").refit(X, y)
+    with pytest.warns(rc.RoughcutWarning, match="rule 1 now predicts"):
+        rules.refit(X, np.where(y == "bad", "good", "bad"))
+
+
+def test_gaps_and_reasons_follow_the_typical_value_of_newer_rows():
+    X = pd.DataFrame({"k": np.arange(900) % 9})
+    y = X.k + np.random.default_rng(0).logistic(size=900) > 5
+    with pytest.warns(rc.RoughcutWarning, match="k from 4 to 6"):
+        rules = rc.WeightedRuleClassifier(random_state=0).fit(X, y).rules_.refit(X + 2, y)
+    assert rules.predict_proba({"k": [None]}).tolist() == rules.predict_proba({"k": [6]}).tolist()
+    assert rules.reasons({"k": [5, 6, 7]}).reason.tolist() == ["k is above the typical 6"]
+
+
+def test_a_moved_cut_is_one_changed_rule():
+    X, _, rng = table(400)
+    X["y"] = X.a + rng.normal(size=400) > 0
+    old = bare(X.drop(columns="y"), X.y).with_rules(["IF a > 0.13", "IF a > 1.1", "IF b > 0"]).refit(X, X.y)
+    result = rc.refit(old, X, "y", rules=["IF a > 1", "IF a > 0", "IF b <= 1"])
+    assert ([own["was"] for own in result.to_dict()["rules"]], result.to_dict()["dropped"]) == ([2, 1, None], [3])
+    assert "was a > 0.13" in str(result)

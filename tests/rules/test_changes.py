@@ -134,3 +134,36 @@ def test_a_single_row_is_offered_only_a_term_that_loans_have():
     X = pd.DataFrame({"term": rng.choice([12, 36, 60], 600)})
     rules = rc.WeightedRuleClassifier(random_state=0).fit(X, np.where(X.term == 60, "bad", "good")).rules_
     assert rules.changes({"term": [60]}, to="good").new.tolist() == [36]
+
+
+@pytest.mark.parametrize("slopes", [True, False])
+def test_advice_is_round_in_range_and_the_same_among_any_rows(slopes):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"ratio": rng.uniform(10, 50, 1500), "loan": rng.integers(1000, 90_000, 1500)})
+    X["when"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 10**8, 1500), "s")
+    y = X.ratio / 10 + X.loan / 20_000 + 3 * (X.when > "2021-06-10") + rng.logistic(size=1500) > 7
+    model = rc.WeightedRuleClassifier(slopes=slopes, random_state=0).fit(X, y).rules_
+    changes = model.changes(X[:200])
+    assert (model.predict(applied(X[:200], changes)) != model.predict(X[:200])).all()
+    is_round = {"ratio": lambda new: new == round(new, 1), "loan": lambda new: isinstance(new, int) and not new % 10}
+    is_round["when"] = lambda new: new == new.normalize()
+    assert set(changes.attribute) == set(X)
+    for _, name, _, new in changes.itertuples(index=False):
+        assert is_round[name](new)
+        assert X[name].min() <= new <= X[name].max()
+    for row in range(10):
+        assert model.changes(X[row : row + 1]).new.tolist() == changes.new[changes.row == row].tolist()
+
+
+@pytest.mark.parametrize("kind", [*SUMS[:3], "first", "vote"])
+@given(st.integers(0, 10**6))
+@settings(max_examples=5)
+def test_round_values_turn_whatever_any_value_can(kind, seed):
+    model, X = made_up(seed, kind), EVERY_ROW[seed % 5 :: 5]
+    found, best = (model.changes(X, "A", among=among) for among in (None, EVERY_ROW))
+    assert found.row[found.new == NONE_CAN].tolist() == best.row[best.new == NONE_CAN].tolist()
+
+
+def test_commas_part_fixed_columns():
+    changes = made_up(0, "two").changes(EVERY_ROW, fixed=["age,job", "stage"])
+    assert set(changes.attribute.dropna()) == {"debt"}

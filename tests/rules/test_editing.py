@@ -87,7 +87,15 @@ def test_a_rule_is_found_wherever_it_is_added(line):
     ("name", "line", "cause"),
     [
         ("two", "IF agee > 3 THEN ill", "no column 'agee'. Did you mean 'age'"),
-        ("two", "IF age > old", "takes <, <="),
+        ("two", "IF age > old", "'old' is not one"),
+        ("two", "IF age > 1,000", "without commas"),
+        ("two", "IF age != -7", "cannot leave out a value"),
+        ("two", "IF age in {-7, -8}", "takes no list"),
+        ("two", "IF age > 3 OR smoker = True", "cannot have OR"),
+        ("two", "if region = north or age > 3 then ill", "cannot have OR"),
+        ("two", "IF seen > 01/02/2021", "year-month-day"),
+        ("survival", "+0.5 fixed IF age > 3", "has no sign"),
+        ("list", "0.99 fixed IF age > 3 THEN well", "opposite ways"),
         ("two", "IF age > 3 THEN sick", "no class 'sick'"),
         ("two", "something else", "Cannot read"),
         ("two", "3 IF age > 3", r"Write \+3"),
@@ -162,3 +170,27 @@ def test_an_edited_model_is_counted_anew_and_keeps_a_fixed_weight(name, tmp_path
     again.save(tmp_path / "again.json")
     assert rc.RuleSet.load(tmp_path / "again.json") == again
     assert rc.monitor(again, X).psi.max() < 0.05
+
+
+def test_or_may_stand_in_a_name_or_a_category():
+    X = pd.DataFrame({"own or rent": ["this or that", "neither"] * 20, "age": range(40)})
+    rules = rc.WeightedRuleClassifier(random_state=0).fit(X, X.age % 2).rules_
+    assert len(rules.with_rules("IF own or rent = this or that AND age > 3 or missing")[0].conditions) == 2
+
+
+def test_a_cut_changed_in_both_the_band_and_the_rule_needs_no_note():
+    X = pd.DataFrame({"bmi": np.arange(400) / 10})
+    card = rc.ScorecardClassifier(random_state=0).fit(X, X.bmi > 27).rules_
+    bands, rules = str(card).split("as rules")
+    with pytest.warns(rc.RoughcutWarning, match="not the model's"):
+        card.with_rules("as rules".join([bands.replace("27", "25"), rules]))
+    warnings.simplefilter("error", rc.RoughcutWarning)
+    assert str(card.with_rules(str(card).replace("27", "25"))[0].premise) == "bmi > 25"
+
+
+@pytest.mark.parametrize("name", ["two", "card", "list", "survival"])
+def test_a_new_rule_shows_no_counts_before_a_refit(name):
+    edited = fitted(name)[0].with_rules("IF age > 33")
+    [line] = [own for own in str(edited).splitlines() if "IF age" in own]
+    assert set(line.split("IF")[0].split()[2:]) == {"-"}
+    assert edited.with_rules(str(edited)) == edited

@@ -10,11 +10,13 @@ import pandas as pd
 import pytest
 from databases import duckdb_query, postgres_rows, sqlite_rows
 from helpers import CLASSIFIERS, patients, quietly
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from made_up import EVERY_ROW, made_up
 from measured import patients_job
 
 import roughcut as rc
+from roughcut.evaluation.thresholds import saved_choice_lines
 from roughcut.rules import Condition, Premise, Rule
 from roughcut.rules.text.bands import bands_of
 from roughcut.rules.text.card import card_of
@@ -197,3 +199,91 @@ def test_refusals():
     with pytest.raises(rc.RoughcutError, match="has no points"):
         model.points(X)
     assert "attribute" not in str(replace(model, combiner=replace(model.combiner, rules=())).on_credit_scale())
+
+
+def line_holds(text, row):
+    """For a line that tests several attributes."""
+    for test in text.split(" AND "):
+        test, *others = test.strip("()").split(" or ")
+        name, operator, end = re.fullmatch(r"(\w+) (is not|\S+) (.+)", test).groups()
+        value, end = row[name], end.strip('"')
+        if pd.isna(value):
+            holds = "missing" in others
+        elif value == -7:
+            holds = "code -7" in others or (operator, end) == ("=", "-7")
+        else:
+            operator = {"=": "==", "is not": "!="}.get(operator, operator)
+            holds = eval(f"value {operator} end", {"value": value, "end": type(value)(end)})
+        if not holds:
+            return False
+    return True
+
+
+def total_by_hand(card, row):
+    total = float(start[1]) if (start := re.match(r"Start from (\S+)", card.instruction)) else 0
+    for block in card.blocks:
+        for text, points in block.lines:
+            slope = re.search(r"(?:, )?for each (\S+) of (\w+) above (\S+), up to (\S+)(?: .* counts as (.+)\))?", text)
+            times, premise = 1, text[: slope.start()] if slope else text
+            if slope:
+                value = row[slope[2]]
+                value = float(slope[5] or "-inf") if pd.isna(value) or value == -7 else value
+                times = (np.clip(value, float(slope[3]), float(slope[4])) - float(slope[3])) / float(slope[1])
+            if block.title not in row:
+                times *= line_holds(premise, row)
+            elif not slope and isinstance(row[block.title], str) and "any other" in text:
+                times = not any(is_in_band(own, row[block.title]) for own, _ in block.lines if own != text)
+            elif not slope:
+                times = is_in_band(text, row[block.title])
+            total += times * float(points)
+    return total
+
+
+@given(st.integers(0, 10**6), st.booleans())
+@settings(max_examples=25)
+def test_the_card_alone_gives_the_total_with_slopes_gaps_and_codes(seed, is_unlearned):
+    model, X = made_up(seed, "two"), EVERY_ROW[seed % 3 :: 3].astype({"age": float, "debt": float})
+    model = replace(model, combiner=replace(model.combiner, rules=tuple(own for own in model if not own.at_least)))
+    if is_unlearned and "debt = -7" not in str(model):
+        columns = (replace(own, unlearned_codes=own.attribute.special) for own in model.schema)
+        model = replace(model, schema=replace(model.schema, columns=tuple(columns)))
+    if card := card_of(model := model.on_credit_scale()):
+        assert [total_by_hand(card, row) for row in X.to_dict("records")] == pytest.approx(model.points(X))
+
+
+@pytest.mark.parametrize("double", [1, 3, 7, 20, 45])
+def test_a_scaled_card_keeps_every_decision(double):
+    card, X = fitted("card")
+    risks = np.unique(card.predict_proba(X)[:, 0])
+    for threshold in [None, *risks, *(risks[:-1] * 1.001)]:
+        model = card.with_threshold(threshold)
+        assert (model.on_credit_scale(600, 50, double).predict(X) == model.predict(X)).all()
+
+
+@pytest.mark.parametrize("kind", ["card", "sum"])
+def test_a_budget_is_claimed_after_scaling_only_where_it_holds(kind):
+    model, X = fitted(kind)
+    chosen = rc.evaluate(model, X, patients(700)[1]).threshold_for(budget=0.1).apply(model)
+    assert bool(saved_choice_lines(chosen.on_credit_scale())) == (kind == "card")
+
+
+def test_a_credit_scale_reads_in_terms_of_the_risk():
+    model, _ = fitted("scaled sum")
+    text, totals = str(model), [float(own.lstrip("<>=")) for own, _ in card_of(model).risks]
+    assert "well" not in text
+    assert all(("ill is more" in own.conclusion) == (own.weight < 0) for own in model.to_frame().itertuples())
+    assert set(np.diff(totals)) == {10}
+    assert text.count("Start from") == 1
+    assert " THEN " not in repr(model)
+
+
+def test_a_card_names_the_two_values_of_a_flag_and_has_round_cuts():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"flag": rng.integers(0, 2, 2000), "bmi": rng.integers(2400, 2800, 2000) / 100})
+    X["rarely more"] = np.where(X.index < 3, 2, rng.integers(0, 2, 2000))
+    y = X.flag + X["rarely more"] + (X.bmi > 26) > 1
+    card = rc.ScorecardClassifier(positive=True, random_state=0).fit(X, y).rules_
+    bands = {own.title: [text.removesuffix(" (or missing)") for text, _ in own.lines] for own in card_of(card).blocks}
+    assert bands == {"flag": ["0", "1"], "bmi": ["up to 26", "above 26"], "rarely more": ["below 1", "from 1"]}
+    reasons = card.reasons(X)
+    assert set(reasons.reason[reasons.attribute == "flag"]) <= {"flag is 1 (typical: 0)"}

@@ -47,7 +47,7 @@ def shapley_values(model, rows):
 
 
 def against_the_typical(reasons):
-    return reasons[reasons.reason.str.contains("(typical: ", regex=False)]
+    return reasons[reasons.reason.str.contains("typical")]
 
 
 @pytest.mark.parametrize("kind", SUMS)

@@ -112,7 +112,7 @@ def evaluate(
     if exposure is not None and not isinstance(kind, Counts):
         raise RoughcutError(f"An exposure is for counts, but this model predicts {kind.kind}.")
     y = with_exposure(y, exposure)
-    segmenting = None if by is None else column_of(by, X, len(y))
+    segmenting = None if by is None else column_of(by, X, len(y), model)
     if isinstance(model, RuleSet):
         if timed:
             raise RoughcutError("A RuleSet is not fitted again, so time does not apply. Give it the later rows alone.")

@@ -12,18 +12,46 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut._core.text import counted, exact
 from roughcut.evaluation.metrics import equal_bands
+from roughcut.evaluation.wrappers import final_learner
+from roughcut.rules import RuleSet
 from roughcut.table import Column, Table, label_text
 from roughcut.table.column import infer_column
 from roughcut.table.gaps import round_dates, short_decimals
+from roughcut.table.partition import as_list
 from roughcut.table.schema import FEWEST_ROWS
+from roughcut.table.special import on_the_scale, with_special_codes
 
 # A column of more numbers or dates than this is cut into bands.
 _MOST_VALUES, _BANDS = 20, 5
 _GAPS = "(missing)"
 
 
-def column_of(by: Any, X: Any, n_rows: int) -> Column:
-    """Each row's group, from a column of `X` or from values of their own."""
+def column_of(by: Any, X: Any, n_rows: int, model: Any = None) -> Column:
+    """Each row's group, from a column of `X` or from values of their own, with the model's special codes for it."""
+    column = _column(by, X, n_rows)
+    if column.attribute.kind != "number":
+        return column
+    special = {own.name: own.special for own in model.attributes} if isinstance(model, RuleSet) else _special(model, X)
+    codes = special.get(column.name)
+    return with_special_codes(Table((column,), n_rows), {column.name: codes}).columns[0] if codes else column
+
+
+def _special(learner: Any, X: Any) -> dict[str, list[Any]]:
+    """A learner's setting, by the names of the columns. If it is faulty, the learner will say so."""
+    special = getattr(final_learner(learner), "special", None)
+    if not isinstance(special, Mapping):
+        return {}
+    names = list(X) if isinstance(X, pd.DataFrame | Mapping) else []
+
+    def name_of(key: Any) -> str:
+        if not isinstance(key, int) or key in names:
+            return str(key)
+        return str(names[key]) if 0 <= key < len(names) else f"x{key}"
+
+    return {name_of(key): as_list(codes) for key, codes in special.items()}
+
+
+def _column(by: Any, X: Any, n_rows: int) -> Column:
     if isinstance(by, str | int):
         if not isinstance(X, pd.DataFrame | Mapping) or (isinstance(by, int) and by not in X):
             table = Table.of(X)
@@ -54,7 +82,7 @@ class Segments:
         """From the tested rows' values, and how many cases each row stands for."""
         if round(cases.sum()) < FEWEST_ROWS:
             raise RoughcutError(f"Figures by group need at least {FEWEST_ROWS} rows.")
-        known, remarks = ~column.missing, tuple[str, ...]()
+        known, remarks = ~on_the_scale(column).missing, tuple[str, ...]()
         values, levels = column.values[known], column.attribute.levels or column.levels
         distinct, inverse = np.unique(values, return_inverse=True)
         if column.attribute.kind not in ("number", "date"):
@@ -64,9 +92,14 @@ class Segments:
         else:
             inverse, labels = _bands(column, values.astype(np.float64), cases[known])
             remarks = (f"{column.name} has {len(distinct):,} values, so it was cut into bands of about equal size.",)
-        codes = np.full(len(known), len(labels))
+        codes = np.zeros(len(known), dtype=np.intp)
         codes[known] = inverse
-        return cls(column.name, (*labels, *([] if known.all() else [_GAPS])), codes, remarks)._pooled(cases)
+        apart = {f"code {exact(code)}": column.floats() == code for code in column.attribute.special}
+        for label, rows in (apart | {_GAPS: column.missing}).items():
+            if rows.any():
+                codes[rows] = len(labels)
+                labels.append(label)
+        return cls(column.name, tuple(labels), codes, remarks)._pooled(cases)
 
     def _pooled(self, cases: Array) -> Self:
         """With the tiny segments as one, so that no figure tells of a handful of rows."""
@@ -74,13 +107,16 @@ class Segments:
         is_pooled = sizes < FEWEST_ROWS
         if not is_pooled.any():
             return self
-        if sizes[is_pooled].sum() < FEWEST_ROWS:
-            is_pooled[np.where(is_pooled, np.inf, sizes).argmin()] = True
         kept = [label for label, pooled in zip(self.labels, is_pooled, strict=True) if not pooled]
-        codes = np.where(is_pooled, len(kept), np.cumsum(~is_pooled) - 1)[self.codes]
+        if (n_pooled := sizes[is_pooled].sum()) < FEWEST_ROWS and kept:
+            host = int(sizes[~is_pooled].argmin())
+            kept[host] += f", with {counted(max(round(n_pooled), 1), 'other row')}"
+        else:
+            host = len(kept)
+            kept.append(f"({counted(int(is_pooled.sum()), 'group')} pooled)")
+        codes = np.where(is_pooled, host, np.cumsum(~is_pooled) - 1)[self.codes]
         remark = f"The smallest groups are pooled, so that none of under {FEWEST_ROWS} rows is shown."
-        pool = f"({counted(int(is_pooled.sum()), 'group')} pooled)"
-        return type(self)(self.name, (*kept, pool), codes, (*self.remarks, remark))
+        return type(self)(self.name, tuple(kept), codes, (*self.remarks, remark))
 
     def members(self) -> list[Array]:
         """The rows of each segment."""

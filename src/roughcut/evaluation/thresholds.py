@@ -13,6 +13,7 @@ from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.evaluation.sections import Section
 from roughcut.rules import RuleSet
 from roughcut.rules.grammar import value_text
+from roughcut.rules.model.threshold_record import KEY, OPENING, has_choice, without_choice
 from roughcut.table import Label
 from roughcut.table.gaps import short_decimals
 
@@ -23,8 +24,6 @@ _SLACK = 1e-12
 # From this far away, a share is said to have missed its aim because of ties.
 _NOTICEABLE = 0.01
 _FEW_FLAGS = 30
-# How a model file records the choice: its keys in `quality`, and its sentence in `validation`, begin with these.
-_KEY, _OPENING = "threshold", "Threshold chosen for "
 
 
 class Ranking(NamedTuple):
@@ -218,11 +217,11 @@ class ThresholdChoice:
             A new model. No weight changes.
         """
         rules = without_choice(rules.with_threshold(self.threshold, self.positive))
-        record = {f"{_KEY}_{name}": value for name, value in self._reached().items() if value == value}
-        sentence = f"{_OPENING}{self.aim} on {self.chosen_on}"
+        record = {f"{KEY}_{name}": value for name, value in self._reached().items() if value == value}
+        sentence = f"{OPENING}{self.aim} on {self.chosen_on}"
         return replace(
             rules,
-            quality={**rules.quality, _KEY: self.threshold, **record},
+            quality={**rules.quality, KEY: self.threshold, **record},
             validation=". ".join(filter(None, [rules.validation, sentence])),
         )
 
@@ -306,16 +305,10 @@ def _reached_lines(reached: dict[str, float], positive: Label) -> list[str]:
     return lines
 
 
-def without_choice(rules: RuleSet) -> RuleSet:
-    """The model without any record of how its threshold was chosen."""
-    quality = {name: value for name, value in rules.quality.items() if not name.startswith(_KEY)}
-    return replace(rules, quality=quality, validation=rules.validation.partition(_OPENING)[0].removesuffix(". "))
-
-
 def saved_choice_lines(rules: RuleSet) -> list[str]:
     """How a model's threshold was chosen, unless it has been given another since."""
-    _, opening, how = rules.validation.partition(_OPENING)
-    if not opening or rules.positive is None or rules.quality.get(_KEY) != rules.threshold:
+    _, opening, how = rules.validation.partition(OPENING)
+    if rules.positive is None or not has_choice(rules):
         return []
-    reached = {name.removeprefix(f"{_KEY}_"): value for name, value in rules.quality.items() if name.startswith(_KEY)}
+    reached = {name.removeprefix(f"{KEY}_"): value for name, value in rules.quality.items() if name.startswith(KEY)}
     return [f"{opening}{how}.", *_reached_lines(reached, rules.positive)]

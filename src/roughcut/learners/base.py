@@ -14,6 +14,7 @@ from roughcut.learners.estimator import TableClassifier, TableLearner
 from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
+from roughcut.rules.model.codes import with_unlearned_codes
 from roughcut.rules.model.decision import NO_DECISION
 from roughcut.rules.model.score_profile import score_profile_of
 from roughcut.table import Cases, Table
@@ -56,7 +57,7 @@ class RuleLearner(TableLearner):
         preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, prescribed)
         with Threads(getattr(self, "n_jobs", None)) as threads:
             rules = self._learn(preparation.cases, threads)
-        schema = preparation.schema(rules.schema, table)
+        schema = with_unlearned_codes(preparation.schema(rules.schema, table), rules.rules, rules.support)
         self.rules_ = replace(rules, schema=schema)
         if self._rewords_conditions():
             fixed = self._fixed_columns(cases)

@@ -126,8 +126,9 @@ def _sections(findings: Findings) -> list[_Section]:
     gaps = [[name_text(name), *_then_and_now(share)] for name, share in changed_gaps(findings).items()]
     rules = [[str(rule.number), *_then_and_now(rule.share), rule.premise] for rule in findings.rules]
     shifts = [_shift_row(findings, shift) for shift in findings.shifts]
+    change = "largest change" * any(row[-1] for row in shifts[:_ATTRIBUTES_SHOWN])
     sections = [
-        _cut("Population stability index", ["", "PSI", "", "largest change"], shifts, (0, 2, 3), _ATTRIBUTES_SHOWN),
+        _cut("Population stability index", ["", "PSI", "", change], shifts, (0, 2, 3), _ATTRIBUTES_SHOWN),
         _cut("New categories", ["", "then", "now", "such as"], categories, (0, 3), _ATTRIBUTES_SHOWN),
         _cut("Gaps", ["", "then", "now"], gaps, (0,), _ATTRIBUTES_SHOWN),
         _cut("Each rule's share of the rows", ["#", "then", "now", "rule"], rules, (3,), _RULES_SHOWN),

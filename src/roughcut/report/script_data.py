@@ -48,6 +48,7 @@ def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
         "rules": rules,
         "combiner": _combiner(model) | {"fallback": model.combiner.fallback},
         "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
+        "unlearned": [[own.name, code, own.typical] for own in model.schema.used for code in own.unlearned_codes],
         "positive": decision.positive,
         "threshold": decision.threshold,
         "contenders": decision.contenders,

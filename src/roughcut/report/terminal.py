@@ -57,7 +57,8 @@ def rules_text(
     model: RuleSet, words: bool, max_rules: int | None = RULES_SHOWN, recurrence: list[str] | None = None
 ) -> str:
     text = listing.model_text(model, words, max_rules, line_width(), recurrence)
-    return f"{text}\n\n{textwrap.fill(_RECURRENCE, line_width())}" if recurrence else text
+    has_folds = recurrence and not listing.is_card_alone(model, max_rules)
+    return f"{text}\n\n{textwrap.fill(_RECURRENCE, line_width())}" if has_folds else text
 
 
 def importance_text(model: RuleSet) -> str:

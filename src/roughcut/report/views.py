@@ -6,11 +6,12 @@ from typing import Any
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut._core.text import printable
 from roughcut.evaluation.measures import heading_of, measure_of, text_of
-from roughcut.evaluation.thresholds import saved_choice_lines, without_choice
+from roughcut.evaluation.thresholds import saved_choice_lines
 from roughcut.formats.csv_output import frame_csv
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
 from roughcut.rules.exports.model_file import encoded
+from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import label_text
 
 

@@ -125,10 +125,10 @@ def read_sentence(text: str, columns: Mapping[str, Collection[str]], target: Tar
     for reader in readers:
         if sentence := reader.sentence():
             return sentence
-    raise RoughcutError(
-        f"Cannot read the condition {text[reader.reached :]!r}. "
-        f"Write it like age > 60, sex = male or region in {{a, b}}."
-    )
+    rest, hint = text[reader.reached :], "Write it like age > 60, sex = male or region in {a, b}."
+    if re.search(r"[<>=] ?-?\d+,\d", rest):
+        hint = "Write a number without commas, like 1234.5."
+    raise RoughcutError(f"Cannot read the condition {rest!r}. {hint}")
 
 
 def _needs_quotes(text: str) -> bool:

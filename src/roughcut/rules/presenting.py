@@ -47,6 +47,7 @@ class Presenting(Reading):
 
         The risk is that of the positive class. The points are rounded to whole numbers and then are the model, so its
         probabilities move a little. Only a slope keeps decimals, or a model that whole points would distort.
+        A scorecard keeps every decision. Any other sum loses the record of what its threshold was chosen for.
 
         Parameters
         ----------

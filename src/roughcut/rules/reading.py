@@ -24,9 +24,8 @@ class Reading(Model):
         Table
             The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
         """
-        table = read_rows(self.schema, X)
-        if not isinstance(X, Table):
-            unseen = Unseen(self.schema)
-            if unseen.add(table) and unseen.is_news:
-                note(str(unseen))
+        unseen = Unseen(self.schema)
+        table = read_rows(self.schema, X, None if isinstance(X, Table) else unseen.add)
+        if unseen.is_news:
+            note(str(unseen))
         return table

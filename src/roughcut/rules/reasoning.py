@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from roughcut.rules.changes.choices import Occurring
+from roughcut.rules.changes.choices import choices_among, choices_of
 from roughcut.rules.changes.goals import read_goal
 from roughcut.rules.changes.turning import changes_frame, note_unproven, read_fixed, turned
 from roughcut.rules.reading import Reading
@@ -53,8 +53,8 @@ class Reasoning(Reading):
             Columns to leave alone.
         among : table, optional
             Rows, such as the training rows, whose values alone may be suggested. By default, categories are those of
-            training, and numbers and dates are those of `X`. If that has under 100 rows, or no value between two cuts,
-            the round value next to a cut stands in.
+            training, as are the numbers of a column that has only a few. Any other number or date is a round one within
+            the range of training. A row's answer never depends on the other rows.
 
         Returns
         -------
@@ -62,9 +62,12 @@ class Reasoning(Reading):
             A line for each change, with `row` (a position), `attribute`, `old` and `new`. A row that needs none has no
             line. A row that none can turn has one line without an attribute, whose `new` says so.
         """
-        goal, occurring = read_goal(self, to), Occurring(self, read_fixed(self, fixed), only=among is not None)
-        columns, n_rows = read_columns(self.schema, X)
-        occurring.add(*((columns, n_rows) if among is None else read_columns(self.schema, among)))
-        turn = turned(self, self.read(X), goal, occurring.choices())
+        goal, left_alone = read_goal(self, to), read_fixed(self, fixed)
+        columns, _ = read_columns(self.schema, X)
+        if among is None:
+            choices = choices_of(self, left_alone, columns)
+        else:
+            choices = choices_among(self, left_alone, read_columns(self.schema, among)[0])
+        turn = turned(self, self.read(X), goal, choices)
         note_unproven(turn.n_unproven)
         return changes_frame(turn, columns)

@@ -1,7 +1,7 @@
 """Reading new rows by a model's schema. Frames, arrays and the batches of a file all come this way."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Number
 from typing import Any
@@ -51,9 +51,14 @@ class Origin:
     forms: Mapping[str, Form] = field(default_factory=dict)
 
 
-def read_rows(schema: Schema, data: Any) -> Table:
-    """Any frame or array as the rules take it. Columns that no rule uses are not read, and need not be there."""
+def read_rows(schema: Schema, data: Any, look: Callable[[Table], object] | None = None) -> Table:
+    """Any frame or array as the rules take it. Columns that no rule uses are not read, and need not be there.
+
+    `look` is called with the rows before anything in them is filled.
+    """
     columns, n_rows = read_columns(schema, data)
+    if look:
+        look(completed(schema, columns, n_rows, may_have_gaps=False))
     return completed(schema, columns, n_rows, may_have_gaps=not _is_full_matrix(data, schema))
 
 
@@ -72,7 +77,8 @@ def _is_full_matrix(data: Any, schema: Schema) -> bool:
     """One pass over an array of floats is several times as fast as a pass over each of its columns."""
     if type(data) is not np.ndarray or data.dtype.kind != "f" or not data.size:
         return False
-    return all(own.kind == "number" and not own.marked_points for own in schema.used) and not np.isnan(data.min())
+    are_plain = all(own.kind == "number" and not (own.marked_points or own.unlearned_codes) for own in schema.used)
+    return are_plain and not np.isnan(data.min())
 
 
 def completed(schema: Schema, columns: Mapping[str, Column], n_rows: int, may_have_gaps: bool = True) -> Table:
@@ -83,7 +89,23 @@ def completed(schema: Schema, columns: Mapping[str, Column], n_rows: int, may_ha
     return Table(tuple(whole), n_rows, schema.named)
 
 
+def typical_row(schema: Schema, instead: Mapping[str, Label | None] | None = None) -> Table:
+    """One row of typical values, or of those given `instead`, in the same terms."""
+    columns = {}
+    for own in schema.used:
+        value = (instead or {}).get(own.name, own.typical)
+        if own.attribute.on_scale:
+            columns[own.name] = Column(own.attribute, np.array([np.nan if value is None else float(value)]))
+        else:
+            levels = () if value is None else (value,)
+            columns[own.name] = Column(own.attribute, np.array([len(levels) - 1]), levels)
+    return completed(schema, columns, 1)
+
+
 def filled_column(own: ColumnSchema, column: Column) -> Column:
+    if own.unlearned_codes and own.typical is not None:
+        values = column.floats()
+        column = replace(column, values=np.where(np.isin(values, own.unlearned_codes), own.typical, values))
     if not own.fills_gaps or own.typical is None or not (gaps := column.missing).any():
         return column
     if own.attribute.on_scale:

@@ -78,6 +78,8 @@ class ColumnSchema:
         Its lowest and highest value, which only MLEM2 keeps, for LERS rule files.
     rounded_cuts : tuple of float
         For those too: MLEM2's cutpoints, such as 1.5, that its conditions state in whole numbers.
+    unlearned_codes : tuple of float
+        The special codes that count as the typical value, as the model has learned nothing of them.
     """
 
     attribute: Attribute
@@ -91,6 +93,7 @@ class ColumnSchema:
     profile: Profile | None = None
     span: tuple[float, float] | None = None
     rounded_cuts: tuple[float, ...] = ()
+    unlearned_codes: tuple[float, ...] = ()
 
     @property
     def name(self) -> str:
@@ -104,6 +107,12 @@ class ColumnSchema:
     def marked_points(self) -> tuple[float, ...]:
         """The numbers or dates that stand for a missing value."""
         return marked_points(self.kind, self.form)
+
+    @property
+    def two_values(self) -> tuple[float, ...]:
+        """Both values of a column of numbers that had no others, such as 0 and 1. Otherwise none."""
+        values = self.profile.values if self.profile and self.kind == "number" else ()
+        return values if len(values) == 2 else ()
 
     @cached_property
     def labels(self) -> dict[str, Label]:

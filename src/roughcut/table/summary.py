@@ -94,6 +94,8 @@ class ValueCounts:
     def _few_values(self) -> tuple[float, ...]:
         is_common = self.rows >= FEWEST_ROWS
         are_few = is_common.sum() <= _FEW_VALUES and self.rows[is_common].sum() >= _NEARLY_ALL * self.rows.sum()
+        # Two listed values are all that there are, so that a card can name them in place of two ranges.
+        are_few &= is_common.sum() != 2 or is_common.all()
         return tuple(self.values[is_common].tolist()) if are_few and self.attribute.kind != "ordered" else ()
 
     def _round_between(self, below: Array, above: Array) -> Array:

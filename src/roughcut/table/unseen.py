@@ -1,4 +1,4 @@
-"""Categories in new rows that a model has never seen."""
+"""Categories in new rows that a model has never seen, and special codes of which it has learned nothing."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import listing
-from roughcut._core.text import counted
+from roughcut._core.text import counted, exact
 from roughcut.table.attribute import label_text
 from roughcut.table.schema import FEWEST_ROWS, ColumnSchema, Schema
 from roughcut.table.table import Table
@@ -23,15 +23,23 @@ def watched_columns(schema: Schema) -> list[ColumnSchema]:
     return [own for own in schema.used if own.kind == "category" and own.learned]
 
 
+def can_be_unseen(schema: Schema) -> bool:
+    return bool(watched_columns(schema)) or any(own.unlearned_codes for own in schema.used)
+
+
 @dataclass
 class Unseen:
-    """A tally, over one table or several batches, of the rows that hold an unseen category in a used column."""
+    """A tally, over one table or several batches, of the rows that hold an unseen category in a used column.
+
+    Unlearned codes are counted apart, as they are no sign of a misspelled file. They show only before they are filled.
+    """
 
     schema: Schema
     n_rows: int = 0
     n_marked: int = 0
     rows_by_column: Counter[str] = field(default_factory=Counter)
     values: dict[str, Counter[str]] = field(default_factory=dict)
+    rows_by_code: Counter[tuple[str, float]] = field(default_factory=Counter)
 
     def add(self, table: Table) -> dict[str, Array]:
         """Count these rows. Returns which of them hold an unseen value, for each column that has any."""
@@ -48,11 +56,21 @@ class Unseen:
                         values[label_text(column.levels[code])] += int(sizes[code])
         self.n_rows += table.n_rows
         self.n_marked += int(np.logical_or.reduce(list(found.values())).sum()) if found else 0
+        for own in self.schema.used:
+            for special in own.unlearned_codes:
+                if (marked := columns[own.name].floats() == special).any():
+                    found[own.name] = marked | found.get(own.name, False)
+                    self.rows_by_code[own.name, special] += int(marked.sum())
         return found
 
     @property
     def is_news(self) -> bool:
         """False if there is none, or if these are the training rows again, with the same share of rare categories."""
+        for (name, code), count in self.rows_by_code.items():
+            own = self.schema[name]
+            shares = dict(zip(own.attribute.special, own.profile.special if own.profile else (), strict=False))
+            if not shares.get(code) or abs(count / self.n_rows - shares[code]) > 1e-6:
+                return True
         return any(
             abs(count / self.n_rows - self._unlisted_share(name)) > 1e-12 for name, count in self.rows_by_column.items()
         )
@@ -64,6 +82,16 @@ class Unseen:
         return self.n_rows >= _ROWS_TO_JUDGE and self.n_marked / self.n_rows > (1 + expected) / 2
 
     def __str__(self) -> str:
+        return " ".join([self._of_categories()] * bool(self.n_marked) + [self._of_codes()] * bool(self.rows_by_code))
+
+    def _of_codes(self) -> str:
+        commonest = self.rows_by_code.most_common(_COLUMNS_NAMED)
+        parts = [f"{exact(code)} in column {name!r} ({counted(count, 'row')})" for (name, code), count in commonest]
+        parts += ["and others"] * (len(self.rows_by_code) > len(parts))
+        opening = "The model has learned nothing of these special codes, so each counts as the typical value"
+        return f"{opening}: {'; '.join(parts)}."
+
+    def _of_categories(self) -> str:
         columns = [name for name, _ in self.rows_by_column.most_common(_COLUMNS_NAMED)]
         parts = []
         for name in columns:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from roughcut._core.errors import RoughcutError, note
 from roughcut.evaluation import Evaluation, evaluate, rules_on
-from roughcut.evaluation.thresholds import Aim, without_choice
+from roughcut.evaluation.thresholds import Aim
 from roughcut.report.terminal import rule_check_text
 from roughcut.rules import RuleSet
+from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
 from roughcut.workflows.labelled import files_among, read_options

@@ -15,7 +15,7 @@ from roughcut.formats.csv_output import csv_header, csv_lines
 from roughcut.formats.options import ReadOptions, matching_name
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
-from roughcut.rules.changes.choices import Occurring
+from roughcut.rules.changes.choices import choices_of
 from roughcut.rules.changes.goals import read_goal
 from roughcut.rules.changes.turning import changes_in_words, note_unproven, read_fixed, turned
 from roughcut.rules.model.measured_answers import Extras, result_columns, result_names
@@ -28,7 +28,7 @@ from roughcut.table import Column, Table, label_text
 from roughcut.table.measured import read_exposures
 from roughcut.table.reader import completed
 from roughcut.table.target import Classes
-from roughcut.table.unseen import Unseen, watched_columns
+from roughcut.table.unseen import Unseen, can_be_unseen
 from roughcut.workflows.outputs import FilePath
 
 UNSEEN = "unseen"
@@ -65,17 +65,14 @@ class _Batch:
 
 
 class _Changes:
-    """The column of changes. The whole file is read first, for the values that occur in it."""
+    """The column of changes."""
 
-    def __init__(self, model: RuleSet, file: TableFile, wishes: Wishes) -> None:
+    def __init__(self, model: RuleSet, wishes: Wishes) -> None:
         self._model, self._goal, self.n_unproven = model, read_goal(model, wishes.changes_to), 0
-        occurring = Occurring(model, read_fixed(model, wishes.fixed))
-        for cells, (columns,) in file.batches_with_gaps(model.schema):
-            occurring.add(columns, len(cells))
-        self._choices = occurring.choices()
+        self._fixed = read_fixed(model, wishes.fixed)
 
     def of(self, batch: _Batch) -> pa.Array:
-        turn = turned(self._model, batch.table, self._goal, self._choices)
+        turn = turned(self._model, batch.table, self._goal, choices_of(self._model, self._fixed, batch.columns))
         self.n_unproven += turn.n_unproven
         return pa.array(changes_in_words(turn, batch.columns, batch.table.n_rows), pa.string())
 
@@ -89,9 +86,9 @@ def prediction_csv(
 
 
 def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
-    marks_unseen, terminal = bool(watched_columns(model.schema)), wishes.terminal
+    marks_unseen, terminal = can_be_unseen(model.schema), wishes.terminal
     plan = None if wishes.reasons is None else plan_reasons(model, wishes.reasons, wishes.towards)
-    changes = None if wishes.changes_to is None else _Changes(model, file, wishes)
+    changes = None if wishes.changes_to is None else _Changes(model, wishes)
     added = result_names(model, wishes.extras) + ["points"] * bool(scale_of(model))
     added += ["rules", "explanation"] * wishes.explain + (plan.column_names if plan else [])
     added += ["changes"] * bool(changes) + [UNSEEN] * marks_unseen
@@ -100,7 +97,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
     with Progress("predicting") as progress:
         for batch in _batches(model, file):
             cells, table = batch.cells, batch.table
-            marked = unseen.add(table)
+            marked = unseen.add(completed(model.schema, batch.columns, len(cells), may_have_gaps=False))
             if must_check and unseen.are_most:
                 _check_unseen(model, file)
                 must_check = False
@@ -115,7 +112,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
                 progress.update(f"{unseen.n_rows:,} rows")
     yield header
     note_unproven(changes.n_unproven if changes else 0)
-    if unseen.n_marked:
+    if unseen.n_marked or unseen.rows_by_code:
         note(f"{unseen} The output's column {UNSEEN!r} marks those rows.")
 
 

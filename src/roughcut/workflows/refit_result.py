@@ -99,25 +99,49 @@ class RefitResult:
         }
 
     def _old_positions(self) -> list[int | None]:
-        """For each new rule, that of the old one with its conditions. Where several have them, they come in turn."""
+        """For each new rule, that of the old one with its conditions or, failing that, with other cuts in them.
+
+        Where several have them, they come in turn.
+        """
         positions: dict[object, list[int]] = {}
         for at, rule in enumerate(self.original):
             positions.setdefault(identity(rule.premise, rule.slope), []).append(at)
-        found = (positions.get(identity(rule.premise, rule.slope)) for rule in self.rules)
-        return [own.pop(0) if own else None for own in found]
+        same = (positions.get(identity(rule.premise, rule.slope)) for rule in self.rules)
+        found = [own.pop(0) if own else None for own in same]
+        left = sorted(at for own in positions.values() for at in own)
+        pairs = [
+            (math.dist(_cuts(self.original[old]), _cuts(rule)), new, old)
+            for new, rule in enumerate(self.rules)
+            for old in (left if found[new] is None else ())
+            if _shape(self.original[old]) == _shape(rule)
+        ]
+        for _, new, old in sorted(pairs):
+            if found[new] is None and old not in found:
+                found[new] = old
+        return found
 
     def _dropped(self) -> list[int]:
         return sorted(set(range(len(self.original))).difference(self._old_positions()))
+
+    def _is_as_it_was(self, position: int, old: int | None) -> bool:
+        """Whether the new rule has the very conditions of that old one."""
+        rule, was = self.rules[position], None if old is None else self.original[old]
+        return was is not None and identity(was.premise, was.slope) == identity(rule.premise, rule.slope)
 
     def _changes_text(self) -> str:
         wording = wording_of(self.rules)
         old, new = wording_of(self.original).weights(self.original.rules), wording.weights(self.rules.rules)
         lines = [[f"old {at + 1}", old[at], "dropped", _conditions(self.original[at])] for at in self._dropped()]
-        pairs = sorted(enumerate(self._old_positions()), key=lambda pair: pair[1] is not None)
+        pairs = sorted(enumerate(self._old_positions()), key=lambda pair: self._is_as_it_was(*pair))
         for position, at in pairs:
-            if at is None or self.original[at].scores != self.rules[position].scores:
-                before = "new" if at is None else old[at]
-                lines.append([f"rule {position + 1}", before, new[position], _conditions(self.rules[position])])
+            rule, was = self.rules[position], None if at is None else self.original[at]
+            is_moved = not self._is_as_it_was(position, at)
+            if was is None or is_moved or was.scores != rule.scores:
+                lines.append(
+                    [f"rule {position + 1}", "new" if at is None else old[at], new[position], _conditions(rule)]
+                )
+            if was and is_moved:
+                lines.append(["", "", "", f"  was {_conditions(was)}"])
         if not lines:
             return f"Every rule has kept its {wording.heading}."
         table = aligned([[wording.heading, "before", "after", ""], *lines[:_MOST_LISTED]], (0, 3), "  ")
@@ -138,3 +162,15 @@ class RefitResult:
 
 def _conditions(rule: Rule) -> str:
     return textwrap.shorten(f"{rule.premise}{as_growth(rule.slope) if rule.slope else ''}", max(line_width() - 36, 40))
+
+
+def _shape(rule: Rule) -> object:
+    """The same for rules that differ only in where their ranges end."""
+    tests = (
+        str(own) if own.low == own.high else (own.name, own.low is None, own.high is None) for own in rule.conditions
+    )
+    return frozenset(tests), len(rule.conditions), rule.slope and rule.slope.name
+
+
+def _cuts(rule: Rule) -> list[float]:
+    return [end or 0.0 for own in sorted(rule.conditions, key=lambda own: own.name) for end in (own.low, own.high)]

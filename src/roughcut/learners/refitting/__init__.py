@@ -5,7 +5,7 @@ plain fit would undo that. So the original rules get a plain fit too, and how fa
 learner's *restraint*, is carried over to the plain fit of the edited ones.
 
     rows       reads the rows, and completes the schema from them
-    checks     rules that match no row, or the same rows as another
+    checks     rules that match no row, or the same rows as another, or change their class
     restraint  how much of it is carried over
     problems   what each kind of sum is fitted to, in the weighted learner's losses
     weights    Newton's method, with fixed weights and signs
@@ -16,13 +16,14 @@ learner's *restraint*, is carried over to the plain fit of the edited ones.
 
 from dataclasses import replace
 
-from roughcut.learners.refitting.checks import with_idle_rules_fixed
+from roughcut.learners.refitting.checks import check_classes, with_idle_rules_fixed
 from roughcut.learners.refitting.counted import check_countable, recounted_list, recounted_vote
 from roughcut.learners.refitting.rows import Given, read_rows
 from roughcut.learners.refitting.sums import refitted_sum
 from roughcut.rules import Combiner, First, Sum, Vote
 from roughcut.rules.edits.draft import Draft
-from roughcut.rules.edits.drafting import AnyModel, unmeasured
+from roughcut.rules.edits.drafting import unmeasured
+from roughcut.rules.model.model import AnyModel
 from roughcut.rules.model.score_profile import score_profile_of
 from roughcut.table.target import Classes
 
@@ -46,4 +47,6 @@ def refitted(model: AnyModel, draft: Draft, given: Given) -> AnyModel:
         decision = replace(decision, base_rates=tuple(cases.prior.tolist()))
     tally = cases.target.summary(cases.tally).tally
     model = replace(unmeasured(model), combiner=combiner, schema=rows.schema, tally=tally, decision=decision)
+    if isinstance(combiner, First):
+        check_classes(model, entries)
     return replace(model, score_profile=score_profile_of(model, cases))

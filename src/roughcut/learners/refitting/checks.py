@@ -1,4 +1,4 @@
-"""Rules whose weights the rows cannot tell."""
+"""Rules whose weights the rows cannot tell, or whose class they contradict."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from roughcut.rules import First, Sum
 from roughcut.rules.edits.draft import Entry
 from roughcut.rules.model.matching import Matcher
 from roughcut.rules.model.model import Model
+from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
 
 _MOST_NAMED = 5
@@ -43,3 +44,22 @@ def with_idle_rules_fixed(model: Model, entries: tuple[Entry, ...], cases: Cases
     if len(remarks) > _MOST_NAMED:
         note(f"The like holds for {len(remarks) - _MOST_NAMED:,} more of the rules.")
     return tuple(checked)
+
+
+def check_classes(model: Model, entries: tuple[Entry, ...]) -> None:
+    """In a refitted list, a rule that was written for one class must predict it. An older one follows its rows."""
+    wording, turned = wording_of(model), []
+    for entry, rule in zip(entries, model.rules, strict=True):
+        now = rule.summary.about
+        if entry.stated not in (None, now):
+            assert entry.stated is not None
+            raise RoughcutError(
+                f"{entry.name} is to predict {wording.outcome(entry.stated)}, but the rows that reach it give that a "
+                f"probability of {rule.scores[entry.stated]:g}, so it would predict {wording.outcome(now)}. Change its "
+                "THEN part, leave that out, or fix its probability."
+            )
+        if entry.rule.support and entry.rule.summary.about != now:
+            turned.append(f"{entry.place.lower()} now predicts {wording.outcome(now)}")
+    if turned:
+        more = [f"and {len(turned) - _MOST_NAMED:,} more"] * (len(turned) > _MOST_NAMED)
+        note(f"These rows take some probabilities across the threshold: {', '.join(turned[:_MOST_NAMED] + more)}.")

@@ -20,6 +20,7 @@ from roughcut.table import Cases, Table
 _IMAGINED_ROWS = 2.0
 _LEAST_PROBABILITY = 1e-6
 _VOTE_DECIMALS = 4
+_CALIBRATION_STEPS = 200
 
 
 def check_countable(model: Model) -> None:
@@ -35,15 +36,25 @@ def recounted_list(combiner: First, entries: tuple[Entry, ...], rows: Rows) -> F
     answering = _answering(combiner, cases.table)
     counts = _counts(answering, len(entries), cases, cases.weights)
     logs, restraint = np.log(_rates(answering, len(entries), cases)), _restraint(rows)
+    free = [at for at, entry in enumerate(entries) if not entry.fixed]
+    for at in free:
+        logs[at] += np.average(restraint[answering == at], axis=0, weights=cases.weights[answering == at])
+    masses = _counts(answering, len(entries), cases, cases.fit_weights * cases.evidence)
+    fitted = dict(zip(free, _calibrated(np.exp(logs[free]), masses[free], cases.prior), strict=True))
     rules = []
     for at, entry in enumerate(entries):
-        scores = entry.rule.scores
-        if not entry.fixed:
-            own = answering == at
-            odds = np.exp(logs[at] + np.average(restraint[own], axis=0, weights=cases.weights[own]))
-            scores = printable_shares(odds / odds.sum(), cases.prior)
+        scores = entry.rule.scores if entry.fixed else printable_shares(fitted[at], cases.prior)
         rules.append(Rule(entry.rule.premise, scores, cases.target.summary(counts[at], entry.rule.summary.about)))
     return First(tuple(rules), tuple(cases.prior.tolist()))
+
+
+def _calibrated(odds: Array, masses: Array, prior: Array) -> Array:
+    """By rule and class, the probabilities once each class has a factor that predicts it as often as it occurs."""
+    sizes, wanted = masses.sum(axis=1), masses.sum(axis=0) + _IMAGINED_ROWS * prior
+    for _ in range(_CALIBRATION_STEPS):
+        odds = odds * wanted / np.maximum(sizes @ (odds / odds.sum(axis=1, keepdims=True)), _LEAST_PROBABILITY)
+        odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 def recounted_vote(combiner: Vote, entries: tuple[Entry, ...], cases: Cases, original: Model) -> Vote:

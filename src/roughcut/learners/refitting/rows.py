@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 
 from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note, unknown_name
-from roughcut._core.text import counted
+from roughcut._core.text import counted, printable
 from roughcut.learners.preparation import Preparation
 from roughcut.rules.edits.draft import Draft, Entry
+from roughcut.rules.model.codes import with_unlearned_codes
 from roughcut.rules.model.measured_answers import exposures
 from roughcut.rules.model.model import Model
+from roughcut.rules.text.reading import typical_text
 from roughcut.table import Cases, Table, label_text, reader
 from roughcut.table.column import positions_in
 from roughcut.table.guards import Guards
 from roughcut.table.measured import Counts, Measured, with_exposure
 from roughcut.table.schema import ROWS_FOR_ANONYMITY, ColumnSchema, Profile, Schema
 from roughcut.table.target import Classes
+
+_MOST_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,11 +132,27 @@ def _completed(model: Model, draft: Draft, cases: Cases, whole: Table) -> Schema
     )
     for entry in draft.entries:
         _check_categories(entry, learned, known)
-    return replace(learned, columns=columns)
+    _note_new_typical_values(columns, schema)
+    as_before = [own.name for own in known.used]
+    return with_unlearned_codes(replace(learned, columns=columns), model.rules, cases.weights.sum(), as_before)
+
+
+def _note_new_typical_values(columns: tuple[ColumnSchema, ...], before: Schema) -> None:
+    moved = [
+        f"{printable(new.name)} from {typical_text(old)} to {typical_text(new)}"
+        for new, old in zip(columns, before, strict=True)
+        if new.used and old.fills_gaps and new.typical != old.typical
+    ]
+    if moved:
+        more = [f"and {len(moved) - _MOST_NAMED:,} more"] * (len(moved) > _MOST_NAMED)
+        note(
+            "The typical values, which fill gaps and which reasons are measured against, are now those of these rows: "
+            f"{'; '.join(moved[:_MOST_NAMED] + more)}."
+        )
 
 
 def _reading_as_before(new: ColumnSchema, old: ColumnSchema) -> ColumnSchema:
-    """Which rule a cell meets is part of the model, so its gaps, spellings and categories stay."""
+    """Its spellings and categories stay, and whether its gaps are filled. What is typical is as in the new rows."""
     profile, categories = new.profile, old.categories
     if old.kind == "category" and profile is not None:
         categories += tuple(label for text, label in new.labels.items() if text not in old.labels)
@@ -140,7 +160,7 @@ def _reading_as_before(new: ColumnSchema, old: ColumnSchema) -> ColumnSchema:
         profile = replace(profile or Profile(), shares=tuple(shares.get(label_text(own), 0.0) for own in categories))
     elif old.kind == "boolean":
         categories = new.categories
-    typical = old.typical if old.fills_gaps or old.kind == "category" else new.typical
+    typical = old.typical if new.typical is None or old.gap_word or new.gap_word else new.typical
     cased = tuple(sorted({*old.cased, *new.cased}))
     return replace(old, learned=True, categories=categories, cased=cased, typical=typical, profile=profile)
 

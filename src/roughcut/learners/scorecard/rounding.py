@@ -19,7 +19,7 @@ _SLACK, _SHARE = 1.5, 2e-4
 # It may move no more than this share of the rows on its smaller side.
 _MOST_MOVED = 0.25
 # Cuts are tried at multiples of these, times the cut's power of ten.
-_STEPS = (1, 0.5, 0.1, 0.05, 0.01)
+_STEPS = (1, 0.5, 0.1, 0.05, 0.01, 0.005, 0.001)
 
 
 def with_round_cuts(
@@ -42,12 +42,9 @@ def with_round_cuts(
             covers = [within(rival, values) for rival in rivals]
             losses = [_loss(choice, card, log_odds, item, cover) if is_usable(cover) else math.inf for cover in covers]
             best = int(np.argmin(losses))
-            if losses[best] > slack:
-                continue
-            # A cut between two values is safer than one that lies on either, and parts the rows alike.
-            if (covers[best] != choice.covers[item]).any() or not (values == _cut(rivals[best])).any():
+            if losses[best] <= slack:
                 conditions[item], choice.covers[item] = rivals[best], covers[best]
-            break
+                break
     return conditions, Card.of(choice, card.items)
 
 

@@ -8,7 +8,8 @@ roughcut.score = function (values) {
   const typical = new Map(model.typical);
   const zeros = () => model.classes.map(() => 0);
 
-  const valueOf = (name) => values.get(name) ?? typical.get(name) ?? null;
+  const standIn = (name) => model.unlearned.find(([own, code]) => own === name && code === values.get(name))?.[2];
+  const valueOf = (name) => standIn(name) ?? values.get(name) ?? typical.get(name) ?? null;
 
   function holds(condition) {
     const value = valueOf(condition.attribute);

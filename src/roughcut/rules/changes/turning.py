@@ -44,13 +44,15 @@ class Turn:
 
 
 def read_fixed(model: Model, fixed: Any) -> set[str]:
-    """Columns by name or, in a model of an array, by position."""
+    """Columns by name or, in a model of an array, by position. Commas may part several."""
     names = [attribute.name for attribute in model.schema.attributes]
     found = set()
     for name in [] if fixed is None else as_list(fixed):
-        if not (spelled := [own for own in (str(name), f"x{name}") if own in names]):
-            raise unknown_name("column", name, names)
-        found.add(spelled[0])
+        is_list = isinstance(name, str) and name not in names
+        for part in map(str.strip, name.split(",")) if is_list else [name]:
+            if not (spelled := [own for own in (str(part), f"x{part}") if own in names]):
+                raise unknown_name("column", part, names)
+            found.add(spelled[0])
     return found
 
 

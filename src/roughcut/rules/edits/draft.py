@@ -16,6 +16,7 @@ class Entry:
     """A rule, and its `place` for messages, such as "Line 7".
 
     In a sum, `signs` has the sign that each of its scores must keep: 0 for either, and None where it has no score.
+    In an ordered list, `stated` is the class that a new or changed rule was written to predict.
     """
 
     rule: Rule
@@ -23,6 +24,7 @@ class Entry:
     signs: tuple[int | None, ...]
     has_weight: bool = True
     fixed: bool = False
+    stated: int | None = None
 
     @classmethod
     def of(cls, rule: Rule, place: str) -> Self:

@@ -3,20 +3,19 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from roughcut._core.errors import RoughcutError, listing, note, unknown_name
 from roughcut.rules.edits.draft import Draft, Entry, identity
 from roughcut.rules.edits.entries import EntryReader
-from roughcut.rules.edits.lines import rule_lines
+from roughcut.rules.edits.lines import note_stray_bands, rule_lines
+from roughcut.rules.model.codes import with_codes_after_edits
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
 from roughcut.rules.model.condition import Condition
-from roughcut.rules.model.model import Model
+from roughcut.rules.model.model import AnyModel, Model
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Label, label_text
 from roughcut.table.schema import Schema
-
-AnyModel = TypeVar("AnyModel", bound=Model)
 
 _MOST_FAULTS = 10
 
@@ -27,7 +26,8 @@ def read_entries(model: Model, known: tuple[Entry, ...], rules: Any, fixed: Coll
         raise RoughcutError(f"Give the rules as text, or as a list of Rule objects and texts, not as {rules!r}.")
     reader, entries, faults = EntryReader(model, known), list[Entry](), list[str]()
     by_object = {id(entry.rule): entry for entry in known}
-    for number, given in enumerate([rules] if isinstance(rules, str | Rule) else rules, 1):
+    listed = [rules] if isinstance(rules, str | Rule) else list(rules)
+    for number, given in enumerate(listed, 1):
         if isinstance(given, Rule):
             with _collecting(faults, place := f"Rule {number}"):
                 entries.append(_checked(by_object.get(id(given)) or Entry.of(given, place), place, model))
@@ -43,6 +43,10 @@ def read_entries(model: Model, known: tuple[Entry, ...], rules: Any, fixed: Coll
         raise RoughcutError(" ".join([*faults[:_MOST_FAULTS], *more]))
     if strays := [number for number in fixed if number not in range(1, len(entries) + 1)]:
         raise RoughcutError(f"fixed takes numbers of rules, from 1 to {len(entries)}, not {listing(strays)}.")
+    if isinstance(model.combiner, Sum):
+        edited = replace(model, combiner=_with_rules(model.combiner, tuple(entry.rule for entry in entries)))
+        for text in (own for own in listed if isinstance(own, str)):
+            note_stray_bands(text, [model, edited])
     return tuple(replace(entry, fixed=entry.fixed or number in fixed) for number, entry in enumerate(entries, 1))
 
 
@@ -50,7 +54,8 @@ def holding(model: AnyModel, entries: tuple[Entry, ...]) -> AnyModel:
     """The model with these rules, and without all that was measured with its own."""
     rules = tuple(entry.rule for entry in entries)
     conditions = [condition for rule in rules for condition in rule.conditions]
-    edited = replace(model, combiner=_with_rules(model.combiner, rules), schema=_reading(model.schema, conditions))
+    schema = with_codes_after_edits(_reading(model.schema, conditions), model.rules, rules)
+    edited = replace(model, combiner=_with_rules(model.combiner, rules), schema=schema)
     return model if edited == model else unmeasured(edited)
 
 

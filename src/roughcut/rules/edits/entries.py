@@ -70,6 +70,10 @@ class EntryReader:
             raise RoughcutError(
                 f"{text} may be the number of the rule or its {heading}. Write +{text}, or leave it out."
             )
+        if self._multiplies and not self._in_percent and text[0] in "+-":
+            raise RoughcutError(
+                f"A {heading} has no sign, so {text} cannot be one. Write 1.5 for half as much again, or 0.5 for half."
+            )
         if self._in_percent and not text.endswith("%"):
             raise RoughcutError(f"This model's rules change the prediction by a percentage. Write {text}%.")
         return figure
@@ -139,7 +143,7 @@ class EntryReader:
         elif statement.against or statement.up is not None:
             raise RoughcutError("After THEN, name the class that the rule predicts.")
         elif isinstance(combiner, First):
-            scores = self._probabilities(figure, by_class, combiner)
+            scores = self._leading_to(statement.about, self._probabilities(figure, by_class, combiner), figure)
         elif statement.about is None or (figure or 0) < 0:
             raise RoughcutError("A rule that votes needs a class after THEN, and no negative vote.")
         else:
@@ -148,7 +152,16 @@ class EntryReader:
         if isinstance(combiner, Sum) and len(scores) == 1:
             about = combiner.link.raised_by(scores[0] or signs[0] or 0)
         summary = target.summary(np.zeros(len(self._model.tally)), about)
-        return Entry(Rule(statement.premise, scores, summary, statement.slope), "", signs, figure is not None)
+        rule, stated = Rule(statement.premise, scores, summary, statement.slope), statement.about
+        return Entry(rule, "", signs, figure is not None, stated=stated if isinstance(combiner, First) else None)
+
+    def _leading_to(self, stated: int | None, scores: tuple[float, ...], figure: float | None) -> tuple[float, ...]:
+        """In a list, a rule's class follows from its probabilities, which must then agree with its THEN part."""
+        if stated in (None, self._model.decision.choose(np.array([scores]))[0]):
+            return scores
+        if figure is not None:
+            raise RoughcutError("Its probability and its THEN part point opposite ways. Change one.")
+        return tuple(float(at == stated) for at in range(len(scores)))
 
     def _weights(
         self, statement: Statement, figure: float | None, by_class: dict[int, float], combiner: Sum

@@ -9,7 +9,7 @@ from roughcut._core.errors import RoughcutError, note
 from roughcut.rules.grammar import OTHERWISE, name_text
 from roughcut.rules.model.model import Model
 from roughcut.rules.text.card import card_lines
-from roughcut.rules.text.listing import AS_RULES, how_to_apply, how_to_decide, how_to_read
+from roughcut.rules.text.listing import AS_RULES, before_the_card, how_to_apply, how_to_decide, how_to_read
 
 FIXED = "fixed"
 
@@ -26,7 +26,9 @@ _ABOUT_THE_MODEL = re.compile(
     r"|Threshold chosen for |It flags |The delivered model, "
 )
 _BANDS, _RISKS = "attribute band points", re.compile(r"total .*\nrisk of ")
-_BANDS_FOLLOW = "A card's bands follow from its rules, and are not read. Edit the table of rules below them."
+_BANDS_FOLLOW = (
+    "A card's bands follow from its rules, and are not read. Edit the table of rules below them, as show prints it."
+)
 _ANY_WIDTH = 1 << 30
 
 
@@ -47,8 +49,11 @@ class _Line:
 
 
 def rule_lines(text: str, model: Model) -> list[RuleLine]:
-    """The model's own sentences and `#` comments are passed over. Any other line is a rule, or is named in a note."""
-    lines = [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
+    """The model's own sentences and `#` comments are passed over. Any other line is a rule, or is named in a note.
+
+    So are a card's bands, which `note_stray_bands` checks once the rules are known.
+    """
+    lines = _lines(text)
     has_table = any(_HEADER.fullmatch(line.text) for line in lines)
     found, passed_over, in_table = list[RuleLine](), list[int](), False
     for paragraph in _without_the_models_own(lines, model, has_table):
@@ -75,31 +80,49 @@ def rule_lines(text: str, model: Model) -> list[RuleLine]:
     return found
 
 
+def note_stray_bands(text: str, models: list[Model]) -> None:
+    """If the text has bands that are those of none of the models, they were edited in vain."""
+    for block in (own for own in _blocks(_lines(text)) if own[0].text == _BANDS):
+        letters = _letters("".join(line.text for line in block))
+        if not any(letters in map(_letters, _card_paragraphs(model)) for model in models):
+            note(f"The bands on {_spans([line.number for line in block])} are not the model's. {_BANDS_FOLLOW}")
+
+
+def _lines(text: str) -> list[_Line]:
+    return [_Line(number, _squeezed(own)) for number, own in enumerate(re.split(r"\r\n?|\n", text), 1)]
+
+
+def _blocks(lines: list[_Line]) -> list[list[_Line]]:
+    return [list(run) for has_text, run in groupby(lines, lambda line: bool(line.text)) if has_text]
+
+
+def _card_paragraphs(model: Model) -> list[str]:
+    return "\n".join(card_lines(model, _ANY_WIDTH)).split("\n\n")
+
+
 def _squeezed(text: str) -> str:
     return re.sub(r"[ \t]+", " ", text).strip(" \ufeff")
 
 
 def _without_the_models_own(lines: list[_Line], model: Model, has_table: bool) -> Iterator[list[_Line]]:
     """Without the sentences and the card that are printed around its rules."""
-    card = "\n".join(card_lines(model, _ANY_WIDTH)).split("\n\n")
-    printed = set(map(_letters, [*_sentences(model), *card]))
+    printed = set(map(_letters, [*_sentences(model), *_card_paragraphs(model)]))
 
     def is_printed(paragraph: list[_Line]) -> bool:
         return _letters("".join(line.text for line in paragraph)) in printed
 
-    blocks = (list(run) for has_text, run in groupby(lines, lambda line: bool(line.text)) if has_text)
+    blocks = _blocks(lines)
     for paragraph in (own for block in blocks for own in ([block] if is_printed(block) else _parted(block, model))):
         opening = paragraph[0].text
         if opening == _BANDS and not has_table:
             raise RoughcutError(f"Line {paragraph[0].number}: {_BANDS_FOLLOW}")
-        if opening == _BANDS and not is_printed(paragraph):
-            note(f"The bands on {_spans([line.number for line in paragraph])} are not the model's. {_BANDS_FOLLOW}")
-        elif not (is_printed(paragraph) or (len(paragraph) == 2 and _RISKS.match(f"{opening}\n{paragraph[1].text}"))):
+        is_risks = len(paragraph) == 2 and _RISKS.match(f"{opening}\n{paragraph[1].text}")
+        if not (opening == _BANDS or is_printed(paragraph) or is_risks):
             yield paragraph
 
 
 def _sentences(model: Model) -> list[str]:
-    return [how_to_apply(model), how_to_decide(model), how_to_read(model)]
+    return [how_to_apply(model), before_the_card(model), how_to_decide(model), how_to_read(model)]
 
 
 def _letters(text: str) -> str:

@@ -20,6 +20,8 @@ def _read(row, columns=COLUMNS):
             raise ValueError(f"Column {name!r} holds {cell!r}, which cannot be read: {error}") from None
         if value is None or value in column.get("marked values", ()):
             value = column.get("typical")
+        elif value in column.get("unlearned codes", ()):
+            value = column["unlearned codes"][value]
         values[name] = math.nan if value is None and column["kind"] == "number" else value
     return values
 
@@ -147,6 +149,7 @@ def _entry(own: ColumnSchema) -> dict[str, Any]:
         entry["spellings"] = own.spellings
     optional = {
         "marked values": [own.attribute.value_at(point) for point in own.marked_points],
+        "unlearned codes": dict.fromkeys(own.unlearned_codes, own.typical),
         "decimal": form.decimal,
         "misreading": form.misreading and vars(form.misreading),
         "phrases": own.phrases,

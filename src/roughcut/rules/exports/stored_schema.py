@@ -53,6 +53,7 @@ class _Column(Part):
     profile: StoredProfile | None = None
     span: tuple[float, float] | None = None
     rounded_cuts: tuple[float, ...] = ()
+    unlearned_codes: tuple[float, ...] = ()
 
 
 class StoredSchema(Part):
@@ -94,6 +95,7 @@ def stored_schema(schema: Schema) -> StoredSchema:
             profile=stored_profile(own.profile),
             span=own.span,
             rounded_cuts=own.rounded_cuts,
+            unlearned_codes=own.unlearned_codes,
         )
         for own in schema
     )
@@ -114,13 +116,16 @@ def restored_schema(stored: StoredSchema) -> Schema:
             profile=restored_profile(own.profile),
             span=own.span,
             rounded_cuts=own.rounded_cuts,
+            unlearned_codes=own.unlearned_codes,
         )
         for own in stored.columns
     )
     for own in columns:
         if own.form.date is not None and not dates.is_day_pattern(own.form.date):
             raise ValueError(f"column {own.name!r} has no pattern for days")
-        if (own.fills_gaps and own.typical is None) or not _can_hold_typical(own):
+        if not set(own.unlearned_codes) <= set(own.attribute.special):
+            raise ValueError(f"column {own.name!r} has an unlearned code that is not one of its codes")
+        if ((own.fills_gaps or own.unlearned_codes) and own.typical is None) or not _can_hold_typical(own):
             raise ValueError(f"the typical value of column {own.name!r} is not one of its values")
     return Schema(columns, stored.named, stored.anonymous, stored.missing_kinds)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -78,6 +79,9 @@ class Model:
     def support(self) -> float:
         """The number of training rows."""
         return self.target.summary(self.tally).support
+
+
+AnyModel = TypeVar("AnyModel", bound=Model)
 
 
 def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain: bool = False) -> Scored:

@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from itertools import count
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +12,14 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, note
 from roughcut._core.text import counted
 from roughcut.rules.model.combiners import Sum, spread
-from roughcut.rules.model.links import Logit, Points
+from roughcut.rules.model.links import Link, Logit, Points
 from roughcut.rules.model.matching import Matcher
-from roughcut.rules.model.model import Model
+from roughcut.rules.model.model import AnyModel, Model
 from roughcut.rules.model.rule import Rule
+from roughcut.rules.model.threshold_record import has_choice, without_choice
 from roughcut.table import Table
 from roughcut.table.schema import Profile
 from roughcut.table.target import Classes
-
-AnyModel = TypeVar("AnyModel", bound=Model)
 
 # Totals are given to this many decimals, which hides the error of adding up fractions.
 TOTAL_DECIMALS = 9
@@ -30,6 +29,8 @@ _MOST_ERROR = 0.1
 _LARGEST = 1e9
 # With more rules than this, so many totals occur that hardly any rows tie.
 _MOST_RULES_WITH_TIES = 16
+# A card's base may move by so many of its last digits, to keep its decisions.
+_MOST_STEPS = 3
 
 
 def scale_of(model: Model) -> Points | None:
@@ -79,41 +80,103 @@ def on_credit_scale(model: AnyModel, points: Any, odds: Any, double: Any) -> Any
             wanted = "a number above 0" if least > 0 else "a number"
             raise RoughcutError(f"The scale's {name} must be {wanted}, as in 600, 50, 20, not {value!r}.")
     adverse = adverse_class(model)
-    scaled = in_points(combiner, Points(1 - adverse, float(points), float(odds), float(double)), model.support)
+    link = Points(1 - adverse, float(points), float(odds), float(double))
+    scaled = _card_in_points(model, combiner, link) if is_card(model) else None
+    if scaled is None:
+        scaled = in_points(combiner, link, model.support)
+        if has_choice(model) and scaled != combiner:
+            note(
+                "Rounding to points can move cases across the threshold, so the figures that it was chosen for no "
+                "longer hold, and are dropped. Choose it again for the scaled model, with roughcut evaluate."
+            )
+            model = without_choice(model)
     return replace(model, combiner=scaled, score_profile=_moved(model.score_profile, combiner, scaled, adverse))
 
 
 def in_points(combiner: Sum, link: Points, n_rows: float) -> Sum:
     """A sum for two classes, on this scale. Its points are whole, unless that would lose too much."""
+    worth = _worth(combiner, link)
+    for decimals in count():
+        points = [_rounded(rule, worth, decimals) for rule in combiner.rules]
+        if _is_near(combiner, link, points, n_rows):
+            break
+    _note_decimals(decimals)
+    return _with_points(combiner, link, points, n_rows, decimals)
+
+
+def _card_in_points(model: Model, card: Sum, link: Points) -> Sum | None:
+    """Many cases share a card's total, so each must keep its decision. None if the card is not in whole points."""
+    if any(rule.slope or rule.weight % 1 for rule in card.rules):
+        return None
+    worth = _worth(card, link)
+    for decimals in range(TOTAL_DECIMALS + 1):
+        # Where every old point is worth the same, equal totals stay equal.
+        alike = [round(rule.weight * round(worth, decimals), decimals) + 0.0 for rule in card.rules]
+        for points in (alike, [_rounded(rule, worth, decimals) for rule in card.rules]):
+            if not _is_near(card, link, points, model.support):
+                continue
+            scaled = _with_points(card, link, points, model.support, decimals)
+            if (kept := _deciding_alike(model, card, scaled, decimals)) is not None:
+                _note_decimals(decimals)
+                return kept
+    return None
+
+
+def _deciding_alike(model: Model, card: Sum, scaled: Sum, decimals: int) -> Sum | None:
+    """With the nearest base at which the threshold parts the cases as it does on the card, if there is one."""
+    # For each total of the card, the least and the most that the same rules add up to on the scale.
+    ends = {0.0: (0.0, 0.0)}
+    for old, new in zip(card.rules, scaled.rules, strict=True):
+        for total, (least, most) in list(ends.items()):
+            known = ends.get(total + old.weight, (math.inf, -math.inf))
+            ends[total + old.weight] = min(known[0], least + new.weight), max(known[1], most + new.weight)
+
+    def is_flagged(link: Link, totals: Array) -> Array:
+        return np.asarray(model.decision.choose(link.predictions(totals[None]).T) == adverse_class(model))
+
+    wanted, sums = is_flagged(card.link, np.repeat(list(ends), 2)), np.ravel(list(ends.values()))
+    for steps in sorted(range(-_MOST_STEPS, _MOST_STEPS + 1), key=abs):
+        base = round(scaled.base[0] + steps / 10**decimals, decimals) + 0.0
+        if np.array_equal(is_flagged(scaled.link, base + sums), wanted):
+            return replace(scaled, base=(base,))
+    return None
+
+
+def _worth(combiner: Sum, link: Points) -> float:
+    """The points that a weight of 1 becomes."""
     old = combiner.link
     assert isinstance(old, Logit)
-    old_offset, old_factor = (old.offset, old.factor) if isinstance(old, Points) else (0.0, 1.0)
-    factor = link.factor / old_factor * (1 if old.outcome == link.outcome else -1)
-    exact = [replace(rule, scores=(factor * rule.weight,)) for rule in combiner.rules]
-    decimals = next(own for own in count() if _rounding_error(exact, own, n_rows) <= _MOST_ERROR * link.double)
+    return link.factor / (old.factor if isinstance(old, Points) else 1.0) * (1 if old.outcome == link.outcome else -1)
+
+
+def _with_points(combiner: Sum, link: Points, points: list[float], n_rows: float, decimals: int) -> Sum:
+    worth, old_offset = _worth(combiner, link), combiner.link.offset if isinstance(combiner.link, Points) else 0.0
+    base, rules = link.offset + worth * (combiner.base[0] - old_offset), []
+    for rule, own in zip(combiner.rules, points, strict=True):
+        # The base makes up for what rounding takes from the average row.
+        base += 0 if rule.slope else (worth * rule.weight - own) * rule.support / n_rows
+        rules.append(replace(rule, scores=(own,), summary=replace(rule.class_counts, about=link.raised_by(own))))
+    return Sum(tuple(rules), (round(base, decimals) + 0.0,), link)
+
+
+def _note_decimals(decimals: int) -> None:
     if decimals:
         note(
             f"The points have {counted(decimals, 'decimal')}, as whole ones would be too coarse for these rules. "
             "For whole points, let more of them double the odds."
         )
-    base, rules = link.offset + factor * (combiner.base[0] - old_offset), []
-    for rule in exact:
-        points = _rounded(rule, decimals)
-        # The base makes up for what rounding takes from the average row.
-        base += 0 if rule.slope else (rule.weight - points) * rule.support / n_rows
-        rules.append(replace(rule, scores=(points,), summary=replace(rule.class_counts, about=link.raised_by(points))))
-    return Sum(tuple(rules), (round(base, decimals) + 0.0,), link)
 
 
-def _rounded(rule: Rule, decimals: int) -> float:
+def _rounded(rule: Rule, worth: float, decimals: int) -> float:
     """A slope's points count many times, so they keep the decimals that make their sum as exact as any other's."""
     more = max(0, math.ceil(math.log10(rule.slope.steps))) if rule.slope else 0
-    return round(rule.weight, decimals + more) + 0.0
+    return round(worth * rule.weight, decimals + more) + 0.0
 
 
-def _rounding_error(rules: list[Rule], decimals: int, n_rows: float) -> float:
-    errors = (replace(rule, scores=(rule.weight - _rounded(rule, decimals),)) for rule in rules)
-    return math.hypot(*(spread(error, n_rows) for error in errors))
+def _is_near(combiner: Sum, link: Points, points: list[float], n_rows: float) -> bool:
+    worth, pairs = _worth(combiner, link), zip(combiner.rules, points, strict=True)
+    errors = (replace(rule, scores=(worth * rule.weight - own,)) for rule, own in pairs)
+    return math.hypot(*(spread(error, n_rows) for error in errors)) <= _MOST_ERROR * link.double
 
 
 def _moved(profile: Profile | None, old: Sum, new: Sum, watched: int) -> Profile | None:

@@ -10,6 +10,7 @@ from roughcut.rules.model.rule import Rule
 from roughcut.table import Attribute, Label, label_text
 from roughcut.table.schema import ColumnSchema
 
+TYPICAL = "typical"
 # By whether the value lies above the cut, and whether it may lie on it.
 _OF_NUMBERS = {(True, False): "above", (True, True): "at least", (False, False): "below", (False, True): "at most"}
 _OF_DATES = {
@@ -41,6 +42,7 @@ def phrases_of(own: ColumnSchema, rules: Sequence[Rule], usual: Label | None, ca
         ]
     elif attribute.on_scale:
         slopes = any(rule.slope and rule.slope.name == own.name for rule in rules)
+        found += [(condition_of_value(attribute, value), point_text(attribute, value)) for value in own.two_values]
         found += _on_a_scale(attribute, conditions, -math.inf if usual is None else float(usual), slopes)
     else:
         named = [*own.categories, *(label for condition in conditions for label in condition.values or ())]
@@ -50,7 +52,15 @@ def phrases_of(own: ColumnSchema, rules: Sequence[Rule], usual: Label | None, ca
     usual_text = "missing"
     if usual is not None:
         usual_text = point_text(attribute, float(usual)) if attribute.on_scale else label_text(usual)
-    return [Phrase(condition, printable(f"{own.name} is {text} ({case}: {usual_text})")) for condition, text in found]
+    return [Phrase(condition, printable(_sentence(own.name, text, usual_text, case))) for condition, text in found]
+
+
+def _sentence(name: str, text: str, usual: str, case: str) -> str:
+    """Where the cut is the reference's own value, that is said once."""
+    side = text.removesuffix(f" {usual}")
+    if side == text or side not in ("above", "below", "after", "before"):
+        return f"{name} is {text} ({case}: {usual})"
+    return f"{name} is {side} the typical {usual}" if case == TYPICAL else f"{name} is {side} the {usual} of {case}"
 
 
 def _on_a_scale(

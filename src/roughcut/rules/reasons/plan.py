@@ -5,20 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from roughcut._core.errors import RoughcutError, check_count
-from roughcut.rules.changes.choices import Occurring
+from roughcut.rules.changes.choices import choices_of
 from roughcut.rules.changes.goals import Goal
 from roughcut.rules.changes.turning import turned
 from roughcut.rules.model.combiners import First, Sum
 from roughcut.rules.model.model import Model, score
 from roughcut.rules.reasons.adverse import Adverse, adverse_outcome, pushes
-from roughcut.rules.reasons.phrases import Phrase, phrases_of
+from roughcut.rules.reasons.phrases import TYPICAL, Phrase, phrases_of
 from roughcut.rules.reasons.shares import Share, shares_of_list, shares_of_sum
-from roughcut.table import Column, Label, Table
-from roughcut.table.reader import completed
-from roughcut.table.schema import ColumnSchema
+from roughcut.table import Label
+from roughcut.table.reader import typical_row
 
 # Effects are rounded to so many digits of the largest, so that the last bit of a sum neither breaks a tie nor counts.
 _DIGITS = 12
@@ -65,7 +62,7 @@ def plan_reasons(model: Model, n: int, towards: Any = None) -> Plan:
     if not all(own.learned for own in model.schema.used):
         raise RoughcutError("This model's file holds no typical values to measure reasons against. Fit it again.")
     adverse, typical = adverse_outcome(model, towards), {own.name: own.typical for own in model.schema.used}
-    factors, passing = _factors(model, adverse, typical, "typical"), _passing_case(model, adverse, typical)
+    factors, passing = _factors(model, adverse, typical, TYPICAL), _passing_case(model, adverse, typical)
     reserves = () if passing is None else _factors(model, adverse, passing, "a case that passes")
     largest = max((sum(map(_reach, factor.shares)) for factor in factors + reserves), default=1.0)
     parts_in_one = 10.0 ** min(_DIGITS - math.ceil(math.log10(largest)), 300)
@@ -77,7 +74,7 @@ def _reach(share: Share) -> float:
 
 
 def _factors(model: Model, adverse: Adverse, case: Case, called: str) -> tuple[Factor, ...]:
-    reference, combiner = _as_table(model, case), model.combiner
+    reference, combiner = typical_row(model.schema, case), model.combiner
     if isinstance(combiner, Sum):
         weights = pushes(combiner, adverse, score(model, reference).predictions[0])
         shares = shares_of_sum(model.rules, weights, reference)
@@ -94,19 +91,9 @@ def _factors(model: Model, adverse: Adverse, case: Case, called: str) -> tuple[F
 
 def _passing_case(model: Model, adverse: Adverse, typical: Case) -> Case | None:
     """If the typical case itself gets the adverse class, the nearest case that does not."""
-    table = _as_table(model, typical)
+    table = typical_row(model.schema)
     if adverse.position is None or model.decision.choose(score(model, table).predictions)[0] != adverse.position:
         return None
     others = tuple(at for at in range(model.target.n_outputs) if at != adverse.position)
-    turn = turned(model, table, Goal(classes=others), Occurring(model, ()).choices())
+    turn = turned(model, table, Goal(classes=others), choices_of(model))
     return {**typical, **{change.attribute: change.new for change in turn.changes}} if turn.changes else None
-
-
-def _as_table(model: Model, case: Case) -> Table:
-    return completed(model.schema, {own.name: _one_cell(own, case[own.name]) for own in model.schema.used}, 1)
-
-
-def _one_cell(own: ColumnSchema, value: Label | None) -> Column:
-    if own.attribute.on_scale:
-        return Column(own.attribute, np.array([np.nan if value is None else float(value)]))
-    return Column(own.attribute, np.array([-1 if value is None else 0]), () if value is None else (value,))

@@ -16,23 +16,44 @@ from roughcut.table.schema import ColumnSchema
 # Of more categories than this, the card lists only those that a rule names.
 _MOST_CATEGORIES = 8
 _ANY_OTHER = "any other"
+ANY_VALUE = "any value"
 
 
 @dataclass(frozen=True)
 class Band:
-    """Some values in words, and their points. It `is_typical` if the column's typical value is among them."""
+    """Some values in words, and their points. It `is_typical` if the column's typical value is among them.
+
+    One that `is_apart` is for a gap or for special codes, which lie on no slope.
+    """
 
     text: str
     points: float
     is_typical: bool = False
+    is_apart: bool = False
 
 
 def bands_of(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
-    """Each rule has one condition, on this column, and no slope."""
-    bands = _of_numbers(column, rules) if column.kind in ("number", "date") else _of_categories(column, rules)
-    if column.fills_gaps:
+    """Each rule has one condition, on this column. Only a band that is apart includes what the slopes give."""
+    steps, slopes = [rule for rule in rules if not rule.slope], [rule for rule in rules if rule.slope]
+    if column.kind not in ("number", "date"):
+        bands = _of_categories(column, steps)
+    else:
+        bands = [*_of_numbers(column, steps, may_name_values=not slopes), *_of_codes(column, rules)]
+    if column.fills_gaps and not slopes:
         return [replace(band, text=f"{band.text} (or missing)") if band.is_typical else band for band in bands]
-    return [*bands, Band("missing", _points(rules, [rule.conditions[0].missing for rule in rules]))]
+    if column.fills_gaps:
+        return [*bands, Band("missing", _points_at(rules, _typical(column)), is_apart=True)]
+    return [*bands, Band("missing", _points(steps, [rule.conditions[0].missing for rule in steps]), is_apart=True)]
+
+
+def _typical(column: ColumnSchema) -> float:
+    return np.nan if column.typical is None else float(column.typical)
+
+
+def _points_at(rules: Sequence[Rule], value: float) -> float:
+    met = [rule for rule in rules if _holds(rule.conditions[0], value)]
+    amounts = [float(rule.slope.amounts(np.array([value]))[0]) if rule.slope else 1 for rule in met]
+    return round(sum(rule.weight * times for rule, times in zip(met, amounts, strict=True)), TOTAL_DECIMALS) + 0.0
 
 
 def _points(rules: Sequence[Rule], met: Sequence[bool]) -> float:
@@ -43,10 +64,9 @@ def _holds(condition: Condition, value: float) -> bool:
     return bool(within(condition, np.array([value]))[0])
 
 
-def _of_numbers(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
-    """Neighbouring pieces of the scale with equal points make one band. Special codes follow them."""
+def _of_numbers(column: ColumnSchema, rules: Sequence[Rule], may_name_values: bool) -> list[Band]:
+    """Neighbouring pieces of the scale with equal points make one band."""
     attribute, conditions = column.attribute, [rule.conditions[0] for rule in rules]
-    typical = np.nan if column.typical is None else float(column.typical)
     ranges = [own for own in conditions if not names_a_code(own)]
     ends = sorted({end for own in ranges for end in (own.low, own.high) if end is not None})
     pieces = []
@@ -57,17 +77,29 @@ def _of_numbers(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
     def points_of(piece: Condition) -> float:
         return _points(rules, [own in ranges and _contains(own, piece) for own in conditions])
 
-    bands = []
+    spans = []
     for points, group in groupby(pieces, points_of):
         run = list(group)
         span = replace(run[0], high=run[-1].high, high_closed=run[-1].high_closed)
         if not names_a_code(span):
-            bands.append(Band(_span_text(span), points, _holds(span, typical)))
-    for points, same in groupby(
-        attribute.special, lambda code: _points(rules, [_holds(own, code) for own in conditions])
-    ):
+            spans.append((span, points))
+    texts, values = [_span_text(span) for span, _ in spans], column.two_values
+    if may_name_values and len(spans) == len(values) and all(map(_holds, (span for span, _ in spans), values)):
+        texts = [point_text(attribute, value) for value in values]
+    return [
+        Band(text, points, _holds(span, _typical(column))) for text, (span, points) in zip(texts, spans, strict=True)
+    ]
+
+
+def _of_codes(column: ColumnSchema, rules: Sequence[Rule]) -> list[Band]:
+    def points_of(code: float) -> float:
+        return _points_at(rules, _typical(column) if code in column.unlearned_codes else code)
+
+    bands = []
+    for points, same in groupby(column.attribute.special, points_of):
         codes = list(same)
-        bands.append(Band(f"code {' or '.join(point_text(attribute, own) for own in codes)}", points, typical in codes))
+        text = f"code {' or '.join(point_text(column.attribute, own) for own in codes)}"
+        bands.append(Band(text, points, _typical(column) in codes, is_apart=True))
     return bands
 
 
@@ -84,7 +116,7 @@ def _contains(condition: Condition, piece: Condition) -> bool:
 def _span_text(span: Condition) -> str:
     low, high = ("" if end is None else point_text(span.attribute, end) for end in (span.low, span.high))
     if low == high:
-        return low or "any value"
+        return low or ANY_VALUE
     above, below = ("after", "before") if span.attribute.kind == "date" else ("above", "below")
     lower = low and f"{'from' if span.low_closed else above} {low}"
     upper = high and f"{'up to' if span.high_closed else below} {high}"

@@ -2,25 +2,28 @@
 
 import math
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
 import numpy as np
 
 from roughcut._core.text import aligned, exact
-from roughcut.rules.grammar import name_text
+from roughcut.rules.grammar import name_text, premise_pieces
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.links import Points
+from roughcut.rules.model.matching import Matcher
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.points import TOTAL_DECIMALS, adverse_class, is_card, scale_of
-from roughcut.rules.model.rule import Rule
+from roughcut.rules.model.rule import Premise, Rule
 from roughcut.rules.model.slope import as_growth
-from roughcut.rules.text.bands import Band, bands_of
+from roughcut.rules.text.bands import ANY_VALUE, Band, bands_of
+from roughcut.rules.text.reading import typical_text
 from roughcut.rules.text.row_figures import share_text
 from roughcut.rules.text.wording import wording_of
+from roughcut.table.reader import typical_row
 
-# Where more totals than this can occur, the table has evenly spaced ones, and at most half as many.
+# Where more totals than this can occur, the table has evenly spaced ones.
 _MOST_TOTALS = 60
 _LEAST_RISK = 0.001
 _SEVERAL = "(together)"
@@ -28,17 +31,24 @@ _SEVERAL = "(together)"
 
 @dataclass(frozen=True)
 class Block:
-    """A case gets the points of one of the `bands`, and those of each of the other `rules` that it meets."""
+    """A case gets the points of one of the `bands`, and those of each of the other `rules` that it meets.
+
+    `texts` are those rules in words.
+    """
 
     title: str
     bands: list[Band]
     rules: list[Rule]
+    texts: list[str]
 
     @property
     def lines(self) -> list[tuple[str, str]]:
         """Each with its points."""
-        bands = [(band.text, _points_text(band.points)) for band in self.bands]
-        return bands + [(_rule_text(rule), _points_text(rule.weight)) for rule in self.rules]
+        idle = (ANY_VALUE, 0) if self.rules else None
+        lines = [(own.text, own.points) for own in self.bands if not own.is_apart and (own.text, own.points) != idle]
+        lines += zip(self.texts, (rule.weight for rule in self.rules), strict=True)
+        lines += [(own.text, own.points) for own in self.bands if own.is_apart]
+        return [(text, _points_text(points)) for text, points in lines]
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,8 @@ def card_of(model: Model) -> Card | None:
     [base], blocks, adverse = model.combiner.starting_points(2).values(), _blocks(model), adverse_class(model)
     totals = _possible_totals(base, blocks) or _spaced_totals(base, blocks, link, is_card(model))
     risks = link.predictions(np.array([totals]))[adverse].tolist()
-    start = f"Start from {exact(base)} and add" if base else "Add up"
-    further = ", and those of each other line that holds" * any(block.rules for block in blocks)
     return Card(
-        instruction=f"{start} the points of one band of each attribute{further}.",
+        instruction=_instruction(model, base, blocks),
         blocks=blocks,
         outcome=wording_of(model).outcome(adverse),
         risks=_risk_lines(totals, risks),
@@ -103,6 +111,18 @@ def card_lines(model: Model, width: int) -> list[str]:
     return [*lines, *[""] * bool(card.cut_off), *textwrap.wrap(card.cut_off, width)]
 
 
+def _instruction(model: Model, base: float, blocks: list[Block]) -> str:
+    start = f"Start from {exact(base)} and add" if base else "Add up"
+    if not any(block.rules for block in blocks):
+        return f"{start} the points of one band of each attribute."
+    sentences = [f"{start} the points of each line that holds."]
+    if any(rule.slope for rule in model.rules):
+        sentences.append("A line with 'for each' adds its points that many times, in part too.")
+    has_codes = any(own.attribute.special for own in model.schema.used)
+    sentences.append(f"For a missing value{' or a code' * has_codes}, only the lines that name it hold.")
+    return " ".join(sentences)
+
+
 def _blocks(model: Model) -> list[Block]:
     """In the order of the rules, and last those that test several attributes."""
     by_name: dict[str, list[Rule]] = {}
@@ -111,20 +131,32 @@ def _blocks(model: Model) -> list[Block]:
             by_name.setdefault(rule.conditions[0].name, []).append(rule)
     blocks = []
     for name, rules in by_name.items():
-        steps = [rule for rule in rules if not rule.slope]
-        bands = bands_of(model.schema[name], steps) if steps else []
-        blocks.append(Block(name_text(name), bands, [rule for rule in rules if rule.slope]))
+        slopes = [rule for rule in rules if rule.slope]
+        texts = [str(as_growth(rule.slope)).removeprefix(", ") for rule in rules if rule.slope]
+        blocks.append(Block(name_text(name), bands_of(model.schema[name], rules), slopes, texts))
     several = [rule for rule in model.rules if not _is_on_one_attribute(rule)]
-    return [*blocks, Block(_SEVERAL, [], several)] if several else blocks
+    return [*blocks, Block(_SEVERAL, [], several, [_rule_text(own, model) for own in several])] if several else blocks
 
 
 def _is_on_one_attribute(rule: Rule) -> bool:
     return len(rule.conditions) == rule.premise.needed == 1
 
 
-def _rule_text(rule: Rule) -> str:
-    growth = str(as_growth(rule.slope)) if rule.slope else ""
-    return growth.removeprefix(", ") if _is_on_one_attribute(rule) else f"{rule.premise}{growth}"
+def _rule_text(rule: Rule, model: Model) -> str:
+    """With the gaps and the codes that meet each condition because they count as the typical value."""
+    typical, tests, remark = typical_row(model.schema), [], ""
+    for condition in rule.conditions:
+        own = model.schema[condition.name]
+        others = ["missing"] * own.fills_gaps + [f"code {exact(code)}" for code in own.unlearned_codes]
+        if not (others and Matcher([Premise((condition,))], typical).covers()[0, 0]):
+            tests.append(str(condition))
+            continue
+        named = dict.fromkeys(["missing"] * condition.missing + others)
+        tests.append(f"({replace(condition, missing=False)} or {' or '.join(named)})")
+        if rule.slope and rule.slope.name == own.name:
+            remark = f" ({' or '.join(others)} counts as {typical_text(own)})"
+    growth = as_growth(rule.slope) if rule.slope else ""
+    return f"{' '.join(premise_pieces(tests, rule.premise.needed))}{growth}{remark}"
 
 
 def _points_text(points: float) -> str:
@@ -142,12 +174,14 @@ def _possible_totals(base: float, blocks: list[Block]) -> list[float]:
 
 
 def _spaced_totals(base: float, blocks: list[Block], link: Points, whole: bool) -> list[float]:
-    """They span every total that can occur. On a credit scale, they step from its anchor."""
+    """They span the possible totals, as far as their risks differ. On a credit scale, they step from its anchor."""
     choices = [[band.points for band in block.bands] for block in blocks if block.bands]
     choices += [[0, rule.weight * (rule.slope.steps if rule.slope else 1)] for block in blocks for rule in block.rules]
-    lowest, highest = (base + sum(map(end, choices)) for end in (min, max))
     anchor, unit = (0.0, 1.0) if whole else (link.anchor, link.double / 2)
-    step = unit * max(1, math.ceil((highest - lowest) / unit / (_MOST_TOTALS / 2)))
+    reach = link.factor * math.log(1 / _LEAST_RISK) + unit
+    ends = [base + sum(map(end, choices)) for end in (min, max)]
+    lowest, highest = np.clip(ends, link.offset - reach, link.offset + reach).tolist()
+    step = unit * max(1, math.ceil((highest - lowest) / unit / _MOST_TOTALS))
     first, last = math.floor((lowest - anchor) / step), math.ceil((highest - anchor) / step)
     return [round(anchor + step * at, TOTAL_DECIMALS) for at in range(first, last + 1)]
 

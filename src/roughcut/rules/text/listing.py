@@ -13,6 +13,8 @@ from roughcut.rules.model.condition import Condition, as_test
 from roughcut.rules.model.figures import by_class
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.model.model import Model, empty_cells_match
+from roughcut.rules.model.points import adverse_class, is_card, scale_of
+from roughcut.rules.model.rule import Rule
 from roughcut.rules.text.card import card_lines
 from roughcut.rules.text.reading import form_sentences, gap_sentences
 from roughcut.rules.text.row_figures import figures_of_rows
@@ -21,7 +23,9 @@ from roughcut.rules.text.words import Words
 from roughcut.table.measured import Survival
 from roughcut.table.target import Classes
 
-AS_RULES = "The same card as rules:"
+AS_RULES = "The same card as rules, with their evidence:"
+NOT_COUNTED = "-"
+_WHERE_RULES_ARE = "roughcut show (in Python, to_text()) also lists these lines as rules, with their evidence."
 
 
 def model_text(
@@ -34,15 +38,42 @@ def model_text(
     if n_shown < n_rules:
         rules.append(f"... and {counted(n_rules - n_shown, 'more rule')}, not shown.")
     card = card_lines(model, width) if n_shown == n_rules else []
+    if card:
+        rules = textwrap.wrap(_WHERE_RULES_ARE, width) if is_card_alone(model, max_rules) else [AS_RULES, *rules]
     paragraphs = [
-        textwrap.wrap(how_to_apply(model), width),
+        textwrap.wrap(before_the_card(model) if card else how_to_apply(model), width),
         card,
-        [AS_RULES, *rules] if card else rules,
+        rules,
         textwrap.wrap(how_to_decide(model), width),
         textwrap.wrap(how_to_read(model), width, break_on_hyphens=False),
         legend(model, words),
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+
+
+def is_card_alone(model: Model, max_rules: int | None) -> bool:
+    """A listing that is to be short leaves out the rules of a credit scale, as its long card already has them all."""
+    return scale_of(model) is not None and not is_card(model) and 0 < len(model.rules) <= (max_rules or 0)
+
+
+def before_the_card(model: Model) -> str:
+    """As `how_to_apply`, less all that a card itself says."""
+    link = scale_of(model)
+    if link is None or not model.rules:
+        return how_to_apply(model)
+    size, adverse = counted(len(model.rules), "rule"), adverse_class(model)
+    if link.outcome == adverse:
+        return f"{size}. {link.scale_sentence(model.target)}"
+    return (
+        f"{size}. More points mean less risk. The odds against {wording_of(model).outcome(adverse)} are "
+        f"{exact(link.odds)} to 1 at a total of {exact(link.anchor)}, and double each time it rises by "
+        f"{exact(link.double)}."
+    )
+
+
+def awaits_counts(model: Model, rule: Rule) -> bool:
+    """Whether the rule was written by hand, and has not been refitted."""
+    return not rule.support and model.score_profile is None
 
 
 def how_to_apply(model: Model) -> str:
@@ -125,6 +156,9 @@ def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence:
         ["support", *(amount(rule.support) for rule in rules), amount(model.support)],
         *([own.heading, *own.texts, own.overall] for own in figures_of_rows(model, rules)),
     ]
+    for line, rule in enumerate(rules, 1):
+        for column in columns[2:] if awaits_counts(model, rule) else ():
+            column[line] = NOT_COUNTED
     if recurrence is not None:
         columns.append(["folds", *recurrence[:n_shown], ""])
     header, *margins, all_rows = aligned([[*row, "|"] for row in zip(*columns, strict=True)], left=())

@@ -1,12 +1,15 @@
 """A rule's text, such as `age > 60 AND region in {north, east} THEN ill`, as conditions on a schema's columns."""
 
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from roughcut._core.errors import RoughcutError, unknown_name
-from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, Test, read_sentence
+from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, OTHERWISE, Test, read_sentence
 from roughcut.rules.model.condition import Condition, fits_attribute
 from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
@@ -16,6 +19,7 @@ from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import Target
 
 _TRUTHS = {"False": False, "True": True}
+_OR = re.compile(r"(?<=[^=,{]\s)or\s+(?!missing\b|and\b)(?=[^\s<>=!])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Statement:
 def parse_rule(text: str, schema: Schema, target: Target, *, any_category: bool = False) -> Statement:
     """With `any_category`, a rule may name categories that the schema does not list."""
     columns = {own.name: _TRUTHS if own.kind == "boolean" else own.labels for own in schema}
+    _refuse_or(text, columns)
     sentence = read_sentence(text, columns, target)
     for test in sentence.tests:
         if test.name not in columns:
@@ -48,6 +53,19 @@ def parse_rule(text: str, schema: Schema, target: Target, *, any_category: bool 
         about, against = target.classes.opposite(about), False
     slope = None if growth is None else Slope(growth.name, float(growth.low), float(growth.high), float(growth.per))
     return Statement(Premise(tuple(conditions), sentence.at_least), about, against, sentence.up, slope)
+
+
+def _refuse_or(text: str, columns: Mapping[str, Collection[str]]) -> None:
+    """The word may stand in a name or a category, and in "or missing"."""
+    premise = re.split(rf"\bTHEN\b|^\s*{OTHERWISE}\b", re.sub(r'"[^"]*"', "", text))[0]
+    if not _OR.search(premise):
+        return
+    for word in sorted(chain(columns, *columns.values()), key=len, reverse=True):
+        premise = premise.replace(word, "") if _OR.search(f"x {word} x") and word.lower() != "or" else premise
+    if _OR.search(premise):
+        raise RoughcutError(
+            "A rule cannot have OR. Write a rule for each alternative, or list categories as in region in {a, b}."
+        )
 
 
 def _condition(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
@@ -82,15 +100,32 @@ def _set(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
     return Condition(own.attribute, values=values, negated=test.operator in ("is not", "not in"))
 
 
-def _comparison(own: ColumnSchema, operator: str, texts: tuple[str, ...]) -> Condition:
+def _point(own: ColumnSchema, text: str) -> float:
     try:
-        point = float(conform_column(own.attribute, pd.Series(texts, dtype=object)).values[0])
+        point = float(conform_column(own.attribute, pd.Series([text], dtype=object)).values[0])
     except RoughcutError:
         point = np.nan
-    if "not" in operator or len(texts) > 1 or not np.isfinite(point):
+    if np.isfinite(point):
+        return point
+    if own.kind == "ordered":
+        raise unknown_name(f"level of {own.name!r} called", text, own.labels.values())
+    if own.kind == "date":
+        raise RoughcutError(f"Column {own.name!r} holds dates. Write {text!r} as year-month-day, such as 2021-01-31.")
+    raise RoughcutError(f"Column {own.name!r} holds numbers, and {text!r} is not one. Write it like 1234.5.")
+
+
+def _comparison(own: ColumnSchema, operator: str, texts: tuple[str, ...]) -> Condition:
+    held = "ordered levels" if own.kind == "ordered" else f"{own.kind}s"
+    if "not" in operator:
+        codes = " No range includes a special code." * bool(own.attribute.special)
         raise RoughcutError(
-            f"Column {own.name!r} takes <, <=, >, >= or = with one of its values, not {operator} {', '.join(texts)}."
+            f"Column {own.name!r} holds {held}, so a rule cannot leave out a value. Use <, <=, >, >= or =.{codes}"
         )
+    if len(texts) > 1:
+        raise RoughcutError(
+            f"Column {own.name!r} holds {held}, so it takes no list. Write a range, or a rule with = for each value."
+        )
+    point = _point(own, texts[0])
     low, high = None if operator[0] == "<" else point, None if operator[0] == ">" else point
     condition = Condition(
         own.attribute, low, high, low_closed=low is not None and operator != ">", high_closed=operator != "<"

@@ -28,7 +28,7 @@ def typical_text(own: ColumnSchema) -> str:
 def form_sentences(schema: Schema) -> list[str]:
     """A sentence for each way of writing that is not the plain one, with the columns that it holds for."""
     sentences = []
-    for describe in (_marks, _codes, _decimal_mark, _unit, _dates, _spellings):
+    for describe in (_marks, _codes, _unlearned_codes, _decimal_mark, _unit, _dates, _spellings):
         for description, names in _grouped(schema.used, describe).items():
             everywhere = describe is _marks and len(names) == len(schema.used)
             sentences.append(f"In {'every column' if everywhere else _listed(names)}, {printable(description)}.")
@@ -48,8 +48,13 @@ def _marks(own: ColumnSchema) -> str:
 
 
 def _codes(own: ColumnSchema) -> str:
-    codes = [point_text(own.attribute, code) for code in own.attribute.special]
+    codes = [point_text(own.attribute, code) for code in own.attribute.special if code not in own.unlearned_codes]
     return f"{_listed(codes, 'or')} is a special code, which meets only a condition that names it" if codes else ""
+
+
+def _unlearned_codes(own: ColumnSchema) -> str:
+    codes = [point_text(own.attribute, code) for code in own.unlearned_codes]
+    return f"the special code {_listed(codes, 'or')} counts as {typical_text(own)}, the typical value" if codes else ""
 
 
 def _decimal_mark(own: ColumnSchema) -> str:

@@ -70,7 +70,7 @@ def to_markdown(model: Model, words: bool) -> str:
         return "\n".join([header, f"| {alignments} |", *rows])
 
     parts = [
-        escaped(listing.how_to_apply(model)),
+        escaped(listing.before_the_card(model)),
         *_card_parts(model, escaped, table),
         table(_cells(model, words), (1, 2)),
     ]
@@ -81,7 +81,7 @@ def to_markdown(model: Model, words: bool) -> str:
 def to_html(model: Model, words: bool = False) -> str:
     n_hidden = len(model.rules) - _RULES_IN_A_NOTEBOOK
     return html_block(
-        html_paragraph(listing.how_to_apply(model)),
+        html_paragraph(listing.before_the_card(model) if n_hidden <= 0 else listing.how_to_apply(model)),
         *(_card_parts(model, html_paragraph, html_table) if n_hidden <= 0 else ()),
         html_table(_cells(model, words)[: 1 + _RULES_IN_A_NOTEBOOK], left=(1, 2)),
         html_paragraph(f"... and {n_hidden:,} more, not shown." if n_hidden > 0 else ""),
@@ -113,8 +113,9 @@ def _cells(model: Model, words: bool) -> list[list[str]]:
         premise = " ".join(premises[at]) if rule.conditions or model.combiner.fallback is None else "otherwise"
         remark = wording.certainty(rule)
         conclusion = wording.full_conclusion(rule) + (f" ({remark})" if remark else "")
-        own = [texts[at] for texts in figures.values()]
-        rows.append([str(at + 1), premise, conclusion, weights[at], amount(rule.support), *own])
+        own = [amount(rule.support), *(texts[at] for texts in figures.values())]
+        own = [listing.NOT_COUNTED] * len(own) if listing.awaits_counts(model, rule) else own
+        rows.append([str(at + 1), premise, conclusion, weights[at], *own])
     return rows
 
 

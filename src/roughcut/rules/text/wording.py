@@ -1,6 +1,7 @@
 """How each way of combining rules is put into words. This is the one place where the text asks which it is."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from roughcut._core.text import counted
 from roughcut.rules.grammar import OTHERWISE, outcome_text, value_text
@@ -143,6 +144,12 @@ class _PointsWording(_SumWording):
 
     def base(self, amount: float) -> str:
         return f"base {amount:.12g}"
+
+    def conclusion(self, rule: Rule) -> str:
+        """About the class whose risk the card gives, even where the points speak against it."""
+        adverse = adverse_class(self.model)
+        is_turned = rule.pushes != adverse
+        return super().conclusion(replace(rule, pushes=adverse, scores=(-rule.weight,)) if is_turned else rule)
 
     @property
     def rated(self) -> int | None:

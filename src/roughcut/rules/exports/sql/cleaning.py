@@ -38,6 +38,8 @@ class Cleaning:
         value = readers[own.kind]() if own.kind in readers else self._category(tested)
         for point in own.marked_points:
             value = f"NULLIF({value}, {self.point(point)})"
+        if own.unlearned_codes:
+            value = case([(f"{value} IN ({', '.join(map(number, own.unlearned_codes))})", self._typical())], value)
         return f"COALESCE({value}, {self._typical()})" if own.fills_gaps else value
 
     def point(self, point: float) -> str:
