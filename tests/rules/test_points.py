@@ -255,7 +255,7 @@ def test_the_card_alone_gives_the_total_with_slopes_gaps_and_codes(seed, is_unle
 def test_a_scaled_card_keeps_every_decision(double):
     card, X = fitted("card")
     risks = np.unique(card.predict_proba(X)[:, 0])
-    for threshold in [None, *risks, *(risks[:-1] * 1.001)]:
+    for threshold in [None, *risks, *(risks * 0.999)]:
         model = card.with_threshold(threshold)
         assert (model.on_credit_scale(600, 50, double).predict(X) == model.predict(X)).all()
 
@@ -287,3 +287,9 @@ def test_a_card_names_the_two_values_of_a_flag_and_has_round_cuts():
     assert bands == {"flag": ["0", "1"], "bmi": ["up to 26", "above 26"], "rarely more": ["below 1", "from 1"]}
     reasons = card.reasons(X)
     assert set(reasons.reason[reasons.attribute == "flag"]) <= {"flag is 1 (typical: 0)"}
+
+
+def test_a_cut_just_past_a_round_amount_lies_on_it():
+    X = pd.DataFrame({"due": np.repeat([50_000, 60_000, 66_000, 66_020, 70_000, 80_000], 50)})
+    rules = rc.WeightedRuleClassifier(slopes=False, random_state=0).fit(X, X.due > 66_000).rules_
+    assert [str(own.premise) for own in rules] in (["due > 66000"], ["due <= 66000"])

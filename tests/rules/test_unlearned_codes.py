@@ -24,6 +24,7 @@ def fitted(has_gaps):
     months = rng.integers(0, 61, 2000).astype(float)
     months[:200], months[200:202], months[202 : 202 + 200 * has_gaps] = -8, -9, np.nan
     y = np.where(months >= 0, months, 70) / 10 + rng.logistic(size=2000) > 4
+    y[200:202] = False
     with pytest.warns(rc.RoughcutWarning, match="code -9 in months, -7 in months"):
         rules = rc.WeightedRuleClassifier(special={"months": [-7, -8, -9]}, random_state=0).fit({"months": months}, y)
     return rules.rules_, {"months": months}, y

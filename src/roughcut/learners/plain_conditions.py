@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from roughcut.rules import Condition, Premise, Rule, RuleSet
+from roughcut._core.text import significant
+from roughcut.rules import Condition, Premise, Rule, RuleSet, Sum
 from roughcut.rules.exports.lers import with_rounded_cuts
 from roughcut.rules.model.condition import in_whole_numbers, within
 from roughcut.table import Column, Table, label_text
@@ -15,6 +17,9 @@ from roughcut.table.schema import ColumnSchema
 
 # From here up, a float has no room for a fraction, and a whole number is as likely a rounded one.
 _LARGEST_WHOLE = 2.0**52
+# A cut gives way to a number of so many digits that lies within this share of it.
+_ROUND_DIGITS, _NEAR = 3, 0.004
+_EXACT_IN_SINGLE = 2.0**24
 
 
 def with_plain_conditions(model: RuleSet, table: Table, kept: Collection[Condition], fixed: Collection[str]) -> RuleSet:
@@ -27,6 +32,8 @@ def with_plain_conditions(model: RuleSet, table: Table, kept: Collection[Conditi
         own = model.schema[condition.name]
         if condition in kept or condition.name in fixed:
             return condition
+        if own.kind == "number" and isinstance(model.combiner, Sum):
+            condition = _with_round_ends(condition, own, columns[own.name])
         if condition.name in whole:
             return _in_whole_numbers(condition, own)
         return _as_positive_set(condition, own, columns[own.name]) if condition.negated else condition
@@ -48,6 +55,25 @@ def _is_whole(column: Column) -> bool:
     if any((part > np.floor(part)).any() for part in (values[:1000], values)):
         return False
     return bool(np.abs(values[np.isfinite(values)]).max(initial=0) < _LARGEST_WHOLE)
+
+
+def _with_round_ends(condition: Condition, own: ColumnSchema, column: Column) -> Condition:
+    """`x <= 66000` for `x <= 66010`. Only a whole number will do, as no precision can move a value across one."""
+    for side in ("low", "high") if condition.low != condition.high else ():
+        end = getattr(condition, side)
+        if (
+            end is None or (near := significant(end, _ROUND_DIGITS)) == end or near % 1 or end % 1 == 0.5
+        ):  # A half reads well too.
+            continue
+        if abs(near - end) > _NEAR * abs(end) or abs(near) > _EXACT_IN_SINGLE or near in own.attribute.special:
+            continue
+        values = np.append(column.floats(), np.array(own.typical if own.fills_gaps else np.nan, dtype=np.float64))
+        # The round number itself stays on its side of the cut.
+        changes: dict[str, Any] = {side: near, f"{side}_closed": (near > end) == (side == "low")}
+        rounder = replace(condition, **changes)
+        if rounder.low != rounder.high and np.array_equal(within(rounder, values), within(condition, values)):
+            condition = rounder
+    return condition
 
 
 def _in_whole_numbers(condition: Condition, own: ColumnSchema) -> Condition:
