@@ -11,6 +11,8 @@ from scipy.special import expit
 import roughcut as rc
 from roughcut.rules.model.condition import names_a_code, within
 
+pytestmark = pytest.mark.filterwarnings("ignore:(No rule names|Too few rows, or none, have) the code")
+
 CODES = {"months": [-8, -7, 999]}
 
 
