@@ -12,7 +12,7 @@ from roughcut.table.candidates import candidate_partition
 from roughcut.table.partition import Partition
 
 # With more categories than this, their order by class rate would itself fit the inner test rows.
-_FEW_CATEGORIES = 16
+FEW_CATEGORIES = 16
 _CATEGORY_SHRINKAGE = 5.0
 
 
@@ -53,7 +53,7 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
     rates = _rates(counts, cases.prior, direction)
     ranks = np.full(len(cases), MISSING_RANK, dtype=np.uint8)
     known = column.values >= 0
-    if len(present) <= _FEW_CATEGORIES:
+    if len(present) <= FEW_CATEGORIES:
         rank_of = np.zeros(len(column.levels), dtype=np.intp)
         rank_of[present[np.argsort(rates[present], kind="stable")]] = np.arange(len(present))
         ranks[known] = rank_of[column.values[known]]
@@ -61,7 +61,7 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
         return Axis(position, Partition(column.attribute), ranks)
     else:
         edges = np.quantile(
-            rates[column.values[known]], np.arange(1, _FEW_CATEGORIES) / _FEW_CATEGORIES, method="lower"
+            rates[column.values[known]], np.arange(1, FEW_CATEGORIES) / FEW_CATEGORIES, method="lower"
         )
         edges = np.unique(edges[edges < rates[present].max()])
         rank_of = np.searchsorted(edges, rates)

@@ -10,7 +10,9 @@ from sklearn.utils import Tags
 from roughcut._core.arrays import Array
 from roughcut._core.errors import check_choice
 from roughcut._core.threads import Threads
-from roughcut.cuts.methods import BASELINES, Cutting
+from roughcut.cuts.methods import BASELINES, Cutting, given_partitions
+from roughcut.learners.rough_set.granule_fit import GranuleFit
+from roughcut.learners.rough_set.pockets import find_pockets, may_have_pockets, with_their_cuts
 from roughcut.learners.transformer import TableTransformer, frame_like
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.search import Search
@@ -138,10 +140,17 @@ class Discretizer(TableTransformer):
         settings = {name: getattr(self, name) for name in ("method", "n_partitions", "fixed_cuts", "objective", "cv")}
         with Threads(self.n_jobs) as threads:
             found, self.search_ = Cutting(**settings).run(cases, self._generator(), threads)
+            if self.search_ is not None and self.n_partitions is None and may_have_pockets(cases):
+                found = self._with_pockets(cases, found, threads)
         self._remember_columns(table)
         self.partitions_ = [found.get(at) or _undivided(column) for at, column in enumerate(table)]
         self.cuts_ = {partition.attribute.name: partition.describe() for partition in self.partitions_}
         return self
+
+    def _with_pockets(self, cases: Cases, found: dict[int, Partition], threads: Threads) -> dict[int, Partition]:
+        rng, fixed = self._generator(), given_partitions(cases.table, self.fixed_cuts)
+        expectation = GranuleFit.of(cases, found, "auto", rng).expectation()
+        return with_their_cuts(found, find_pockets(cases, expectation, fixed, rng, threads), cases.table)
 
     def transform(self, X: Any) -> Array | pd.DataFrame:
         """Replace each value by its interval or group.

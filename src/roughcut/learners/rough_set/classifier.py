@@ -1,8 +1,7 @@
 """The estimator: cuts, then granules, then rules."""
 
-import functools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -10,20 +9,19 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_count, check_number
 from roughcut._core.threads import Threads
-from roughcut.cuts.methods import Cutting
+from roughcut.cuts.methods import Cutting, given_partitions
 from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.rough_set.chance import beats_chance
-from roughcut.learners.rough_set.grid import Grid
-from roughcut.learners.rough_set.ordered_list import ordered_list
-from roughcut.learners.rough_set.smoothing import shrinkage_after_search, shrunk, smoothed
-from roughcut.learners.rough_set.tree import information
-from roughcut.rules import Condition, First, Premise, Rule, RuleSet
-from roughcut.rules.model.condition import condition_of_parts
+from roughcut.learners.rough_set.granule_fit import Found, GranuleFit, of_pocket
+from roughcut.learners.rough_set.pockets import Pocket, find_pockets, may_have_pockets, with_their_cuts
+from roughcut.rules import First, Premise, Rule, RuleSet
 from roughcut.search import Search
 from roughcut.table import Cases
+from roughcut.table.partition import Partition
 
 _RULES_PER_CLASS = 14
+_RULES_PER_POCKET = 3
 
 
 class RoughSetClassifier(RuleClassifier):
@@ -54,7 +52,7 @@ class RoughSetClassifier(RuleClassifier):
     shorten : bool, default=True
         Whether to make a short ordered list of the granules. If not, each granule is a rule.
     max_rules : int, default=None
-        The most rules left after shortening. By default, 14 for each class.
+        The most rules left after shortening. By default, 14 for each class, and up to six more for rare patterns.
     smoothing : float or "auto", default="auto"
         How far the probabilities of a small granule are pulled towards an additive model of the same cuts, as a number
         of imagined rows. "auto" chooses by cross-validation. With 0 they are the shares in the granule itself.
@@ -177,45 +175,45 @@ class RoughSetClassifier(RuleClassifier):
         by_default = self.cuts == "auto" and self.n_partitions is None and not self.fixed_cuts
         if by_default and partitions and not beats_chance(cases.sample(SEARCH_ROWS, testing), partitions, testing):
             partitions = {}
+        fit = self._fitted(cases, partitions, rng)
+        pockets = []
+        if self.search_ is not None and self.n_partitions is None and may_have_pockets(cases):
+            fixed = given_partitions(cases.table, self.fixed_cuts)
+            pockets = find_pockets(cases, fit.expectation(), fixed, testing, threads)
+            # They must leave most of a limited list to the other rules.
+            pockets = pockets[: None if self.max_rules is None else self.max_rules // _RULES_PER_POCKET]
+        finer = with_their_cuts(partitions, pockets, cases.table)
         self.cuts_ = {name: list[Any]() for name in cases.table.names} | {
-            partition.attribute.name: partition.describe() for partition in partitions.values()
+            partition.attribute.name: partition.describe() for partition in finer.values()
         }
-        grid = Grid.of(cases, partitions)
-        probabilities = smoothed(grid, cases, self.smoothing, rng)
-        masses = probabilities * (grid.counts @ cases.class_weights)[:, None] * cases.evidence
-        if self.shorten:
-            found = _short_rules(grid, masses, self.max_rules or _RULES_PER_CLASS * len(cases.classes))
+        if not pockets:
+            found = fit.found
+        elif self.shorten:
+            others = self._fitted(_outside(pockets, cases), partitions, rng, len(pockets))
+            found = [*(of_pocket(pocket, cases, self.smoothing) for pocket in pockets), *others.answering_all()]
         else:
-            found = _granule_rules(grid, probabilities, np.argsort(-information(masses, cases.prior), kind="stable"))
-        was_searched = self.shorten and self.search_ is not None and self.smoothing == "auto"
-        shrinkage = shrinkage_after_search(grid, masses) if was_searched else 1.0
-        rules = []
-        for conditions, counts, fitted in found:
-            answer = shrunk(fitted, cases.prior, shrinkage)
-            shares = tuple(answer.tolist()) if self.smoothing == 0 else printable_shares(answer, cases.prior)
-            rules.append(Rule(Premise(conditions), shares, cases.target.summary(counts, int(answer.argmax()))))
-        return self._rule_set(cases, First(tuple(rules), tuple(cases.prior.tolist())))
+            found = GranuleFit.of(cases, finer, self.smoothing, rng, pockets).found
+        return self._rule_set(cases, First(tuple(self._rule(own, cases) for own in found), tuple(cases.prior.tolist())))
+
+    def _fitted(
+        self, cases: Cases, partitions: Mapping[int, Partition], rng: np.random.Generator, n_pockets: int = 0
+    ) -> GranuleFit:
+        fit = GranuleFit.of(cases, partitions, self.smoothing, rng)
+        if not self.shorten:
+            return fit
+        max_rules = _RULES_PER_CLASS * len(cases.classes) if self.max_rules is None else self.max_rules - n_pockets
+        return fit.shortened(max_rules, shrinks=self.search_ is not None and self.smoothing == "auto")
+
+    def _rule(self, found: Found, cases: Cases) -> Rule:
+        answer = found.shares
+        shares = tuple(answer.tolist()) if self.smoothing == 0 else printable_shares(answer, cases.prior)
+        return Rule(Premise(found.conditions), shares, cases.target.summary(found.counts, int(answer.argmax())))
 
 
-_Found = Iterator[tuple[tuple[Condition, ...], Array, Array]]
-
-
-def _short_rules(grid: Grid, masses: Array, max_rules: int) -> _Found:
-    for rule in ordered_list(grid, masses, max_rules):
-        own = masses[rule.granules].sum(axis=0)
-        shares = own / own.sum() if own.any() else masses.sum(axis=0) / masses.sum()
-        yield rule.conditions, grid.counts[rule.granules].sum(axis=0), shares
-
-
-def _granule_rules(grid: Grid, probabilities: Array, order: Array) -> _Found:
-    @functools.cache
-    def condition(attribute: int, part: int) -> Condition:
-        missing = part == grid.partitions[attribute].n_parts
-        return condition_of_parts(grid.partitions[attribute], [] if missing else [part], missing)
-
-    for granule in order if grid.partitions else ():
-        parts = enumerate(grid.parts[:, granule].tolist())
-        yield tuple(condition(*pair) for pair in parts), grid.counts[granule], probabilities[granule]
+def _outside(pockets: list[Pocket], cases: Cases) -> Cases:
+    is_left = np.ones(len(cases), dtype=bool)
+    is_left[np.concatenate([pocket.rows for pocket in pockets])] = False
+    return cases.take(np.flatnonzero(is_left))
 
 
 def printable_shares(probabilities: Array, prior: Array) -> tuple[float, ...]:

@@ -25,6 +25,12 @@ _AROUND_A_POCKET, _RARE_ROWS = 0.15, 250
 _SHARPENING = 3.0
 
 
+def beyond_noise(n_outputs: int, n_columns: int, n_conditions: int) -> float:
+    """A larger chi-square than the best rule of this length gains on noise."""
+    n_rules = n_outputs * math.comb(n_columns, n_conditions) * _WAYS**n_conditions
+    return 2 * math.log(max(n_rules, 1)) + _MARGIN
+
+
 @dataclass(frozen=True)
 class Rival:
     """The `terms` of a rule that would have to make room, and the deviance that it is `worth`."""
@@ -43,9 +49,7 @@ class Admission:
     directions: dict[str, int]
 
     def significance(self, n_conditions: int) -> float:
-        """More than the best rule of this length gains on noise."""
-        n_rules = len(self.plan.objective.outputs) * math.comb(self.n_columns, n_conditions) * _WAYS**n_conditions
-        return (2 * math.log(max(n_rules, 1)) + _MARGIN) * self.sticks.clustering
+        return beyond_noise(len(self.plan.objective.outputs), self.n_columns, n_conditions) * self.sticks.clustering
 
     def price(self, n_conditions: int) -> float:
         """As in the sample's own search, a condition must also gain a share of all that the rules explain."""

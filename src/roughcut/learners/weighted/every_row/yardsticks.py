@@ -44,7 +44,7 @@ class Yardsticks:
             scale=scale,
             seen=float(min(1 / stands_for.min(), 1)),
             dispersion=round(dispersion, 9),
-            clustering=_clustering(cases),
+            clustering=clustering_of(cases),
             explained=scale * _explained(sample, scorer),
             scatter=np.sqrt(np.maximum(squares, _LEAST_DISPERSION * curvatures) / stands_for.sum()).round(9) + 1e-9,
             curvature=curvatures / stands_for.sum(),
@@ -61,7 +61,7 @@ def _explained(sample: Cases, scorer: Scorer) -> float:
     return max(float(saved), 0.0) / len(scorer.outputs)
 
 
-def _clustering(cases: Cases) -> float:
+def clustering_of(cases: Cases) -> float:
     """At worst, the rows of a group all say the same."""
     copies = 1 if cases.copies is None else float(cases.frequencies.sum()) / cases.n_observations
     if cases.groups is None:

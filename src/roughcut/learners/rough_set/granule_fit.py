@@ -1,0 +1,120 @@
+"""From cuts to what each rule says: the granules' smoothed shares, as a rule for each or as a short list."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.cuts.optimised import SEARCH_ROWS
+from roughcut.learners.rough_set.grid import Grid
+from roughcut.learners.rough_set.ordered_list import ListedRule, ordered_list
+from roughcut.learners.rough_set.pockets import Expectation, Pocket
+from roughcut.learners.rough_set.smoothing import shrinkage_after_search, shrunk, smoothed
+from roughcut.learners.rough_set.tree import information
+from roughcut.rules import Condition
+from roughcut.rules.model.condition import condition_of_parts
+from roughcut.table import Cases
+from roughcut.table.partition import Partition
+
+# A pocket is unlike its neighbours, so it borrows only this many imagined rows, which have the classes' shares.
+_POCKET_SMOOTHING = 2.0
+# A rule of fewer rows than this in the sample may have its cuts in the wrong places.
+_RARE_ROWS = 120
+
+
+class Found(NamedTuple):
+    """A rule's conditions, the weight of each class among the rows that reach it, and its probabilities."""
+
+    conditions: tuple[Condition, ...]
+    counts: Array
+    shares: Array
+
+
+def of_pocket(pocket: Pocket, cases: Cases, smoothing: float | str) -> Found:
+    counts = np.bincount(cases.y[pocket.rows], cases.weights[pocket.rows], len(cases.classes))
+    masses = counts * cases.class_weights * cases.evidence
+    masses += cases.prior * (_POCKET_SMOOTHING if isinstance(smoothing, str) else smoothing)
+    return Found(pocket.conditions, counts, masses / masses.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class GranuleFit:
+    """`probabilities` are by granule and class. If there are `listed` rules, they answer in place of the granules."""
+
+    cases: Cases
+    grid: Grid
+    probabilities: Array
+    listed: list[ListedRule] | None = None
+    shrinkage: float = 1.0
+
+    @classmethod
+    def of(
+        cls,
+        cases: Cases,
+        partitions: Mapping[int, Partition],
+        smoothing: float | str,
+        rng: np.random.Generator,
+        pockets: Sequence[Pocket] = (),
+    ) -> Self:
+        """The granules of each of the `pockets` share its probabilities, which smoothing would wash out."""
+        grid = Grid.of(cases, partitions)
+        probabilities = smoothed(grid, cases, smoothing, rng)
+        for pocket in pockets if smoothing else ():
+            probabilities[grid.granule_of_row[pocket.rows]] = of_pocket(pocket, cases, smoothing).shares
+        return cls(cases, grid, probabilities)
+
+    @functools.cached_property
+    def _masses(self) -> Array:
+        sizes = self.grid.counts @ self.cases.class_weights
+        return np.asarray(self.probabilities * sizes[:, None] * self.cases.evidence)
+
+    def shortened(self, max_rules: int, shrinks: bool) -> Self:
+        shrinkage = shrinkage_after_search(self.grid, self._masses) if shrinks else 1.0
+        return replace(self, listed=ordered_list(self.grid, self._masses, max_rules), shrinkage=shrinkage)
+
+    @property
+    def found(self) -> list[Found]:
+        return self._by_granule() if self.listed is None else [self._of_listed(rule) for rule in self.listed]
+
+    def answering_all(self) -> list[Found]:
+        """With a last rule for all rows, even if it is the only one."""
+        return self.found or [self._of_listed(ListedRule((), np.arange(len(self.probabilities))))]
+
+    def expectation(self) -> Expectation:
+        """What the rules say of each granule. Rare rules from a sample are left out, so that all rows find them anew."""
+        cases, answered = self.cases, self.probabilities.copy()
+        sizes = self.grid.counts.sum(axis=1)
+        rare = _RARE_ROWS / SEARCH_ROWS * sizes.sum() if cases.n_observations > SEARCH_ROWS else 0
+        if self.listed is not None:
+            answered[:] = cases.prior
+        for rule in self.listed or ():
+            if sizes[rule.granules].sum() >= rare:
+                answered[rule.granules] = self._shares(rule)
+        return Expectation.of(cases, self.grid.granule_of_row, answered, self.probabilities)
+
+    def _shares(self, rule: ListedRule) -> Array:
+        own = self._masses[rule.granules].sum(axis=0)
+        return np.asarray(own / own.sum() if own.any() else self._masses.sum(axis=0) / self._masses.sum())
+
+    def _of_listed(self, rule: ListedRule) -> Found:
+        shares = shrunk(self._shares(rule), self.cases.prior, self.shrinkage)
+        return Found(rule.conditions, self.grid.counts[rule.granules].sum(axis=0), shares)
+
+    def _by_granule(self) -> list[Found]:
+        """The most telling first."""
+        grid = self.grid
+
+        @functools.cache
+        def condition(attribute: int, part: int) -> Condition:
+            missing = part == grid.partitions[attribute].n_parts
+            return condition_of_parts(grid.partitions[attribute], [] if missing else [part], missing)
+
+        def rule(granule: int) -> Found:
+            conditions = tuple(condition(*pair) for pair in enumerate(grid.parts[:, granule].tolist()))
+            return Found(conditions, grid.counts[granule], self.probabilities[granule])
+
+        order = np.argsort(-information(self._masses, self.cases.prior), kind="stable")
+        return list(map(rule, order)) if grid.partitions else []
