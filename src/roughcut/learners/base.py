@@ -13,6 +13,7 @@ from roughcut._core.threads import Threads
 from roughcut.learners.estimator import TableClassifier, TableLearner
 from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
+from roughcut.learners.unnamed_categories import note_unnamed_categories
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
 from roughcut.rules.model.decision import NO_DECISION
 from roughcut.rules.model.score_profile import score_profile_of
@@ -62,6 +63,7 @@ class RuleLearner(TableLearner):
             fixed = self._fixed_columns(cases)
             self.rules_ = with_plain_conditions(self.rules_, preparation.cases.table, prescribed, fixed)
         self.rules_ = replace(self.rules_, score_profile=score_profile_of(self.rules_, preparation.cases))
+        note_unnamed_categories(self.rules_, preparation.cases)
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""

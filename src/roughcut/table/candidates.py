@@ -1,5 +1,7 @@
 """The cuts among which learners search: short numbers near the quantiles of a column."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from roughcut._core.arrays import Array
@@ -12,6 +14,8 @@ from roughcut.table.partition import Partition
 # How far from its quantile a cut may move to become shorter, as a share of the distance between quantiles.
 _SLACK = 0.4
 _BOUNDARY_CLASSES = 3
+# With more columns than this, the searches take short cuts.
+VERY_WIDE = 3000
 
 
 def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
@@ -44,6 +48,32 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
         gaps = np.unique(np.concatenate([quantiles, boundaries]))
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
     return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
+
+
+def in_every_gap(cases: Cases, positions: Iterable[int], n_parts: int) -> dict[int, tuple[Partition, Array]]:
+    """For plain numbers in no more rows than parts: what `candidate_partition` gives, and each row's part (uint8).
+
+    It takes all such columns at once, which is far faster on a very wide table. The others are not in the result.
+    """
+    columns = cases.table.columns
+    plain = [at for at in positions if columns[at].attribute.kind == "number" and not columns[at].attribute.special]
+    if not plain or not 1 < len(cases) <= n_parts:
+        return {}
+    values = np.array([columns[at].values for at in plain], dtype=np.float64)
+    order = np.argsort(values, axis=1)
+    ranked = np.take_along_axis(values, order, axis=1)
+    is_gap = ranked[:, 1:] > ranked[:, :-1]
+    cuts, ends = short_decimals(ranked[:, :-1][is_gap], ranked[:, 1:][is_gap]), np.cumsum(is_gap.sum(axis=1)).tolist()
+    codes = np.zeros(values.shape, dtype=np.uint8)
+    np.put_along_axis(codes, order[:, 1:], is_gap.cumsum(axis=1, dtype=np.uint8), axis=1)
+    codes += np.isnan(values)
+    found = {}
+    for line, (at, start, end) in enumerate(zip(plain, [0, *ends], ends, strict=False)):
+        own, attribute = cuts[start:end], columns[at].attribute
+        if len(own) == 1:
+            own = for_flags(attribute, ranked[line][~np.isnan(ranked[line])], own)
+        found[at] = Partition(attribute, own), codes[line]
+    return found
 
 
 def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 from numbers import Number
 from typing import Any, Self
@@ -83,7 +84,13 @@ def conform_column(attribute: Attribute, cells: Any) -> Column:
 
 
 def ignored_column(name: str, n_rows: int) -> Column:
-    return Column(Attribute(name, "ignored"), np.broadcast_to(np.int32(-1), n_rows))
+    return Column(Attribute(name, "ignored"), _all_missing(n_rows))
+
+
+@lru_cache(maxsize=4)
+def _all_missing(n_rows: int) -> Array:
+    """It is read-only, so that the many unused columns of a wide table can share it."""
+    return np.broadcast_to(np.int32(-1), n_rows)
 
 
 def as_series(column: Column) -> pd.Series:

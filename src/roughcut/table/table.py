@@ -16,6 +16,8 @@ from roughcut.table.attribute import Attribute, label_text
 from roughcut.table.column import Column, conform_column, infer_column, positions_in
 from roughcut.table.form import PLAIN, attached_forms
 
+_MANY_COLUMNS = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -115,7 +117,7 @@ def _split(data: Any, wanted: set[str] | None = None) -> tuple[dict[str, Any], i
         numbered = data.columns.dtype.kind in "iu"
         named = not (numbered and np.array_equal(data.columns, np.arange(data.shape[1])))
         names = [f"x{name}" if numbered else str(name) for name in data.columns]
-        columns: list[Any] = [series for _, series in data.items()]
+        columns: list[Any] = _pandas_columns(data, names, wanted if named else None)
     elif hasattr(type(data), "schema"):
         names, columns, named = *_split_other_frame(data, wanted), True
     else:
@@ -128,6 +130,19 @@ def _split(data: Any, wanted: set[str] | None = None) -> tuple[dict[str, Any], i
         rows = len(np.asarray(data))
         raise RoughcutError(f"The table has 0 feature(s) (shape=({rows}, 0)) while a minimum of 1 is required.")
     return dict(zip(names, columns, strict=True)), len(columns[0]), named
+
+
+def _pandas_columns(frame: pd.DataFrame, names: list[str], wanted: set[str] | None) -> list[Any]:
+    """Making a series of each column would take seconds for a very wide table."""
+    if frame.shape[1] <= _MANY_COLUMNS:
+        return [series for _, series in frame.items()]
+    if wanted is not None and len(wanted) <= _MANY_COLUMNS and wanted <= set(names):
+        unused = range(len(frame))
+        return [frame.iloc[:, at] if name in wanted else unused for at, name in enumerate(names)]
+    is_float = (frame.dtypes == np.float64).to_numpy()
+    floats = iter(frame.loc[:, is_float].to_numpy().T)
+    others = (series for _, series in frame.loc[:, ~is_float].items())
+    return [next(floats if own else others) for own in is_float.tolist()]
 
 
 def _split_other_frame(data: Any, wanted: set[str] | None) -> tuple[list[str], list[Any]]:

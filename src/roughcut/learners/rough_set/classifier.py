@@ -14,7 +14,7 @@ from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.rough_set.chance import beats_chance
 from roughcut.learners.rough_set.granule_fit import Found, GranuleFit, of_pocket
-from roughcut.learners.rough_set.pockets import Pocket, find_pockets, may_have_pockets, with_their_cuts
+from roughcut.learners.rough_set.pockets import find_pockets, may_have_pockets, with_their_cuts
 from roughcut.rules import First, Premise, Rule, RuleSet
 from roughcut.search import Search
 from roughcut.table import Cases
@@ -175,11 +175,18 @@ class RoughSetClassifier(RuleClassifier):
         by_default = self.cuts == "auto" and self.n_partitions is None and not self.fixed_cuts
         if by_default and partitions and not beats_chance(cases.sample(SEARCH_ROWS, testing), partitions, testing):
             partitions = {}
-        fit = self._fitted(cases, partitions, rng)
+        return self._rule_set(cases, self._rules(cases, partitions, rng, threads))
+
+    def _rules(self, cases: Cases, partitions: dict[int, Partition], rng: np.random.Generator, threads: Threads) -> First:
+        """From the cuts of the search, and those of any pockets that it has missed."""
+        fit = GranuleFit.of(cases, partitions, self.smoothing, rng)
+        limit = self.max_rules or _RULES_PER_CLASS * len(cases.classes)
+        if self.shorten:
+            fit = fit.shortened(limit, shrinks=self.search_ is not None and self.smoothing == "auto")
         pockets = []
         if self.search_ is not None and self.n_partitions is None and may_have_pockets(cases):
             fixed = given_partitions(cases.table, self.fixed_cuts)
-            pockets = find_pockets(cases, fit.expectation(), fixed, testing, threads)
+            pockets = find_pockets(cases, fit.expectation(), fixed, rng, threads)
             # They must leave most of a limited list to the other rules.
             pockets = pockets[: None if self.max_rules is None else self.max_rules // _RULES_PER_POCKET]
         finer = with_their_cuts(partitions, pockets, cases.table)
@@ -189,31 +196,16 @@ class RoughSetClassifier(RuleClassifier):
         if not pockets:
             found = fit.found
         elif self.shorten:
-            others = self._fitted(_outside(pockets, cases), partitions, rng, len(pockets))
-            found = [*(of_pocket(pocket, cases, self.smoothing) for pocket in pockets), *others.answering_all()]
+            others = fit.beside(pockets, self.smoothing, rng, limit if self.max_rules is None else limit - len(pockets))
+            found = [*(of_pocket(pocket, cases, self.smoothing) for pocket in pockets), *others.found]
         else:
             found = GranuleFit.of(cases, finer, self.smoothing, rng, pockets).found
-        return self._rule_set(cases, First(tuple(self._rule(own, cases) for own in found), tuple(cases.prior.tolist())))
-
-    def _fitted(
-        self, cases: Cases, partitions: Mapping[int, Partition], rng: np.random.Generator, n_pockets: int = 0
-    ) -> GranuleFit:
-        fit = GranuleFit.of(cases, partitions, self.smoothing, rng)
-        if not self.shorten:
-            return fit
-        max_rules = _RULES_PER_CLASS * len(cases.classes) if self.max_rules is None else self.max_rules - n_pockets
-        return fit.shortened(max_rules, shrinks=self.search_ is not None and self.smoothing == "auto")
+        return First(tuple(self._rule(own, cases) for own in found), tuple(cases.prior.tolist()))
 
     def _rule(self, found: Found, cases: Cases) -> Rule:
         answer = found.shares
         shares = tuple(answer.tolist()) if self.smoothing == 0 else printable_shares(answer, cases.prior)
         return Rule(Premise(found.conditions), shares, cases.target.summary(found.counts, int(answer.argmax())))
-
-
-def _outside(pockets: list[Pocket], cases: Cases) -> Cases:
-    is_left = np.ones(len(cases), dtype=bool)
-    is_left[np.concatenate([pocket.rows for pocket in pockets])] = False
-    return cases.take(np.flatnonzero(is_left))
 
 
 def printable_shares(probabilities: Array, prior: Array) -> tuple[float, ...]:

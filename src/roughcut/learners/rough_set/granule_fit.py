@@ -8,9 +8,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.rough_set.grid import Grid
-from roughcut.learners.rough_set.ordered_list import ListedRule, ordered_list
+from roughcut.learners.rough_set.ordered_list import ListedRule, ordered_list, worth_of
 from roughcut.learners.rough_set.pockets import Expectation, Pocket
 from roughcut.learners.rough_set.smoothing import shrinkage_after_search, shrunk, smoothed
 from roughcut.learners.rough_set.tree import information
@@ -75,13 +76,21 @@ class GranuleFit:
         shrinkage = shrinkage_after_search(self.grid, self._masses) if shrinks else 1.0
         return replace(self, listed=ordered_list(self.grid, self._masses, max_rules), shrinkage=shrinkage)
 
+    def beside(self, pockets: Sequence[Pocket], smoothing: float | str, rng: np.random.Generator, room: int) -> Self:
+        """The list for the rows that the pockets leave, of at most `room` rules: this one, or a new one if better."""
+        cases, weights = self.cases, np.array(self.cases.weights)
+        weights[np.concatenate([pocket.rows for pocket in pockets])] = 0
+        counts = cross_table(self.grid.granule_of_row, len(self.probabilities), cases.y, len(cases.classes), weights)
+        grid = replace(self.grid, counts=counts)
+        rest = replace(self, grid=grid, probabilities=smoothed(grid, cases, smoothing, rng))
+        lists = [own for own in (self.listed or [], ordered_list(grid, rest._masses, room)) if len(own) <= room]
+        best = max(lists, key=lambda own: worth_of(own, rest._masses))
+        *first, last = [rule for rule in best if counts[rule.granules].any()] or [ListedRule((), np.arange(len(counts)))]
+        return replace(rest, listed=[*first, replace(last, conditions=())])
+
     @property
     def found(self) -> list[Found]:
         return self._by_granule() if self.listed is None else [self._of_listed(rule) for rule in self.listed]
-
-    def answering_all(self) -> list[Found]:
-        """With a last rule for all rows, even if it is the only one."""
-        return self.found or [self._of_listed(ListedRule((), np.arange(len(self.probabilities))))]
 
     def expectation(self) -> Expectation:
         """What the rules say of each granule. Rare rules from a sample are left out, so that all rows find them anew."""

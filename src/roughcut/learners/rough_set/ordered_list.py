@@ -71,13 +71,23 @@ def ordered_list(grid: Grid, masses: Array, max_rules: int) -> list[ListedRule]:
     return [*rules[:-1], replace(rules[-1], conditions=())] if len(rules) > 1 else []
 
 
+def worth_of(rules: list[ListedRule], masses: Array) -> float:
+    """What `ordered_list` maximises."""
+    totals = np.array([masses[rule.granules].sum(axis=0) for rule in rules] or [masses.sum(axis=0)])
+    return round(float(_log_likelihood(totals).sum()) - _price(masses) * sum(len(own.conditions) for own in rules), 4)
+
+
+def _price(masses: Array) -> float:
+    known = information(masses, masses.sum(axis=0) / masses.sum()).sum()
+    return max(_PRICE, round(_SHARE_PRICE * float(known), 6))
+
+
 class _Search:
     """Lists of premises over some granules. The last rule, which takes all that is left, is not listed."""
 
     def __init__(self, choices: Choices, granules: Array, masses: Array) -> None:
         self.masses = np.rint(masses / _UNIT) * _UNIT
-        known = information(self.masses, self.masses.sum(axis=0) / self.masses.sum()).sum()
-        self.price = max(_PRICE, round(_SHARE_PRICE * float(known), 6))
+        self.price = _price(self.masses)
         self._least_mass = min(_LEAST_ROWS, _LEAST_SHARE * self.masses.sum())
         self._parts, self._attributes = choices.grid.parts[:, granules], choices.attributes
         self._holds = np.array([choices.holds(choice, granules) for choice in range(len(choices.allowed))])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import compress, product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,7 @@ from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
-from roughcut.table.candidates import candidate_partition
+from roughcut.table.candidates import candidate_partition, in_every_gap
 from roughcut.table.partition import Partition
 from roughcut.table.special import OffTheScale, on_the_scale
 
@@ -65,6 +65,8 @@ class Bins:
 
         def encode(at: int) -> list[_Binned]:
             column = cases.table.columns[at]
+            if at in at_once:
+                return [_Binned(*at_once[at], column.floats(), directions.get(at, 0), movable=True)]
             ordinary = _binned(on_the_scale(column), cases, fixed.get(at), least_share)
             outside = (*column.attribute.special, np.nan) if column.attribute.special else ()
             parts = [OffTheScale(column.attribute, value=value) for value in outside]
@@ -74,8 +76,11 @@ class Bins:
             ]
 
         used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
-        found = [own for column in threads.map(encode, used) for own in column if np.ptp(own.codes)]
+        at_once = {} if least_share else in_every_gap(cases, (at for at in used if at not in fixed), SCALE_BINS)
+        found = [own for column in threads.map(encode, used) for own in column]
         codes = np.array([own.codes for own in found], dtype=np.uint8).reshape(len(found), len(cases))
+        varies = np.ptp(codes, axis=1) > 0
+        found, codes = list(compress(found, varies)), codes[varies]
         n_bins = np.array([own.partition.n_parts for own in found], dtype=np.int64)
         are_plain = np.array([not own.partition.attribute.special for own in found], dtype=bool)
         table = BinnedTable(

@@ -13,6 +13,7 @@ from roughcut.learners.weighted.records import Packing, Scoring, Search, Shape
 from roughcut.learners.weighted.refit import Fit, Regression
 from roughcut.learners.weighted.rule_kernels import improve_rule, pack
 from roughcut.learners.weighted.task import Candidate, Task
+from roughcut.table.candidates import VERY_WIDE
 
 # Before giving up, forward selection tries this many random starts. It takes them in batches of a fixed size, so
 # that threads can share the work and the result does not depend on how many there are.
@@ -157,7 +158,8 @@ class Selection:
 
     def _random_starts(self) -> list[_Start]:
         """Starts from half of a random attribute, which finds concepts such as XOR that no one condition shows."""
-        if self.task.max_conditions < 2:
+        # In a very wide table, a few random attributes would not include one of such a concept.
+        if self.task.max_conditions < 2 or len(self._undirected) > VERY_WIDE:
             return []
         attributes = self._undirected.tolist()
         self._rng.shuffle(attributes)

@@ -15,6 +15,7 @@ from roughcut._core.threads import Threads
 from roughcut.learners.weighted.records import Boosting
 from roughcut.learners.weighted.rule_kernels import boost
 from roughcut.learners.weighted.task import Task
+from roughcut.table.candidates import VERY_WIDE
 
 # The learning rate and the ridge make each step cautious, yet leave few enough steps to be quick.
 _RATE, _RIDGE = 0.25, 2.0
@@ -43,7 +44,7 @@ class Teacher:
 def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generator, threads: Threads) -> Teacher:
     """`start[fold, row]` are the predictions that each member begins from."""
     (n_members, n_rows), n_attributes = start.shape, len(task.bins.table.codes)
-    n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * n_attributes))
+    n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * min(n_attributes, VERY_WIDE)))
     # Members that share a thread step together, which saves calls from Python.
     teams = [_Team(task, folds, own) for own in np.array_split(np.arange(n_members), min(threads.count, n_members))]
     own_member = folds * n_rows + np.arange(n_rows)
@@ -59,13 +60,20 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
             chosen = predictions
         if rounds_since_best >= task.grain.teacher_patience:
             break
-        attributes = rng.random((n_members, len(_ROUND), n_attributes)).argsort(axis=2)[:, :, :n_tried]
+        attributes = _drawn(n_attributes, (n_members, len(_ROUND), n_tried), rng)
         predictions = np.concatenate(threads.map(partial(_Team.round, start=predictions, attributes=attributes), teams))
     converged = (
         len(deviances) < task.grain.teacher_rounds or min(deviances[:-_LAST_ROUNDS]) - min(deviances) < _STILL_GAINING
     )
     mean_totals = np.mean([task.loss.link(own) for own in chosen], axis=0)
     return Teacher(task.loss.inverse_link(mean_totals), best_held_out, min(deviances), converged)
+
+
+def _drawn(n_attributes: int, shape: tuple[int, int, int], rng: np.random.Generator) -> Array:
+    """Different attributes along the last axis."""
+    if n_attributes > VERY_WIDE:
+        return np.reshape([rng.choice(n_attributes, shape[2], replace=False) for _ in np.ndindex(shape[:2])], shape)
+    return rng.random((*shape[:2], n_attributes)).argsort(axis=2)[:, :, : shape[2]]
 
 
 class _Team:

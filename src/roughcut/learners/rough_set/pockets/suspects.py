@@ -52,7 +52,7 @@ class Suspects:
         """For each suspect, the class that it is about, and its conditions: first few, and then with each one more."""
         residuals, n_looks = self._residuals, 0
         boxes = [box for box in self._boxes(rng, threads) if self._suspicion(box) > _SUSPICION]
-        for box in sorted(boxes, key=self._suspicion, reverse=True)[: 8 * _MOST_SUSPECTS]:
+        for box in sorted(boxes, key=_one_sidedness, reverse=True)[: 8 * _MOST_SUSPECTS]:
             cover = Matcher([region_around(box)], residuals.cases.table).covers()[0]
             rows, label = np.flatnonzero(cover & (residuals.weights > 0)), residuals.outputs[box.output]
             if 0 < residuals.weights[rows].sum() <= _LARGEST_REGION * residuals.cases.counts.sum():
@@ -106,6 +106,11 @@ class _Pass:
         expected = expectation.closest[:, outputs].T[:, expectation.granule_of_row[part.positions]]
         gradients = ((part.y == np.array(outputs)[:, None]) - expected) * self.residuals.weights[part.positions]
         return self.grid.moments(part, gradients)
+
+
+def _one_sidedness(box: Box) -> float:
+    """Large where nearly all residuals point one way, as in a pocket. A wide and faint misfit has a larger chi-square."""
+    return round(abs(box.total) / box.variance, 9)
 
 
 def _finer(axis: Axis, column: Column) -> Axis:
