@@ -15,6 +15,7 @@ A fit goes through these steps, each in the module named.
    - distilled: the teacher is better, so new rules are fitted to its predictions;
    - direct: the rows hold more than the rules can say, so as many as allowed are fitted to the targets.
 
+   Of `many_classes`, only a few are validated, and the others take the brief route, with a short teacher.
    `kept` wraps this step, to shrink the weights of rules that the user keeps.
 3. `compaction` chooses the rules again, at a price for each condition. `pooling` and `pool` offer every step and slope
    at a few `coarse` cuts, and the parts of the rules just found. `stepwise` picks among them, for all classes at once.

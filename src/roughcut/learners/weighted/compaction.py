@@ -21,7 +21,7 @@ from roughcut.learners.weighted.task import Candidate, Task
 # The deviance that a condition must gain against a teacher's predictions. See `Grain` for the other prices.
 _STUDENT_PRICE = 0.8
 # The routes whose rules are not meant to be exact.
-_INEXACT = ("distilled", "direct")
+_INEXACT = ("distilled", "direct", "brief")
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
 # explains again what the others do, so the share counts for this much.
 _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
@@ -50,8 +50,11 @@ def as_found(selection: Selection) -> Fitted:
     return Fitted.of(task, effects, np.array([base, *weights]), selection.penalty.ridge)
 
 
-def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool) -> list[Fitted]:
-    """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions."""
+def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool, common: Pooling | None = None) -> list[Fitted]:
+    """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions.
+
+    Briefly taught classes start from the `common` pool, as making one for each of so many would take most of the time.
+    """
     selections = [own.selection for own in outputs]
     original = [as_found(selection) for selection in selections]
     if not any(selection.searched for selection in selections):
@@ -64,7 +67,8 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
         if rule.shape
     ]
 
-    pooling = Pooling(original[0], found, slopes)
+    is_common = common is not None and outputs[0].route == "brief"
+    pooling = common.with_rules(found) if common and is_common else Pooling(original[0], found, slopes)
 
     def chosen_beside(around: list[Fitted], penalty: Penalty) -> Stepwise:
         stepwise = Stepwise(pooling.pool, _approximation(around), np.array(ways), penalty, max_rules).improve()

@@ -1,8 +1,8 @@
 """From an objective to tasks: one for each of its outputs, on the whole table or on a bag of its rows."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ from roughcut.learners.weighted.compaction import as_found, compact
 from roughcut.learners.weighted.effects import Fitted, shares_between
 from roughcut.learners.weighted.guidance import Kept, required_sign
 from roughcut.learners.weighted.kept import select_beside_kept
+from roughcut.learners.weighted.many_classes import MANY_CLASSES, learn_many
 from roughcut.learners.weighted.objectives import Objective
 from roughcut.learners.weighted.overlaps import without_overlaps
+from roughcut.learners.weighted.pooling import Pooling
 from roughcut.learners.weighted.required import with_required_rules
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
@@ -48,6 +50,7 @@ _SENTENCES: dict[RouteName, str] = {
     "significant": "A few rules explain the rows, so only those that noise could not give were taken.",
     "distilled": "The rows are few or noisy, so the rules imitate a boosted ensemble that cross-validation preferred.",
     "direct": "The rows hold more than a few rules can say, so more were fitted to them, up to the limit.",
+    "brief": "Of so many classes only a few were cross-validated, so the rules imitate a short boosted ensemble.",
 }
 
 
@@ -109,18 +112,20 @@ class Plan:
         outer = threads if len(labels) > 1 else ONE_THREAD
         seeds = dict(zip(labels, rng.spawn(len(labels)), strict=True))
 
-        def learn_class(label: int, n_searches: int) -> Learned:
+        def task_of(label: int) -> Task:
             progress.update(f"class {labels.index(label) + 1} of {len(labels)}" if len(labels) > 1 else "rules")
+            return self._task(cases, bins, label, seeds[label])
+
+        def learn_class(label: int, n_searches: int) -> Learned:
             validation = Validation(folds, cases.groups, n_searches)
-            task = self._task(cases, bins, label, seeds[label])
-            return select_beside_kept(task, validation, effort, seeds[label], inner)
+            return select_beside_kept(task_of(label), validation, effort, seeds[label], inner)
 
         with Progress("fitting") as progress:
-            found = dict(zip(labels, outer.map(partial(learn_class, n_searches=len(labels)), labels), strict=True))
-            bare = [label for label, own in found.items() if not own.selection.searched]
-            if len(bare) < len(labels):
-                # One class has shown that the table is not noise, so the others need only the usual evidence.
-                found.update(zip(bare, outer.map(partial(learn_class, n_searches=1), bare), strict=True))
+            if len(labels) > MANY_CLASSES and effort.compacts and not self.kept and folds is not None:
+                shares = cases.counts / cases.counts.sum()
+                found = learn_many(task_of, learn_class, shares, Validation(folds, cases.groups), rng, outer)
+            else:
+                found = _learn_each(learn_class, labels, outer)
             outputs = self._compacted(found) if effort.compacts else [as_found(own.selection) for own in found.values()]
             outputs = with_required_rules(outputs, self.forced, self.most_rules)
             outputs = [self.objective.refined(*pair, cases) for pair in zip(outputs, found.values(), strict=True)]
@@ -146,7 +151,11 @@ class Plan:
         if self.shares_rules:
             ways = [self.objective.way(label) * self.objective.way(self.objective.outputs[0]) for label in found]
             return compact(list(found.values()), ways, room, self.slopes)
-        return [without_overlaps(compact([own], [1], room, self.slopes)[0]) for own in found.values()]
+        brief = next((own.selection for own in found.values() if own.route == "brief"), None)
+        # One pool can serve all classes if it holds every column, and no direction makes them differ.
+        is_common = brief and not self.directions and len(brief.task.bins.partitions) <= brief.task.grain.most_columns
+        common = Pooling(as_found(brief), [], self.slopes) if brief and is_common else None
+        return [without_overlaps(compact([own], [1], room, self.slopes, common)[0]) for own in found.values()]
 
     def _task(self, cases: Cases, bins: Bins, label: int, rng: np.random.Generator, may_even: bool = True) -> Task:
         objective = self.objective
@@ -173,6 +182,15 @@ class Plan:
         if is_uneven and may_even:
             task = replace(task, evened=lambda: self._task(_evened(cases), bins, label, rng, may_even=False))
         return objective.settled(task, cases, deepcopy(rng))
+
+
+def _learn_each(learn_class: Callable[[int, int], Learned], labels: list[int], threads: Threads) -> dict[int, Learned]:
+    found = dict(zip(labels, threads.map(lambda label: learn_class(label, len(labels)), labels), strict=True))
+    bare = [label for label, own in found.items() if not own.selection.searched]
+    if len(bare) < len(labels):
+        # One class has shown that the table is not noise, so the others need only the usual evidence.
+        found.update(zip(bare, threads.map(lambda label: learn_class(label, 1), bare), strict=True))
+    return found
 
 
 def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:

@@ -6,8 +6,10 @@ coarse ones and with each of their parts as a rule of its own, and from `crossin
 
 from bisect import bisect
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -54,6 +56,11 @@ class Pool:
         self.squared_basis = csr_array((self.basis.data**2, self.basis.indices, self.basis.indptr), self.basis.shape)
         self._blocks, self._tried = list[_Block](), set[Entry]()
         self.add_parts_of(found)
+
+    def copy(self) -> Self:
+        other = copy(self)
+        other.entries, other._blocks, other._tried = list(self.entries), list(self._blocks), set(self._tried)
+        return other
 
     def off_the_scale(self) -> list[int]:
         """The positions of the entries that name one special code."""

@@ -1,6 +1,8 @@
 """Which columns, cuts and rules of the search go into the pool."""
 
+from copy import copy
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -45,6 +47,13 @@ class Pooling:
     def add(self, found: list[Found]) -> None:
         """More rules, at the cuts that the pool has already."""
         self.pool.add_parts_of(list(map(self._tests, found)))
+
+    def with_rules(self, found: list[Found]) -> Self:
+        """As `add`, but this pool stays as it is."""
+        other = copy(self)
+        other.pool, other._fine_supports = self.pool.copy(), dict(self._fine_supports)
+        other.add(found)
+        return other
 
     def _tests(self, rule: Found) -> tuple[Test, ...]:
         tests = (

@@ -17,7 +17,7 @@ from roughcut.learners.weighted.sharpening import sharper_cuts
 from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.validation import Validation, Verdict, cross_validate
 
-RouteName = Literal["none", "significant", "distilled", "direct"]
+RouteName = Literal["none", "significant", "distilled", "direct", "brief"]
 
 # A significant condition gains a little more than the best of all conditions does on noise, which grows with the
 # logarithms of the numbers of attributes and of rows. A rule's first condition, which also buys a weight, pays extra.
@@ -96,10 +96,10 @@ def select_rules(
 ) -> Learned:
     """Find the significant rules, then let them, or cross-validation, choose how to go on."""
     # An exact cut would often just single out a group, so grouped rows get none.
-    significant = _forward_selection(task, rng, threads, sharpen=validation.groups is None)
+    significant = forward_selection(task, rng, threads, sharpen=validation.groups is None)
     task = replace(task, bins=significant.task.bins)
 
-    if validation.folds is None or not len(task.bins.table.codes) or _is_plain_signal(significant, validation):
+    if validation.folds is None or not len(task.bins.table.codes) or is_plain_signal(significant, validation):
         needs_more_rules = len(significant.searched) >= _MANY_RULES
     else:
         verdict = cross_validate(significant, validation.folds, validation, rng, threads)
@@ -135,7 +135,7 @@ def significant_penalty(task: Task) -> Penalty:
     )
 
 
-def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
+def forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
     """The significant rules."""
     penalty = significant_penalty(task)
     task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _MANY_RULES))
@@ -146,7 +146,7 @@ def _forward_selection(task: Task, rng: np.random.Generator, threads: Threads, s
     return selection
 
 
-def _is_plain_signal(significant: Selection, validation: Validation) -> bool:
+def is_plain_signal(significant: Selection, validation: Validation) -> bool:
     """Where rows are grouped or unevenly weighted, prices cannot tell a rule from noise, so no signal is plain."""
     task = significant.task
     if validation.groups is not None or task.uneven:

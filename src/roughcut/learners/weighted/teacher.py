@@ -29,6 +29,7 @@ _ROUND = (1, 2, 3, 1, 4) * 2
 _ROUNDS_PAST_BEST = 1
 # An ensemble that gained this much deviance in its last rounds was cut short, and knows less than the targets do.
 _STILL_GAINING, _LAST_ROUNDS = 12.0, 10
+_BRIEF_ROUNDS, _BRIEF_RATE = 2, 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,6 @@ class Teacher:
 def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generator, threads: Threads) -> Teacher:
     """`start[fold, row]` are the predictions that each member begins from."""
     (n_members, n_rows), n_attributes = start.shape, len(task.bins.table.codes)
-    n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * min(n_attributes, VERY_WIDE)))
     # Members that share a thread step together, which saves calls from Python.
     teams = [_Team(task, folds, own) for own in np.array_split(np.arange(n_members), min(threads.count, n_members))]
     own_member = folds * n_rows + np.arange(n_rows)
@@ -60,7 +60,7 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
             chosen = predictions
         if rounds_since_best >= task.grain.teacher_patience:
             break
-        attributes = _drawn(n_attributes, (n_members, len(_ROUND), n_tried), rng)
+        attributes = _drawn(n_attributes, n_members, rng)
         predictions = np.concatenate(threads.map(partial(_Team.round, start=predictions, attributes=attributes), teams))
     converged = (
         len(deviances) < task.grain.teacher_rounds or min(deviances[:-_LAST_ROUNDS]) - min(deviances) < _STILL_GAINING
@@ -69,23 +69,33 @@ def boost_teacher(task: Task, folds: Array, start: Array, rng: np.random.Generat
     return Teacher(task.loss.inverse_link(mean_totals), best_held_out, min(deviances), converged)
 
 
-def _drawn(n_attributes: int, shape: tuple[int, int, int], rng: np.random.Generator) -> Array:
-    """Different attributes along the last axis."""
+def brief_teacher(task: Task, start: Array, rng: np.random.Generator) -> Array:
+    """The predictions of one member that sees all rows, and takes a few long steps from those of `start`."""
+    team, n_attributes = _Team(task, np.ones(len(start)), np.array([0]), _BRIEF_RATE), len(task.bins.table.codes)
+    for _ in range(_BRIEF_ROUNDS):
+        [start] = team.round(start[None], _drawn(n_attributes, 1, rng))
+    return start
+
+
+def _drawn(n_attributes: int, n_members: int, rng: np.random.Generator) -> Array:
+    """By member and step of a round, the attributes that its rule may test."""
+    n_tried = max(_FEWEST_ATTRIBUTES, int(_ATTRIBUTE_SHARE * min(n_attributes, VERY_WIDE)))
+    shape = n_members, len(_ROUND)
     if n_attributes > VERY_WIDE:
-        return np.reshape([rng.choice(n_attributes, shape[2], replace=False) for _ in np.ndindex(shape[:2])], shape)
-    return rng.random((*shape[:2], n_attributes)).argsort(axis=2)[:, :, : shape[2]]
+        return np.reshape([rng.choice(n_attributes, n_tried, replace=False) for _ in np.ndindex(shape)], (*shape, -1))
+    return rng.random((*shape, n_attributes)).argsort(axis=2)[:, :, :n_tried]
 
 
 class _Team:
     """Some of the members. To the loss, their rows are one long table."""
 
-    def __init__(self, task: Task, folds: Array, members: Array) -> None:
+    def __init__(self, task: Task, folds: Array, members: Array, rate: float = _RATE) -> None:
         self._loss, self._table, self._members = task.loss, task.bins.table, members
         self._targets = np.tile(task.targets, len(members))
         self._weights = np.concatenate([task.weights * (folds != fold) for fold in members])
         steps, step_of_row = np.empty(2 * len(members)), np.empty(len(self._targets), np.uint8)
         self._round = [
-            Boosting(sign, min(length, task.max_conditions), _CONDITION_PRICE, _RIDGE, _RATE, steps, step_of_row)
+            Boosting(sign, min(length, task.max_conditions), _CONDITION_PRICE, _RIDGE, rate, steps, step_of_row)
             for sign, length in zip(cycle((-1, 1)), _ROUND)
         ]
 
