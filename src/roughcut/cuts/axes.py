@@ -6,9 +6,10 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
+from roughcut._core.threads import Threads
 from roughcut.cuts.kernels import MISSING_CUT, MISSING_RANK
 from roughcut.table import Cases, Column
-from roughcut.table.candidates import candidate_partition
+from roughcut.table.candidates import candidate_partition, in_every_gap
 from roughcut.table.partition import Partition
 
 # With more categories than this, their order by class rate would itself fit the inner test rows.
@@ -37,11 +38,18 @@ class Axis:
         return replace(self.finest, groups=tuple(sum((self.finest.groups[at] for at in span), ()) for span in spans))
 
 
-def scale_axis(position: int, cases: Cases) -> Axis:
-    column = cases.table.columns[position]
-    finest = candidate_partition(column, cases, MISSING_RANK)
-    codes = finest.codes(column)
-    return Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
+def scale_axes(positions: list[int], cases: Cases, threads: Threads) -> list[Axis]:
+    at_once = in_every_gap(cases, positions, MISSING_RANK)
+
+    def axis(position: int) -> Axis:
+        if position in at_once:
+            finest, codes = at_once[position]
+        else:
+            finest = candidate_partition(cases.table.columns[position], cases, MISSING_RANK)
+            codes = finest.codes(cases.table.columns[position])
+        return Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
+
+    return threads.map(axis, positions)
 
 
 def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:

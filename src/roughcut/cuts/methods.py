@@ -31,6 +31,8 @@ FEW_VALUES = 10
 
 # The published temperature of 1 is far above any difference in AUC, and would walk away from the good starts.
 AUTO = Annealing(temperature=0.002, min_temperature=1e-5, cooling=0.1, rejections=600, max_evaluations=6000)
+# An evaluation takes time for each class, so with very many the search hardly goes beyond its starts.
+_MANY_CLASSES, _FEW_EVALUATIONS = 200, 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +55,7 @@ class Cutting:
             check_choice("The method for cuts", self.method, METHODS)
         check_count("n_restarts", self.n_restarts)
         check_choice("objective", self.objective, ("auc", "accuracy"))
-        search = self.method if isinstance(self.method, Search) else _named_search(self.method)
+        search = self.method if isinstance(self.method, Search) else _named_search(self.method, len(cases.counts))
         if self.n_partitions is not None:
             check_count("n_partitions", self.n_partitions, 2, MISSING_RANK if search else 10_000)
         fixed = dict(settled or {}) | given_partitions(cases.table, self.fixed_cuts)
@@ -121,5 +123,7 @@ def given_partitions(table: Table, cuts: Mapping[Any, Any] | None) -> dict[int, 
     return {at: Partition.given(table.columns[at], own) for at, own in positions.items()}
 
 
-def _named_search(name: str) -> Search | None:
-    return replace(AUTO) if name == "auto" else SEARCHES[name]() if name in SEARCHES else None
+def _named_search(name: str, n_classes: int) -> Search | None:
+    if name == "auto":
+        return replace(AUTO, max_evaluations=_FEW_EVALUATIONS) if n_classes > _MANY_CLASSES else replace(AUTO)
+    return SEARCHES[name]() if name in SEARCHES else None

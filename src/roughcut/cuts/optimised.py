@@ -11,7 +11,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
 from roughcut._core.threads import ONE_THREAD, Threads
-from roughcut.cuts.axes import Axis, category_axis, scale_axis
+from roughcut.cuts.axes import Axis, category_axis, scale_axes
 from roughcut.cuts.baselines import equal_frequency, equal_width
 from roughcut.cuts.fitness import Fitness
 from roughcut.cuts.kernels import MISSING_CUT, MISSING_RANK, NO_CUT, split_gains
@@ -19,6 +19,7 @@ from roughcut.cuts.space import CutSpace
 from roughcut.search import Problem, Search, SearchResult
 from roughcut.sets.granules import granulate
 from roughcut.table import Cases
+from roughcut.table.candidates import VERY_WIDE
 from roughcut.table.folds import inner_folds
 from roughcut.table.partition import Partition
 
@@ -28,6 +29,8 @@ SEARCH_ROWS = 60_000
 CUT_PRICE = 0.05
 _GREEDY_CUTS = 24
 _GREEDY_RIDGE = 8.0
+# Of a very wide table, only so many columns are searched.
+_PROMISING_COLUMNS = 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +57,7 @@ class CutSearch:
         if isinstance(self.cv, Integral):
             cases = cases.sample(SEARCH_ROWS, rng)
             columns = cases.table.columns
-        axes = threads.map(lambda at: scale_axis(at, cases), sorted(set(open_columns) - set(categories)))
+        axes = scale_axes(sorted(set(open_columns) - set(categories)), cases, threads)
         kept_codes = [(partition.codes(columns[at]), partition.n_parts + 1) for at, partition in kept.items()]
         codes = (
             [axis.ranks for axis in axes]
@@ -66,6 +69,10 @@ class CutSearch:
         axes = [axis for axis in axes if np.ptp(axis.ranks)]
         ranks = np.array([axis.ranks for axis in axes], dtype=np.uint8).reshape(len(axes), len(cases))
         base = granulate(kept_codes, len(cases))[0]
+
+        if len(axes) > VERY_WIDE and self.n_partitions is None:
+            best = _most_promising(ranks, base, cases)
+            axes, ranks = [axes[at] for at in best], ranks[best]
 
         space = CutSpace(axes, self.n_partitions)
         price = CUT_PRICE / np.sqrt(_effective_rows(cases)) if space.free else 0.0
@@ -117,6 +124,19 @@ def _baseline_cuts(axes: Sequence[Axis], cases: Cases, n_partitions: int | None)
             yield cuts
 
 
+def _gains(ranks: Array, granules: Array, cases: Cases) -> Array:
+    """By axis and cut, how well it splits all granules at once. As float32, so that no last digit decides."""
+    gains, fit_weights = np.zeros((len(ranks), MISSING_RANK + 1)), np.array(cases.fit_weights)
+    order, ends, ridge = np.argsort(granules), np.cumsum(np.bincount(granules)), _GREEDY_RIDGE * fit_weights.mean()
+    split_gains(ranks, order, ends, cases.y.astype(np.intp), fit_weights, cases.prior, ridge, gains)
+    return gains.astype(np.float32)
+
+
+def _most_promising(ranks: Array, base: Array, cases: Cases) -> Array:
+    """The positions of the axes that have the best single cuts."""
+    return np.sort(np.argsort(-_gains(ranks, base, cases).max(axis=1), kind="stable")[:_PROMISING_COLUMNS])
+
+
 def _greedy_cuts(axes: Sequence[Axis], ranks: Array, base: Array, cases: Cases, slots: Array) -> Iterator[list[Any]]:
     """No cut, then again and again one more: the cut that best splits all granules at once."""
     cuts: list[list[int]] = [[] for _ in axes]
@@ -124,14 +144,11 @@ def _greedy_cuts(axes: Sequence[Axis], ranks: Array, base: Array, cases: Cases, 
     allowed = np.arange(MISSING_RANK + 1) < np.array([axis.n_cuts for axis in axes]).reshape(-1, 1)
     allowed[:, MISSING_CUT] = ranks.max(axis=1) == MISSING_RANK
     granules, count = base, int(base.max()) + 1
-    y, fit_weights = cases.y.astype(np.intp), np.array(cases.fit_weights)
     for _ in range(_GREEDY_CUTS):
         if not allowed.any() or count > max(len(cases) / 3, 4):
             return
-        gains = np.zeros(allowed.shape)
-        order, ends = np.argsort(granules), np.cumsum(np.bincount(granules))
-        split_gains(ranks, order, ends, y, fit_weights, cases.prior, _GREEDY_RIDGE * fit_weights.mean(), gains)
-        axis, cut = divmod(int(np.where(allowed, gains.astype(np.float32), -1).argmax()), allowed.shape[1])
+        gains = _gains(ranks, granules, cases)
+        axis, cut = divmod(int(np.where(allowed, gains, -1).argmax()), allowed.shape[1])
         cuts[axis].append(cut)
         allowed[axis, cut] = False
         allowed[axis] &= len(cuts[axis]) < slots[axis]

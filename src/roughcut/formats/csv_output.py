@@ -38,7 +38,7 @@ def frame_csv(frame: pd.DataFrame) -> bytes:
 
 
 def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False) -> bytes:
-    return b",".join(csv_lines([[name]], guard, terminal)[:-1] for name in names) + b"\n"
+    return ",".join(_cells(as_text(list(names)).fill_null(""), guard, terminal).to_pylist()).encode() + b"\n"
 
 
 def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:

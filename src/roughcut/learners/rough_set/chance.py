@@ -10,12 +10,14 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import gammaln, xlogy
+from scipy.stats import hypergeom
 
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
 from roughcut.cuts.baselines import equal_frequency
 from roughcut.learners.rough_set.grid import Grid
 from roughcut.table import Cases, Column
+from roughcut.table.candidates import VERY_WIDE
 from roughcut.table.folds import TEXTBOOK_ROWS
 from roughcut.table.partition import Partition
 from roughcut.table.row_keys import occurrences
@@ -23,6 +25,8 @@ from roughcut.table.row_keys import occurrences
 # A statistic counts if at most one of this many shuffles reaches it: a level of 0.7% for each of the two.
 _SHUFFLES = 299
 _BINS = 16
+# Of a very wide table, about so many columns meet the shuffles. An exact test then looks for a single strong one.
+_SHUFFLED_COLUMNS = 300
 # The odds by which the granules must beat noise.
 _ODDS = 100.0
 # The search chooses among at most this many cuts of a column.
@@ -33,7 +37,31 @@ def beats_chance(cases: Cases, partitions: Mapping[int, Partition], rng: np.rand
     """`cases` has a row for each observation, and `partitions` are what the search found."""
     if len(cases) < TEXTBOOK_ROWS:
         return True
-    return _granules_beat_chance(cases, partitions) or _columns_beat_shuffles(cases, rng)
+    is_wide = len(cases.table.columns) > VERY_WIDE
+    return (
+        _granules_beat_chance(cases, partitions)
+        or (is_wide and _a_cut_beats_chance(cases, partitions))
+        or _columns_beat_shuffles(cases, rng)
+    )
+
+
+def _a_cut_beats_chance(cases: Cases, partitions: Mapping[int, Partition]) -> bool:
+    """Fisher's exact test of each cut, against all cuts of all columns that could have done as well (Tarone)."""
+    effect, n_classes = _design_effect(cases), len(cases.classes)
+    # Each has two tails, and of two classes one tells the same as the other.
+    n_tests = 2 * len(cases.table.columns) * (n_classes if n_classes > 2 else 1)
+    for at, partition in partitions.items():
+        codes = partition.codes(cases.table.columns[at]).astype(np.intp)
+        counts = np.rint(cross_table(codes, partition.n_parts + 1, cases.y, n_classes) / effect).astype(np.int64)
+        below, sizes, total = counts.cumsum(axis=0)[: len(partition.cuts)], counts.sum(axis=0), int(counts.sum())
+        for hits, size in zip(below.T, sizes.tolist(), strict=True):
+            n_below, any_number = below.sum(axis=1), np.arange(1, total)
+            tails = hypergeom.sf(hits - 1, total, size, n_below), hypergeom.cdf(hits, total, size, n_below)
+            p_value = np.min(tails, initial=1)
+            n_able = (hypergeom.pmf(np.minimum(any_number, size), total, size, any_number) <= 1.001 * p_value).sum()
+            if p_value * n_tests * np.clip(n_able, 1, _CUTS_PER_COLUMN) < 1 / _ODDS:
+                return True
+    return False
 
 
 def _granules_beat_chance(cases: Cases, partitions: Mapping[int, Partition]) -> bool:
@@ -77,6 +105,8 @@ def _design_effect(cases: Cases) -> float:
 def _columns_beat_shuffles(cases: Cases, rng: np.random.Generator) -> bool:
     """A permutation test of the strongest column, and of all columns together."""
     columns = [column for column in cases.table if column.attribute.kind != "ignored"]
+    if len(columns) > VERY_WIDE:
+        columns = columns[:: len(columns) // _SHUFFLED_COLUMNS]
     coded = [(_codes(column), column.attribute.on_scale) for column in columns]
     # Sorted, so that the order of the rows does not decide.
     order = np.lexsort([cases.y, *(codes for codes, _ in coded)])

@@ -53,11 +53,13 @@ class Suspects:
         residuals, n_looks = self._residuals, 0
         boxes = [box for box in self._boxes(rng, threads) if self._suspicion(box) > _SUSPICION]
         for box in sorted(boxes, key=_one_sidedness, reverse=True)[: 8 * _MOST_SUSPECTS]:
-            cover = Matcher([region_around(box)], residuals.cases.table).covers()[0]
+            axes = {axis.name: axis for axis in (*self._axes, *(side.axis for side in box.sides))}
+            cover = Matcher([region_around(box.conditions, axes)], residuals.cases.table).covers()[0]
             rows, label = np.flatnonzero(cover & (residuals.weights > 0)), residuals.outputs[box.output]
             if 0 < residuals.weights[rows].sum() <= _LARGEST_REGION * residuals.cases.counts.sum():
-                price = residuals.significance(1)
-                yield label, sharpened(box, self._rows(rows, label), self._axes, _MOST_CONDITIONS, price)
+                around, price = self._rows(rows, label), residuals.significance(1)
+                fits = sharpened(around.fit(box.conditions), around, axes, self._axes, _MOST_CONDITIONS, price)
+                yield label, [fit.conditions for fit in fits]
                 if (n_looks := n_looks + 1) == _MOST_SUSPECTS:
                     return
 
