@@ -68,9 +68,7 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
     elif not _differ(column, cases):
         return Axis(position, Partition(column.attribute), ranks)
     else:
-        edges = np.quantile(
-            rates[column.values[known]], np.arange(1, FEW_CATEGORIES) / FEW_CATEGORIES, method="lower"
-        )
+        edges = np.quantile(rates[column.values[known]], np.arange(1, FEW_CATEGORIES) / FEW_CATEGORIES, method="lower")
         edges = np.unique(edges[edges < rates[present].max()])
         rank_of = np.searchsorted(edges, rates)
         # Each row is ranked by its category's rate in the other folds, as a new row would be.

@@ -70,8 +70,8 @@ def explained_by_categories(column: Column, residuals: Array, weights: Array, ca
         code_of_unit, repeats = keys % n_levels, np.ones(len(keys))
     explained = error = 0.0
     for own in residuals:
-        terms = np.bincount(unit_of_row, ((own - np.average(own, weights=weights)) * weights)[rows])
-        terms = terms / np.sqrt(sizes[code_of_unit])
+        centred = (own - np.average(own, weights=weights)) * weights
+        terms = np.bincount(unit_of_row, centred[rows]) / np.sqrt(sizes[code_of_unit])
         # A row that counts for several cases is that many equal terms.
         sums, squares, fourths = (
             np.bincount(code_of_unit, repeats * (terms / repeats) ** power, n_levels) for power in (1, 2, 4)

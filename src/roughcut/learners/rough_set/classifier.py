@@ -13,14 +13,13 @@ from roughcut.cuts.methods import Cutting, given_partitions
 from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.rough_set.chance import beats_chance
-from roughcut.learners.rough_set.granule_fit import Found, GranuleFit, of_pocket
+from roughcut.learners.rough_set.granule_fit import RULES_PER_CLASS, Found, GranuleFit, of_pocket
 from roughcut.learners.rough_set.pockets import find_pockets, may_have_pockets, with_their_cuts
 from roughcut.rules import First, Premise, Rule, RuleSet
 from roughcut.search import Search
 from roughcut.table import Cases
 from roughcut.table.partition import Partition
 
-_RULES_PER_CLASS = 14
 _RULES_PER_POCKET = 3
 
 
@@ -177,10 +176,12 @@ class RoughSetClassifier(RuleClassifier):
             partitions = {}
         return self._rule_set(cases, self._rules(cases, partitions, rng, threads))
 
-    def _rules(self, cases: Cases, partitions: dict[int, Partition], rng: np.random.Generator, threads: Threads) -> First:
+    def _rules(
+        self, cases: Cases, partitions: dict[int, Partition], rng: np.random.Generator, threads: Threads
+    ) -> First:
         """From the cuts of the search, and those of any pockets that it has missed."""
         fit = GranuleFit.of(cases, partitions, self.smoothing, rng)
-        limit = self.max_rules or _RULES_PER_CLASS * len(cases.classes)
+        limit = self.max_rules or RULES_PER_CLASS * len(cases.classes)
         if self.shorten:
             fit = fit.shortened(limit, shrinks=self.search_ is not None and self.smoothing == "auto")
         pockets = []

@@ -20,6 +20,7 @@ from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases
 from roughcut.table.partition import Partition
 
+RULES_PER_CLASS = 14
 # A pocket is unlike its neighbours, so it borrows only this many imagined rows, which have the classes' shares.
 _POCKET_SMOOTHING = 2.0
 # A rule of fewer rows than this in the sample may have its cuts in the wrong places.
@@ -85,7 +86,9 @@ class GranuleFit:
         rest = replace(self, grid=grid, probabilities=smoothed(grid, cases, smoothing, rng))
         lists = [own for own in (self.listed or [], ordered_list(grid, rest._masses, room)) if len(own) <= room]
         best = max(lists, key=lambda own: worth_of(own, rest._masses))
-        *first, last = [rule for rule in best if counts[rule.granules].any()] or [ListedRule((), np.arange(len(counts)))]
+        *first, last = [rule for rule in best if counts[rule.granules].any()] or [
+            ListedRule((), np.arange(len(counts)))
+        ]
         return replace(rest, listed=[*first, replace(last, conditions=())])
 
     @property
@@ -93,10 +96,12 @@ class GranuleFit:
         return self._by_granule() if self.listed is None else [self._of_listed(rule) for rule in self.listed]
 
     def expectation(self) -> Expectation:
-        """What the rules say of each granule. Rare rules from a sample are left out, so that all rows find them anew."""
-        cases, answered = self.cases, self.probabilities.copy()
-        sizes = self.grid.counts.sum(axis=1)
-        rare = _RARE_ROWS / SEARCH_ROWS * sizes.sum() if cases.n_observations > SEARCH_ROWS else 0
+        """What the rules say of each granule. A sample's rare rules are left out, for all rows to find anew."""
+        cases, was_sampled = self.cases, self.cases.n_observations > SEARCH_ROWS
+        if was_sampled and self.listed is None:  # Only a list tells a rare rule from a thin granule.
+            return self.shortened(RULES_PER_CLASS * len(cases.classes), shrinks=False).expectation()
+        answered, sizes = self.probabilities.copy(), self.grid.counts.sum(axis=1)
+        rare = _RARE_ROWS / SEARCH_ROWS * sizes.sum() if was_sampled else 0
         if self.listed is not None:
             answered[:] = cases.prior
         for rule in self.listed or ():

@@ -50,7 +50,9 @@ def as_found(selection: Selection) -> Fitted:
     return Fitted.of(task, effects, np.array([base, *weights]), selection.penalty.ridge)
 
 
-def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool, common: Pooling | None = None) -> list[Fitted]:
+def compact(
+    outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool, common: Pooling | None = None
+) -> list[Fitted]:
     """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions.
 
     Briefly taught classes start from the `common` pool, as making one for each of so many would take most of the time.

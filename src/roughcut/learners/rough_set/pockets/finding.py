@@ -85,8 +85,8 @@ def _odd_categories(residuals: Residuals, column: Column) -> Iterator[tuple[int,
         price = residuals.significance(1, n_levels)
         leads, has_more = residuals.judge(rows, column.values[rows], n_levels, label, price)
         for way in (True, False) if len(residuals.outputs) == 1 else (True,):
-            odd = [at for at in np.flatnonzero((leads > 0) & (has_more == way)) if column.levels[at] != UNNAMED]
-            if odd:
+            passing = np.flatnonzero((leads > 0) & (has_more == way)).tolist()
+            if odd := [at for at in passing if column.levels[at] != UNNAMED]:
                 yield label, [(condition_of_parts(each, odd),)]
 
 

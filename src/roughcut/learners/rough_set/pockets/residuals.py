@@ -33,7 +33,7 @@ class Expectation:
 
     @classmethod
     def of(cls, cases: Cases, granule_of_row: Array, answered: Array, own: Array) -> Self:
-        """From shares of the fit weights. What a granule's `own` shares know and its answer has lost is sought again."""
+        """From shares of the fit weights. What a granule's `own` shares know but its answer lost is sought again."""
         answered, own = (_without_class_weights(shares, cases.class_weights) for shares in (answered, own))
         is_lost = rel_entr(own, answered).sum(axis=1, keepdims=True).round(9) > _NATS_PER_ROW
         return cls(granule_of_row, answered, np.where(is_lost, answered, own))

@@ -111,7 +111,7 @@ class _Pass:
 
 
 def _one_sidedness(box: Box) -> float:
-    """Large where nearly all residuals point one way, as in a pocket. A wide and faint misfit has a larger chi-square."""
+    """Large where nearly all residuals point one way, as in a pocket, and small for a wide but faint misfit."""
     return round(abs(box.total) / box.variance, 9)
 
 
