@@ -33,7 +33,7 @@ def postcodes(n_codes=1000, n_rows=20_000):
 def test_postcodes_beyond_the_limit_are_pointed_out():
     X, risk = postcodes()
     [message] = notes_of(lambda: rc.WeightedRuleClassifier(random_state=0).fit(X, risk < 0.5))
-    assert all(words in message for words in ("1,000 categories of 'zip'", "at most 253", "Merge them"))
+    assert all(words in message for words in ("1,000 categories of 'zip'", "limit of 253", "max_rules", "merge them"))
 
 
 def test_the_rough_set_learner_learns_the_postcodes():

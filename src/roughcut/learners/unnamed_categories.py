@@ -85,8 +85,8 @@ def _message(model: Model, column: Column, share: float) -> str:
     n_categories = sum(level != UNNAMED for level in column.levels)
     return (
         f"The rules do not tell enough of the {n_categories:,} categories of {column.name!r} apart: they still explain "
-        f"{share:.0%} of what the model leaves. {_limit(model, n_categories)} Merge them into fewer, such as regions, "
-        "or add a number that describes each."
+        f"{share:.0%} of what the model leaves. {_limit(model, n_categories)} It helps to merge them into fewer, "
+        "such as regions, or to add a number that describes each."
     )
 
 
@@ -95,8 +95,9 @@ def _limit(model: Model, n_categories: int) -> str:
 
     if model.method == "rough-set":
         return f"This method sorts a column's categories into at most {FEW_CATEGORIES} groups, and a few exceptions."
+    more = "More rules name more of them (--max-rules; in Python, max_rules)"
     if model.method == "weighted" and n_categories > MOST_BINS:
-        return f"This method can name at most {MOST_BINS - 1} categories of a column."
+        return f"{more}, up to a limit of {MOST_BINS - 1} for a column."
     if model.method in ("weighted", "scorecard"):
-        return "The limit is the size of the model, which --max-rules (in Python, max_rules) raises."
+        return f"The limit is the size of the model. {more}."
     return "The limit is the size of this method's rules."
