@@ -20,8 +20,8 @@ from roughcut.table import Cases, Column
 from roughcut.table.candidates import readable_cuts
 from roughcut.table.partition import Partition
 
-# Residuals are counted in units of this many times their scatter, which makes most of them 0.
-_UNIT = 2.5
+# Residuals are counted in units of this many times their scatter, which adds little noise to them.
+_UNIT = 1.0
 # The time of a pass grows with the pairs times the outputs. Of a wider table, the most suspect columns are paired.
 _MOST_PAIRS = 1200
 # By itself, a column on a scale has this many bins. The median of so many neighbours is its trend.
@@ -29,7 +29,7 @@ _FINE_BINS, _TREND_BINS = 1000, 11
 # So many boxes get a closer look. With the bins around it, each may hold this share of the rows.
 _MOST_SUSPECTS, _LARGEST_REGION = 16, 0.08
 # A box mixes a pocket with other rows, so this share of a significant chi-square makes it a suspect.
-_SUSPICION = 0.6
+_SUSPICION = 0.5
 _MOST_CONDITIONS = 4
 _ROWS_FOR_BINS = 50_000
 _NO_PAIRS = np.empty((0, 2), dtype=np.int64)
