@@ -16,6 +16,7 @@ _SLACK = 0.4
 _BOUNDARY_CLASSES = 3
 # With more columns than this, the searches take short cuts.
 VERY_WIDE = 3000
+_SHORT_RANGE = 1 << 15
 
 
 def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
@@ -37,10 +38,10 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
     The cuts that best set the largest classes apart are always among them, so a sharp boundary is found exactly.
     """
     values = column.floats()
-    order = np.argsort(values)[: len(values) - np.isnan(values).sum()]
-    ranked = values[order]
+    ranked = np.sort(values)[: len(values) - np.isnan(values).sum()]
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if len(gaps) >= n_parts:
+        order = _rising(values, ranked)
         fit_weights = cases.fit_weights[order]
         reached = np.cumsum(fit_weights)
         boundaries = _class_boundaries(cases, cases.strata[order], fit_weights, reached, gaps)
@@ -74,6 +75,14 @@ def in_every_gap(cases: Cases, positions: Iterable[int], n_parts: int) -> dict[i
             own = for_flags(attribute, ranked[line][~np.isnan(ranked[line])], own)
         found[at] = Partition(attribute, own), codes[line]
     return found
+
+
+def _rising(values: Array, ranked: Array) -> Array:
+    """The rows of the `ranked` values. Whole numbers of a short range are sorted by counting, which is faster."""
+    are_small = len(ranked) == len(values) and ranked[0] > -_SHORT_RANGE and ranked[-1] < _SHORT_RANGE
+    if are_small and ((whole := values.astype(np.int16)) == values).all():
+        return np.argsort(whole, kind="stable")
+    return np.argsort(values)[: len(ranked)]
 
 
 def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:

@@ -53,7 +53,7 @@ def learn_many(
         task = replace(task_of(at), bins=selections[at].task.bins)
         without_rules = Selection(task, selections[at].penalty, seeds[at], ONE_THREAD)
         if validation.folds is not None and (has_signal if selections[at].searched else has_faint_signal):
-            return _taught_briefly(without_rules, validation.folds, seeds[at])
+            return _taught_briefly(without_rules, validation.folds(), seeds[at])
         return Learned(without_rules.with_ridge(FINAL_RIDGE), "none")
 
     return dict(zip(labels, threads.map(finish, labels), strict=True))

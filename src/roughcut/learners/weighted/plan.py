@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from roughcut.learners.weighted.kept import select_beside_kept
 from roughcut.learners.weighted.many_classes import MANY_CLASSES, learn_many
 from roughcut.learners.weighted.objectives import Objective
 from roughcut.learners.weighted.overlaps import without_overlaps
-from roughcut.learners.weighted.pooling import Pooling
+from roughcut.learners.weighted.pooling import pool_for
 from roughcut.learners.weighted.required import with_required_rules
 from roughcut.learners.weighted.routes import ALONE, IN_A_BAG, Effort, Learned, RouteName
 from roughcut.learners.weighted.task import Candidate, Task
@@ -104,9 +105,8 @@ class Plan:
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
         least_share, labels = self.least_support / self.stratum_counts.sum(), self.objective.outputs
         bins = Bins.of(cases, self.fixed, self.directions, threads, least_share).forbidding(self.forbidden)
-        folds = (
-            None if len(cases) < _FEWEST_ROWS_PER_FOLD * _FOLDS else assign_folds(cases, _FOLDS, bins.table.codes, rng)
-        )
+        # Dealt only if they are needed, and then the same for every class.
+        folds = cache(partial(_folds, cases, bins, int(rng.integers(1 << 62))))
         # Threads share the classes if there are several, and otherwise the searches.
         inner = threads if len(labels) == 1 and bins.table.codes.size >= _CELLS_FOR_THREADS else ONE_THREAD
         outer = threads if len(labels) > 1 else ONE_THREAD
@@ -117,11 +117,13 @@ class Plan:
             return self._task(cases, bins, label, seeds[label])
 
         def learn_class(label: int, n_searches: int) -> Learned:
-            validation = Validation(folds, cases.groups, n_searches)
+            validation = Validation(
+                folds if len(cases) >= _FEWEST_ROWS_PER_FOLD * _FOLDS else None, cases.groups, n_searches
+            )
             return select_beside_kept(task_of(label), validation, effort, seeds[label], inner)
 
         with Progress("fitting") as progress:
-            if len(labels) > MANY_CLASSES and effort.compacts and not self.kept and folds is not None:
+            if len(labels) > MANY_CLASSES and effort.compacts and not self.kept:
                 shares = cases.counts / cases.counts.sum()
                 found = learn_many(task_of, learn_class, shares, Validation(folds, cases.groups), rng, outer)
             else:
@@ -154,7 +156,7 @@ class Plan:
         brief = next((own.selection for own in found.values() if own.route == "brief"), None)
         # One pool can serve all classes if it holds every column, and no direction makes them differ.
         is_common = brief and not self.directions and len(brief.task.bins.partitions) <= brief.task.grain.most_columns
-        common = Pooling(as_found(brief), [], self.slopes) if brief and is_common else None
+        common = pool_for(as_found(brief), [], self.slopes) if brief and is_common else None
         return [without_overlaps(compact([own], [1], room, self.slopes, common)[0]) for own in found.values()]
 
     def _task(self, cases: Cases, bins: Bins, label: int, rng: np.random.Generator, may_even: bool = True) -> Task:
@@ -191,6 +193,10 @@ def _learn_each(learn_class: Callable[[int, int], Learned], labels: list[int], t
         # One class has shown that the table is not noise, so the others need only the usual evidence.
         found.update(zip(bare, threads.map(lambda label: learn_class(label, 1), bare), strict=True))
     return found
+
+
+def _folds(cases: Cases, bins: Bins, seed: int) -> Array:
+    return assign_folds(cases, _FOLDS, bins.table.codes, np.random.default_rng(seed))
 
 
 def _candidate(rule: Kept, table: Table, directions: dict[str, int]) -> Candidate:
