@@ -55,7 +55,7 @@ class Pool:
         self.basis = self._basis(offers)
         self.squared_basis = csr_array((self.basis.data**2, self.basis.indices, self.basis.indptr), self.basis.shape)
         self._blocks, self._tried = list[_Block](), set[Entry]()
-        self._add_parts_of(found)
+        self.add_parts_of(found)
 
     def copy(self) -> Self:
         other = copy(self)
@@ -67,7 +67,7 @@ class Pool:
         axes = {at for at, axis in enumerate(self.tests.axes) if isinstance(axis.partition, OffTheScale)}
         return [at for at in self.singles if self.entries[at].tests[0][0] in axes] if axes else []
 
-    def _add_parts_of(self, found: Sequence[tuple[Test, ...]]) -> None:
+    def add_parts_of(self, found: Sequence[tuple[Test, ...]]) -> None:
         """Offer these rules too, and their parts of several conditions."""
         rules: dict[tuple[Test, ...], None] = {}
         for rule in found:

@@ -27,9 +27,9 @@ _MOST_PAIRS = 1200
 # By itself, a column on a scale has this many bins. The median of so many neighbours is its trend.
 _FINE_BINS, _TREND_BINS = 1000, 11
 # So many boxes get a closer look. With the bins around it, each may hold this share of the rows.
-_MOST_SUSPECTS, _LARGEST_REGION = 16, 0.08
+_MOST_SUSPECTS, _LARGEST_REGION = 32, 0.08
 # A box mixes a pocket with other rows, so this share of a significant chi-square makes it a suspect.
-_SUSPICION = 0.5
+_SUSPICION = 0.6
 _MOST_CONDITIONS = 4
 _ROWS_FOR_BINS = 50_000
 _NO_PAIRS = np.empty((0, 2), dtype=np.int64)
@@ -52,7 +52,8 @@ class Suspects:
         """For each suspect, the class that it is about, and its conditions: first few, and then with each one more."""
         residuals, n_looks = self._residuals, 0
         boxes = [box for box in self._boxes(rng, threads) if self._suspicion(box) > _SUSPICION]
-        for box in sorted(boxes, key=_one_sidedness, reverse=True)[: 8 * _MOST_SUSPECTS]:
+        boxes.sort(key=lambda box: (self._suspicion(box) > 1, _one_sidedness(box)), reverse=True)
+        for box in boxes[: 4 * _MOST_SUSPECTS]:
             axes = {axis.name: axis for axis in (*self._axes, *(side.axis for side in box.sides))}
             cover = Matcher([region_around(box.conditions, axes)], residuals.cases.table).covers()[0]
             rows, label = np.flatnonzero(cover & (residuals.weights > 0)), residuals.outputs[box.output]
