@@ -6,13 +6,14 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
+from roughcut._core.threads import Threads
 from roughcut.cuts.kernels import MISSING_CUT, MISSING_RANK
 from roughcut.table import Cases, Column
-from roughcut.table.candidates import candidate_partition
+from roughcut.table.candidates import candidate_partition, in_every_gap
 from roughcut.table.partition import Partition
 
 # With more categories than this, their order by class rate would itself fit the inner test rows.
-_FEW_CATEGORIES = 16
+FEW_CATEGORIES = 16
 _CATEGORY_SHRINKAGE = 5.0
 
 
@@ -37,11 +38,18 @@ class Axis:
         return replace(self.finest, groups=tuple(sum((self.finest.groups[at] for at in span), ()) for span in spans))
 
 
-def scale_axis(position: int, cases: Cases) -> Axis:
-    column = cases.table.columns[position]
-    finest = candidate_partition(column, cases, MISSING_RANK)
-    codes = finest.codes(column)
-    return Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
+def scale_axes(positions: list[int], cases: Cases, threads: Threads) -> list[Axis]:
+    at_once = in_every_gap(cases, positions, MISSING_RANK)
+
+    def axis(position: int) -> Axis:
+        if position in at_once:
+            finest, codes = at_once[position]
+        else:
+            finest = candidate_partition(cases.table.columns[position], cases, MISSING_RANK)
+            codes = finest.codes(cases.table.columns[position])
+        return Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
+
+    return threads.map(axis, positions)
 
 
 def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
@@ -53,16 +61,14 @@ def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:
     rates = _rates(counts, cases.prior, direction)
     ranks = np.full(len(cases), MISSING_RANK, dtype=np.uint8)
     known = column.values >= 0
-    if len(present) <= _FEW_CATEGORIES:
+    if len(present) <= FEW_CATEGORIES:
         rank_of = np.zeros(len(column.levels), dtype=np.intp)
         rank_of[present[np.argsort(rates[present], kind="stable")]] = np.arange(len(present))
         ranks[known] = rank_of[column.values[known]]
     elif not _differ(column, cases):
         return Axis(position, Partition(column.attribute), ranks)
     else:
-        edges = np.quantile(
-            rates[column.values[known]], np.arange(1, _FEW_CATEGORIES) / _FEW_CATEGORIES, method="lower"
-        )
+        edges = np.quantile(rates[column.values[known]], np.arange(1, FEW_CATEGORIES) / FEW_CATEGORIES, method="lower")
         edges = np.unique(edges[edges < rates[present].max()])
         rank_of = np.searchsorted(edges, rates)
         # Each row is ranked by its category's rate in the other folds, as a new row would be.

@@ -11,7 +11,8 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.crossing import cross
 from roughcut.learners.weighted.effects import Effect, Fitted
-from roughcut.learners.weighted.pooling import Found, pool_for
+from roughcut.learners.weighted.pool import Pool
+from roughcut.learners.weighted.pooling import Found, pool_for, with_rules
 from roughcut.learners.weighted.records import Shape
 from roughcut.learners.weighted.routes import Learned, is_ample
 from roughcut.learners.weighted.selection import Penalty, Selection
@@ -23,7 +24,7 @@ _STUDENT_PRICE = 0.8
 # On a table that is too long to need a teacher, it must gain about Schwarz's price against the targets themselves.
 _AMPLE_PRICE = 9.0
 # The routes whose rules are not meant to be exact.
-_INEXACT = ("distilled", "direct")
+_INEXACT = ("distilled", "direct", "brief")
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
 # explains again what the others do, so the share counts for this much.
 _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
@@ -49,8 +50,13 @@ def as_found(selection: Selection) -> Fitted:
     return Fitted.of(task, effects, np.array([base, *weights]), selection.penalty.ridge)
 
 
-def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool) -> list[Fitted]:
-    """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions."""
+def compact(
+    outputs: list[Learned], ways: list[int], max_rules: int, slopes: bool, common: Pool | None = None
+) -> list[Fitted]:
+    """The outputs share their rules. `ways` are 1 or -1, by how each follows the first one's directions.
+
+    Briefly taught classes start from the `common` pool, as making one for each of so many would take most of the time.
+    """
     selections = [own.selection for own in outputs]
     original = [as_found(selection) for selection in selections]
     if not any(selection.searched for selection in selections):
@@ -63,7 +69,7 @@ def compact(outputs: list[Learned], ways: list[int], max_rules: int, slopes: boo
         if rule.shape
     ]
 
-    pool = pool_for(original[0], found, slopes)
+    pool = with_rules(common, found) if common and outputs[0].route == "brief" else pool_for(original[0], found, slopes)
 
     def chosen_under(penalty: Penalty) -> Stepwise:
         stepwise = Stepwise(pool, _approximation(original), np.array(ways), penalty, max_rules).improve()

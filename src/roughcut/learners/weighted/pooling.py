@@ -37,6 +37,20 @@ def pool_for(fitted: Fitted, found: list[Found], slopes: bool) -> Pool:
     chosen = {names[at] for at in (*wanted, *_promising_columns(fitted, task.grain.most_columns - len(wanted)))}
     columns = [at for at, name in enumerate(names) if name in chosen]
     axes = [Axis.of(task, at, wanted.get(at, ()), exact.get(at, ())) for at in columns]
+    tests = Tests(task, axes)
+    return Pool(tests, _nearest_tests(found, tests, columns), slopes)
+
+
+def with_rules(common: Pool, found: list[Found]) -> Pool:
+    """A copy of a pool of all columns, which also has these rules, at the cuts that it has already."""
+    pool = common.copy()
+    pool.add_parts_of(_nearest_tests(found, pool.tests, list(range(len(pool.tests.axes)))))
+    return pool
+
+
+def _nearest_tests(found: list[Found], tests: Tests, columns: list[int]) -> list[tuple[Test, ...]]:
+    """`columns` has the position in the bins of each of the tests' axes."""
+    task, axes = tests.task, tests.axes
 
     @cache
     def fine_support(bins: Bins, at: int) -> Array:
@@ -46,8 +60,7 @@ def pool_for(fitted: Fitted, found: list[Found], slopes: bool) -> Pool:
         position = columns.index(at)
         return position, axes[position].nearest(bins.partitions[at], allowed, fine_support(bins, at)).tobytes()
 
-    tests = [tuple(sorted(nearest(rule.bins, *own) for own in rule.shape.conditions())) for rule in found]
-    return Pool(Tests(task, axes), tests, slopes)
+    return [tuple(sorted(nearest(rule.bins, *own) for own in rule.shape.conditions())) for rule in found]
 
 
 def _promising_columns(fitted: Fitted, count: int) -> list[int]:
