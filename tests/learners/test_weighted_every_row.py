@@ -124,6 +124,7 @@ def test_an_added_rule_keeps_what_the_user_prescribed(constraint, small_sample):
     assert classifier(**constraint).fit(X, y | hit).predict_proba(X[hit])[:, 1].mean() < 0.4
 
 
+@pytest.mark.filterwarnings("ignore:No rule names the code")
 def test_an_added_rule_keeps_fixed_cuts_and_special_codes(small_sample):
     X, y = long_table()
     hit = PATTERNS["corner"](X)

@@ -1,7 +1,8 @@
 """From a suspect box to a rule: its rows are fetched, its cuts made exact, and further conditions tried."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import RIDGE
 from roughcut.learners.weighted.losses import Loss
 from roughcut.rules import Condition, Premise
-from roughcut.rules.model.condition import condition_of_value
+from roughcut.rules.model.condition import condition_of_value, tester
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Column, Table
 from roughcut.table.candidates import readable_cuts
@@ -23,7 +24,7 @@ from roughcut.table.table import joined
 _SLACK = 1.0
 # Each cut is placed this many times, as the others move too.
 _SWEEPS = 2
-_NEWTON_STEPS, _LARGEST_STEP = 12, 1.5
+_NEWTON_STEPS, _LARGEST_STEP, _SMALL_STEP = 12, 1.5, 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,8 @@ class Rows:
     weights: Array
     predictions: Array
     support: Array
+    _holding: dict[Condition, Array] = field(default_factory=dict)
+    _rising: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, pieces: list[Cases], scorer: Scorer, output: int, dispersion: float) -> Self:
@@ -74,11 +77,25 @@ class Rows:
         return cls(cases.table, scorer.loss, response.targets, response.weights / dispersion, predictions, weights)
 
     def cover(self, conditions: tuple[Condition, ...]) -> Array:
-        return np.asarray(Matcher([Premise(conditions)], self.table).covers()[0])
+        for condition in (own for own in conditions if own not in self._holding):
+            column = self.column(condition.name)
+            self._holding[condition] = tester(condition, column)(
+                column.floats() if column.attribute.on_scale else column.values
+            )
+        return np.logical_and.reduce([self._holding[own] for own in conditions])
+
+    def rising(self, name: str) -> Array:
+        """The rows with a finite value of this column, in its order."""
+        if name not in self._rising:
+            values = self.column(name).floats()
+            finite = np.flatnonzero(np.isfinite(values))
+            self._rising[name] = finite[np.argsort(values[finite])]
+        return self._rising[name]
 
     def column(self, name: str) -> Column:
         return self.table.columns[self.table.position(name)]
 
+    @cached_property
     def derivatives(self) -> tuple[Array, Array]:
         return self.loss.derivatives(self.targets, self.weights, self.predictions)
 
@@ -88,7 +105,10 @@ class Rows:
         weight, after = 0.0, before
         for _ in range(_NEWTON_STEPS):
             gradient, curvature = (float(own.sum()) for own in self.loss.derivatives(targets, weights, after))
-            weight += float(np.clip((gradient - RIDGE * weight) / (curvature + RIDGE), -_LARGEST_STEP, _LARGEST_STEP))
+            step = float(np.clip((gradient - RIDGE * weight) / (curvature + RIDGE), -_LARGEST_STEP, _LARGEST_STEP))
+            if abs(step) < _SMALL_STEP:
+                break
+            weight += step
             after = self.loss.shifted(before, np.array([weight]), np.zeros(len(rows), np.uint8))
         gain = (self.loss.deviances(targets, weights, before) - self.loss.deviances(targets, weights, after)).sum()
         gradient, support = self.loss.derivatives(targets, weights, before)[0].sum(), self.support[rows].sum()
@@ -112,7 +132,7 @@ def sharpened(
 
 def _with_one_more(conditions: tuple[Condition, ...], rows: Rows, axes: list[Axis]) -> tuple[Condition, ...] | None:
     inside, tested = np.flatnonzero(rows.cover(conditions)), {condition.name for condition in conditions}
-    derivatives, best, best_gain = [own[inside] for own in rows.derivatives()], None, 0.0
+    derivatives, best, best_gain = [own[inside] for own in rows.derivatives], None, 0.0
     for axis in (own for own in axes if own.name not in tested):
         codes = axis.codes(rows.column(axis.name).take(inside))
         by_part = np.column_stack([np.bincount(codes, own, axis.partition.n_parts + 1) for own in derivatives])
@@ -146,17 +166,15 @@ def _with_end(condition: Condition, end: str, cut: float | None) -> Condition:
 
 
 def _best_cut(rows: Rows, cover: Array, name: str, keeps_below: bool, way: float) -> float | None:
-    column, inside = rows.column(name), np.flatnonzero(cover)
-    values = column.floats()[inside]
-    # Gaps that meet the condition do so on either side of the cut, so they go to the end that is kept.
-    values = np.where(np.isnan(values), -np.inf if keeps_below else np.inf, values)
-    order = np.argsort(values, kind="stable")
-    ranked = values[order]
-    gaps = np.flatnonzero((ranked[1:] > ranked[:-1]) & np.isfinite(ranked[1:]) & np.isfinite(ranked[:-1]))
+    column, order = rows.column(name), rows.rising(name)
+    order = order[cover[order]]
+    ranked = column.floats()[order]
+    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if not len(gaps):
         return None
-    sums = [np.cumsum(own[inside[order]]) for own in rows.derivatives()]
-    gradients, curvatures = (own[gaps] if keeps_below else own[-1] - own[gaps] for own in sums)
+    # The rows beyond the cut are taken from all, so that gaps which meet the condition stay on either side.
+    sums = [(own[cover].sum(), np.cumsum(own[order])) for own in rows.derivatives]
+    gradients, curvatures = (whole - (below[-1] - below[gaps] if keeps_below else below[gaps]) for whole, below in sums)
     gains = (np.maximum(np.sign(way) * gradients, 0) ** 2 / (curvatures + 1)).round(6)
     best = int(gains.argmax())
     worse = np.flatnonzero(gains < gains[best] - _SLACK)
