@@ -45,6 +45,18 @@ def disputes(data: Path) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
     return frame.drop(columns=["state_a", "state_b", "year", "dispute"]), frame["dispute"], pairs
 
 
+def noisy_table(n_rows: int, n_columns: int, n_levels: int, n_classes: int, gaps: float) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(n_rows, n_columns)).round(3)).add_prefix("x")
+    score = X.x0 + X.x1 * X.x2 + (X.x3 > 0) + rng.normal(0, 0.5, n_rows)
+    for name in ("c0", "c1") if n_levels else ():
+        codes = rng.integers(n_levels, size=n_rows)
+        X[name], score = np.char.add("k", codes.astype(str)), score + rng.normal(0, 0.7, n_levels)[codes]
+    return X.mask(rng.random(X.shape) < gaps).assign(
+        y=np.char.add("class", pd.qcut(score, n_classes, labels=False).to_numpy(str))
+    )
+
+
 def cross_validate(
     model: Any, X: pd.DataFrame, y: pd.Series, groups: np.ndarray | None = None, recurrence: bool = False
 ) -> dict[str, float]:

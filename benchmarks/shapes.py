@@ -9,9 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from common import process, show
+from common import noisy_table, process, show
 
 PATIENCE = 30
 
@@ -66,18 +65,6 @@ pathlib.Path("seconds").write_text(str(time.perf_counter() - started))
 """
 
 
-def table(n_rows: int, n_columns: int, n_levels: int, n_classes: int, gaps: float) -> pd.DataFrame:
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.normal(size=(n_rows, n_columns)).round(3)).add_prefix("x")
-    score = X.x0 + X.x1 * X.x2 + (X.x3 > 0) + rng.normal(0, 0.5, n_rows)
-    for name in ("c0", "c1") if n_levels else ():
-        codes = rng.integers(n_levels, size=n_rows)
-        X[name], score = np.char.add("k", codes.astype(str)), score + rng.normal(0, 0.7, n_levels)[codes]
-    return X.mask(rng.random(X.shape) < gaps).assign(
-        y=np.char.add("class", pd.qcut(score, n_classes, labels=False).to_numpy(str))
-    )
-
-
 def measured(feature: str, interface: str) -> str:
     call, command = FEATURES[feature]
     if interface == "command" and command is None:
@@ -96,7 +83,7 @@ with tempfile.TemporaryDirectory() as folder:
     for shape in [name for name in SHAPES if name in sys.argv] or SHAPES:
         (usual, growing), columns = SHAPES[shape], {}
         for factor in (1, 10):
-            table(*(size * factor if at == growing else size for at, size in enumerate(usual))).to_csv(
+            noisy_table(*(size * factor if at == growing else size for at, size in enumerate(usual))).to_csv(
                 "t.csv", index=False
             )
             process(sys.executable, "-m", "roughcut", *FEATURES["weighted"][1].split())

@@ -7,10 +7,18 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
-from roughcut.learners.mlem2.index import build_index
-from roughcut.learners.mlem2.kernels import drop_redundant_pairs, grow_rule, mark_block
-from roughcut.learners.mlem2.records import Bookmarks, Conditions, Ends, Goal
+from roughcut.learners.mlem2.index import build_blocks, build_index, build_queues, packed, shortened, unpacked
+from roughcut.learners.mlem2.block_kernels import find_block
+from roughcut.learners.mlem2.kernels import DEAD_END, PAUSED, grow_rule
+from roughcut.learners.mlem2.records import Bookmarks, Conditions, Ends, Goal, Groups, Queues
 from roughcut.sets.incomplete import DO_NOT_CARE, IncompleteTable
+
+# The queues are rid of covered rows once less than this share of them is still to cover.
+_QUEUED_SHARE = 0.9
+# Looking at this many rows one by one takes about as long as finding the whole block of a rule in a small table.
+_LEAST_PATIENCE = 1000
+_NO_PAIRS = Ends(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
+_NO_ROWS = np.zeros(0, dtype=np.uint64)
 
 
 class ValueRange(NamedTuple):
@@ -37,53 +45,73 @@ class Induction:
     """
 
     def __init__(self, table: IncompleteTable, ranged: Array) -> None:
-        self._table, self._index = table, build_index(table, ranged)
-        n_attributes, n_rows = table.codes.shape
+        self._table, self._index, self._blocks = table, build_index(table, ranged), build_blocks(table)
+        self._queues = build_queues(table, self._blocks, self._index.ranged)
+        n_attributes, n_words = len(table.codes), self._blocks.before.shape[2]
 
         def zeros(*shape: int) -> Array:
             return np.zeros(shape or n_attributes, dtype=np.int64)
 
         admits = np.zeros((n_attributes, table.n_missing_codes), dtype=bool)
         admits[:, -DO_NOT_CARE] = True
-        self._rule = Conditions(
-            low=zeros(),
-            high=zeros(),
-            low_step=zeros(),
-            high_step=zeros(),
-            admits=admits,
-            failures=np.zeros(n_rows, dtype=np.int32),
-        )
+        self._rule = Conditions(low=zeros(), high=zeros(), low_step=zeros(), high_step=zeros())
+        self._groups = Groups(*(zeros(n_attributes, 4) for _ in Groups._fields))
         self._marks = Bookmarks(
+            counts=zeros(4),
             used=zeros(),
-            next_high=zeros(),
-            next_low=zeros(),
+            admits=admits,
             first_concept=zeros(n_attributes * table.n_classes),
             last_concept=zeros(n_attributes * table.n_classes),
             most_overlap=zeros(),
+            offers=zeros(n_attributes, 2),
+            lost=zeros(),
+            stale=np.zeros(n_attributes, dtype=bool),
+            bracket=zeros(2 << (n_attributes - 1).bit_length(), 3),
         )
-        self._by_value, self._by_missing = zeros(self._index.offsets[-1] + 1), zeros(*admits.shape)
+        self._tallies = zeros(self._index.tally_offsets[-1])
+        self._by_attribute = np.zeros((n_attributes, n_words), dtype=np.uint64)
+        self._patience = _LEAST_PATIENCE + n_words // 4
 
     def cover(self, approximation: Array, label: int, progress: Progress) -> tuple[list[Complex], Array]:
         """The rules for the rows in this mask, and which of those rows no rule covers."""
-        index, rule, table = self._index, self._rule, self._table
-        outside, outside_rows = (~approximation).astype(np.int32), np.flatnonzero(~approximation)
-        to_cover, rules = np.flatnonzero(approximation), []
+        table, outside, outside_rows = self._table, packed(~approximation), np.flatnonzero(~approximation)
+        is_left, rules = approximation.copy(), []
+        queues, n_queued = self._queues, len(approximation)
         times_covered = np.zeros(len(approximation), dtype=np.int32)
-        while len(to_cover):
+        while len(to_cover := is_left.nonzero()[0]):
             progress.update(f"class {label + 1} of {table.n_classes}, {len(to_cover):,} rows to cover")
-            goal = Goal(to_cover.copy(), np.zeros(len(approximation), dtype=bool), self._by_value, self._by_missing)
-            if not grow_rule(index, rule, goal, self._marks, outside_rows):
-                to_cover = to_cover[~goal.holds[to_cover]]  # A dead end: what is left of the goal is set aside.
+            if len(to_cover) < _QUEUED_SHARE * n_queued:
+                queues, n_queued = shortened(queues, is_left), len(to_cover)
+            goal = Goal(to_cover, np.zeros(len(approximation), dtype=np.uint8), self._tallies)
+            if not self._grow(goal, queues, outside, outside_rows):
+                is_left &= goal.state == 0  # A dead end: what is left of the goal is set aside.
                 continue
-            mark_block(index, rule)
-            drop_redundant_pairs(index, rule, self._pairs_in_order(), outside)
-            block = (rule.failures == 0).nonzero()[0]
+            block = unpacked(self._block(self._pairs_in_order(), outside)).nonzero()[0]
             times_covered[block] += 1
-            to_cover = to_cover[rule.failures[to_cover] > 0]
+            is_left[block] = False
             counts = np.bincount(table.y[block], table.weights[block], table.n_classes)
             rules.append(Complex(self._merged_conditions(), label, counts))
         uncovered = approximation & (times_covered == 0)
         return self._without_redundant_rules(rules, times_covered), uncovered
+
+    def _grow(self, goal: Goal, queues: Queues, outside: Array, suspects: Array) -> bool:
+        """Grow a new rule until its block holds no row from `outside`, which `suspects` lists. False at a dead end."""
+        self._marks.counts.fill(0)
+        while True:
+            outcome = grow_rule(
+                self._index, self._rule, goal, queues, self._groups, self._marks, suspects, self._patience
+            )
+            if outcome != PAUSED:
+                return outcome != DEAD_END
+            suspects = unpacked(self._block() & outside).nonzero()[0]
+            if not len(suspects):
+                return True
+
+    def _block(self, pairs: Ends = _NO_PAIRS, outside: Array = _NO_ROWS) -> Array:
+        """The rule's block, after dropping those of `pairs` that keep out no row of `outside`."""
+        block = np.empty(self._by_attribute.shape[1], dtype=np.uint64)
+        find_block(self._blocks, self._rule, pairs, outside, self._by_attribute, block)
+        return block
 
     def _pairs_in_order(self) -> Ends:
         """The rule's pairs, in the order in which they were added."""
@@ -115,5 +143,4 @@ class Induction:
         rule.high_step.fill(0)
         for attribute, low, high in found.conditions:
             rule.low[attribute], rule.high[attribute], rule.high_step[attribute] = low, high, 1
-        mark_block(self._index, rule)
-        return (rule.failures == 0).nonzero()[0]
+        return unpacked(self._block()).nonzero()[0]
