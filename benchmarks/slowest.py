@@ -4,13 +4,12 @@ Give names to run only those. Each runs once on a small table first, which leave
 alone, and as the whole of `fit --report`, which also reads the file, fits and cross-validates.
 """
 
-import os
+import io
 import sys
 import tempfile
 import warnings
 from collections.abc import Callable
-from contextlib import chdir, redirect_stdout
-from pathlib import Path
+from contextlib import chdir, redirect_stderr, redirect_stdout
 
 import pandas as pd
 from common import noisy_table, seconds
@@ -43,8 +42,12 @@ def command(X: pd.DataFrame, y: pd.Series) -> Work:
     X.assign(y=y).to_csv("t.csv", index=False)
 
     def run() -> None:
-        with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere):
-            main(["fit", "t.csv", "--target", "y", "--report", "t.html"])
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as messages:
+            try:
+                main(["fit", "t.csv", "--target", "y", "--report", "t.html"])
+            except SystemExit as stop:
+                if stop.code:
+                    raise RuntimeError(messages.getvalue()) from stop
 
     return run
 

@@ -31,7 +31,10 @@ class _Field:
 
 
 class Bits:
-    """`of_row[attribute, row]` is the one bit that the row sets for that attribute, of `length` in all."""
+    """`of_row[attribute, row]` is the one bit that the row sets for that attribute, among its `widths[attribute]`.
+
+    There are `length` bits in all.
+    """
 
     def __init__(self, cases: Cases, n_bins: int) -> None:
         self._fields, of_row, self.length = [], [], 0
@@ -52,6 +55,7 @@ class Bits:
                 "Drop columns of many categories."
             )
         self.of_row = np.array(of_row, dtype=np.int32).reshape(len(of_row), len(cases))
+        self.widths = np.array([field.stop - field.start for field in self._fields], dtype=np.intp)
 
     def conditions(self, bits: Array, unseen_count: bool) -> tuple[tuple[Condition, ...], int]:
         """Conditions of which a row meets as many as it has of these bits, less the number returned beside them.

@@ -7,6 +7,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import inner_kernel, kernel
 
+WORD = 64
 # Imagined rows in the divisor of a mask's quality, so that being right on a few rows counts for little.
 _QUALITY_ROWS = 10.0
 # Words per pass, so that the counters stay in the fastest cache.
@@ -18,7 +19,11 @@ _COUNTER_DIGITS = 34
 class PackedTable(NamedTuple):
     """A table as sets of rows."""
 
-    columns: Array  # [bit, word]: the rows that have each bit. A last column is empty.
+    # [column, word]: the rows that have each of `bits`, and then an empty column. An attribute of many bits has no
+    # columns of its own. It gets one for each mask instead, a batch of masks at a time, and there is room for these.
+    columns: Array
+    bits: Array
+    wide_bits: Array  # [such attribute, row]: the bit that the row has, filled up to whole words.
     n_attributes: int  # Every row has this many bits.
     classes: Array  # [label, word]: the rows of each class, and last, all rows.
     planes: Array  # [j, word]: the rows whose weight, in units, has the binary digit j.
@@ -121,6 +126,59 @@ def _at_least(
                 )
 
 
+@inner_kernel
+def _share_wide_bits(masks: Array, table: PackedTable) -> None:
+    """Fill the columns of up to 64 masks: for each attribute of many bits, the rows whose bit the mask has."""
+    holders, square = np.zeros(masks.shape[1], np.uint64), np.empty(WORD, np.uint64)
+    for member in range(len(masks)):
+        for bit in range(len(holders)):
+            holders[bit] |= np.uint64(masks[member, bit]) << np.uint64(member)
+    for attribute in range(len(table.wide_bits)):
+        first_column = len(table.bits) + 1 + attribute * WORD
+        for word in range(table.columns.shape[1]):
+            for place in range(WORD):
+                square[place] = holders[table.wide_bits[attribute, np.uint64(word * WORD + place)]]
+            _transpose(square)
+            for member in range(len(masks)):
+                table.columns[first_column + member, word] = square[member]
+
+
+@inner_kernel
+def _transpose(square: Array) -> None:
+    """Transpose 64 words of 64 bits in place, by swapping ever smaller blocks across the diagonal."""
+    low_halves = np.uint64(0xFFFFFFFF)
+    for level in range(6):
+        width = np.uint64(32 >> level)
+        for pair in range(WORD // 2):
+            upper = np.uint64(pair) + (np.uint64(pair) & ~(width - np.uint64(1)))
+            swapped = ((square[upper] >> width) ^ square[upper + width]) & low_halves
+            square[upper] ^= swapped << width
+            square[upper + width] ^= swapped
+        low_halves ^= low_halves << (width >> np.uint64(1))
+
+
+@inner_kernel
+def _choose_columns(mask: Array, member: int, table: PackedTable, chosen: Array) -> tuple[int, bool]:
+    """List the columns to add up for one mask. Returns their number, and whether they are for the bits that it has.
+
+    Every row has one bit per attribute, so counting the mask's bits or the others says the same. Take the fewer.
+    """
+    n_set = 0
+    for bit in table.bits:
+        n_set += mask[bit]
+    count_set_bits, n_chosen = 2 * n_set <= len(table.bits), 0
+    for column in range(len(table.bits)):
+        chosen[n_chosen] = column
+        n_chosen += mask[table.bits[column]] == count_set_bits
+    for attribute in range(len(table.wide_bits)):
+        chosen[n_chosen] = column = len(table.bits) + 1 + attribute * WORD + member % WORD
+        n_chosen += 1
+        for word in range(0 if count_set_bits else table.columns.shape[1]):
+            table.columns[column, word] = ~table.columns[column, word]
+    chosen[n_chosen] = len(table.bits)
+    return n_chosen, count_set_bits
+
+
 @kernel
 def score_camp(camp: Camp, table: PackedTable, penalty: float, fires: Array, out: Scores) -> None:
     """Fill `out`, whose tokens start at zero. `fires` is scratch, with a set of rows for each mask."""
@@ -132,12 +190,9 @@ def score_camp(camp: Camp, table: PackedTable, penalty: float, fires: Array, out
         size = 0
         for bit in range(length):
             size += masks[member, bit]
-        # Every row has one bit per attribute, so counting the mask's bits or the others says the same. Take the fewer.
-        count_set_bits, n_chosen = 2 * size <= length, 0
-        for bit in range(length):
-            chosen[n_chosen] = bit
-            n_chosen += masks[member, bit] == count_set_bits
-        chosen[n_chosen] = length
+        if len(table.wide_bits) and member % WORD == 0:
+            _share_wide_bits(masks[member : member + WORD], table)
+        n_chosen, count_set_bits = _choose_columns(masks[member], member, table, chosen)
         # Counting the bits that a row must not share finds the rows on which the mask is silent.
         finds_silent, fired = count_set_bits == camp.inverted, fires[member]
         needed = table.n_attributes - camp.needed_by_size[size] + 1 if finds_silent else camp.needed_by_size[size]

@@ -6,7 +6,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.bit_string.bits import Bits
-from roughcut.learners.bit_string.kernels import Camp, PackedTable, Scores, score_camp
+from roughcut.learners.bit_string.kernels import WORD, Camp, PackedTable, Scores, score_camp
 from roughcut.table import Cases
 
 OPERATORS = ("and", "or", "xor")
@@ -17,7 +17,8 @@ _ROUNDING = 1e-9
 _WEIGHT_BITS = 16
 # Likewise keeps a weight that is a whole number of units from being rounded up.
 _UNIT_ROUNDING = 1e-6
-_WORD = 64
+# An attribute with more bits than this is read row by row, which costs the same for any number of bits.
+_MOST_COLUMNS = 128
 
 
 def needed_by_size(operator: str, setting: float, n_attributes: int, length: int) -> Array:
@@ -48,17 +49,23 @@ class PackedScorer:
         """The arguments are the fields of a `Camp`."""
         fires = np.empty((len(masks), self._table.columns.shape[1]), dtype=np.uint64)
         scores = Scores(fitness=np.empty(len(masks)), quality=np.empty(len(masks)), tokens=np.zeros(len(masks)))
-        score_camp(Camp(masks, labels, needed, inverted), self._table, self._penalty, fires, scores)
+        table = self._table
+        if len(table.wide_bits):  # The kernel then writes to the columns, and threads score camps side by side.
+            table = table._replace(columns=np.pad(table.columns, ((0, WORD * len(table.wide_bits)), (0, 0))))
+        score_camp(Camp(masks, labels, needed, inverted), table, self._penalty, fires, scores)
         return scores
 
 
 def _packed_table(bits: Bits, cases: Cases) -> PackedTable:
-    n_words = math.ceil(len(cases) / _WORD)
-    columns = np.zeros((bits.length + 1, n_words), dtype=np.uint64)
-    words, places = np.divmod(np.arange(len(cases)), _WORD)
+    n_words = math.ceil(len(cases) / WORD)
+    is_wide = bits.widths > _MOST_COLUMNS
+    has_column = np.repeat(~is_wide, bits.widths)
+    column_of_bit = np.cumsum(has_column) - 1
+    columns = np.zeros((has_column.sum() + 1, n_words), dtype=np.uint64)
+    words, places = np.divmod(np.arange(len(cases)), WORD)
     row_bits = np.uint64(1) << places.astype(np.uint64)
-    for own in bits.of_row:
-        np.add.at(columns.reshape(-1), own.astype(np.intp) * n_words + words, row_bits)
+    for attribute in np.flatnonzero(~is_wide):
+        np.add.at(columns.reshape(-1), column_of_bit[bits.of_row[attribute]] * n_words + words, row_bits)
     classes = [cases.y == label for label in range(len(cases.classes))]
 
     weights = np.array(cases.fit_weights)
@@ -67,6 +74,8 @@ def _packed_table(bits: Bits, cases: Cases) -> PackedTable:
     in_units = np.ceil(weights / unit - _UNIT_ROUNDING).astype(np.int64)
     return PackedTable(
         columns=columns,
+        bits=np.flatnonzero(has_column).astype(np.uint32),
+        wide_bits=np.pad(bits.of_row[is_wide], ((0, 0), (0, -len(cases) % WORD))).astype(np.uint32, order="C"),
         n_attributes=len(bits.of_row),
         classes=_packed([*classes, np.ones(len(cases), dtype=bool)]),
         planes=_packed([(in_units >> digit) & 1 for digit in range(int(in_units.max()).bit_length())]),

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -14,7 +16,7 @@ from roughcut._core.text import counted
 from roughcut._core.threads import Threads
 from roughcut.cuts.baselines import halfway, on_grid
 from roughcut.learners.base import RuleClassifier
-from roughcut.learners.mlem2.induction import Complex, Induction
+from roughcut.learners.mlem2.induction import Complex, Induction, ValueRange
 from roughcut.learners.mlem2.pruning import Pruner, Pruning, prunings
 from roughcut.rules import Condition, Decision, Premise, Rule, RuleSet, Vote
 from roughcut.rules.model.rule import rule_for_one_class
@@ -195,7 +197,7 @@ class _Cover:
         covers = [induction.cover(approximations[:, label], label, progress) for label in range(n_classes)]
         self._found = [rule for rules, _ in covers for rule in rules]
         self.uncovered = np.array([uncovered for _, uncovered in covers]).T[of_row]
-        self._conditions: dict[tuple[int, int, int], Condition] = {}
+        self._conditions: dict[ValueRange, Condition] = {}
 
     def exact(self) -> RuleSet:
         return self._model(self._found, self._settings.partial_matching)
@@ -209,6 +211,7 @@ class _Cover:
 
     def _model(self, found: list[Complex], partial_matching: bool) -> RuleSet:
         settings, cases = self._settings, self._cases
+        self._state_conditions({part for rule in found for part in rule.conditions} - self._conditions.keys())
         rules = tuple(
             rule
             for rule in map(self._rule, found)
@@ -232,33 +235,33 @@ class _Cover:
         )
         return Schema(tuple(columns), table.named, missing_kinds=True)
 
+    def _state_conditions(self, parts: set[ValueRange]) -> None:
+        for at, own in groupby(sorted(parts), attrgetter("attribute")):
+            column, domain = self._cases.table.columns[at], self._table.domains[at]
+            self._conditions |= _conditions(column, domain, list(own), self._matches_blank)
+
     def _rule(self, found: Complex) -> Rule:
         cases = self._cases
-        for part in found.conditions:
-            if part not in self._conditions:
-                at, low, high = part
-                self._conditions[part] = _condition(
-                    cases.table.columns[at], self._table.domains[at], low, high, self._matches_blank
-                )
         specificity = len(found.conditions) if self._settings.use_specificity else 1
         vote = round(float(found.counts[found.label] * specificity * cases.class_weights[found.label]), 4)
         premise = Premise(tuple(self._conditions[part] for part in found.conditions))
         return rule_for_one_class(premise, vote, cases.target.classes.summary(found.counts, found.label))
 
 
-def _condition(column: Column, domain: Array, low: int, high: int, missing: bool) -> Condition:
+def _conditions(column: Column, domain: Array, parts: list[ValueRange], missing: bool) -> dict[ValueRange, Condition]:
     attribute = column.attribute
     if not attribute.on_scale:
-        return Condition(attribute, values=(column.levels[domain[low]],), missing=missing)
-
-    def cut_before(position: int) -> float | None:
-        if not 0 < position < len(domain):
-            return None
-        below, above = domain[position - 1 : position], domain[position : position + 1]
-        cut = on_grid(attribute, halfway(below, above))[0]
-        return float(cut if cut > below[0] else above[0])
-
-    return Condition(attribute, cut_before(low), cut_before(high + 1), True, False, missing=missing)
+        return {own: Condition(attribute, values=(column.levels[domain[own.low]],), missing=missing) for own in parts}
+    positions = np.array(list({end for own in parts for end in (own.low, own.high + 1)} - {0, len(domain)}), dtype=int)
+    below, above = domain[positions - 1], domain[positions]
+    cuts = halfway(below, above)
+    if attribute.kind != "number":  # One by one, as `on_grid` merges cuts that meet.
+        cuts = np.array([on_grid(attribute, cut)[0] for cut in cuts[:, None]])
+    cut_before = dict(zip(positions.tolist(), np.where(cuts > below, cuts, above).tolist(), strict=True)).get
+    return {
+        own: Condition(attribute, cut_before(own.low), cut_before(own.high + 1), True, False, missing=missing)
+        for own in parts
+    }
 
 
 def _span(domain: Array) -> tuple[float, float]:

@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 _BLOCK_CELLS = 1 << 23
 _MOST_BLOCK_ROWS = 1 << 15
 _FEWEST_BLOCK_ROWS = 256
+# With this many conditions, blocks are so short that a call for each condition would take longer than the tests.
+_MANY_CONDITIONS = 2000
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,16 @@ class Matcher:
         self._n_conditions = len(numbers)
         self._needed = np.array([premise.needed for premise in premises], dtype=np.min_scalar_type(longest))[:, None]
         self._columns = {column.name: column for column in table}
-        self._testers: dict[str, list[tuple[int, Callable[[Array], Array]]]] = {}
+        self._testers: dict[str, list[tuple[int | Array, Callable[[Array], Array]]]] = {}
+        intervals: dict[str, dict[int, Condition]] = {}
         for condition, number in numbers.items():
-            self._testers.setdefault(condition.name, []).append(
-                (number, tester(condition, self._columns[condition.name]))
-            )
+            if len(numbers) >= _MANY_CONDITIONS and _is_plain_interval(condition):
+                intervals.setdefault(condition.name, {})[number] = condition
+            else:
+                test = tester(condition, self._columns[condition.name])
+                self._testers.setdefault(condition.name, []).append((number, test))
+        for name, own in intervals.items():
+            self._testers.setdefault(name, []).append((np.array(list(own)), _joint_tester(list(own.values()))))
 
     def map(self, function: Callable[[Matches], Result], threads: Threads = ONE_THREAD) -> list[Result]:
         """Call the function on each block."""
@@ -101,6 +108,31 @@ class Matcher:
         for slot in self._slots.T:
             counts += holds[slot]
         return counts
+
+
+def _is_plain_interval(condition: Condition) -> bool:
+    return condition.attribute.on_scale and condition.values is None and not condition.attribute.special
+
+
+def _joint_tester(intervals: list[Condition]) -> Callable[[Array], Array]:
+    """A function from points on a scale to whether each meets each interval (first axis)."""
+    lows = np.array([-np.inf if own.low is None else own.low for own in intervals])
+    highs = np.array([np.inf if own.high is None else own.high for own in intervals])
+    low_open = np.array([own.low is not None and not own.low_closed for own in intervals])
+    high_open = np.array([own.high is not None and not own.high_closed for own in intervals])
+    missing = np.array([own.missing for own in intervals])
+
+    def test(points: Array) -> Array:
+        # Ranks among the points are small numbers, which are compared several times faster. Gaps rank last.
+        distinct, ranks = np.unique(points, return_inverse=True)
+        starts = np.where(low_open, distinct.searchsorted(lows, "right"), distinct.searchsorted(lows))
+        stops = np.where(high_open, distinct.searchsorted(highs), distinct.searchsorted(highs, "right"))
+        ranks, starts, stops = (own.astype(np.min_scalar_type(len(distinct))) for own in (ranks, starts, stops))
+        met = (ranks >= starts[:, None]) & (ranks < stops[:, None])
+        met[:, np.isnan(points)] = missing[:, None]
+        return np.asarray(met)
+
+    return test
 
 
 def design_of(rules: Sequence[Rule], table: Table, missing_kinds: bool = False) -> Array:
