@@ -44,7 +44,7 @@ def command(X: pd.DataFrame, y: pd.Series) -> Work:
     def run() -> None:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as messages:
             try:
-                main(["fit", "t.csv", "--target", "y", "--report", "t.html"])
+                main(["fit", "t.csv", "--target", "y", "--report", "t.html", "--jobs", "1"])
             except SystemExit as stop:
                 if stop.code:
                     raise RuntimeError(messages.getvalue()) from stop

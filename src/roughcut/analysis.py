@@ -99,7 +99,7 @@ def analyze(
         },
         "missing": str(missing) if table.incomplete else None,
         "beta": beta,
-        "n_granules": len(table.granules()),
+        "n_granules": table.n_granules,
         "classes": [_class_figures(table, cases, label, beta) for label in table.classes],
         "dependency": table.dependency(beta=beta),
         "n_conflicts": len(conflicts),

@@ -52,6 +52,13 @@ class _Branch(NamedTuple):
     unmet: int
 
 
+class _Failing(NamedTuple):
+    """Attributes for which the criterion fails: those of a state, and some that have not had to be added to it yet."""
+
+    state: Any
+    pending: list[int]
+
+
 def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[list[list[int]], str | None]:
     """Reducts, the shortest first, and which limit stopped the search, if one did."""
     found, stopped = list[int](), None
@@ -113,31 +120,39 @@ def _by_entries(criterion: Criterion, deadline: float) -> Iterator[int]:
                 if n_stale > _RESTART_COST + len(entries) + len(confirmed):
                     break
                 continue
-            state = criterion.add(criterion.empty, _members(candidate))
-            if criterion.holds(state):
+            failing = _still_failing(criterion, _Failing(criterion.empty, []), _members(candidate))
+            if failing is None:
                 confirmed.add(candidate)
                 yield candidate
             else:
-                entry, _ = _entry(criterion, state, _members(everything & ~candidate))
+                entry, _ = _entry(criterion, failing, _members(everything & ~candidate), suffice=True)
                 fresh.append(entry)
         if not fresh:
             return
         entries = sorted(entries + fresh, key=int.bit_count)
 
 
-def _entry(criterion: Criterion, state: Any, others: list[int]) -> tuple[int, Any]:
-    """Add to a failing state all it can take and still fail. Returns what is left over, and the state reached.
+def _still_failing(criterion: Criterion, start: _Failing, more: list[int]) -> _Failing | None:
+    """The set with more attributes, or None if the criterion then holds."""
+    pending = start.pending + more
+    if criterion.surely_fails(start.state, pending):
+        return _Failing(start.state, pending)
+    state = criterion.add(start.state, pending)
+    return None if criterion.holds(state) else _Failing(state, [])
 
-    What is left over is a minimal entry of the matrix.
+
+def _entry(criterion: Criterion, failing: _Failing, others: list[int], suffice: bool) -> tuple[int, _Failing]:
+    """Add to a failing set all it can take and still fail. Returns what is left over, and the set reached.
+
+    What is left over is a minimal entry of the matrix. `suffice` says that all `others` are known to make it hold.
     """
-    wider = criterion.add(state, others)
-    if not criterion.holds(wider):
+    if not suffice and (wider := _still_failing(criterion, failing, others)):
         return 0, wider
     if len(others) == 1:
-        return 1 << others[0], state
-    first, state = _entry(criterion, state, others[: len(others) // 2])
-    second, state = _entry(criterion, state, others[len(others) // 2 :])
-    return first | second, state
+        return 1 << others[0], failing
+    first, failing = _entry(criterion, failing, others[: len(others) // 2], suffice=False)
+    second, failing = _entry(criterion, failing, others[len(others) // 2 :], suffice=not first)
+    return first | second, failing
 
 
 def _transversals(entries: list[int], n_attributes: int, deadline: float) -> Iterator[int]:

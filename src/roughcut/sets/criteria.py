@@ -29,6 +29,9 @@ class Criterion(Protocol):
 
     def holds(self, state: Any) -> bool: ...
 
+    def surely_fails(self, state: Any, attributes: Sequence[int]) -> bool:
+        """Whether a quick look shows that it does not hold once these are added. False says nothing."""
+
     def fit_weights(self, state: Any, candidates: Sequence[int], measure: str) -> Array:
         """What would be left to do after adding each candidate; lower is better."""
 
@@ -59,6 +62,9 @@ class Quality:
 
     def holds(self, state: frozenset[int]) -> bool:
         return abs(self.kept(state) - self._wanted) <= self._allowed
+
+    def surely_fails(self, state: Any, attributes: Sequence[int]) -> bool:
+        return False
 
     def fit_weights(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
         if measure not in self.measures:

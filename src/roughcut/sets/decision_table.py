@@ -81,6 +81,11 @@ class DecisionTable:
     def __repr__(self) -> str:
         return f"<DecisionTable: {len(self):,} rows, {len(self.attributes)} attributes, {len(self.classes)} classes>"
 
+    @property
+    def n_granules(self) -> int:
+        """The number of granules that all the attributes make."""
+        return self._equivalence.granules(self._positions(None))[1]
+
     def granules(self, attributes: Attributes = None) -> list[Array]:
         """Group the rows that have the same cells on all the attributes.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,8 @@ def some_row_of_each(granules: Array, count: int) -> Array:
 
 def rows_by_granule(granules: Array, count: int) -> list[Array]:
     order = np.argsort(granules, kind="stable")
-    return np.split(order, np.cumsum(np.bincount(granules, minlength=count))[:-1])
+    ends = np.cumsum(np.bincount(granules, minlength=count)).tolist()
+    return [order[start:stop] for start, stop in pairwise([0, *ends])]
 
 
 def reaches(parts: Array, wholes: Array, share: float) -> Array:

@@ -8,6 +8,9 @@ from roughcut._core.arrays import Array
 from roughcut._core.kernel import kernel
 
 DEPENDENCY, DISCERNIBILITY, ENTROPY = 0, 1, 2
+# A slot is a byte: 0 while it is empty, then one more than its rows' label, or else mixed.
+MOST_SIFTED_LABELS, _MIXED = 254, 255
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class LabelledTable(NamedTuple):
@@ -25,6 +28,32 @@ class Conflicts(NamedTuple):
     rows: Array
     granules: Array  # For each of those rows, a number that its granule shares.
     n_counted: int  # How many of them count towards the dependency.
+
+
+@kernel
+def sift(packed: Array, masks: Array, labels: Array, rows: Array, granules: Array, slots: Array, salt: int) -> int:
+    """Drop most of the rows of some `Conflicts` that some attributes would settle, in place. Returns the new length.
+
+    `packed[word, row]` holds the rows' codes, and `masks[word]` the bits of those attributes. Each row goes to one of
+    `slots` by a hash of these and of its granule. A row in conflict then shares its slot with another label, so it
+    stays. The slots are a power of two and start at zero, and there are at most `MOST_SIFTED_LABELS` labels.
+    """
+    hashes = np.empty(len(rows), np.uint64)
+    for at in range(len(rows)):
+        hashes[at] = np.uint64(granules[at] + salt) * _MIXER
+    for word in range(len(masks)):
+        for at in range(len(rows) if masks[word] else 0):
+            mixed = (hashes[at] ^ (packed[word, np.uint32(rows[at])] & masks[word])) * _MIXER
+            hashes[at] = (mixed ^ (mixed >> np.uint64(32))) * _MIXER
+    last_slot = np.uint64(len(slots) - 1)
+    for at in range(len(rows)):
+        slot, mark = (hashes[at] >> np.uint64(32)) & last_slot, labels[np.uint32(rows[at])] + 1
+        slots[slot] = mark | (_MIXED * ((slots[slot] != 0) & (slots[slot] != mark)))
+    n_kept = np.uint64(0)
+    for at in range(len(rows)):
+        rows[n_kept], granules[n_kept] = rows[at], granules[at]
+        n_kept += np.uint64(slots[(hashes[at] >> np.uint64(32)) & last_slot] == _MIXED)
+    return np.int64(n_kept)  # type: ignore[return-value]
 
 
 @kernel
