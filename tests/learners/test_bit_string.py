@@ -91,3 +91,21 @@ def test_options():
     assert "at least" not in str(rules(operators=["AND"], and_threshold=1, n_generations=5))
     with pytest.raises(rc.RoughcutError, match="at least 12"):
         rules(population_size=11)
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("operator", SETTINGS)
+def test_categories_of_many_values_score_as_the_plain_twin_does(operator):
+    rng = np.random.default_rng(0)
+    X = {"a": rng.permutation(150).astype(str), "b": rng.integers(0, 3, 150), "c": (np.arange(150) % 140).astype(str)}
+    X = pd.DataFrame(X).astype({"a": "category", "c": "category"})
+    cases = Cases.of(X, rng.integers(0, 2, 150))
+    bits = Bits(cases, 4)
+    assert bits.widths.tolist() == [150, 3, 140]
+    rows = np.array([np.isin(np.arange(bits.length), own) for own in bits.of_row.T])
+    # More masks than a word holds, each near to some row, so that they fire.
+    masks = rows[:70] | (rng.random((70, bits.length)) < rng.choice([0, 0.005, 0.6], (70, 1)))
+    masks, labels, setting = masks != (operator == "xor"), cases.y[:70], {"and": 0.5, "or": 0.995, "xor": 0.4}[operator]
+    expected = plain.score_camp(operator, masks.tolist(), labels, rows.tolist(), cases.y, cases.weights, 3, setting, 1)
+    assert np.any(expected[2])
+    assert score(cases, operator, masks, labels, setting) == pytest.approx(np.array(expected))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from plain import mlem2 as plain
 
 import roughcut as rc
+from roughcut.learners.mlem2 import index, induction
 
 pytestmark = quietly
 
@@ -197,3 +198,26 @@ def test_a_rule_file_without_our_comments_has_closed_intervals(tmp_path):
     (tmp_path / "rules").write_text("1, 2, 2\n(Wind, 4..6) -> (Trip, yes)\n1, 2\n(Wind")
     with pytest.raises(rc.RoughcutError, match="line 3"):
         rc.RuleSet.load(tmp_path / "rules")
+
+
+@pytest.mark.kernel
+@pytest.mark.parametrize("marks", [(), ("?",), ("*",), ("-",), ("?", "*", "-")])
+def test_the_short_cuts_for_long_tables_give_the_plain_twins_rules(marks, monkeypatch):
+    monkeypatch.setattr(index, "_LEAST_STRIDE", 5)
+    monkeypatch.setattr(induction, "_LEAST_PATIENCE", 2)
+    monkeypatch.setattr(induction, "_REMEMBERED_ROWS", 1)
+    rng, numeric = np.random.default_rng(len(marks)), [True, True, False, True]
+    rows = [
+        [str(rng.choice(marks)) if marks and rng.random() < 0.1 else int(rng.integers(n)) for n in (9, 6, 3, 2)]
+        for _ in range(45)
+    ]
+    decisions = rng.choice(list("AB"), 45).tolist()
+    model = rc.MLEM2Classifier().fit(incomplete_frame(rows, numeric), decisions)
+    expected = [
+        (label, [at for at, _ in conditions], len(block))
+        for label in "AB"
+        for conditions, block in plain.rules(
+            rows, decisions, numeric, plain.approximation(rows, decisions, label, "concept", 1.0)
+        )
+    ]
+    assert [(r.decision, [int(own.name[1:]) for own in r.conditions], r.support) for r in model.rules_] == expected

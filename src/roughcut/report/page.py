@@ -13,6 +13,7 @@ from roughcut.evaluation.held_out import cases_for, with_dependence
 from roughcut.evaluation.recurrence import MOST_RULES, recurrence_texts, recurrences
 from roughcut.report import page_texts, plots, profile
 from roughcut.report.fitted import rules_of
+from roughcut.report.margins import Margins
 from roughcut.report.plots.rows import draw_cuts, draw_regions
 from roughcut.report.rendering import image, render, save_page
 from roughcut.report.script_data import model_data, threshold_data, what_if_field
@@ -94,6 +95,7 @@ def report_page(
         **_score_figures(result),
     }
     shown, wording = list(tested)[:MOST_ATTRIBUTES], wording_of(model)
+    gallery = partial(image, size=_SMALL, margins=Margins())
     return render(
         "report.html",
         model=model,
@@ -115,9 +117,7 @@ def report_page(
         rates=has_classes and rates(model, model.rules[:1]),
         outcome=figures_of_rows(model, ())[-1],
         figures=figures,
-        attributes=[
-            (name, image(partial(draw_cuts, model, cases, name), _SMALL), _cut_text(tested[name])) for name in shown
-        ],
+        attributes=[(name, gallery(partial(draw_cuts, model, cases, name)), _cut_text(tested[name])) for name in shown],
         n_tested=len(tested),
         data={
             "model": model_data(model, words),

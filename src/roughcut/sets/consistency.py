@@ -94,7 +94,9 @@ class Consistency:
         step = len(state.rows) // _SAMPLED_ROWS
         if step < _LEAST_STEP or not len(attributes):
             return False
-        return not self.holds(self.add(state._replace(rows=state.rows[::step], granules=state.granules[::step]), attributes))
+        return not self.holds(
+            self.add(state._replace(rows=state.rows[::step], granules=state.granules[::step]), attributes)
+        )
 
     def fit_weights(self, state: Conflicts, candidates: Sequence[int], measure: str) -> Array:
         if measure == "entropy" and not len(self._entropies):

@@ -38,7 +38,7 @@ def find_block(blocks: Blocks, rule: Conditions, pairs: Ends, outside: Array, by
             n_left -= 1
             for word in range(len(out)):
                 by_attribute[attribute, word] = wider[word]
-    _intersect(rule, by_attribute, np.int64(-1), out)
+    _intersect(rule, by_attribute, len(rule.low), out)
 
 
 @inline_kernel
@@ -57,7 +57,7 @@ def _mark_condition(blocks: Blocks, attribute: int, low: int, high: int, out: Ar
     for word in range(len(out)):
         out[word] = 0
     _flip_codes(blocks, attribute, low, high, out)
-    _flip_codes(blocks, attribute, np.int64(_DO_NOT_CARE), np.int64(_DO_NOT_CARE), out)
+    _flip_codes(blocks, attribute, int(_DO_NOT_CARE), int(_DO_NOT_CARE), out)
     for label in range(blocks.n_classes):
         at = attribute * blocks.n_classes + label
         start, end = blocks.concept_starts[at], blocks.concept_starts[at + 1]
@@ -74,7 +74,7 @@ def _mark_condition(blocks: Blocks, attribute: int, low: int, high: int, out: Ar
 
 @inline_kernel
 def _flip_codes(blocks: Blocks, attribute: int, low: int, high: int, out: Array) -> None:
-    """Flip the rows with the codes from `low` to `high`: whole strides at once, and then the rows that this is off by."""
+    """Flip the rows with the codes from `low` to `high`: whole strides at once, and then what those are off by."""
     offset, stride = blocks.code_offsets[attribute], blocks.stride
     start, stop = blocks.places[offset + low], blocks.places[offset + high + 1]
     first, last = (start + stride // 2) // stride, (stop + stride // 2) // stride

@@ -7,8 +7,8 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
-from roughcut.learners.mlem2.index import build_blocks, build_index, build_queues, packed, shortened, unpacked
 from roughcut.learners.mlem2.block_kernels import find_block
+from roughcut.learners.mlem2.index import build_blocks, build_index, build_queues, packed, shortened, unpacked
 from roughcut.learners.mlem2.kernels import DEAD_END, PAUSED, grow_rule
 from roughcut.learners.mlem2.records import Bookmarks, Conditions, Ends, Goal, Groups, Queues
 from roughcut.sets.incomplete import DO_NOT_CARE, IncompleteTable
@@ -17,6 +17,7 @@ from roughcut.sets.incomplete import DO_NOT_CARE, IncompleteTable
 _QUEUED_SHARE = 0.9
 # Looking at this many rows one by one takes about as long as finding the whole block of a rule in a small table.
 _LEAST_PATIENCE = 1000
+_REMEMBERED_ROWS = 32
 _NO_PAIRS = Ends(np.zeros(0, dtype=np.intp), np.zeros(0, dtype=np.intp))
 _NO_ROWS = np.zeros(0, dtype=np.uint64)
 
@@ -75,7 +76,7 @@ class Induction:
     def cover(self, approximation: Array, label: int, progress: Progress) -> tuple[list[Complex], Array]:
         """The rules for the rows in this mask, and which of those rows no rule covers."""
         table, outside, outside_rows = self._table, packed(~approximation), np.flatnonzero(~approximation)
-        is_left, rules = approximation.copy(), []
+        is_left, rules, some_rows = approximation.copy(), [], []
         queues, n_queued = self._queues, len(approximation)
         times_covered = np.zeros(len(approximation), dtype=np.int32)
         while len(to_cover := is_left.nonzero()[0]):
@@ -87,12 +88,13 @@ class Induction:
                 is_left &= goal.state == 0  # A dead end: what is left of the goal is set aside.
                 continue
             block = unpacked(self._block(self._pairs_in_order(), outside)).nonzero()[0]
+            some_rows.append(block[is_left[block]][:_REMEMBERED_ROWS].copy())
             times_covered[block] += 1
             is_left[block] = False
             counts = np.bincount(table.y[block], table.weights[block], table.n_classes)
             rules.append(Complex(self._merged_conditions(), label, counts))
         uncovered = approximation & (times_covered == 0)
-        return self._without_redundant_rules(rules, times_covered), uncovered
+        return self._without_redundant_rules(rules, some_rows, times_covered), uncovered
 
     def _grow(self, goal: Goal, queues: Queues, outside: Array, suspects: Array) -> bool:
         """Grow a new rule until its block holds no row from `outside`, which `suspects` lists. False at a dead end."""
@@ -126,11 +128,16 @@ class Induction:
         attributes = dict.fromkeys(self._pairs_in_order().attributes.tolist())
         return tuple([ValueRange(attribute, low.item(attribute), high.item(attribute)) for attribute in attributes])
 
-    def _without_redundant_rules(self, rules: list[Complex], times_covered: Array) -> list[Complex]:
-        """Visit the rules, the oldest first, and drop each whose rows the remaining ones all cover."""
+    def _without_redundant_rules(
+        self, rules: list[Complex], some_rows: list[Array], times_covered: Array
+    ) -> list[Complex]:
+        """Visit the rules, the oldest first, and drop each whose rows the remaining ones all cover.
+
+        `some_rows` of each rule's block mostly settle that, without the whole block.
+        """
         kept = []
-        for rule in rules:
-            block = self._block_of(rule)
+        for rule, rows in zip(rules, some_rows, strict=True):
+            block = rows if (times_covered[rows] == 1).any() else self._block_of(rule)
             if (times_covered[block] == 1).any():
                 kept.append(rule)
             else:

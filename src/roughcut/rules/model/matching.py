@@ -77,8 +77,9 @@ class Matcher:
             else:
                 test = tester(condition, self._columns[condition.name])
                 self._testers.setdefault(condition.name, []).append((number, test))
-        for name, own in intervals.items():
-            self._testers.setdefault(name, []).append((np.array(list(own)), _joint_tester(list(own.values()))))
+        for name, by_number in intervals.items():
+            test = _joint_tester(list(by_number.values()))
+            self._testers.setdefault(name, []).append((np.array(list(by_number)), test))
 
     def map(self, function: Callable[[Matches], Result], threads: Threads = ONE_THREAD) -> list[Result]:
         """Call the function on each block."""
