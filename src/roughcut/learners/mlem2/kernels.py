@@ -319,14 +319,18 @@ def _narrow_goal(
 
 @inline_kernel
 def _leave_groups(index: Index, groups: Groups, marks: Bookmarks, row: int) -> None:
-    weight = index.weights[row]
+    weight, values, sizes = index.weights[row], groups.value, groups.size
     for attribute in range(len(marks.stale)):
-        code, found = index.by_row[row, attribute], False
-        for k in range(2 * _NEXT):
-            is_member = code == groups.value[attribute, k]
-            groups.size[attribute, k] -= weight * is_member
-            found |= is_member
-        marks.stale[attribute] |= found
+        # All four are read before any is written, so that the processor can take them at once.
+        code, own, size = index.by_row[np.uint64(row), attribute], values[attribute], sizes[attribute]
+        is_in = code == own[0], code == own[1], code == own[2], code == own[3]
+        size[0], size[1], size[2], size[3] = (
+            size[0] - (weight if is_in[0] else 0),
+            size[1] - (weight if is_in[1] else 0),
+            size[2] - (weight if is_in[2] else 0),
+            size[3] - (weight if is_in[3] else 0),
+        )
+        marks.stale[attribute] |= is_in[0] | is_in[1] | is_in[2] | is_in[3]
 
 
 @inline_kernel
