@@ -43,6 +43,7 @@ def build_index(table: IncompleteTable, on_scale: Array) -> Index:
     return Index(
         by_row=by_row,
         weights=weights,
+        is_weighted=bool((weights != 1).any()),
         n_classes=table.n_classes,
         ranged=ranged,
         symbolic=np.flatnonzero(~ranged),

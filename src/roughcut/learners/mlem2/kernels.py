@@ -29,6 +29,8 @@ FINISHED, DEAD_END, PAUSED = 0, 1, 2
 _LOST, _DO_NOT_CARE, _CONCEPT = -1, -2, -3
 _HIGH, _LOW, _NEXT = 0, 1, 2  # See `Groups`.
 _IN_NO_GROUP, _IN_ONE_GROUP, _IN_MORE_GROUPS = 1, 2, 3  # See `Goal.state`.
+# For each state in turn, two bits for the state of a row that joins one more group. It takes no branch.
+_JOINED = 0b11_11_10_00
 _NEVER = 1 << 62
 _NO_VALUE = 1 << 31
 
@@ -67,7 +69,7 @@ def grow_rule(
     intruder, attribute, disturbed = np.int64(0), np.int64(0), np.bool_(True)
     while True:
         for own in range(0 if disturbed else attribute, len(rule.low) if disturbed else attribute + 1):
-            if index.ranged[own] and (not disturbed or _is_stale(index, goal, marks, own)):
+            if (marks.stale[own] or (index.has_gaps and _has_new_gaps(index, goal, marks, own))) and index.ranged[own]:
                 _rate_attribute(index, rule, goal, queues, groups, marks, own)
         pair = _best_symbol(index, rule, goal, marks, _best_interval(marks, goal_size))
         if pair.overlap <= 0:
@@ -122,8 +124,8 @@ def _find_next_group(index: Index, goal: Goal, queues: Queues, groups: Groups, a
     while place != limit and queues.values[np.uint64(place)] == value:
         row = queues.rows[np.uint64(place)]
         state = np.int64(goal.state[row])
-        size += index.weights[row] * (state > 0)
-        goal.state[row] = min(state + (state > 0), _IN_MORE_GROUPS)
+        size += (index.weights[row] if index.is_weighted else 1) * ((state + 3) >> 2)
+        goal.state[row] = (_JOINED >> (2 * state)) & 3
         place += inwards
     groups.value[attribute, k], groups.size[attribute, k], groups.stop[attribute, k] = value, size, place
 
@@ -143,9 +145,10 @@ def _move_end(groups: Groups, attribute: int, end: int, value: int) -> None:
 
 
 @inline_kernel
-def _is_stale(index: Index, goal: Goal, marks: Bookmarks, attribute: int) -> bool:
+def _has_new_gaps(index: Index, goal: Goal, marks: Bookmarks, attribute: int) -> bool:
+    """Whether the goal's missing cells on this attribute may have changed since it was rated."""
     lost = goal.tallies[index.tally_offsets[attribute] + _LOST]
-    return bool(marks.stale[attribute] | index.has_concept_values[attribute] | (lost != marks.lost[attribute]))
+    return bool(index.has_concept_values[attribute] | (lost != marks.lost[attribute]))
 
 
 @inline_kernel

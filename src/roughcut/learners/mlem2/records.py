@@ -10,6 +10,7 @@ class Index(NamedTuple):
 
     by_row: Array  # [row, attribute]
     weights: Array
+    is_weighted: bool  # If not, all are 1, and need not be fetched.
     n_classes: int
     ranged: Array  # Whether the attribute is cut into intervals.
     symbolic: Array  # The positions of the others.
