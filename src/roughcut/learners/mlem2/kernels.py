@@ -160,7 +160,10 @@ def _rate_attribute(
     Only two pairs can win. Each gives up just the value at one end of the rule's interval, for the largest overlap,
     and moves that end on to the next value that the goal needs, for the smallest block.
     """
-    for end in range(_NEXT):
+    # As a rule just one end needs a next group. Taking that one first makes the branch predictable.
+    first_end = np.int64(groups.size[attribute, _HIGH + _NEXT] != 0)
+    for turn in range(_NEXT):
+        end = first_end ^ turn
         if groups.size[attribute, end + _NEXT] == 0:
             _find_next_group(index, goal, queues, groups, attribute, end)
     low, high, tallies_at = rule.low[attribute], rule.high[attribute], index.tally_offsets[attribute]
@@ -187,10 +190,10 @@ def _rate_attribute(
     offset = index.offsets[attribute]
     high_block, low_block = index.size_up_to[offset + new_high], index.size_from[offset + new_low]
     raises_low = _beats(low_loss, low_block, high_loss, high_block, new_low <= new_high)
-    marks.offers[attribute, 0], marks.offers[attribute, 1] = new_low if raises_low else new_high, raises_low
+    marks.offers[attribute, 0], marks.offers[attribute, 1] = new_high + (new_low - new_high) * raises_low, raises_low
     marks.lost[attribute], marks.stale[attribute] = lost, False
     loss = _NEVER if low == high else min(low_loss, high_loss)
-    _enter(marks.bracket, attribute, loss, low_block if raises_low else high_block)
+    _enter(marks.bracket, attribute, loss, high_block + (low_block - high_block) * raises_low)
 
 
 @inline_kernel
@@ -258,10 +261,8 @@ def _count_concept_rows(index: Index, goal: Goal, attribute: int, sign: int) -> 
 @inline_kernel
 def _add_pair(index: Index, rule: Conditions, marks: Bookmarks, pair: Pair, step: int) -> None:
     attribute = pair.attribute
-    if pair.raises_low:
-        rule.low[attribute], rule.low_step[attribute] = pair.value, step
-    else:
-        rule.high[attribute], rule.high_step[attribute] = pair.value, step
+    ends, steps = (rule.low, rule.low_step) if pair.raises_low else (rule.high, rule.high_step)
+    ends[attribute], steps[attribute] = pair.value, step
     if not index.ranged[attribute]:
         rule.low[attribute] = pair.value
     # An attribute-concept cell meets a condition if a value of its class does.
