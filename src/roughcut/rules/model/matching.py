@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 # A block's results should stay in the processor's cache.
 _BLOCK_CELLS = 1 << 23
 _MOST_BLOCK_ROWS = 1 << 15
-_FEWEST_BLOCK_ROWS = 256
+_FEWEST_BLOCK_ROWS = 1024
 # With this many conditions, blocks are so short that a call for each condition would take longer than the tests.
 _MANY_CONDITIONS = 2000
 
