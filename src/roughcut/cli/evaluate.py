@@ -25,6 +25,8 @@ def evaluate(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model with its new threshold.")
     ] = None,
     as_json: options.Json = False,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
@@ -43,6 +45,8 @@ def evaluate(
         positive=positive,
         threshold=threshold,
         reading=reading.keywords(),
+        n_jobs=jobs,
+        scheduler=scheduler,
         output=output,
         **aims.keywords(),
     )

@@ -28,6 +28,8 @@ def monitor(
     ] = None,
     report: options.Report = None,
     as_json: options.Json = False,
+    jobs: options.Jobs = -1,
+    scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
     """Compare new rows, without labels, with those that the model was fitted on."""
@@ -40,6 +42,8 @@ def monitor(
         weight_kind=weight_kind,
         limit=limit,
         reading=reading.keywords(),
+        n_jobs=jobs,
+        scheduler=scheduler,
         report=report,
     )
     print(json_text(drift.to_dict()) if as_json else drift)

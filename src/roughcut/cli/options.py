@@ -14,7 +14,9 @@ import typer
 
 from roughcut._core.errors import RoughcutError
 
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A table, or - for standard input.")]
+Data = Annotated[
+    str, typer.Argument(metavar="DATA", help="A table, a folder or glob of them, or - for standard input.")
+]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from fit -o.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
 Words = Annotated[bool, typer.Option("--words", help="Call intervals low, medium and high.")]
@@ -33,7 +35,7 @@ Threshold = Annotated[
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
 Report = Annotated[Path | None, typer.Option(metavar="PAGE", help="Also write one self-contained HTML page.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run folds, bags and restarts on this Dask scheduler.")
+    str | None, typer.Option(metavar="ADDRESS", help="Run folds, bags, restarts and passes on this Dask scheduler.")
 ]
 
 CUTS = "auto, genetic, swarm, hill-climbing, annealing, equal-width, equal-frequency, mdlp, chimerge or discernibility"

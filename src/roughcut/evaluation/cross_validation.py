@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut.evaluation.fold_plan import plan_folds
@@ -15,14 +13,17 @@ from roughcut.evaluation.held_out import evaluate_fitted
 from roughcut.evaluation.segments import column_of
 from roughcut.evaluation.trial import FoldResult, date_used
 from roughcut.evaluation.trials import trial_of
+from roughcut.evaluation.unread import Request, evaluate_unread
 from roughcut.evaluation.validated import Validated
 from roughcut.evaluation.wrappers import final_learner, guards_of, is_ours, kind_of_target
+from roughcut.formats.parts.named import Training
+from roughcut.learners.long_tables.long_table import are_by_name
 from roughcut.rules import RuleSet
 from roughcut.table import Column, Table
-from roughcut.table.column import infer_column, positions_in
+from roughcut.table.column import positions_in
 from roughcut.table.labels import read_labels
 from roughcut.table.measured import Counts, with_exposure
-from roughcut.table.times import as_dates
+from roughcut.table.times import as_dates, time_column
 
 
 def evaluate(
@@ -56,7 +57,8 @@ def evaluate(
     model : estimator or RuleSet
         An estimator, pipeline or search over settings. It is not changed: each fold fits a clone.
     X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-        The rows.
+        The rows. It can also be a file, a folder, a glob, an Arrow dataset, a lazy Polars frame or a Dask DataFrame.
+        The other arguments then name its columns. On a long one, a weighted learner is tested on one held-out part.
     y : array-like of shape (n_samples,)
         The class, number or count of each row; or its time and its event, in two columns.
     exposure : array-like of shape (n_samples,), default=None
@@ -107,6 +109,18 @@ def evaluate(
     """
     overrides = {"weight_kind": weight_kind, "keep_columns": keep_columns, "keep_classes": keep_classes}
     overrides = {name: value for name, value in (overrides | {"copies": copies}).items() if value is not None}
+    if are_by_name(X, y):
+        asked = Request(
+            time=time,
+            by=by,
+            cv=cv,
+            positive=positive,
+            threshold=threshold,
+            overrides=overrides,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        return evaluate_unread(model, Training(X, y, sample_weight, groups, exposure), asked, evaluate)
     timed = time is not None and time is not False
     kind = model.target if isinstance(model, RuleSet) else kind_of_target(model, y, exposure is not None)
     if exposure is not None and not isinstance(kind, Counts):
@@ -134,7 +148,7 @@ def evaluate(
             folds = run_all(jobs, n_jobs, "cross-validating, folds")
         return trial.pool(folds), folds
 
-    result, folds = validate(_time_column(time, table) if timed else None)
+    result, folds = validate(time_column(time, table) if timed else None)
     result = replace(result, reasons=(*history, *result.reasons))._split_by(segmenting)
     dates = Counter(fold.date_used for fold in folds if fold.date_used is not None)
     fitted = getattr(model, "rules_", None)
@@ -162,21 +176,3 @@ def _knows_a_class(model: Any, y: Any) -> bool:
     return not hasattr(model, "classes_") or bool(
         (positions_in(read_labels(y, len(y))[1], list(model.classes_)) >= 0).any()
     )
-
-
-def _time_column(time: Any, table: Table) -> Column:
-    """Each row's time, from a column of the table or from values of their own."""
-    if isinstance(time, str | int):
-        column = table.columns[table.position(time)]
-    else:
-        values = time if isinstance(time, pd.Series) else pd.Series(time)
-        column = infer_column(str(getattr(time, "name", None) or "time"), values)
-    if len(column.values) != table.n_rows:
-        raise RoughcutError(f"X has {table.n_rows:,} rows, but time has {len(column.values):,}.")
-    column = as_dates(column) or column
-    if not column.attribute.on_scale:
-        raise RoughcutError(
-            f"The time {column.name!r} must hold dates, numbers or ordered categories. Convert its text first "
-            f"(on the command line, with --type {column.name}=date or --ordered)."
-        )
-    return column

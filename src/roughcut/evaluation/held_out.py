@@ -214,9 +214,20 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, *, expos
     >>> checked.set_index("decision")["new_plausibility"].to_dict()
     {'ill': 1.0, 'well': 0.5}
     """
-    cases = cases_for(model, X, with_exposure(y, exposure), sample_weight, None)
+    return rules_beside(model, tallies_on(model, X, y, sample_weight, exposure))
+
+
+def tallies_on(model: RuleSet, X: Any, y: Any, sample_weight: Any, exposure: Any) -> Array:
+    return rule_tallies(model, cases_for(model, X, with_exposure(y, exposure), sample_weight, None))
+
+
+def rule_tallies(model: RuleSet, cases: Cases) -> Array:
     premises = [rule.premise for rule in model]
-    counts = tallies(premises, cases, model.schema.missing_kinds, covered=model.combiner.covered)
+    return tallies(premises, cases, model.schema.missing_kinds, covered=model.combiner.covered)
+
+
+def rules_beside(model: RuleSet, counts: Array) -> pd.DataFrame:
+    """The table of `rules_on`, from each rule's tally of the new rows."""
     if isinstance(model.target, Measured):
         summaries = [model.target.summary(own) for own in counts]
         columns = {"support": [own.support for own in summaries]} | outcome_columns(summaries, model.target)

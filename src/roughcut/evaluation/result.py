@@ -58,7 +58,7 @@ class Evaluation(Validated):
     design : str, default=""
         How the model was validated, in words.
     validation : str, default=""
-        The same as one of "random", "grouped", "time", "given" and "as-is".
+        The same as one of "random", "grouped", "time", "given", "held-out" and "as-is".
     reasons : tuple of str, default=()
         Why it was validated in that way.
     later : Evaluation, default=None

@@ -36,6 +36,7 @@ def read_delimited(source: Source, options: ReadOptions) -> RawTable:
         stream=file.stream,
         line_of=file.line_of,
         semicolons=file.separator == ";",
+        n_bytes=source.path.stat().st_size,
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from roughcut._core.errors import RoughcutError
 from roughcut.formats.arff import read_arff
 from roughcut.formats.c45 import read_c45, sibling
 from roughcut.formats.delimited import read_delimited
@@ -48,3 +49,9 @@ def detect_format(source: Source) -> str:
     text = head.replace(b"\0", b"").replace(b"\r", b"\n").lstrip(b"\xef\xbb\xbf\xff\xfe").lstrip()
     found = [name for magic, name in _MAGIC.items() if head.startswith(magic)]
     return next(iter(found + [name for name, opening in _OPENINGS.items() if re.match(opening, text)]), "csv")
+
+
+def check_options(options: ReadOptions, source: str, format: str) -> None:
+    for name, needed in (("sheet", ("excel",)), ("separator", ("csv",)), ("header", ("csv", "excel"))):
+        if getattr(options, name) is not None and format not in needed:
+            raise RoughcutError(f"The option {name} does not apply to {source}, whose format is {format}.")

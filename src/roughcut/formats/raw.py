@@ -37,7 +37,7 @@ class RawTable:
 
     `line_of(row)` says where a row stands in the file. `exact` marks a format whose missing cells are already null
     and whose text is meant as written; with `missing_kinds`, ?, * and - are missing in it. `ignored` are the columns
-    that the file says to leave out.
+    that the file says to leave out. Read whole, its cells would take about `n_bytes`.
     """
 
     source: str
@@ -51,6 +51,7 @@ class RawTable:
     semicolons: bool = False
     exact: bool = False
     missing_kinds: bool = False
+    n_bytes: float = 0
 
     def __post_init__(self) -> None:
         check_names(self.source, self.names)

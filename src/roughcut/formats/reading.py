@@ -8,24 +8,24 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from roughcut._core.errors import RoughcutError, check_choice, listing, note
-from roughcut.formats.detection import READERS, detect_format
+from roughcut.formats.detection import READERS, check_options, detect_format
 from roughcut.formats.faithful import FaithfulTypist
 from roughcut.formats.options import ReadOptions, find_column, matching_name
+from roughcut.formats.parts.finding import parts_of
+from roughcut.formats.parts.joined import joined_parts
 from roughcut.formats.raw import Declared, RawTable
+from roughcut.formats.room import check_room
 from roughcut.formats.source import Source
+from roughcut.formats.totals import batches_without_total, without_total
 from roughcut.formats.typist import Typist
 from roughcut.table import Column, Table, label_text
-from roughcut.table.arrow_cells import as_text, is_written
 from roughcut.table.column import as_series
 from roughcut.table.form import attach_forms
 from roughcut.table.reader import Origin, Reader, completed
 from roughcut.table.schema import Schema
 from roughcut.table.table import lacking_columns
-
-_TOTAL = r"(?i)^\s*((grand )?totals?|sum):?\s*$"
 
 
 def read_table(
@@ -53,7 +53,8 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        A file, which may be compressed, or "-" for standard input.
+        A file, which may be compressed, or "-" for standard input. A folder or a glob of Parquet or CSV files is one
+        table, with any Hive partitions as columns.
     schema : Schema, optional
         A model's `schema`. The columns that its rules use are then read as `roughcut predict` reads them, and are all
         that the frame holds.
@@ -107,14 +108,15 @@ def read_table(
 
 
 @contextmanager
-def open_table(path: str | os.PathLike[str], options: ReadOptions) -> Iterator["TableFile"]:
+def open_table(path: Any, options: ReadOptions) -> Iterator["TableFile"]:
     if options.format is not None:
         check_choice("format", options.format, READERS)
+    if parts := parts_of(path, options):
+        yield TableFile(joined_parts(parts), options)
+        return
     with Source(path) as source:
         format = options.format or detect_format(source)
-        for name, needed in (("sheet", ("excel",)), ("separator", ("csv",)), ("header", ("csv", "excel"))):
-            if getattr(options, name) is not None and format not in needed:
-                raise RoughcutError(f"The option {name} does not apply to {source.name}, whose format is {format}.")
+        check_options(options, source.name, format)
         yield TableFile(READERS[format](source, options), options)
 
 
@@ -144,19 +146,19 @@ class TableFile:
         if columns is None and self.raw.ignored:
             columns = self.without_ignored(self.raw.names)
         typist = Typist(self.raw, self._options, self._declared | self._stated)
-        cells = self.raw.read(typist.plain_numbers(self._first_batch()))
-        return self._typed(typist, self._without_total(cells, 0), columns)
+        cells = self._read(typist.plain_numbers(self._first_batch()))
+        return self._typed(typist, without_total(self.raw, cells), columns)
 
     def faithful_frame(self, columns: list[str], keep_numerals: bool) -> pd.DataFrame:
         """These columns with every row, and no value merged or rounded. See `FaithfulTypist`."""
         self._first_batch()
         typist = FaithfulTypist(self.raw, self._options, self._declared | self._stated, keep_numerals)
-        return self._typed(typist, self.raw.read(()), columns)
+        return self._typed(typist, self._read(()), columns)
 
     def frame_by(self, schema: Schema) -> pd.DataFrame:
         """The columns that a model uses, read by its schema and under its names."""
         self._first_batch()
-        cells = self._without_total(self.raw.read(()), 0)
+        cells = without_total(self.raw, self._read(()))
         columns = self._columns_by(schema, self._reader(schema), cells, 0)
         frame = pd.DataFrame({name: as_series(column) for name, column in columns.items()}, range(len(cells)))
         attach_forms(frame, {own.name: replace(own.form, spellings=()) for own in schema.used})
@@ -170,14 +172,28 @@ class TableFile:
     def batches_with_gaps(self, *schemas: Schema) -> Iterator[tuple[pa.Table, list[dict[str, Column]]]]:
         """Each batch's cells as the file has them and, for each schema, its used columns with no gap filled."""
         readers, first_row = [(schema, self._reader(schema)) for schema in schemas], 0
-        for cells in self._batches():
+        for cells in batches_without_total(self.raw):
             yield cells, [self._columns_by(schema, reader, cells, first_row) for schema, reader in readers]
             first_row += len(cells)
+
+    def names_for(self, schema: Schema) -> list[str]:
+        """The file's own names for the columns that a schema uses."""
+        self._reader(schema)
+        spellings = self._spellings(schema)
+        return [spellings[own.name] for own in schema.used]
+
+    def columns_by(self, schema: Schema, cells: pa.Table, first_row: int) -> dict[str, Column]:
+        """The used columns of one batch, which need have no others, with no gap filled."""
+        return self._columns_by(schema, self._reader(schema), cells, first_row)
 
     def without_ignored(self, names: list[str]) -> list[str]:
         if ignored := [name for name in names if name in self.raw.ignored]:
             note(f"Left out {listing(ignored)}, as {self.raw.source} says to.")
         return [name for name in names if name not in ignored]
+
+    def _read(self, numeric: Sequence[str]) -> pa.Table:
+        check_room(self.raw.source, self.raw.n_bytes)
+        return self.raw.read(numeric)
 
     def _first_batch(self) -> pa.Table:
         head = next(self.raw.stream(), None)
@@ -215,7 +231,8 @@ class TableFile:
 
     def _columns_by(self, schema: Schema, reader: Reader, cells: pa.Table, first_row: int) -> dict[str, Column]:
         spellings = self._spellings(schema)
-        by_name: dict[str, Any] = {name: cells[spelled] for name, spelled in spellings.items()}
+        held = set(cells.column_names)
+        by_name: dict[str, Any] = {name: cells[spelled] for name, spelled in spellings.items() if spelled in held}
         for own in schema.used:
             declared = self.raw.declared.get(spelled := spellings[own.name])
             if declared and declared.kind == own.kind and own.kind in ("number", "date"):
@@ -223,27 +240,3 @@ class TableFile:
                 typist = Typist(self.raw, self._options, {spelled: declared}, first_row)
                 by_name[own.name] = typist.frame(cells.select([spelled]))[spelled]
         return reader.columns(by_name, self.raw.complaint(first_row))
-
-    def _batches(self) -> Iterator[pa.Table]:
-        """The file's batches without a row of totals, which only the last can hold."""
-        waiting, n_earlier_totals = None, 0
-        for cells in self.raw.stream():
-            if waiting is not None:
-                n_earlier_totals += self._count_totals(waiting)
-                yield waiting
-            waiting = cells
-        if waiting is not None:
-            yield self._without_total(waiting, n_earlier_totals)
-
-    def _count_totals(self, cells: pa.Table) -> int:
-        first = cells.column(0)
-        if self.raw.exact or not is_written(first):
-            return 0
-        return pc.sum(pc.match_substring_regex(as_text(first), _TOTAL)).as_py() or 0
-
-    def _without_total(self, cells: pa.Table, n_earlier_totals: int) -> pa.Table:
-        last = cells.slice(max(0, len(cells) - 1))
-        if self._count_totals(last) and n_earlier_totals + self._count_totals(cells) == 1:
-            note(f"Left out the last row of {self.raw.source}, which holds totals.")
-            return cells.slice(0, len(cells) - 1)
-        return cells

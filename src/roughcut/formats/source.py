@@ -48,6 +48,11 @@ _UNPACKERS: dict[str, Callable[[Path], Any]] = {
 }
 
 
+def plain_suffix(path: Path) -> str:
+    """The extension that says what a file holds, also if it is packed."""
+    return (Path(path.stem) if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
+
+
 def check_unpacked_size(name: str, unpacked: int, packed: int) -> None:
     if unpacked > max(MAX_UNPACKED_BYTES, MAX_UNPACKED_RATIO * packed):
         raise RoughcutError(
@@ -62,9 +67,9 @@ class Source:
     `path` holds the unpacked bytes, and `suffix` is the extension that says what they are.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], name: str | None = None) -> None:
         self.given = Path(path)
-        self.name = "standard input" if str(path) == "-" else str(path)
+        self.name = name or ("standard input" if str(path) == "-" else str(path))
         self.suffix = self.given.suffix.lower()
         self._cleanup = ExitStack()
 

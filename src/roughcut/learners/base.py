@@ -10,7 +10,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
+from roughcut.formats.parts.named import Training
 from roughcut.learners.estimator import TableClassifier, TableLearner
+from roughcut.learners.long_tables.long_table import training_rows
 from roughcut.learners.plain_conditions import with_plain_conditions
 from roughcut.learners.preparation import Preparation
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
@@ -20,6 +22,7 @@ from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.schema import Schema
 from roughcut.table.table import matched_cells
+from roughcut.table.unread import is_unread
 
 
 class RuleLearner(TableLearner):
@@ -89,9 +92,11 @@ class RuleLearner(TableLearner):
                 conditions += [Condition(attribute, values=tuple(as_list(group))) for group in as_list(groups)]
         return conditions
 
-    def _read(self, X: Any) -> Table:
+    def _read(self, X: Any) -> Any:
         """As scikit-learn expects, an estimator needs all its columns. Its `rules_` need only those that they use."""
         check_is_fitted(self, "rules_")
+        if is_unread(X):  # The rules read it, a batch at a time.
+            return X
         if not isinstance(X, Table):
             needed = [attribute.name for attribute in self.attributes_ if attribute.kind != "ignored"]
             matched_cells(X, self.attributes_, self.rules_.schema.named, needed, type(self).__name__)
@@ -144,7 +149,9 @@ class RuleClassifier(TableClassifier, RuleLearner):
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-            The training rows. Text, booleans, dates and missing values are taken as they are.
+            The training rows. Text, booleans, dates and missing values are taken as they are. It can also be a file,
+            a folder, a glob, an Arrow dataset, a lazy Polars frame or a Dask DataFrame. The other arguments then name
+            its columns.
         y : array-like of shape (n_samples,)
             The class of each row.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -157,6 +164,7 @@ class RuleClassifier(TableClassifier, RuleLearner):
         object
             This estimator, fitted.
         """
+        X, y, sample_weight, groups, _ = training_rows(Training(X, y, sample_weight, groups), self)
         table = Table.of(X)
         cases = self._cases(table, y, sample_weight, groups)
         # Fail on a mistyped class or threshold before the work, not after it.

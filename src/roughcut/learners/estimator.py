@@ -1,6 +1,6 @@
 """What all estimators share: reading the input as scikit-learn expects."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
+from roughcut.formats.parts.named import Training
+from roughcut.learners.long_tables.long_table import Pilot
+from roughcut.learners.long_tables.stand_in import stand_in
 from roughcut.table import Cases, Table
 from roughcut.table.column import positions_in
 from roughcut.table.guards import Guards
@@ -51,13 +54,20 @@ class TableEstimator(BaseEstimator):
 class TableLearner(TableEstimator):
     """An estimator that predicts a target, and screens its training rows."""
 
+    # Whether it can learn from a table that is never held in memory.
+    reads_parts: ClassVar[bool] = False
+
     def _kind_of_target(self) -> Target:
         return Classes()
 
     def _screened(self, X: Any, y: Any, sample_weight: Any, groups: Any, kind: Target) -> Cases:
-        table = with_special_codes(Table.of(X), getattr(self, "special", None))
-        cases = Guards.of(self).cases(table, y, sample_weight, groups, kind=kind)
-        self.n_samples_fit_, self.weight_kind_ = len(cases), cases.weight_kind
+        table, guards = with_special_codes(Table.of(X), getattr(self, "special", None)), Guards.of(self)
+        if isinstance(table, Pilot) and table.long:
+            cases = stand_in(table.long, Training(table, y, sample_weight, groups), guards, kind)
+        else:
+            cases = guards.cases(table, y, sample_weight, groups, kind=kind)
+        self.n_samples_fit_ = cases.whole.n_rows if cases.whole else len(cases)
+        self.weight_kind_ = (cases.whole or cases).weight_kind
         self._seen_rows = SeenRows.of(cases)
         self._remember_columns(cases.table)
         return cases

@@ -38,6 +38,10 @@ class Preparation:
                 self._kept_gaps.add(condition.name)
         self._schemas: dict[str, ColumnSchema] = {}
         self.cases = replace(cases, table=replace(cases.table, columns=tuple(map(self._prepared, cases.table))))
+        if cases.whole is not None:
+            read = (column for column in cases.table if column.attribute.kind != "ignored")
+            self._schemas = {own.name: self._schemas.get(own.name) or self._learn(own) for own in read}
+            self.cases = replace(self.cases, whole=cases.whole.read_by(Schema(tuple(self._schemas.values()))))
 
     def schema(self, draft: Schema, whole: Table) -> Schema:
         """The learner's `draft` with all that is known of each column. `whole` also has the rows that were left out."""
@@ -56,8 +60,7 @@ class Preparation:
         if self._exact or kind == "ignored" or (kind != "category" and not column.missing.any()):
             return column
         own = self._schemas[column.name] = self._learn(column)
-        column = filled_column(own, respelled(own, column))
-        return _with_rare_as_one(own, column) if kind == "category" else column
+        return as_learners_see_it(own, column)
 
     def _learn(self, column: Column) -> ColumnSchema:
         own = ColumnSchema(column.attribute, _form_that_holds(column), used=True, learned=True)
@@ -73,6 +76,8 @@ class Preparation:
 
     def _with_categories(self, own: ColumnSchema, column: Column) -> ColumnSchema:
         sizes = np.bincount(column.values + 1, self._people, len(column.levels) + 1)[1:].round(6)
+        if (whole := self._given.whole) and (in_all_rows := whole.category_sizes.get(column.name)):
+            sizes = np.array([in_all_rows.get(label_text(level), 0) for level in column.levels])
         named = self._named_categories.get(column.name, set())
         present = [(level, size) for level, size in zip(column.levels, sizes, strict=True) if size > 0]
         fewest = 0 if own.kind == "boolean" else self._fewest_rows
@@ -88,7 +93,7 @@ class Preparation:
         weights = self._given.weights
         shares = (np.bincount(column.values + 1, weights, len(column.levels) + 1) / weights.sum()).round(SHARE_DIGITS)
         share_of = dict(zip(map(label_text, column.levels), shares[1:].tolist(), strict=True))
-        listed = tuple(share_of[text] for text in own.labels)
+        listed = tuple(share_of.get(text, 0.0) for text in own.labels)
         typical = own.categories[int(np.argmax(listed))] if listed else None
         return replace(own, typical=typical, profile=Profile(shares=listed, missing=float(shares[0])))
 
@@ -96,6 +101,12 @@ class Preparation:
         if self._own_gaps or column.name in self._kept_gaps:
             return True
         return self._exact and bool(column.missing.any())
+
+
+def as_learners_see_it(own: ColumnSchema, column: Column) -> Column:
+    """With its gaps filled where the schema says so, and with all rare categories as one."""
+    column = filled_column(own, respelled(own, column))
+    return _with_rare_as_one(own, column) if own.kind == "category" else column
 
 
 def _form_that_holds(column: Column) -> Form:

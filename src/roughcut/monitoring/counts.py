@@ -14,7 +14,7 @@ from roughcut.rules.model.model import Model
 from roughcut.rules.model.score_profile import SCORE, watched_scores
 from roughcut.table import Column, Table, label_text
 from roughcut.table.reader import completed
-from roughcut.table.weights import WeightKind, kind_of_weights
+from roughcut.table.weight_sums import Size
 
 # A column of identifiers must not fill the memory. Beyond this, the rarer new categories count without their names.
 _MOST_NAMES = 1000
@@ -26,31 +26,6 @@ class Part:
 
     columns: Mapping[str, Column]
     weights: Array
-
-
-@dataclass(frozen=True)
-class Size:
-    """How many rows have a weight above zero, and the sums of their weights and of the squares of those.
-
-    `telling` are the few weights by which counts are told from survey weights.
-    """
-
-    rows: int
-    weight: float
-    squares: float
-    telling: Array
-
-    @classmethod
-    def of(cls, weights: Array) -> Self:
-        kept = weights[weights > 0]
-        return cls(len(kept), float(kept.sum()), float(kept @ kept), _telling(kept))
-
-    def __add__(self, other: Self) -> Self:
-        telling = _telling(np.concatenate([self.telling, other.telling]))
-        return type(self)(self.rows + other.rows, self.weight + other.weight, self.squares + other.squares, telling)
-
-    def kind(self, stated: WeightKind | None) -> WeightKind:
-        return kind_of_weights(self.telling, stated)
 
 
 @dataclass(frozen=True)
@@ -134,10 +109,3 @@ def _new_categories(column: Column, weights: Array, is_new: Array) -> NewCategor
         Counter({text: int(rows[code]) for code, text in texts.items()}),
         Counter({text: sums[code].item() for code, text in texts.items()}),
     )
-
-
-def _telling(weights: Array) -> Array:
-    """The lightest, the heaviest, and one fraction if there is any."""
-    if not len(weights):
-        return weights
-    return np.array([weights.min(), weights.max(), *weights[weights != np.round(weights)][:1]])

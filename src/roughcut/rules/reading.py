@@ -6,6 +6,7 @@ from roughcut._core.errors import note
 from roughcut.rules.model.model import Model
 from roughcut.table import Table
 from roughcut.table.reader import read_rows
+from roughcut.table.unread import is_unread
 from roughcut.table.unseen import Unseen
 
 
@@ -17,13 +18,18 @@ class Reading(Model):
         ----------
         X : table
             A pandas, Polars or Arrow frame, a dict of columns, or an array. Only the columns that the rules use are
-            needed.
+            needed. It can also be a file, a folder, a glob, an Arrow dataset, a lazy Polars frame or a Dask DataFrame.
+            The methods that predict read those a batch at a time.
 
         Returns
         -------
         Table
             The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
         """
+        if is_unread(X):
+            from roughcut.rules.streaming import used_columns  # The readers of files are slow to import.
+
+            X = used_columns(self.schema, X)
         table = read_rows(self.schema, X)
         if not isinstance(X, Table):
             unseen = Unseen(self.schema)

@@ -23,6 +23,7 @@ from roughcut.rules.reasoning import Reasoning
 from roughcut.rules.text import explanation
 from roughcut.table import Attribute, Label
 from roughcut.table.target import Classes
+from roughcut.table.unread import is_unread
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -121,6 +122,10 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
         """
         if not isinstance(self.target, Classes):
             raise RoughcutError(f"This model predicts {self.target.kind}, and has no classes. Use predict.")
+        if is_unread(X):
+            from roughcut.rules.streaming import answers  # The readers of files are slow to import.
+
+            return answers(self, X, n_jobs, probabilities=True)
         with Threads(n_jobs) as threads:
             return score(self, self.read(X), threads).predictions
 
@@ -141,8 +146,13 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
         ndarray of shape (n_rows,)
             Classes are in the original labels.
         """
-        with Threads(n_jobs) as threads:
-            predictions = predicted_outcomes(self, score(self, self.read(X), threads))
+        if is_unread(X):
+            from roughcut.rules.streaming import answers
+
+            predictions, X = answers(self, X, n_jobs, probabilities=False, reads_exposure=exposure is None), None
+        else:
+            with Threads(n_jobs) as threads:
+                predictions = predicted_outcomes(self, score(self, self.read(X), threads))
         exposures = measured_answers.exposures(self, X, exposure, len(predictions))
         return predictions if exposures is None else predictions * exposures
 

@@ -3,9 +3,12 @@
 import json
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.text import exact
 
@@ -89,6 +92,28 @@ def category_texts(cells: pa.ChunkedArray) -> pa.Array:
     encoded = pc.dictionary_encode(texts)
     distinct = [None if text == "nan" else exact(float(text)) for text in encoded.dictionary.to_pylist()]
     return pa.array(distinct, pa.large_string()).take(encoded.indices)
+
+
+def distinct_texts(name: str, cells: pa.ChunkedArray) -> tuple[Array, list[str | None]]:
+    """A code for each cell, and each code's text as a category. Only the distinct values are made into text."""
+    if pa.types.is_dictionary(cells.type):
+        encoded = cells.unify_dictionaries().combine_chunks()
+    else:
+        plain = plain_cells(name, cells).combine_chunks()
+        encoded = pc.dictionary_encode(as_text(plain) if plain.type == MIXED else plain)
+    texts = category_texts(plain_cells(name, pa.chunked_array([encoded.dictionary]))).to_pylist()
+    indices = encoded.indices
+    codes = indices.cast(pa.int32()).fill_null(len(texts)) if indices.null_count else indices
+    return np.asarray(codes, dtype=np.intp), [*texts, None]
+
+
+def text_hashes(name: str, cells: pa.ChunkedArray, folded: bool = False) -> Array:
+    """The same for equal cells on every machine. If `folded`, also for those that differ in case or padding."""
+    if pa.types.is_integer(cells.type):
+        return np.asarray(cells.fill_null(0)).astype(np.uint64) * np.uint64(2) + np.asarray(cells.is_null())
+    codes, texts = distinct_texts(name, cells)
+    words = [(text or "").strip().casefold() if folded else text or "" for text in texts]
+    return np.asarray(pd.util.hash_array(np.array(words, dtype=object), categorize=False)[codes])
 
 
 def _spelled_out(cell: Any) -> str | None:

@@ -19,6 +19,7 @@ from roughcut.table.column import Column
 from roughcut.table.copies import Copies
 from roughcut.table.labels import check_classes, read_groups
 from roughcut.table.row_keys import RowKeys, pair_codes
+from roughcut.table.schema import Schema
 from roughcut.table.table import Table
 from roughcut.table.target import Classes, Target
 from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, read_weights, stated_kind, with_mean_one
@@ -35,13 +36,36 @@ Sums = TypeVar("Sums")
 
 
 class Whole(Protocol):
-    """All the rows of a table that is not held in memory. The methods are those of `Cases`."""
+    """All the rows of a table that is not held in memory. What has no docstring is as in `Cases`."""
 
     @property
     def n_rows(self) -> int: ...
 
     @property
+    def n_observations(self) -> float: ...
+
+    @property
+    def weight_kind(self) -> WeightKind: ...
+
+    @property
+    def counts(self) -> Array: ...
+
+    @property
     def tally(self) -> Array: ...
+
+    @property
+    def category_sizes(self) -> Mapping[str, Mapping[str | None, float]]:
+        """By column and text, the rows of each category, where they were counted."""
+
+    @property
+    def extremes(self) -> "Cases":
+        """The rows whose outcomes could be wild, without their columns."""
+
+    def read_by(self, schema: Schema) -> "Whole":
+        """With its parts read as this schema has prepared the rows that stand in."""
+
+    def tamed(self, cases: "Cases") -> "Cases":
+        """The rows that stand in and their whole, with each wild outcome drawn in."""
 
     def sample(self, cases: "Cases", size: int, rng: np.random.Generator) -> "Cases": ...
 
@@ -60,7 +84,7 @@ class Cases:
     by the units that the columns in `unit_columns` mark, and by rows that differ only in the column `near_copies`.
 
     If the table is not held in memory, these rows only stand in for the `whole`, with weights that make up for the
-    others. `tally`, `sample` and `add_up` then answer for the whole.
+    others. `counts`, `tally`, `sample` and `add_up` then answer for the whole.
     """
 
     table: Table
@@ -142,6 +166,8 @@ class Cases:
     @cached_property
     def counts(self) -> Array:
         """The weight of each class, or stratum."""
+        if self.whole is not None:
+            return self.whole.counts
         return np.bincount(self.strata, self.weights, self.target.n_strata)
 
     @property
@@ -202,7 +228,7 @@ class Cases:
     @property
     def n_observations(self) -> float:
         """How many different cases all the rows stand for."""
-        return float(self.people.sum()) if self.whole is None else self.whole.n_rows
+        return float(self.people.sum()) if self.whole is None else self.whole.n_observations
 
     def add_up(
         self, function: "Callable[[Cases], Sums]", columns: Collection[str], threads: Threads = ONE_THREAD

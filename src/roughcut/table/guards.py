@@ -86,7 +86,7 @@ class Guards:
     ) -> Cases:
         """The rows to learn from. `drops_columns` is false for a model that gets the caller's columns regardless."""
         cases = Cases.of(X, y, sample_weight, groups, weight_kind=self.weight_kind, kind=kind)
-        cases = self._without_stray_classes(cases) if isinstance(cases.target, Classes) else cases
+        cases = self.without_stray_classes(cases) if isinstance(cases.target, Classes) else cases
         return self.with_copies(self.screened(cases, drops_columns))
 
     def screened(self, cases: Cases, drops_columns: bool = True) -> Cases:
@@ -126,7 +126,7 @@ class Guards:
             )
         return replace(cases, copies=copies)
 
-    def _without_stray_classes(self, cases: Cases) -> Cases:
+    def without_stray_classes(self, cases: Cases) -> Cases:
         if self.keep_classes is True or cases.target.classes.ranked:  # A level in a declared order is no slip.
             return cases
         meant = {label_text(label) for label in _listed(self.keep_classes)}

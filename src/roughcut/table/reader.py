@@ -3,18 +3,18 @@
 import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, note
 from roughcut.table import arrow_cells, dates, numerals
-from roughcut.table.attribute import Label, label_text
+from roughcut.table.attribute import label_text
 from roughcut.table.column import Column, conform_column, factorize_labels, ignored_column, positions_in, without_marks
 from roughcut.table.form import Form, are_marked, attached_forms
 from roughcut.table.marks import ALWAYS_MISSING, MISSING_AMONG_VALUES, PADDING
@@ -281,9 +281,12 @@ class Reader:
 
     def _distinct_labels(self, own: ColumnSchema, cells: Any) -> Column:
         if isinstance(cells, pa.ChunkedArray):
-            encoded = pc.dictionary_encode(arrow_cells.category_texts(arrow_cells.plain_cells(own.name, cells)))
-            levels: tuple[Label, ...] = tuple(encoded.dictionary.to_pylist())
-            return Column(own.attribute, np.asarray(encoded.indices.fill_null(-1)), levels)
+            codes, texts = arrow_cells.distinct_texts(own.name, cells)
+            is_held = np.bincount(codes, minlength=len(texts)) > 0
+            held = dict.fromkeys(text for text in compress(texts, is_held) if text is not None)
+            position = {text: at for at, text in enumerate(held)}
+            recoded = np.array([position.get(text, -1) for text in texts], dtype=np.int32)  # type: ignore[arg-type]
+            return Column(own.attribute, recoded[codes], tuple(held))
         series, marks = without_marks(cells)
         codes, levels = factorize_labels(series)
         if own.gap_word and not own.fills_gaps and own.gap_word not in levels and (codes < 0).any():

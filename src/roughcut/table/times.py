@@ -1,12 +1,16 @@
 """Columns that tell the time, though they may hold plain numbers or text."""
 
 import re
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
 from roughcut.table.attribute import Attribute, label_text
-from roughcut.table.column import Column
+from roughcut.table.column import Column, infer_column
+from roughcut.table.table import Table
 
 _MONTH = re.compile(r"(1[6-9]|20)\d\d[-/](0[1-9]|1[0-2])")
 
@@ -37,3 +41,21 @@ def as_dates(column: Column) -> Column | None:
         return None
     months = np.array([*(float(text[:4] + text[5:]) for text in texts), np.nan])
     return Column(Attribute(column.name, "number"), months[column.values])
+
+
+def time_column(time: Any, table: Table) -> Column:
+    """Each row's time, from a column of the table or from values of their own."""
+    if isinstance(time, str | int):
+        column = table.columns[table.position(time)]
+    else:
+        values = time if isinstance(time, pd.Series) else pd.Series(time)
+        column = infer_column(str(getattr(time, "name", None) or "time"), values)
+    if len(column.values) != table.n_rows:
+        raise RoughcutError(f"X has {table.n_rows:,} rows, but time has {len(column.values):,}.")
+    column = as_dates(column) or column
+    if not column.attribute.on_scale:
+        raise RoughcutError(
+            f"The time {column.name!r} must hold dates, numbers or ordered categories. Convert its text first "
+            f"(on the command line, with --type {column.name}=date or --ordered)."
+        )
+    return column

@@ -50,6 +50,14 @@ class Unseen:
         self.n_marked += int(np.logical_or.reduce(list(found.values())).sum()) if found else 0
         return found
 
+    def __add__(self, other: "Unseen") -> "Unseen":
+        values = {name: self.values.get(name, Counter()) + own for name, own in other.values.items()}
+        values = {name: Counter(dict(own.most_common(_MOST_REMEMBERED))) for name, own in values.items()}
+        by_column = self.rows_by_column + other.rows_by_column
+        return Unseen(
+            self.schema, self.n_rows + other.n_rows, self.n_marked + other.n_marked, by_column, self.values | values
+        )
+
     @property
     def is_news(self) -> bool:
         """False if there is none, or if these are the training rows again, with the same share of rare categories."""

@@ -9,7 +9,7 @@ from roughcut.table.measured import Counts, Quantity, outcomes, rates_of
 from roughcut.table.target import Target
 
 # More rows than this could have a rule of their own. A wild value is also at most this share of the rows.
-_MOST_WILD, _WILD_SHARE = 4, 0.1
+MOST_WILD, _WILD_SHARE = 4, 0.1
 # It lies this many times as far from the median as any other value does.
 _WILD_FACTOR = 5.0
 
@@ -44,8 +44,8 @@ def _tamed_counts(y: Array, frequencies: Array) -> Array:
 def _tame_range(values: Array, frequencies: Array) -> tuple[float, float]:
     """The ends of the values that are not wild. An end without any beyond it is infinite."""
     if frequencies.max() > 1:  # A row that stands for many cases is no slip.
-        values = np.repeat(values, np.minimum(frequencies, _MOST_WILD + 1).astype(np.intp))
-    most = int(min(_MOST_WILD, _WILD_SHARE * len(values)))
+        values = np.repeat(values, np.minimum(frequencies, MOST_WILD + 1).astype(np.intp))
+    most = int(min(MOST_WILD, _WILD_SHARE * len(values)))
     ranked = np.sort(values)
     below, above = ranked[: most + 1], ranked[::-1][: most + 1]
     median = ranked[len(ranked) // 2]

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError, note
-from roughcut.evaluation import Evaluation, evaluate, rules_on
+from roughcut.evaluation import Evaluation, evaluate
+from roughcut.evaluation.held_out import rules_beside, tallies_on
 from roughcut.evaluation.thresholds import Aim, without_choice
 from roughcut.report.terminal import rule_check_text
 from roughcut.rules import RuleSet
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
 from roughcut.workflows.labelled import files_among, read_options
-from roughcut.workflows.new_rows import read_testing
+from roughcut.workflows.new_rows import check_if_long, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
 
@@ -61,7 +63,7 @@ class ModelCheck:
 
 def check_model(
     model: RuleSet | FilePath,
-    data: FilePath | pd.DataFrame,
+    data: Any,
     target: str | None = None,
     *,
     event: str | None = None,
@@ -78,6 +80,8 @@ def check_model(
     precision: float | None = None,
     reading: Mapping[str, Any] | None = None,
     output: FilePath | None = None,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
 ) -> ModelCheck:
     """Score a model, and each of its rules, on new labelled rows, exactly as `roughcut evaluate` does.
 
@@ -86,7 +90,7 @@ def check_model(
     model : RuleSet, str or path
         The model, or its file.
     data : str, path or DataFrame
-        Rows that the model has not learned from.
+        Rows that the model has not learned from, as `fit` takes them. A long table is not held in memory.
     target, event, exposure : str, optional
         The columns of the outcome. By default, those that the model was fitted on.
     group, weight, weight_kind : str, optional
@@ -103,6 +107,10 @@ def check_model(
         How to read the file: keywords of `read_table`.
     output : str or path, optional
         Save the model with its new threshold here.
+    n_jobs : int, default=-1
+        Cores that read the parts of a long table, or -1 for all. The result is the same.
+    scheduler : str, optional
+        Read those parts on the workers of the Dask scheduler at this address.
 
     Returns
     -------
@@ -122,14 +130,21 @@ def check_model(
         rules = without_choice(rules.with_threshold("same" if threshold is None else threshold, positive))
     check_aim(aim, rules)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure, by=by)
-    rows = read_testing(data, read_options(reading or {}, only_frames=not files), roles, rules)
-    about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
-    evaluation = evaluate(rules, rows.X, rows.outcomes, groups=rows.groups, by=rows.by, **about_rows)
+    options = read_options(reading or {}, only_frames=not files)
+    with on_scheduler(scheduler):
+        long = check_if_long(data, options, roles, rules, n_jobs)
+    if long:
+        evaluation, by_rule, n_rows = long.evaluation_of(rules), long.by_rule, long.n_rows
+    else:
+        rows = read_testing(data, options, roles, rules)
+        about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
+        evaluation = evaluate(rules, rows.X, rows.outcomes, groups=rows.groups, by=rows.by, **about_rows)
+        by_rule, n_rows = tallies_on(rules, rows.X, rows.outcomes, **about_rows), len(rows.y)
     if aim:
         _note_training_rows(rules, evaluation)
         evaluation = evaluation._aimed_at(aim)
         rules = evaluation.choice.apply(rules)
-    result = ModelCheck(rules, evaluation, rules_on(rules, rows.X, rows.outcomes, **about_rows), len(rows.y))
+    result = ModelCheck(rules, evaluation, rules_beside(rules, by_rule), n_rows)
     if output:
         rules.save(output)
     return result

@@ -6,17 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
 
 from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError
-from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated, evaluate, score_by_size
+from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated, evaluate
+from roughcut.evaluation.merged import LongCheck
+from roughcut.evaluation.one_part import even_samples_for
 from roughcut.evaluation.recurrence import recurrences
 from roughcut.evaluation.segments import column_of
 from roughcut.evaluation.thresholds import Aim
 from roughcut.formats.options import ReadOptions
+from roughcut.formats.parts.named import Training
 from roughcut.learners.base import RuleLearner
+from roughcut.learners.long_tables.long_table import seed_from
 from roughcut.learners.methods import DEFAULT_METHOD, learner_class, make_learner
 from roughcut.rules import RuleSet
 from roughcut.table import Label
@@ -24,16 +26,17 @@ from roughcut.table.column import as_series
 from roughcut.table.guards import Guards
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_result import FitResult
-from roughcut.workflows.labelled import Labelled, files_among, read_options, read_training
-from roughcut.workflows.new_rows import read_testing
+from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
+from roughcut.workflows.new_rows import check_if_long, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
+from roughcut.workflows.validating import validation_of
 
 _USUAL_FOLDS = 5
 
 
 def fit(
-    data: FilePath | pd.DataFrame,
+    data: Any,
     target: str | None = None,
     *,
     event: str | None = None,
@@ -57,7 +60,7 @@ def fit(
     time: str | None = None,
     later: bool = True,
     copies: bool | None = None,
-    test: FilePath | pd.DataFrame | None = None,
+    test: Any = None,
     by: Any = None,
     lift: bool = False,
     sizes: bool = False,
@@ -73,7 +76,9 @@ def fit(
     Parameters
     ----------
     data : str, path or DataFrame
-        A file in any format that `read_table` takes, or a pandas frame, with the target among its columns.
+        A file in any format that `read_table` takes, or a pandas frame, with the target among its columns. It can
+        also be a folder or a glob of Parquet or CSV files, an Arrow dataset, a lazy Polars frame or a Dask DataFrame.
+        The weighted method never holds a long one in memory, and scores it on one held-out part in place of `folds`.
     target : str, optional
         The column to predict. It can be left out where the file's format names it. Fractions, or over twenty
         whole values, are taken for a number, and anything else for classes. A categorical column is always classes.
@@ -143,7 +148,7 @@ def fit(
     n_jobs : int, default=-1
         Cores to use, or -1 for all. The result is the same.
     scheduler : str, optional
-        Run folds, bags and restarts on the Dask scheduler at this address.
+        Run folds, bags, restarts and the passes over a long table on the Dask scheduler at this address.
 
     Returns
     -------
@@ -168,37 +173,30 @@ def fit(
     loss = settings.pop("loss", loss)
     roles = Roles(target, as_names(group), weight, weight_kind, time, as_names(ignore), event, exposure, loss)
     roles = replace(roles, by=by if isinstance(by, str) else None)
-    rows = read_training(data, replace(options, missing_kinds=learner_class(method).tells_missing_apart), roles)
-    if by is not None and not isinstance(by, str):
-        column = column_of(by, rows.X, len(rows.y))
-        rows = replace(rows, by=as_series(column).rename(column.name))
-    settings = _settings_of_target(rows, loss, positive, threshold) | settings
-    where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
-    learner = make_learner(method, settings, where_taken, rows.kind.task)
-    _prepare(learner, rows, weight_kind, copies)
-    counted_over = {} if rows.exposure is None else {"exposure": rows.exposure}
-    validation: dict[str, Any] = {
-        "time": rows.time if time or later else False,
-        "groups": rows.groups,
-        "sample_weight": rows.sample_weight,
-        "cv": folds or _USUAL_FOLDS,
-        "random_state": random_state,
-        "n_jobs": -1 if scheduler else n_jobs,
-        **counted_over,
-    }
+    chosen, seed = learner_class(method), seed_from(np.random.default_rng(random_state))
+    drawing = Drawing(seed, even_samples_for(time, group) if folds else 0, n_jobs) if chosen.reads_parts else None
+    for_folds = {"cv": folds or _USUAL_FOLDS, "random_state": random_state, "n_jobs": -1 if scheduler else n_jobs}
     with on_scheduler(scheduler):
-        rules = learner.fit(rows.X, rows.outcomes, rows.sample_weight, rows.groups, **counted_over).rules_
+        rows = read_training(data, replace(options, missing_kinds=chosen.tells_missing_apart), roles, drawing=drawing)
+        rows = _with_values_to_report_by(rows, by)
+        settings = _settings_of_target(rows, loss, positive, threshold) | settings
+        where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
+        learner = make_learner(method, settings, where_taken, rows.kind.task)
+        _prepare(learner, rows, weight_kind, copies)
+        validation = validation_of(rows, {"time": rows.time if time or later else False, **for_folds}, bool(folds))
+        validation.fit(learner)
+        rules = learner.rules_
         if scale is not None:
             rules = learner.rules_ = rules.on_credit_scale(*scale)
         check_aim(aim, rules)
         if lift:
             _check_lift(rules)
         # Before the folds, so that a fault in the test table costs no wait.
-        tested = None if test is None else _test_rows(test, options, roles, rules)
-        by_size = score_by_size(_for_folds(learner), rows.X, rows.outcomes, **validation) if sizes else None
-        evaluation = evaluate(_for_folds(learner), rows.X, rows.outcomes, by=rows.by, **validation) if folds else None
+        tested = None if test is None else _test_rows(test, options, roles, rules, n_jobs)
+        by_size = validation.by_size(learner) if sizes else None
+        evaluation: Any = validation.evaluate(learner) if folds else None
     if aim and evaluation:
-        evaluation = aimed_by_folds(aim, evaluation, rules, rows.X)
+        evaluation = aimed_by_folds(aim, evaluation, rules, validation.tested_rows)
         rules = _decide_at(learner, evaluation.threshold)
     if evaluation:
         rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
@@ -206,9 +204,7 @@ def fit(
         rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):
         rules = replace(rules, intervals=evaluation.intervals())
-    on_test = (
-        None if tested is None else _score_on_test(rules, _grouped_like(tested, rows), learner.weight_kind_, copies)
-    )
+    on_test = None if tested is None else _score_on_test(rules, tested, rows, learner.weight_kind_, copies)
     evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
@@ -216,7 +212,7 @@ def fit(
     if output:
         rules.save(output)
     if report:
-        _write_page(report, result, rows)
+        _write_page(report, result, validation.shown_rows)
     return result
 
 
@@ -233,6 +229,15 @@ def _check_folds(folds: int, time: str | None, aim: Aim | None, wants_figures: b
         )
     if wants_figures:
         raise RoughcutError("--by and --lift need held-out rows, so with --folds 0 they need --test.")
+
+
+def _with_values_to_report_by(rows: Labelled, by: Any) -> Labelled:
+    if by is None or isinstance(by, str):
+        return rows
+    if rows.long:
+        raise RoughcutError("With a table that is not in memory, give by as the name of its column.")
+    column = column_of(by, rows.X, len(rows.y))
+    return replace(rows, by=as_series(column).rename(column.name))
 
 
 def _settings_of_target(rows: Labelled, loss: str | None, positive: Any, threshold: Any) -> dict[str, Any]:
@@ -273,17 +278,12 @@ def _decide_at(learner: RuleLearner, threshold: float | None) -> RuleSet:
     return learner.rules_
 
 
-def _for_folds(learner: RuleLearner) -> RuleLearner:
-    """An unfitted copy that decides at the fitted threshold, and leaves the cores to the folds."""
-    changes = {"threshold": learner.rules_.threshold, "n_jobs": 1, "intervals": False}
-    return clone(learner).set_params(**{name: own for name, own in changes.items() if name in learner.get_params()})
-
-
-def _test_rows(test: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, rules: RuleSet) -> Labelled:
+def _test_rows(test: Any, options: ReadOptions, roles: Roles, rules: RuleSet, n_jobs: int) -> Labelled | LongCheck:
     # The model's schema says what each column is, so of the training file's options only its way of writing counts.
     options = replace(options, types={}, ordered={})
     roles = Roles(group=roles.group, weight=roles.weight, weight_kind=roles.weight_kind, by=roles.by)
-    return read_testing(test, options, roles, rules, if_present=True)
+    long = check_if_long(test, options, roles, rules, n_jobs, if_present=True)
+    return long or read_testing(test, options, roles, rules, if_present=True)
 
 
 def _grouped_like(tested: Labelled, training: Labelled) -> Labelled:
@@ -293,7 +293,12 @@ def _grouped_like(tested: Labelled, training: Labelled) -> Labelled:
     return replace(tested, by=tested.by.astype("category"))
 
 
-def _score_on_test(rules: RuleSet, rows: Labelled, weight_kind: str, copies: bool | None) -> Validated:
+def _score_on_test(
+    rules: RuleSet, tested: Labelled | LongCheck, training: Labelled, weight_kind: str, copies: bool | None
+) -> Validated:
+    if isinstance(tested, LongCheck):
+        return tested.evaluation_of(rules)
+    rows = _grouped_like(tested, training)
     return evaluate(
         rules,
         rows.X,
@@ -308,17 +313,17 @@ def _score_on_test(rules: RuleSet, rows: Labelled, weight_kind: str, copies: boo
     )
 
 
-def _write_page(path: FilePath, result: FitResult, rows: Labelled) -> None:
+def _write_page(path: FilePath, result: FitResult, rows: Training) -> None:
     from roughcut.report.page import write_report  # Matplotlib is slow to import.
 
     write_report(
         path,
         result.learner,
         rows.X,
-        rows.outcomes,
+        rows.y,
         exposure=rows.exposure,
         evaluation=result.headline,
         sample_weight=rows.sample_weight,
-        source=Path(rows.source).name,
+        source=Path(result.source).name,
         words=result.words,
     )

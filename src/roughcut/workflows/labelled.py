@@ -1,6 +1,5 @@
 """From a table and the roles of its columns to labelled rows."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
@@ -10,10 +9,13 @@ import pandas as pd
 from roughcut._core.errors import RoughcutError, note, unknown_name
 from roughcut._core.text import counted
 from roughcut.formats.options import ReadOptions, find_column, matching_name
-from roughcut.formats.raw import Declared
+from roughcut.formats.parts.drawing import draw
+from roughcut.formats.parts.finding import parts_if_large
 from roughcut.formats.reading import TableFile, open_table
+from roughcut.learners.long_tables.long_table import LongTable
 from roughcut.table.column import without_marks
 from roughcut.table.target import Classes, Target
+from roughcut.table.unread import is_path, is_unread
 from roughcut.workflows.outputs import FilePath
 from roughcut.workflows.roles import Roles
 from roughcut.workflows.tasks import chosen_kind, why_chosen
@@ -27,6 +29,7 @@ class Labelled:
     """`keep_columns` and `keep_classes` are what the user's types say to the learners' guards.
 
     `y` holds the `kind` of target, with the `event` or the `exposure`. `why` explains that kind, if it was guessed.
+    Of a `long` table, these are only the rows that were drawn.
     """
 
     source: str
@@ -42,6 +45,7 @@ class Labelled:
     kind: Target = field(default_factory=Classes)
     why: str = ""
     by: pd.Series | None = None
+    long: LongTable | None = None
 
     @property
     def outcomes(self) -> pd.Series | pd.DataFrame:
@@ -58,11 +62,22 @@ class Labelled:
         return self
 
 
-def files_among(*tables: FilePath | pd.DataFrame | None) -> list[FilePath]:
-    files = [table for table in tables if table is not None and not isinstance(table, pd.DataFrame)]
-    if not all(isinstance(file, str | os.PathLike) for file in files):
-        raise RoughcutError("Give each table as the name of a file, or as a pandas frame.")
-    return files
+@dataclass(frozen=True)
+class Drawing:
+    """How to draw from a table that is too long to be read whole. See `draw`."""
+
+    seed: int
+    even_samples: float
+    n_jobs: int | None
+
+
+def files_among(*tables: Any) -> list[FilePath]:
+    if not all(table is None or isinstance(table, pd.DataFrame) or is_unread(table) for table in tables):
+        raise RoughcutError(
+            "Give each table as the name of a file, or as a pandas frame. A folder, a glob, an Arrow dataset, a lazy "
+            "Polars frame or a Dask DataFrame will do too."
+        )
+    return list(filter(is_path, tables))
 
 
 def read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
@@ -75,7 +90,7 @@ def read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
 
 
 def read_training(
-    data: FilePath | pd.DataFrame, options: ReadOptions, roles: Roles, targets: Sequence[str] = ()
+    data: Any, options: ReadOptions, roles: Roles, targets: Sequence[str] = (), drawing: Drawing | None = None
 ) -> Labelled:
     """Every row of the table, with or without a class, so that notes can name rows by their place in it.
 
@@ -84,7 +99,8 @@ def read_training(
     if isinstance(data, pd.DataFrame):
         roles = roles_in_frame(roles, data)
         return _training_rows(FRAME, data, roles.predictors(list(data.columns)), roles, {})
-    with open_table(data, options) as file:
+    parts = drawing and parts_if_large(data, options, drawing.n_jobs)
+    with open_table(parts or data, options) as file:
         names = file.raw.names
         present = [name for name in targets if matching_name(name, names)]
         if present or (targets and not file.raw.target):
@@ -92,10 +108,16 @@ def read_training(
         roles = roles_in_file(roles, file)
         predictors = file.without_ignored(roles.predictors(names))
         needed = {*predictors, *roles.describing_rows, roles.time, roles.by}
-        frame = file.frame([name for name in names if name in needed])
+        columns, named, drawn = [name for name in names if name in needed], roles.named(), None
+        if drawing and parts:
+            drawn = draw(parts, columns, named.stratum, drawing.seed, drawing.even_samples)
+        frame = (named.expected_in(drawn.rows.file) if drawn else file).frame(columns)
     stated_types = {find_column(name, names): kind for name, kind in options.types.items()}
     stated_types |= {find_column(name, names): "ordered" for name in options.ordered}
-    return _training_rows(file.raw.source, frame, predictors, roles, stated_types)
+    rows = _training_rows(file.raw.source, frame, predictors, roles, stated_types)
+    if drawn is None:
+        return rows
+    return replace(rows, long=LongTable(drawn, frame.assign(**{named.target: rows.y}), named, predictors))
 
 
 def _training_rows(
@@ -119,8 +141,7 @@ def _training_rows(
 def roles_in_file(roles: Roles, file: TableFile) -> Roles:
     """The roles in the file's spelling. It then reads groups as categories, and weights and exposures as numbers."""
     found = roles.found_in(file.raw.source, file.raw.names, file.raw.target)
-    file.expect({name: Declared("category") for name in found.group})
-    file.expect({name: Declared("number") for name in (found.weight, found.exposure) if name})
+    found.named().expected_in(file)
     return found
 
 

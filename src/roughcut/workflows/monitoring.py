@@ -1,18 +1,20 @@
 """Watching new rows for drift, from a frame or from a file of any length."""
 
 import operator
-import os
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.progress import Progress
 from roughcut.formats.options import ReadOptions, find_column
+from roughcut.formats.parts.finding import parts_if_large
+from roughcut.formats.parts.passes import Batch, add_up, header_of
 from roughcut.formats.reading import open_table
 from roughcut.monitoring import Drift
 from roughcut.monitoring.bins import Bins
@@ -25,6 +27,7 @@ from roughcut.table import Attribute, Column, label_text
 from roughcut.table.reader import read_columns
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.texts import Complaint
+from roughcut.table.unread import is_path, is_unread
 from roughcut.table.weights import read_weights, stated_kind
 from roughcut.workflows.outputs import FilePath, check_outputs
 
@@ -38,6 +41,8 @@ def monitor(
     limit: float | None = None,
     reading: Mapping[str, Any] | None = None,
     report: FilePath | None = None,
+    n_jobs: int = -1,
+    scheduler: str | None = None,
 ) -> Drift:
     """Compare new rows, without labels, with those that a model was fitted on, exactly as `roughcut monitor` does.
 
@@ -49,7 +54,8 @@ def monitor(
     rules : RuleSet, fitted learner, str or path
         The model, or its file.
     X : table, str or path
-        A frame, as `RuleSet.read` takes it, or a file. A CSV or Parquet file is read in batches.
+        A frame, as `RuleSet.read` takes it, or a file. A CSV or Parquet file is read in batches, and so are a folder,
+        a glob, an Arrow dataset, a lazy Polars frame and a Dask DataFrame.
     sample_weight : array-like of shape (n_rows,) or str, optional
         Each row's weight, or the name of the column that holds it. For a file, only a name.
     weight_kind : {"counts", "survey"}, optional
@@ -61,6 +67,10 @@ def monitor(
         How to read a file: keywords of `read_table`, such as `{"na": ["-999"]}`.
     report : str or path, optional
         Write one self-contained HTML page here.
+    n_jobs : int, default=-1
+        Cores that read the parts of a long table, or -1 for all. The result is the same.
+    scheduler : str, optional
+        Read those parts on the workers of the Dask scheduler at this address.
 
     Returns
     -------
@@ -75,12 +85,12 @@ def monitor(
     >>> monitor(model, X).alarm, monitor(model, {"age": [40, 60, 70, 80] * 50}).alarm
     (False, True)
     """
-    check_outputs([report], filter(_is_path, [rules, X]))
-    model = RuleSet.load(rules) if _is_path(rules) else rules_of(rules, "monitor")
+    check_outputs([report], filter(is_path, [rules, X]))
+    model = RuleSet.load(rules) if is_path(rules) else rules_of(rules, "monitor")
     kind, limit = stated_kind(weight_kind, sample_weight), _checked_limit(limit, model)
-    if _is_path(X):
-        with closing(_parts_of_file(model, X, ReadOptions(**(reading or {})), sample_weight)) as parts:
-            counts = _total(model, parts)
+    if is_unread(X):
+        with on_scheduler(scheduler):
+            counts = _counts_of_unread(model, X, ReadOptions(**(reading or {})), sample_weight, n_jobs)
     elif reading:
         raise RoughcutError("reading says how to read a file, but X is a table already.")
     else:
@@ -91,10 +101,6 @@ def monitor(
 
         write_drift(report, drift.findings)
     return drift
-
-
-def _is_path(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike)
 
 
 def _checked_limit(limit: float | None, model: RuleSet) -> float:
@@ -120,9 +126,26 @@ def _part_of_frame(model: RuleSet, X: Any, sample_weight: Any) -> Part:
     return Part(columns, read_weights(sample_weight, n_rows))
 
 
-def _parts_of_file(model: RuleSet, path: FilePath, options: ReadOptions, weight: Any) -> Generator[Part, None, None]:
+def _counts_of_unread(model: RuleSet, X: Any, options: ReadOptions, weight: Any, n_jobs: int) -> Counts:
     if not isinstance(weight, str | None):
         raise RoughcutError("For a file, sample_weight is the name of the column that holds the weights.")
+    if not (parts := parts_if_large(X, options, n_jobs)):
+        with closing(_parts_of_file(model, X, options, weight)) as batches:
+            return _total(model, batches)
+    name = None if weight is None else find_column(weight, parts.layout.names)
+    columns = [*header_of(parts).names_for(model.schema), *filter(None, [name])]
+    return add_up(parts, partial(_count_batch, model, name), columns, "monitoring")
+
+
+def _count_batch(model: RuleSet, weight: str | None, batch: Batch) -> Counts:
+    weights = read_weights(None, len(batch))
+    if weight is not None:
+        column = batch.columns(_weight_schema(weight))[weight]
+        weights = _checked_weights(column, batch.file.raw.complaint(batch.first_row))
+    return count(model, Part(batch.columns(model.schema), weights))
+
+
+def _parts_of_file(model: RuleSet, path: FilePath, options: ReadOptions, weight: Any) -> Generator[Part, None, None]:
     with open_table(path, options) as file, Progress("monitoring") as progress:
         name = None if weight is None else find_column(weight, file.raw.names)
         schemas, n_rows = [model.schema] if name is None else [model.schema, _weight_schema(name)], 0

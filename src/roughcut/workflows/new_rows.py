@@ -3,25 +3,26 @@
 import warnings
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
+from roughcut.evaluation.merged import LongCheck, check_long, declared_target
 from roughcut.formats.options import ReadOptions, matching_name
-from roughcut.formats.raw import Declared
+from roughcut.formats.parts.finding import parts_if_large
+from roughcut.formats.parts.passes import header_of
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
-from roughcut.table import label_text
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.schema import Schema
-from roughcut.table.target import Classes, Target
+from roughcut.table.target import Target
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
-from roughcut.workflows.outputs import FilePath
 from roughcut.workflows.roles import Roles
 
 
 def read_testing(
-    data: FilePath | pd.DataFrame,
+    data: Any,
     options: ReadOptions,
     roles: Roles,
     model: RuleSet,
@@ -38,17 +39,29 @@ def read_testing(
     if isinstance(data, pd.DataFrame):
         roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
         return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
-    marks = dict.fromkeys(mark for own in schema for mark in own.form.marks)
-    with open_table(data, replace(options, na=[*options.na, *marks])) as file:
+    with open_table(data, _with_marks(options, schema)) as file:
         roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
         X = _with_other_columns(file.frame_by(schema), file, schema)
-        file.expect(
-            {str(roles.target): _declared_classes(model) if isinstance(model.target, Classes) else Declared("number")}
-        )
+        file.expect({str(roles.target): declared_target(model)})
         frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
         if roles.by and roles.by not in frame:
             frame[roles.by] = X[roles.by] if roles.by in X else file.frame([roles.by])[roles.by]
     return labelled_rows(file.raw.source, frame, X, roles)
+
+
+def check_if_long(
+    data: Any, options: ReadOptions, roles: Roles, model: RuleSet, n_jobs: int | None, *, if_present: bool = False
+) -> LongCheck | None:
+    """The rows of a long table, merged by their scores. Any other is left to `read_testing`."""
+    if not (parts := parts_if_large(data, _with_marks(options, model.schema), n_jobs)):
+        return None
+    file, roles = header_of(parts), _with_the_targets_columns(roles, model.target)
+    roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
+    return check_long(model, parts, roles.named(), roles.weight_kind)
+
+
+def _with_marks(options: ReadOptions, schema: Schema) -> ReadOptions:
+    return replace(options, na=[*options.na, *dict.fromkeys(mark for own in schema for mark in own.form.marks)])
 
 
 def _with_the_targets_columns(roles: Roles, target: Target) -> Roles:
@@ -75,13 +88,6 @@ def _present(roles: Roles, source: str, names: list[str]) -> Roles:
         note(f"{source} has no column {roles.weight!r}, so each of its rows counts once.")
         return replace(roles, weight=None, weight_kind=None)
     return roles
-
-
-def _declared_classes(model: RuleSet) -> Declared:
-    """How to read the target, so that its values are the model's classes."""
-    kinds = {type(label) for label in model.classes}
-    kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
-    return Declared(kind, tuple(map(label_text, model.classes)))
 
 
 def _with_other_columns(X: pd.DataFrame, file: TableFile, schema: Schema) -> pd.DataFrame:

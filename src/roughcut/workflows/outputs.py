@@ -1,5 +1,6 @@
 """Checking where a job will write, before it starts."""
 
+import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,8 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.files import check_destination
 
 FilePath = str | os.PathLike[str]
+
+_TABLES = (".csv", ".tsv", ".parquet", ".pq", ".parq")
 
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
@@ -20,9 +23,13 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         if path.suffix in (".names", ".data", ".test")
         for own in (".names", ".data")
     ]
+    patterns = [str(path) for path in taken if not path.exists()]
+    taken += [Path(match) for pattern in patterns for match in glob.glob(pattern, recursive=True)]
     for output in map(Path, filter(None, outputs)):
         check_destination(output)
         for other in taken:
+            if other.is_dir() and output.suffix.lower() in _TABLES and output.resolve().is_relative_to(other.resolve()):
+                raise RoughcutError(f"{output} would become a part of the table in {other}. Write it somewhere else.")
             if output.resolve() == other.resolve() or (output.is_file() and other.exists() and output.samefile(other)):
                 raise RoughcutError(
                     f"Writing {output} would overwrite {other}, which is in use here. Choose another name."

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from roughcut._core.errors import RoughcutError, check_choice, listing
 from roughcut.formats.options import find_column
+from roughcut.formats.parts.named import Named
 
 
 def as_names(given: str | Sequence[str]) -> list[str]:
@@ -65,6 +66,11 @@ class Roles:
         if found.target in found.ignore:
             raise RoughcutError(f"Column {found.target!r} is the target, so it cannot be ignored.")
         return found
+
+    def named(self) -> Named:
+        """For the passes over a long table. The roles must have been found in it."""
+        columns = {name: getattr(self, name) for name in ("event", "exposure", "weight", "time", "by")}
+        return Named(target=str(self.target), groups=tuple(self.group), **columns)
 
     def predictors(self, names: Sequence[str]) -> list[str]:
         """Those of the names that are left to predict from."""

@@ -109,6 +109,8 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
     A few rules explain the rows, so only those that noise could not give were taken.
     """
 
+    reads_parts = True
+
     def __init__(
         self,
         *,

@@ -6,13 +6,15 @@ something to estimate from a first few rules: how widely the rows scatter, or th
 
 import math
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import significant
-from roughcut._core.threads import ONE_THREAD
+from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.learners.weighted.assembly import Rounding, Term, sum_of
 from roughcut.learners.weighted.effects import Fitted
 from roughcut.learners.weighted.grain import FINE
@@ -27,7 +29,7 @@ from roughcut.learners.weighted.summaries import without_telling_means
 from roughcut.learners.weighted.task import Task
 from roughcut.rules import Sum
 from roughcut.rules.model.links import Hazard, Identity, Link, Log
-from roughcut.rules.model.matching import Matcher
+from roughcut.rules.model.matching import Matcher, columns_of
 from roughcut.table import Cases, Label
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
 
@@ -53,7 +55,7 @@ class MeasuredObjective(Objective):
 
     def least_support(self, cases: Cases) -> float:
         """A rule shows the mean of its rows, which must not be one person's."""
-        n_people = float(cases.people.sum())
+        n_people = cases.n_observations
         return FEWEST_ROWS * float(cases.weights.sum()) / n_people if n_people >= ROWS_FOR_ANONYMITY else 0.0
 
     def label(self, cases: Cases, output: int) -> Label | None:
@@ -124,11 +126,20 @@ class AmountObjective(MeasuredObjective):
         """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
         found = _without_base(terms, self.link, rounding, replace(finish, cases=self._given_cases))
         found = without_telling_means(found, self._given_cases, finish.support.outside, finish.threads)
-        return found, self._base(finish.cases, _predictions(found, finish))
+        sums = partial(_sums_for_base, self._base_sums, found, self._centre)
+        total, weight = finish.cases.add_up(sums, columns_of([rule.premise for rule in found.rules]), finish.threads)
+        return found, self._centre + float(total / weight)
 
+    @staticmethod
     @abstractmethod
-    def _base(self, cases: Cases, predictions: Array) -> float:
-        """The best prediction for a row that meets no rule, given the `predictions` without any base."""
+    def _base_sums(amounts: Array, exposures: Array, predictions: Array) -> tuple[Array, Array]:
+        """Their weighted sums' ratio is the best prediction for a row that meets no rule, as seen from the centre."""
+
+
+def _sums_for_base(by_row: Callable[..., tuple[Array, Array]], found: Sum, centre: float, part: Cases) -> Array:
+    """`found` has no base."""
+    terms = by_row(part.y["amount"] - centre, part.y["exposure"], _predictions(found, part, ONE_THREAD))
+    return np.array([(own * part.weights).sum() for own in terms])
 
 
 class SquaredObjective(AmountObjective):
@@ -148,22 +159,25 @@ class SquaredObjective(AmountObjective):
         found, base = self._rules_and_base(terms, rounding, finish)
         return replace(found, base=(round(base, rounding.decimals) + 0.0,))
 
-    def _base(self, cases: Cases, predictions: Array) -> float:
-        return self._centre + float(np.average(cases.y["amount"] - self._centre - predictions, weights=cases.weights))
+    @staticmethod
+    def _base_sums(amounts: Array, exposures: Array, predictions: Array) -> tuple[Array, Array]:
+        return amounts - predictions, exposures
 
 
 class GammaObjective(AmountObjective):
     loss, link = Gamma(), Log()
 
-    def _base(self, cases: Cases, predictions: Array) -> float:
-        return float(np.average(cases.y["amount"] / predictions, weights=cases.weights))
+    @staticmethod
+    def _base_sums(amounts: Array, exposures: Array, predictions: Array) -> tuple[Array, Array]:
+        return amounts / predictions, exposures
 
 
 class PoissonObjective(AmountObjective):
     loss, link = Poisson(), Log()
 
-    def _base(self, cases: Cases, predictions: Array) -> float:
-        return float(cases.tally[1] / (predictions * cases.y["exposure"] * cases.weights).sum())
+    @staticmethod
+    def _base_sums(amounts: Array, exposures: Array, predictions: Array) -> tuple[Array, Array]:
+        return amounts, predictions * exposures
 
 
 class HazardObjective(MeasuredObjective):
@@ -192,7 +206,7 @@ class HazardObjective(MeasuredObjective):
     def finished(self, terms: list[Term], finish: Finish) -> Sum:
         rounding, cases = _rounding(terms, _SPREAD_OF_LOGS, finish, ratios=True), finish.cases
         found = _without_base(terms, Log(), rounding, finish)
-        risks = _predictions(found, finish)
+        risks = _predictions(found, cases, finish.threads)
         start = significant(math.exp(-np.average(np.log(risks), weights=cases.weights)), rounding.decimals)
         counts = cases.frequencies if cases.copies is None else np.ones(len(cases))
         curve = coarse_curve(cases.y, start * risks, cases.weights, cases.people, counts)
@@ -219,6 +233,6 @@ def _without_base(terms: list[Term], link: Link, rounding: Rounding, finish: Fin
     return replace(sum_of(terms, link, finish.cases, finish.support, rounding, finish.threads), base=(0.0,))
 
 
-def _predictions(found: Sum, finish: Finish) -> Array:
-    matcher = Matcher([rule.premise for rule in found.rules], finish.cases.table)
-    return np.concatenate(matcher.map(lambda matches: found.apply(matches).predictions[0], finish.threads))
+def _predictions(found: Sum, cases: Cases, threads: Threads) -> Array:
+    matcher = Matcher([rule.premise for rule in found.rules], cases.table)
+    return np.concatenate(matcher.map(lambda matches: found.apply(matches).predictions[0], threads))

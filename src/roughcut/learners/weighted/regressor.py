@@ -18,6 +18,8 @@ from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut._core.text import figure
 from roughcut._core.threads import Threads
+from roughcut.formats.parts.named import Training
+from roughcut.learners.long_tables.long_table import training_rows
 from roughcut.learners.weighted.estimator import SEARCH_ROWS, WeightedRuleLearner
 from roughcut.learners.weighted.measured_objectives import (
     AmountObjective,
@@ -125,6 +127,8 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     array([140.])
     """
 
+    reads_parts = True
+
     def __init__(
         self,
         *,
@@ -179,7 +183,9 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-            The training rows. Text, booleans, dates and missing values are taken as they are.
+            The training rows. Text, booleans, dates and missing values are taken as they are. It can also be a file,
+            a folder, a glob, an Arrow dataset, a lazy Polars frame or a Dask DataFrame. The other arguments then name
+            its columns.
         y : array-like of shape (n_samples,)
             The number or count of each row.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -194,6 +200,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         object
             This estimator, fitted.
         """
+        X, y, sample_weight, groups, exposure = training_rows(Training(X, y, sample_weight, groups, exposure), self)
         table, kind = Table.of(X), self._kind_of_target()
         if exposure is not None and not isinstance(kind, Counts):
             raise RoughcutError("An exposure is what counts were counted over. Give loss='poisson' with it.")
@@ -279,11 +286,17 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
 
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         tame = self._tamed(cases)
-        _note_wild_values(cases, tame)
+        _note_wild_values(*(own.whole.extremes if own.whole else own for own in (cases, tame)))
         return self._rule_set(cases, self._sum(tame, _OBJECTIVES[self.loss](tame, cases), threads))
 
     def _tamed(self, cases: Cases) -> Cases:
-        return cases if self.keep_wild else replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
+        if self.keep_wild:
+            return cases
+        return (
+            cases.whole.tamed(cases)
+            if cases.whole
+            else replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
+        )
 
     def _intervals(self, cases: Cases) -> Intervals | None:
         rng, relative = self._generator(), self.loss == "gamma"

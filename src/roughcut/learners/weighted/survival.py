@@ -8,6 +8,8 @@ from sklearn.utils import Tags
 from roughcut._core.arrays import Array
 from roughcut._core.concordance import concordance
 from roughcut._core.threads import Threads
+from roughcut.formats.parts.named import Training
+from roughcut.learners.long_tables.long_table import training_rows
 from roughcut.learners.weighted.estimator import WeightedRuleLearner
 from roughcut.learners.weighted.measured_objectives import HazardObjective
 from roughcut.rules import RuleSet
@@ -92,6 +94,8 @@ class WeightedRuleSurvival(WeightedRuleLearner):
            [0.2]])
     """
 
+    reads_parts = True
+
     def __init__(
         self,
         *,
@@ -142,7 +146,9 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-            The training rows. Text, booleans, dates and missing values are taken as they are.
+            The training rows. Text, booleans, dates and missing values are taken as they are. It can also be a file,
+            a folder, a glob, an Arrow dataset, a lazy Polars frame or a Dask DataFrame. The other arguments then name
+            its columns.
         y : dataframe or array-like of shape (n_samples, 2)
             Each row's time, and whether it ended in the event; or scikit-survival's array of records.
         sample_weight : array-like of shape (n_samples,), default=None
@@ -155,6 +161,7 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         object
             This estimator, fitted.
         """
+        X, y, sample_weight, groups, _ = training_rows(Training(X, y, sample_weight, groups), self)
         table = Table.of(X)
         self._fit_rules(self._screened(table, y, sample_weight, groups, self._kind_of_target()), table)
         return self

@@ -1,0 +1,242 @@
+"""Scoring a fitted model on a long table. Rows with nearly the same score and outcome are merged into counts.
+
+They are placed on a grid, which is made coarser until few enough cells are filled. A random row of each cell then
+stands for all the cell's rows, so every figure is found as it is for any table of counts.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy.special import logit
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutWarning, listing, note
+from roughcut._core.text import counted
+from roughcut.evaluation.held_out import cases_for, evaluate_fitted, rule_tallies
+from roughcut.evaluation.segments import column_of
+from roughcut.formats.parts.drawing import draw, held_rows
+from roughcut.formats.parts.layout import Parts
+from roughcut.formats.parts.named import Named, Training
+from roughcut.formats.parts.passes import Batch, add_up, header_of, naming_rows
+from roughcut.formats.raw import Declared
+from roughcut.formats.reading import TableFile
+from roughcut.formats.room import stacked
+from roughcut.learners.long_tables.outcomes import OutcomeReader
+from roughcut.rules import RuleSet
+from roughcut.rules.model.model import score
+from roughcut.table import Cases, Column, label_text
+from roughcut.table.arrow_cells import text_hashes
+from roughcut.table.measured import Measured, Quantity, Survival, with_exposure
+from roughcut.table.reader import completed
+from roughcut.table.row_hash import uniforms
+from roughcut.table.target import Classes
+from roughcut.table.unseen import Unseen
+from roughcut.table.weight_sums import Size
+from roughcut.table.weights import stated_kind
+
+MOST_CELLS = 100_000
+# The finest grid has this many steps to a unit. After so many doublings, only the sign of a number is left.
+_STEPS, _MOST_DOUBLINGS = 1 << 16, 30
+# With more values than this in the column to report by, too few rows could be merged.
+_MOST_SEGMENTS = 1000
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_SURE = 1e-15
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """For each filled cell: the row that stands for it, with its place and its lot, and the weight of all its rows.
+
+    `labels` never merge. `points` has the steps on each axis of the finest grid, which has been `doubled` so often.
+    """
+
+    rows: pa.Table
+    places: Array
+    lots: Array
+    weights: Array
+    labels: Array
+    points: Array
+    doubled: int = 0
+
+    def __add__(self, other: Self) -> "_Cells":
+        names = ("places", "lots", "weights", "labels", "points")
+        both = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        rows = stacked("the table", [self.rows, other.rows])
+        return _Cells(rows, **both, doubled=max(self.doubled, other.doubled)).merged()
+
+    def merged(self) -> "_Cells":
+        for doubled in range(self.doubled, _MOST_DOUBLINGS + 1):
+            keys = self.labels
+            for axis in self.points.T:
+                keys = _mixed(keys, axis >> doubled)
+            cells, filled = pd.factorize(keys)
+            if len(filled) <= MOST_CELLS:
+                break
+        lowest = np.full(len(filled), np.inf)
+        np.minimum.at(lowest, cells, self.lots)
+        won = np.flatnonzero(self.lots == lowest[cells])
+        won = np.sort(won[np.unique(cells[won], return_index=True)[1]])
+        weights = np.bincount(cells, self.weights)[cells[won]]
+        return _Cells(
+            self.rows.take(won), self.places[won], self.lots[won], weights, self.labels[won], self.points[won], doubled
+        )
+
+
+def _mixed(keys: Array, more: Array) -> Array:
+    keys = (keys + more.astype(np.uint64)) * _MIXER
+    return np.asarray(keys ^ (keys >> np.uint64(29)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    cells: _Cells
+    size: Size
+    n_rows: int
+    by_rule: Array
+    unseen: Unseen
+
+    def __add__(self, other: Self) -> "_Sums":
+        names = ("cells", "size", "n_rows", "by_rule", "unseen")
+        return _Sums(*(getattr(self, name) + getattr(other, name) for name in names))
+
+
+@dataclass(frozen=True, eq=False)
+class _Pass:
+    """Amounts are measured from the `centre`, and they and the exposures in their `units`."""
+
+    model: RuleSet
+    outcomes: OutcomeReader
+    centre: float
+    units: tuple[float, float]
+
+    def __call__(self, batch: Batch) -> _Sums:
+        model, target, by = self.model, self.outcomes.target, self.outcomes.named.by
+        y, weights = self.outcomes.read(batch)
+        rows = np.flatnonzero(target.known(y) & (weights > 0))
+        table, unseen = (
+            completed(model.schema, batch.columns(model.schema), len(batch)).take(rows),
+            Unseen(model.schema),
+        )
+        unseen.add(table)
+        cases = Cases(table, y[rows], target, weights[rows], np.ones(target.n_strata))
+        labels, axes = self._grid(cases)
+        labels = _mixed(labels, text_hashes(by, batch.cells[by])[rows]) if by else labels
+        # The lowest lot is a row's with a chance in proportion to its weight.
+        lots = -np.log1p(-uniforms(batch.places[rows], 0)) / cases.weights
+        points = np.floor(np.arcsinh(np.column_stack(axes)) * _STEPS).astype(np.int64)
+        cells = _Cells(batch.cells.take(rows), batch.places[rows], lots, cases.weights, labels, points).merged()
+        by_rule = rule_tallies(model, cases)
+        return _Sums(cells, Size.of(cases.weights), int(target.known(y).sum()), by_rule, unseen)
+
+    def _grid(self, cases: Cases) -> tuple[Array, list[Array]]:
+        """What must be equal for two rows to merge, and what must be close."""
+        scored, y, target = score(self.model, cases.table), cases.y, cases.target
+        predictions, labels = scored.predictions, np.zeros(len(y), dtype=np.uint64)
+        if isinstance(target, Classes):
+            for own in (y, self.model.decision.choose(predictions), scored.answered):
+                labels = _mixed(labels, own)
+            positive, n_classes = self.model.decision.positive, predictions.shape[1]
+            shares = [predictions.max(axis=1) if positive is None else predictions[:, positive]]
+            if n_classes > 2:
+                shares += [predictions[np.arange(len(y)), np.minimum(y, n_classes - 1)]]
+                shares += [predictions @ uniforms(np.arange(n_classes), 1)]
+            return labels, [logit(np.clip(own, _SURE, 1 - _SURE)) for own in shares]
+        amounts, exposures = (y["amount"] - self.centre) / self.units[0], y["exposure"] / self.units[1]
+        if isinstance(target, Quantity) and not target.relative:
+            return labels, [(predictions[:, 0] - self.centre) / self.units[0], amounts]
+        usual = 1.0 if isinstance(target, Survival) else self.units[0] / self.units[1]
+        axes = [np.log(np.maximum(predictions[:, 0] / usual, _SURE))]
+        if isinstance(target, Quantity):
+            return labels, [*axes, np.log(y["amount"] / self.units[0])]
+        return _mixed(labels, y["amount"] > 0), [*axes, amounts, exposures]
+
+
+@dataclass(frozen=True, eq=False)
+class LongCheck:
+    """The merged `rows`, with their weights, and their `by`. The rules' tallies and the sizes are exact."""
+
+    rows: Training
+    weight_kind: str
+    by: Column | None
+    is_weighted: bool
+    by_rule: Array
+    n_rows: int
+    n_scored: int
+
+    def evaluation_of(self, model: RuleSet) -> Any:
+        """The model must have the scores of that which merged the rows. It may decide otherwise."""
+        rows, guards = self.rows, {"weight_kind": self.weight_kind, "copies": False, "keep_columns": True}
+        with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+            result = evaluate_fitted(
+                model, rows.X, with_exposure(rows.y, rows.exposure), rows.sample_weight, None, guards
+            )
+        merged = f"Rows with nearly the same score and outcome were merged, into {counted(len(rows.y), 'count')}."
+        design = f"The model as it is, on {counted(self.n_scored, 'labelled row')}"
+        reasons = (merged, *(result.reasons if self.is_weighted else ()))
+        return replace(result, design=design, reasons=reasons)._split_by(self.by)
+
+
+def declared_target(model: RuleSet) -> Declared:
+    """How to read the target, so that its values are the model's classes, or numbers."""
+    if not isinstance(model.target, Classes):
+        return Declared("number")
+    kinds = {type(label) for label in model.classes}
+    kind = "boolean" if kinds == {bool} else "category" if str in kinds else "number"
+    return Declared(kind, tuple(map(label_text, model.classes)))
+
+
+def typed_for(model: RuleSet, file: TableFile, named: Named) -> tuple[Training, pd.DataFrame]:
+    """The rows as the model reads them, and a frame of the named columns."""
+    named.expected_in(file).expect({named.target: declared_target(model)})
+    frame = file.frame([name for name in file.raw.names if name in (*named.describing_rows, named.by)])
+    return named.training(file.frame_by(model.schema), frame), frame
+
+
+def check_long(model: RuleSet, parts: Parts, named: Named, weight_kind: str | None) -> LongCheck | None:
+    """None if the table is short, or if its rows cannot be merged: the interval of groups needs each group's rows."""
+    columns = {*header_of(parts).names_for(model.schema), *named.describing_rows, *filter(None, [named.by])}
+    if named.groups or not (drawn := draw(parts, sorted(columns), named.stratum, 0)):
+        return None
+    with naming_rows(drawn.rows), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        pilot, frame = typed_for(model, drawn.rows.file, named)
+        cases = cases_for(model, pilot.X, with_exposure(pilot.y, pilot.exposure), pilot.sample_weight)
+    if named.by and (frame[named.by].nunique() > _MOST_SEGMENTS or "survey" in (cases.weight_kind, weight_kind)):
+        return None
+    each_batch = _Pass(model, OutcomeReader.of(cases.target, named, drawn.rows, frame), *_centre_and_units(cases))
+    sums = add_up(drawn.parts, each_batch, columns, "scoring")
+    kind = sums.size.kind(stated_kind(weight_kind, None))
+    _note(model, cases, sums, drawn.n_rows, named)
+    with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        rows, frame = typed_for(model, held_rows(drawn.parts, sums.cells.rows, sums.cells.places).file, named)
+    return LongCheck(
+        rows=rows._replace(sample_weight=sums.cells.weights),
+        weight_kind=kind,
+        by=column_of(named.by, frame, len(frame)) if named.by else None,
+        is_weighted=named.weight is not None,
+        by_rule=sums.by_rule * (sums.size.rows / sums.size.weight if kind == "survey" else 1),
+        n_rows=sums.n_rows,
+        n_scored=sums.size.rows,
+    )
+
+
+def _centre_and_units(cases: Cases) -> tuple[float, tuple[float, float]]:
+    if not isinstance(cases.target, Measured):
+        return 0.0, (1.0, 1.0)
+    amounts, is_plain = cases.y["amount"], isinstance(cases.target, Quantity) and not cases.target.relative
+    centre = float(np.median(amounts)) * is_plain
+    sizes = (np.abs(own)[own != 0] for own in (amounts - centre, cases.y["exposure"]))
+    amount, exposure = (float(np.median(own)) if len(own) else 1.0 for own in sizes)
+    return centre, (amount, exposure)
+
+
+def _note(model: RuleSet, pilot: Cases, sums: _Sums, n_rows: int, named: Named) -> None:
+    if sums.n_rows < n_rows:
+        note(f"Left out {counted(n_rows - sums.n_rows, 'row')} without a value for {named.target!r}.")
+    if sums.unseen.is_news:
+        note(str(sums.unseen))
+    if isinstance(model.target, Classes) and (unknown := pilot.classes[len(model.classes) :]):
+        note(f"The model does not know the class {listing(unknown)}; such rows count as errors.")

@@ -1,0 +1,185 @@
+"""The honest score of a long table: one part of it is held out, and the learner gets all the rest."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError, RoughcutWarning, note
+from roughcut._core.text import counted
+from roughcut.evaluation.held_out import cases_for, evaluate_fitted, rule_tallies
+from roughcut.evaluation.segments import column_of
+from roughcut.evaluation.trial import KEPT_RULES, date_used
+from roughcut.evaluation.validated import Validated
+from roughcut.formats.parts.named import Named, Training
+from roughcut.formats.parts.passes import Batch
+from roughcut.learners.long_tables.long_table import LongTable
+from roughcut.learners.long_tables.outcomes import schema_like
+from roughcut.rules import RuleSet
+from roughcut.table import Table
+from roughcut.table.arrow_cells import text_hashes
+from roughcut.table.measured import Quantity, with_exposure
+from roughcut.table.row_hash import uniforms
+from roughcut.table.schema import Schema
+from roughcut.table.times import as_dates, time_column
+
+# This share of the groups, or of the rows by time, is held out. With both, it is this share of each.
+_HELD_SHARE, _SHARE_OF_EACH = 0.25, 0.5
+
+
+def even_samples_for(named_time: object, groups: object) -> float:
+    """By group or by time, only some rows of the even sample are tested, so it has to be longer."""
+    return 2 if named_time or groups else 1
+
+
+@dataclass(frozen=True, eq=False)
+class _AllBut:
+    """All rows but those at these rising `places`."""
+
+    places: Array
+    columns: Sequence[str] = ()
+
+    def __call__(self, batch: Batch) -> Array:
+        kept = np.ones(len(batch), dtype=bool)
+        first, last = np.searchsorted(self.places, [batch.places[0], batch.places[-1] + 1])
+        kept[np.searchsorted(batch.places, self.places[first:last])] = False
+        return kept
+
+
+@dataclass(frozen=True, eq=False)
+class _Earlier:
+    """The rows that come no later than the `limits`, in a random order of the `groups` and by the `time`."""
+
+    groups: tuple[str, ...]
+    time: Schema | None
+    seed: int
+    limits: tuple[float, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.groups, *(own.name for own in self.time or ())]
+
+    def keys(self, batch: Batch) -> list[Array]:
+        keys = [self._lots_of_groups(batch)] if self.groups else []
+        for column in batch.columns(self.time).values() if self.time else ():
+            keys.append((column if column.attribute.on_scale else as_dates(column) or column).floats())
+        return keys
+
+    def are_past(self, batch: Batch) -> Array:
+        """By limit and row. A row without a time is past none."""
+        return np.array([own > limit for own, limit in zip(self.keys(batch), self.limits, strict=True)])
+
+    def __call__(self, batch: Batch) -> Array:
+        return np.asarray(~self.are_past(batch).any(axis=0))
+
+    def _lots_of_groups(self, batch: Batch) -> Array:
+        lots = np.zeros(len(batch))
+        for name in self.groups:
+            lots = uniforms(
+                text_hashes(name, batch.cells[name], folded=True) + (lots * 2.0**53).astype(np.uint64), self.seed
+            )
+        return lots
+
+
+@dataclass(frozen=True, eq=False)
+class OnePart:
+    """The `rest` of a long table, and the drawn rows that are `tested`. If `is_all`, no other row was held out."""
+
+    rest: LongTable
+    tested: Array
+    is_all: bool
+
+    @classmethod
+    def of(cls, long: LongTable) -> Self:
+        named, drawn = long.named, long.drawn
+        is_even = drawn.lottery.in_even_sample(drawn.rows.places)
+        if not (named.groups or named.time):
+            return cls(replace(long, kept=_AllBut(drawn.rows.places[is_even])), np.flatnonzero(is_even), True)
+        time = None
+        if named.time:
+            table = Table.of(long.frame[[named.time]])
+            time_column(named.time, table)
+            time = schema_like(table.columns)
+        earlier = _Earlier(named.groups, time, drawn.lottery.seed)
+        share = _SHARE_OF_EACH if named.groups and named.time else _HELD_SHARE
+        earlier = replace(earlier, limits=tuple(_limit(own[is_even], share) for own in earlier.keys(drawn.rows)))
+        if not len(tested := np.flatnonzero(is_even & earlier.are_past(drawn.rows).all(axis=0))):
+            raise RoughcutError("No part can be held out, as there are too few groups or different times.")
+        return cls(replace(long, kept=earlier), tested, False)
+
+    @property
+    def rows(self) -> Training:
+        return self.rest.take(self.tested)
+
+    def deliver(self, learner: Any) -> None:
+        """Fit it to the rest, if little is held out, and count those rows too. Otherwise fit it to all rows."""
+        learner.fit(self.rest if self.is_all else replace(self.rest, kept=None), None)
+        if self.is_all:
+            rows = self.rows
+            if rows.sample_weight is not None:
+                rows.sample_weight.attrs["weight_kind"] = learner.weight_kind_
+            learner.rules_, n_rows = _also_counting(learner.rules_, rows)
+            learner.n_samples_fit_ += n_rows
+
+    def evaluate(self, learner: Any, positive: Any = None, threshold: Any = None) -> Validated:
+        """The learner must have been fitted to the rest."""
+        rows, named = self.rows, self.rest.named
+        with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+            y, kind = with_exposure(rows.y, rows.exposure), {"weight_kind": learner.weight_kind_}
+            result = evaluate_fitted(learner, rows.X, y, rows.sample_weight, rows.groups, kind, positive, threshold)
+        if named.by:
+            result = result._split_by(column_of(named.by, self.rest.frame[[named.by]].iloc[self.tested], len(y)))
+        if not named.time and (at := date_used(learner.rules_, table := Table.of(rows.X))) is not None:
+            note(f"The rules use the date {table.names[at]!r}, and may not hold for later rows. Test that with --time.")
+        design = f"One held-out part of {counted(len(np.unique(np.asarray(result.positions))), 'row')}"
+        design += f", from the latest by {named.time}" if named.time else ""
+        design += f"; {KEPT_RULES}" if getattr(learner, "keep_rules", None) else ""
+        reasons = (*self._reasons(named, result), *(result.reasons if named.groups else _on_weights(result.reasons)))
+        return replace(result, design=design, validation="time" if named.time else "held-out", reasons=reasons)
+
+    def _reasons(self, named: Named, result: Validated) -> list[str]:
+        reasons = [f"The table has {self.rest.drawn.n_rows:,} rows, so one held-out part is enough."]
+        if self.is_all:
+            reasons.append("Its rows were drawn at random. They are in the rules' counts, but did not shape the rules.")
+        else:
+            held = " of ".join(["the latest rows"] * bool(named.time) + ["some groups"] * bool(named.groups))
+            reasons.append(f"It was drawn from {held}. For this score, the rules were learned anew without those.")
+        if result.groups is not None and not named.groups:
+            reasons.append(
+                "Some rows look like copies, or like one unit's, so the score may be too high. Give --group."
+            )
+        return reasons
+
+
+def _on_weights(reasons: Sequence[str]) -> list[str]:
+    """Without groups, nothing has kept a unit's rows together, so only what is said of the weights holds."""
+    return [reason for reason in reasons if reason.startswith("The weights")]
+
+
+def _limit(keys: Array, share: float) -> float:
+    """The key that about this share of the rows is past, and at least the last of them."""
+    known = keys[~np.isnan(keys)]
+    if not len(earlier := known[known < known.max(initial=-np.inf)]):
+        return np.inf
+    return float(min(np.quantile(known, 1 - share, method="inverted_cdf"), earlier.max()))
+
+
+def _also_counting(rules: RuleSet, rows: Training) -> tuple[RuleSet, int]:
+    """The same rules, with these rows in their counts; and how many rows that has added."""
+    with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        cases = cases_for(rules, rows.X, with_exposure(rows.y, rows.exposure), rows.sample_weight)
+    target, width = rules.target, len(rules.tally)
+    more = dict(zip(map(id, rules), rule_tallies(rules, cases)[:, :width], strict=True))
+
+    def counted_again(rule: Any) -> Any:
+        tally = rule.summary.tally + more[id(rule)]
+        if isinstance(target, Quantity) and not rule.summary.exposure:  # Its mean is withheld.
+            tally[1:] = 0
+        return replace(rule, summary=target.summary(tally, rule.summary.about))
+
+    tally = target.summary(rules.tally + cases.tally[:width]).tally
+    n_rows = np.count_nonzero(cases.strata < target.n_strata)
+    return replace(rules, combiner=rules.combiner.with_each(counted_again), tally=tally), int(n_rows)
