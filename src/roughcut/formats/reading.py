@@ -208,7 +208,8 @@ class TableFile:
         return frame
 
     def _reader(self, schema: Schema) -> Reader:
-        if absent := [own.name for own in schema.used if own.name not in self._spellings(schema)]:
+        spellings = self._spellings(schema)
+        if absent := [own.name for own in schema.used if own.name not in spellings]:
             raise lacking_columns(self.raw.source, absent, self.raw.names)
         options, raw = self._options, self.raw
         origin = Origin(

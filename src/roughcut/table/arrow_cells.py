@@ -14,6 +14,7 @@ from roughcut._core.text import exact
 
 # A sheet's column that holds both text and numbers: each cell as text and, where it is one, as the stored number.
 MIXED = pa.struct({"roughcut_text": pa.large_string(), "roughcut_number": pa.float64()})
+_FEW_CODES = 64
 
 
 def mixed_cells(texts: list[str | None], numbers: list[float | None]) -> pa.Array:
@@ -96,6 +97,10 @@ def category_texts(cells: pa.ChunkedArray) -> pa.Array:
 
 def distinct_texts(name: str, cells: pa.ChunkedArray) -> tuple[Array, list[str | None]]:
     """A code for each cell, and each code's text as a category. Only the distinct values are made into text."""
+    if pa.types.is_signed_integer(cells.type) and len(cells) and not cells.null_count:
+        values = cells.to_numpy().astype(np.intp, copy=False)
+        if (high := int(values.max())) - (low := int(values.min())) < _FEW_CODES:  # These need no hashing.
+            return values - low, [*map(str, range(low, high + 1)), None]
     if pa.types.is_dictionary(cells.type):
         encoded = cells.unify_dictionaries().combine_chunks()
     else:

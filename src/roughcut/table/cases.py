@@ -236,7 +236,7 @@ class Cases:
         """One pass over all rows: the sum, in their order, of what the function gives for each part of them.
 
         A part has only these columns, and its `rows` are their places in the table. The function may be sent to
-        another machine, so it should hold no rows of its own.
+        another machine, so it should hold no rows of its own. Rows that are held out may be there, with no weight.
         """
         if self.whole is not None:
             return self.whole.add_up(self, function, columns)

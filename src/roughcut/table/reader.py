@@ -158,7 +158,9 @@ class Reader:
     def _stored(self, own: ColumnSchema, cells: Any) -> Column:
         """Cells that come typed."""
         if isinstance(cells, pa.ChunkedArray):
-            cells = arrow_cells.plain_cells(own.name, cells).to_pandas()
+            cells = arrow_cells.plain_cells(own.name, cells)
+            is_plain = own.kind == "number" and (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+            cells = cells.to_numpy() if is_plain else cells.to_pandas()
         if own.kind == "date" and own.form.date and _is_all_digits(own.form.date) and cells.dtype.kind in "iuf":
             return self._written(own, pa.chunked_array([arrow_cells.as_text(cells)]))  # A day such as 20240131.
         column = conform_column(own.attribute, cells)

@@ -205,8 +205,8 @@ class Classes(Target):
 
     def tally(self, covered: Array, y: Array, weights: Array) -> Array:
         """The weight of each class."""
-        if len(self.labels) <= _CLASSES_BY_BITS and (weights == 1).all():
-            covers = _as_words(covered)
+        if len(self.labels) <= _CLASSES_BY_BITS and ((counts := weights == 1).all() or not weights[~counts].any()):
+            covers = _as_words(covered) & _as_words(counts)
             by_class = (np.bitwise_count(covers & _as_words(y == label)).sum(axis=1) for label in range(self.n_outputs))
             return np.stack(list(by_class), axis=1)
         # With the rows sorted by class, each class is one run to add up.

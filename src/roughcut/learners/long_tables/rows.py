@@ -36,18 +36,23 @@ class RowReader:
     def columns(self) -> set[str]:
         return {*self.outcomes.columns, *(own.name for own in self.schema), *(self.kept.columns if self.kept else ())}
 
-    def read(self, batch: Batch) -> tuple[Cases, int]:
-        """With the number of rows that have no outcome, whether kept or not."""
+    def read(self, batch: Batch, drops: bool = True) -> tuple[Cases, int]:
+        """With the number of rows that have no outcome, whether kept or not.
+
+        Unless it `drops` the rows that are not kept, they only lose their weight, which saves copying all others.
+        """
         target, (y, weights) = self.outcomes.target, self.outcomes.read(batch)
         for place, outcome in self.other_outcomes.items():
             y[batch.places == place] = outcome
         known, is_weighted = target.known(y), self.outcomes.named.weight is not None
         n_unknown = np.count_nonzero(y == NO_CLASS if isinstance(target, Classes) else ~known)
         usable = known & (weights > 0) if is_weighted else known
-        usable = usable & self.kept(batch) if self.kept else usable
+        weights = weights * self.weight_scale if is_weighted else weights
+        if self.kept and not (is_kept := self.kept(batch)).all():
+            usable, weights = (usable & is_kept, weights) if drops else (usable, weights * is_kept)
         rows: Any = slice(None) if usable.all() else usable
         y, columns = y[rows], [self._finished(own, rows) for own in batch.columns(self.schema).values()]
-        weights = weights[rows] * self.weight_scale if is_weighted else np.broadcast_to(1.0, len(y))
+        weights = weights[rows]
         table, places = Table(tuple(columns), len(y)), batch.places[rows]
         return Cases(table, y, target, weights, self.class_weights, rows=places, weight_kind=self.weight_kind), int(
             n_unknown

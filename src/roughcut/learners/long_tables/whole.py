@@ -41,7 +41,9 @@ class WholeInParts:
         return float(self.counts.sum()) if self.weight_kind == "counts" else self.n_rows
 
     def sample(self, cases: Cases, size: int, rng: np.random.Generator) -> Cases:
-        pilot = replace(cases, whole=None, weights=self.own_weights, weight_kind=self.weight_kind)
+        # A row was drawn with all the cases that it counts, so they are one observation of the table.
+        kind: WeightKind = "counts" if (self.own_weights == 1).all() else "survey"
+        pilot = replace(cases, whole=None, weights=self.own_weights, weight_kind=kind)
         shares = pilot.counts / pilot.counts.sum()
         factors = self.counts / self.counts.sum() / np.where(shares > 0, shares, np.inf)
         return replace(pilot, class_weights=cases.class_weights * factors).sample(size, rng)
@@ -72,5 +74,5 @@ class WholeInParts:
 
 
 def _of_batch(reader: RowReader, function: Callable[[Cases], Sums], batch: Batch) -> Sums:
-    cases = reader.read(batch)[0]
+    cases = reader.read(batch, drops=False)[0]
     return function(cases) if len(cases) else None  # type: ignore[return-value]
