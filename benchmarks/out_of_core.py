@@ -7,6 +7,7 @@ The folder is filled if it is empty. Fifty million rows take 8 GB of disk.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -80,6 +81,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=50_000_000)
     parser.add_argument("--no-dask", action="store_true")
     arguments = parser.parse_args()
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     if not any(arguments.folder.glob("*.parquet")):
         write_files(arguments.folder, arguments.rows)
     # The first reading fills the system's cache, as the fit will find it.

@@ -12,7 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 import roughcut as rc
 from roughcut.learners.weighted import estimator
-from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_pairs, add_up_parts, best_box, fill_slope
+from roughcut.learners.weighted.every_row.grid import fill_pairs
+from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_parts, best_box, fill_slope
 from roughcut.table import cases as cases_module
 
 N_ROWS = 200_000
@@ -154,9 +155,14 @@ def test_the_model_depends_on_neither_the_parts_nor_the_threads(small_sample, mo
 def test_the_sums_and_the_best_box_are_as_defined(seed):
     rng = np.random.default_rng(seed)
     codes, units = rng.choice([0, 1, 2, 3, SIDE - 1], (3, 40)).astype(np.uint8), rng.integers(-2, 3, 40)
-    moments, pairs = np.column_stack([units, units**2]).astype(float), np.array([[0, 1], [2, 0]])
-    sums, singles = np.zeros((2, SIDE, SIDE, 2)), np.zeros((SIDE, 2))
-    add_up_pairs(codes, pairs, moments, sums)
+    moments, pairs = np.column_stack([units, units**2]).astype(float), np.array([[2, 1], [2, 0], [2, 2], [0, 1]])
+    moments *= rng.choice([1, 10**7])  # Too large to share a float.
+    sums, singles = np.empty((4, SIDE, SIDE, 2)), np.zeros((SIDE, 2))
+    fill_pairs(codes, pairs, moments, sums)
+    for pair, own in zip(pairs.tolist(), sums, strict=True):
+        assert {cell: tuple(own[cell]) for cell in np.ndindex(SIDE, SIDE) if own[cell].any()} == {
+            cell: both for cell, both in plain.pair_sums(codes.tolist(), pair, moments.tolist()).items() if any(both)
+        }
     add_up_parts(codes[2].astype(np.intp), moments, singles)
     expected = plain.pair_sums(codes.tolist(), (2, 0), moments.tolist())
     assert {cell: tuple(sums[1][cell]) for cell in expected} == expected

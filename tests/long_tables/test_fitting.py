@@ -71,12 +71,12 @@ def test_the_model_does_not_depend_on_the_parts_the_format_or_the_threads(loans,
 
 def test_what_the_pilot_has_missed_is_found_and_what_few_rows_have_is_not_named(loans):
     frame = loans[[*PREDICTORS, "loss"]].copy()
-    frame.loc[5000:5011, "region"] = "isle"
-    frame.loc[5000:5011, "loss"] += 60
+    frame.loc[5000:5029, "region"], frame.loc[6000:6004, "region"] = "isle", "rock"
+    frame.loc[5000:5029, "loss"] += 20
     frame.loc[::3001, "region"] = "castle"
     rules = rc.WeightedRuleRegressor(random_state=0).fit(written(frame), "loss").rules_
-    assert set(rules.schema["region"].categories) == {"east", "north", "west", "isle"}
-    assert rules.predict(frame[5000:5012]).mean() == pytest.approx(frame["loss"][5000:5012].mean(), abs=10)
+    assert set(rules.schema["region"].categories) == {"east", "north", "west", "isle", "rock"}
+    assert rules.predict(frame[5000:5030]).mean() == pytest.approx(frame["loss"][5000:5030].mean(), abs=3)
 
 
 def test_rare_classes_gaps_slips_and_counters_are_handled_as_in_memory(loans):

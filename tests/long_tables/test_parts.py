@@ -21,6 +21,7 @@ from roughcut.table.arrow_cells import distinct_texts
 def test_parts_are_read_in_the_order_of_their_numbers_as_one_file_is(loans, format):
     written(loans[:300], n_parts=12, format=format)
     Path("parts/_SUCCESS").touch()
+    getattr(loans[:0], f"to_{format}")(f"parts/part--empty.{format}", index=False)
     whole = rc.read_table(f"{written(loans[:300], 'one', 1, format)}/part-0.{format}")
     pd.testing.assert_frame_equal(rc.read_table("parts"), whole)
     pd.testing.assert_frame_equal(rc.read_table(f"parts/part-*.{format}"), whole)

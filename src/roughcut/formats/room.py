@@ -18,7 +18,7 @@ def check_room(source: str, n_bytes: float, free: float | None = None) -> None:
         raise RoughcutError(
             f"This needs all of {source} in memory, which takes {_COPIES * n_bytes / 1e9:,.1f} GB or more, and "
             f"{free / 1e9:,.1f} GB are free. Take a sample of its rows. A table of any length can be read by fit with "
-            "the weighted method, and by evaluate, predict and monitor."
+            "the weighted method, by predict and monitor, and by evaluate without --group."
         )
 
 

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_pairs, add_up_parts, best_box
+from roughcut.learners.weighted.every_row.kernels import PACKED, SIDE, add_up_pairs, add_up_parts, best_box, unpack
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
@@ -169,7 +169,7 @@ class Grid:
 
     def moments(self, part: Cases, gradients: Array) -> Moments:
         singles = np.zeros((len(gradients), self._starts[-1], 2))
-        pairs = np.zeros((len(gradients), len(self.pairs), SIDE, SIDE, 2))
+        pairs = np.empty((len(gradients), len(self.pairs), SIDE, SIDE, 2))
         rounded = np.floor(gradients / self.units[:, None] + uniforms(part.positions, self.seed))
         rows = np.flatnonzero(rounded.any(axis=0))
         columns = {column.name: column for column in part.table}
@@ -181,7 +181,7 @@ class Grid:
             moments = np.column_stack([units[own], np.ceil(units[own] ** 2 / part.frequencies[rows][own])])
             for start, stop, axis_codes in zip(self._starts, self._starts[1:], codes, strict=False):
                 add_up_parts(axis_codes[own].astype(np.intp), moments, singles[output, start:stop])
-            add_up_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
+            fill_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
         return Moments(singles, pairs)
 
     def boxes(self, moments: Moments) -> Iterator[Box]:
@@ -209,6 +209,20 @@ class Grid:
     def _box(self, output: int, sides: tuple[Side, ...], moments: Array) -> Box:
         unit = float(self.units[output])
         return Box(output, sides, float(moments[0]) * unit, (float(moments[1]) + 1) * unit**2)
+
+
+def fill_pairs(codes: Array, pairs: Array, moments: Array, sums: Array) -> None:
+    """Write the sums of the rows' two `moments`, which are whole numbers, by pair and cell."""
+
+    def added_up(values: Array) -> Array:
+        found = np.zeros(sums.shape[:-1])
+        add_up_pairs(codes, pairs, np.ascontiguousarray(values), found)
+        return found
+
+    if np.abs(moments).sum() < PACKED / 2:  # Both at once, in half the time.
+        unpack(added_up(moments[:, 0] + PACKED * moments[:, 1]).reshape(-1), sums.reshape(-1, 2))
+    else:
+        sums[..., 0], sums[..., 1] = added_up(moments[:, 0]), added_up(moments[:, 1])
 
 
 def best_side(axis: Axis, by_part: Array) -> tuple[Side, Array] | None:

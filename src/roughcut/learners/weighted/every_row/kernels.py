@@ -7,6 +7,8 @@ from roughcut._core.kernel import kernel
 
 # The bins of a column in the grid, with the one for gaps.
 SIDE = 32
+# One float holds two whole numbers exactly, if each is below half of this in size.
+PACKED = 2.0**26
 
 
 @kernel
@@ -27,14 +29,33 @@ def add_up_parts(codes: Array, moments: Array, sums: Array) -> None:
 
 
 @kernel
-def add_up_pairs(codes: Array, pairs: Array, moments: Array, sums: Array) -> None:
-    """Add each row's two `moments[row]` to its cell of each pair of `codes[axis, row]` (uint8), in `sums[pair]`."""
-    for pair in range(len(pairs)):
+def add_up_pairs(codes: Array, pairs: Array, values: Array, sums: Array) -> None:
+    """Add each row's value to its cell of each pair of `codes[axis, row]` (uint8), in `sums[pair]`."""
+    pair, side = 0, np.uint64(SIDE)
+    while pair < len(pairs):
         firsts, seconds, own = codes[pairs[pair, 0]], codes[pairs[pair, 1]], sums[pair].reshape(-1)
-        for row in range(len(moments)):
-            cell = np.uint64((np.int64(firsts[row]) * SIDE + np.int64(seconds[row])) * 2)
-            first, second = own[cell] + moments[row, 0], own[cell + np.uint64(1)] + moments[row, 1]
-            own[cell], own[cell + np.uint64(1)] = first, second
+        # Three pairs with the same first axis share the work of reading it, and their cells still fit in the cache.
+        if pair + 2 < len(pairs) and pairs[pair, 0] == pairs[pair + 1, 0] == pairs[pair + 2, 0]:
+            next_seconds, next_own = codes[pairs[pair + 1, 1]], sums[pair + 1].reshape(-1)
+            last_seconds, last_own = codes[pairs[pair + 2, 1]], sums[pair + 2].reshape(-1)
+            for row in range(len(values)):
+                line, value = np.uint64(firsts[row]) * side, values[row]
+                own[line + np.uint64(seconds[row])] += value
+                next_own[line + np.uint64(next_seconds[row])] += value
+                last_own[line + np.uint64(last_seconds[row])] += value
+            pair += 3
+        else:
+            for row in range(len(values)):
+                own[np.uint64(firsts[row]) * side + np.uint64(seconds[row])] += values[row]
+            pair += 1
+
+
+@kernel
+def unpack(packed: Array, moments: Array) -> None:
+    """From each `total + square * PACKED`, write those two whole numbers to a line of `moments`."""
+    for cell in range(len(packed)):
+        square = np.floor(packed[cell] / PACKED + 0.5)
+        moments[cell, 0], moments[cell, 1] = packed[cell] - square * PACKED, square
 
 
 @kernel
