@@ -71,7 +71,7 @@ def test_the_model_does_not_depend_on_the_parts_the_format_or_the_threads(loans,
 
 def test_what_the_pilot_has_missed_is_found_and_what_few_rows_have_is_not_named(loans):
     frame = loans[[*PREDICTORS, "loss"]].copy()
-    frame.loc[5000:5029, "region"], frame.loc[6000:6004, "region"] = "isle", "rock"
+    frame.loc[5000:5029, "region"], frame.loc[7000:7004, "region"] = "isle", "rock"
     frame.loc[5000:5029, "loss"] += 20
     frame.loc[::3001, "region"] = "castle"
     rules = rc.WeightedRuleRegressor(random_state=0).fit(written(frame), "loss").rules_
