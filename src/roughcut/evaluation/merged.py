@@ -31,7 +31,6 @@ from roughcut.rules.model.model import score
 from roughcut.table import Cases, Column, label_text
 from roughcut.table.arrow_cells import text_hashes
 from roughcut.table.measured import Measured, Quantity, Survival, with_exposure
-from roughcut.table.reader import completed
 from roughcut.table.row_hash import uniforms
 from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen
@@ -117,12 +116,8 @@ class _Pass:
         model, target, by = self.model, self.outcomes.target, self.outcomes.named.by
         y, weights = self.outcomes.read(batch)
         rows = np.flatnonzero(target.known(y) & (weights > 0))
-        table, unseen = (
-            completed(model.schema, batch.columns(model.schema), len(batch)).take(rows),
-            Unseen(model.schema),
-        )
-        unseen.add(table)
-        cases = Cases(table, y[rows], target, weights[rows], np.ones(target.n_strata))
+        table, unseen = batch.table(model.schema)
+        cases = Cases(table.take(rows), y[rows], target, weights[rows], np.ones(target.n_strata))
         labels, axes = self._grid(cases)
         labels = _mixed(labels, text_hashes(by, batch.cells[by])[rows]) if by else labels
         # The lowest lot is a row's with a chance in proportion to its weight.
@@ -215,7 +210,7 @@ def check_long(model: RuleSet, parts: Parts, named: Named, weight_kind: str | No
     return LongCheck(
         rows=rows._replace(sample_weight=sums.cells.weights),
         weight_kind=kind,
-        by=column_of(named.by, frame, len(frame)) if named.by else None,
+        by=column_of(named.by, frame, len(frame), model) if named.by else None,
         is_weighted=named.weight is not None,
         by_rule=sums.by_rule * (sums.size.rows / sums.size.weight if kind == "survey" else 1),
         n_rows=sums.n_rows,

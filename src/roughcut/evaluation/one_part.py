@@ -131,7 +131,9 @@ class OnePart:
             y, kind = with_exposure(rows.y, rows.exposure), {"weight_kind": learner.weight_kind_}
             result = evaluate_fitted(learner, rows.X, y, rows.sample_weight, rows.groups, kind, positive, threshold)
         if named.by:
-            result = result._split_by(column_of(named.by, self.rest.frame[[named.by]].iloc[self.tested], len(y)))
+            result = result._split_by(
+                column_of(named.by, self.rest.frame[[named.by]].iloc[self.tested], len(y), learner.rules_)
+            )
         if not named.time and (at := date_used(learner.rules_, table := Table.of(rows.X))) is not None:
             note(f"The rules use the date {table.names[at]!r}, and may not hold for later rows. Test that with --time.")
         design = f"One held-out part of {counted(len(np.unique(np.asarray(result.positions))), 'row')}"

@@ -30,9 +30,8 @@ class Reading(Model):
             from roughcut.rules.streaming import used_columns  # The readers of files are slow to import.
 
             X = used_columns(self.schema, X)
-        table = read_rows(self.schema, X)
-        if not isinstance(X, Table):
-            unseen = Unseen(self.schema)
-            if unseen.add(table) and unseen.is_news:
-                note(str(unseen))
+        unseen = Unseen(self.schema)
+        table = read_rows(self.schema, X, None if isinstance(X, Table) else unseen.add)
+        if unseen.is_news:
+            note(str(unseen))
         return table

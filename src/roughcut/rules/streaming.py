@@ -16,7 +16,6 @@ from roughcut.formats.parts.passes import Batch, add_up, header_of, naming_rows
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules.model.model import Model, exposure_schema, predicted_outcomes, score
 from roughcut.table.measured import read_exposures
-from roughcut.table.reader import completed
 from roughcut.table.schema import Schema
 from roughcut.table.unseen import Unseen
 
@@ -62,8 +61,7 @@ def answers(model: Model, X: Any, n_jobs: int | None, *, probabilities: bool, re
 
 
 def _answer(model: Model, probabilities: bool, exposure: Schema, batch: Batch) -> _Answers:
-    table, unseen = completed(model.schema, batch.columns(model.schema), len(batch)), Unseen(model.schema)
-    unseen.add(table)
+    table, unseen = batch.table(model.schema)
     scored = score(model, table)
     found = scored.predictions if probabilities else predicted_outcomes(model, scored)
     for column in batch.columns(exposure).values():

@@ -18,8 +18,10 @@ from roughcut.formats.parts.joined import joined_parts
 from roughcut.formats.parts.kinds import Part
 from roughcut.formats.parts.layout import Layout, Parts, with_frame
 from roughcut.formats.reading import TableFile
-from roughcut.table import Column
+from roughcut.table import Column, Table
+from roughcut.table.reader import completed
 from roughcut.table.schema import Schema
+from roughcut.table.unseen import Unseen
 
 # Anything that `+` adds up.
 Sums = TypeVar("Sums")
@@ -44,6 +46,12 @@ class Batch:
     def columns(self, schema: Schema) -> dict[str, Column]:
         """The schema's used columns, in which gaps are still gaps."""
         return self.file.columns_by(schema, self.cells, self.first_row)
+
+    def table(self, schema: Schema) -> tuple[Table, Unseen]:
+        """The rows as a model's rules take them, and what in them it has never seen."""
+        columns, unseen = self.columns(schema), Unseen(schema)
+        unseen.add(completed(schema, columns, len(self), may_have_gaps=False))
+        return completed(schema, columns, len(self)), unseen
 
     def where(self, row: int) -> str:
         return f"{self.file.raw.source}, {self.file.raw.line_of(self.first_row + row)}"
