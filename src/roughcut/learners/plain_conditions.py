@@ -22,8 +22,13 @@ _ROUND_DIGITS, _NEAR = 3, 0.004
 _EXACT_IN_SINGLE = 2.0**24
 
 
-def with_plain_conditions(model: RuleSet, table: Table, kept: Collection[Condition], fixed: Collection[str]) -> RuleSet:
-    """`table` is what the learner saw. The user's `kept` conditions, and those on `fixed` columns, stay as they are."""
+def with_plain_conditions(
+    model: RuleSet, table: Table, kept: Collection[Condition], fixed: Collection[str], has_all_rows: bool = True
+) -> RuleSet:
+    """`table` is what the learner saw. The user's `kept` conditions, and those on `fixed` columns, stay as they are.
+
+    A cut moves to a round number only if the table `has_all_rows`, as others could lie in between.
+    """
     columns = {column.name: column for column in table}
     whole = {own.name for own in model.schema.used if own.kind == "number" and _is_whole(columns[own.name])}
 
@@ -32,7 +37,7 @@ def with_plain_conditions(model: RuleSet, table: Table, kept: Collection[Conditi
         own = model.schema[condition.name]
         if condition in kept or condition.name in fixed:
             return condition
-        if own.kind == "number" and isinstance(model.combiner, Sum):
+        if has_all_rows and own.kind == "number" and isinstance(model.combiner, Sum):
             condition = _with_round_ends(condition, own, columns[own.name])
         if condition.name in whole:
             return _in_whole_numbers(condition, own)

@@ -3,13 +3,13 @@
 import datetime
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, listing, note
@@ -180,7 +180,9 @@ class Reader:
     def _stored(self, own: ColumnSchema, cells: Any) -> Column:
         """Cells that come typed."""
         if isinstance(cells, pa.ChunkedArray):
-            cells = arrow_cells.plain_cells(own.name, cells).to_pandas()
+            cells = arrow_cells.plain_cells(own.name, cells)
+            is_plain = own.kind == "number" and (pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type))
+            cells = cells.to_numpy() if is_plain else cells.to_pandas()
         if own.kind == "date" and own.form.date and _is_all_digits(own.form.date) and cells.dtype.kind in "iuf":
             return self._written(own, pa.chunked_array([arrow_cells.as_text(cells)]))  # A day such as 20240131.
         column = conform_column(own.attribute, cells)
@@ -303,9 +305,12 @@ class Reader:
 
     def _distinct_labels(self, own: ColumnSchema, cells: Any) -> Column:
         if isinstance(cells, pa.ChunkedArray):
-            encoded = pc.dictionary_encode(arrow_cells.category_texts(arrow_cells.plain_cells(own.name, cells)))
-            levels: tuple[Label, ...] = tuple(encoded.dictionary.to_pylist())
-            return Column(own.attribute, np.asarray(encoded.indices.fill_null(-1)), levels)
+            codes, texts = arrow_cells.distinct_texts(own.name, cells)
+            is_held = np.bincount(codes, minlength=len(texts)) > 0
+            held = dict.fromkeys(text for text in compress(texts, is_held) if text is not None)
+            position = {text: at for at, text in enumerate(held)}
+            recoded = np.array([position.get(text, -1) for text in texts], dtype=np.int32)  # type: ignore[arg-type]
+            return Column(own.attribute, recoded[codes], tuple(held))
         series, marks = without_marks(cells)
         codes, levels = factorize_labels(series)
         if own.gap_word and not own.fills_gaps and own.gap_word not in levels and (codes < 0).any():
