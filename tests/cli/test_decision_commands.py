@@ -94,3 +94,20 @@ def test_fit_takes_values_of_their_own(run):
 )
 def test_refusals(run, line, message):
     assert message in run(line, fails=True)
+
+
+def test_a_model_remembers_the_column_of_its_weights(run):
+    X, y = patients(400)
+    X.assign(outcome=y, w=(y == "well") * 4.5 + 1).to_csv("w.csv", index=False)
+    run("fit w.csv --target outcome --weight w --folds 0 -o w.json")
+    for command in ("evaluate", "monitor", "refit"):
+        out, notes = run(f"{command} w.json w.csv --json")
+        assert out == run(f"{command} w.json w.csv --weight w --json")[0]
+        assert "weighted by 'w', as they were in fit" in notes
+        assert "so each row counts once" in run(f"{command} w.json data.csv")[1]
+
+
+def test_show_saves_a_model_on_a_credit_scale(run):
+    run("fit data.csv --target outcome --folds 0 -o model.json")
+    run("show model.json --scale 600,50,20 -o scaled.json")
+    assert rc.RuleSet.load("scaled.json") == rc.RuleSet.load("model.json").on_credit_scale(600, 50, 20)

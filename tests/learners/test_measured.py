@@ -36,9 +36,10 @@ def test_a_planted_rule_comes_back_with_its_weight(kind):
 def test_a_smooth_effect_is_followed_and_not_flattened(kind, n_rows):
     X = uniform(n_rows)
     effect = (X.a0 - X.a1) / 100
-    found = totals(job_of(kind, X, effect).fit(), X)
-    assert np.corrcoef(found, effect)[0, 1] > 0.96
-    assert np.polyfit(effect, found, 1)[0] == pytest.approx(1, abs=0.15)
+    # On few rows, one sample's slope has a standard error of about 0.1.
+    found = [totals(job_of(kind, X, effect, seed).fit(), X) for seed in range(3 if n_rows < 1000 else 1)]
+    assert np.mean([np.corrcoef(own, effect)[0, 1] for own in found]) > 0.96
+    assert np.mean([np.polyfit(effect, own, 1)[0] for own in found]) == pytest.approx(1, abs=0.15)
 
 
 def test_a_slope_may_hold_under_a_condition_and_reaches_into_a_long_tail():

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 import roughcut as rc
 from roughcut.learners.weighted import estimator
+from roughcut.learners.weighted.every_row import rounds
 from roughcut.learners.weighted.every_row.grid import fill_pairs
 from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_parts, best_box, fill_slope
 from roughcut.table import cases as cases_module
@@ -187,3 +188,11 @@ def test_rules_that_were_the_luck_of_the_sample_are_dropped(small_sample):
     X = long_table()[0].drop(columns="site")
     y = np.digitize(X.c0 + np.random.default_rng(1).logistic(size=N_ROWS), [0.5, 2.5])
     assert {own.name for rule in classifier(positive=None).fit(X, y).rules_ for own in rule.conditions} == {"c0"}
+
+
+def test_one_search_finds_two_patterns_in_one_pair_of_columns(small_sample, monkeypatch):
+    monkeypatch.setattr(rounds, "_ROWS_FOR_MORE_SEARCHES", 0)
+    X, y = long_table()
+    first, second = PATTERNS["corner"](X), (X.c1 < 0.025) & (X.c2 > 0.975)
+    model = classifier().fit(X, y | first | second)
+    assert (model.predict(X[first | second]) == 1).mean() > 0.9

@@ -1,5 +1,6 @@
 """What the weights of a table's rows mean. It is settled here, once, for every learner and every score."""
 
+from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,6 +13,14 @@ WeightKind: TypeAlias = Literal["counts", "survey"]
 
 # A table of counts nearly always has a small cell, and survey weights that sum to a population have none.
 _SMALL_COUNT = 100
+
+
+@dataclass(frozen=True)
+class WeightColumn:
+    """The column that held the weights of a model's training rows."""
+
+    name: str
+    kind: WeightKind
 
 
 def read_weights(sample_weight: Any, n_rows: int, needed: Array | None = None) -> Array:

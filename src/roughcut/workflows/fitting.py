@@ -24,6 +24,7 @@ from roughcut.rules import RuleSet
 from roughcut.table import Label
 from roughcut.table.column import as_series
 from roughcut.table.guards import Guards
+from roughcut.table.weights import WeightColumn
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
@@ -185,7 +186,10 @@ def fit(
         _prepare(learner, rows, weight_kind, copies)
         validation = validation_of(rows, {"time": rows.time if time or later else False, **for_folds}, bool(folds))
         validation.fit(learner)
-        rules = learner.rules_
+        weighted_by = rows.sample_weight is not None and WeightColumn(
+            str(rows.sample_weight.name), learner.weight_kind_
+        )
+        rules = learner.rules_ = replace(learner.rules_, weighted_by=weighted_by or None)
         if scale is not None:
             rules = learner.rules_ = rules.on_credit_scale(*scale)
         check_aim(aim, rules)

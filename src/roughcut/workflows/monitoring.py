@@ -4,6 +4,7 @@ import operator
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from functools import partial, reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from roughcut.table.texts import Complaint
 from roughcut.table.unread import is_path, is_unread
 from roughcut.table.weights import read_weights, stated_kind
 from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.roles import weights_as_in_fit
 
 
 def monitor(
@@ -87,10 +89,13 @@ def monitor(
     """
     check_outputs([report], filter(is_path, [rules, X]))
     model = RuleSet.load(rules) if is_path(rules) else rules_of(rules, "monitor")
+    options = ReadOptions(**(reading or {}))
+    if sample_weight is None and model.weighted_by and (column := weights_as_in_fit(model, *_header(X, options))):
+        sample_weight, weight_kind = column.name, weight_kind or column.kind
     kind, limit = stated_kind(weight_kind, sample_weight), _checked_limit(limit, model)
     if is_unread(X):
         with on_scheduler(scheduler):
-            counts = _counts_of_unread(model, X, ReadOptions(**(reading or {})), sample_weight, n_jobs)
+            counts = _counts_of_unread(model, X, options, sample_weight, n_jobs)
     elif reading:
         raise RoughcutError("reading says how to read a file, but X is a table already.")
     else:
@@ -101,6 +106,16 @@ def monitor(
 
         write_drift(report, drift.findings)
     return drift
+
+
+def _header(X: Any, options: ReadOptions) -> tuple[str, list[str]]:
+    """What messages call the table, and its columns. A pipe can be read only once, so it shows none."""
+    if not is_unread(X):
+        return "the table", [str(name) for name in getattr(X, "column_names", getattr(X, "columns", ()))]
+    if is_path(X) and (str(X) == "-" or Path(X).is_fifo()):
+        return "a pipe, without --weight,", []
+    with open_table(X, options) as file:
+        return file.raw.source, file.raw.names
 
 
 def _checked_limit(limit: float | None, model: RuleSet) -> float:

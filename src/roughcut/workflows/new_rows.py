@@ -18,7 +18,7 @@ from roughcut.table.measured import Counts, Survival
 from roughcut.table.schema import Schema
 from roughcut.table.target import Target
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
-from roughcut.workflows.roles import Roles
+from roughcut.workflows.roles import Roles, weights_as_in_fit
 
 
 def read_testing(
@@ -37,10 +37,10 @@ def read_testing(
     schema = schema or model.schema
     roles = _with_the_targets_columns(roles, model.target)
     if isinstance(data, pd.DataFrame):
-        roles = roles_in_frame(_present(roles, FRAME, list(data.columns)) if if_present else roles, data)
+        roles = roles_in_frame(_settled(roles, model, FRAME, list(data.columns), if_present), data)
         return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
     with open_table(data, _with_marks(options, schema)) as file:
-        roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
+        roles = roles_in_file(_settled(roles, model, file.raw.source, file.raw.names, if_present), file)
         X = _with_other_columns(file.frame_by(schema), file, schema)
         file.expect({str(roles.target): declared_target(model)})
         frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
@@ -56,7 +56,7 @@ def check_if_long(
     if not (parts := parts_if_large(data, _with_marks(options, model.schema), n_jobs)):
         return None
     file, roles = header_of(parts), _with_the_targets_columns(roles, model.target)
-    roles = roles_in_file(_present(roles, file.raw.source, file.raw.names) if if_present else roles, file)
+    roles = roles_in_file(_settled(roles, model, file.raw.source, file.raw.names, if_present), file)
     return check_long(model, parts, roles.named(), roles.weight_kind)
 
 
@@ -76,6 +76,12 @@ def _with_the_targets_columns(roles: Roles, target: Target) -> Roles:
             raise RoughcutError("This model does not know the name of the column of events. Give it with --event.")
         return replace(roles, event=roles.event or target.event)
     return replace(roles, exposure=roles.exposure or target.exposure) if isinstance(target, Counts) else roles
+
+
+def _settled(roles: Roles, model: RuleSet, source: str, names: list[str], if_present: bool) -> Roles:
+    if not roles.weight and (column := weights_as_in_fit(model, source, names)):
+        roles = replace(roles, weight=column.name, weight_kind=roles.weight_kind or column.kind)
+    return _present(roles, source, names) if if_present else roles
 
 
 def _present(roles: Roles, source: str, names: list[str]) -> Roles:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from roughcut._core.errors import RoughcutError, check_choice, listing
-from roughcut.formats.options import find_column
+from roughcut._core.errors import RoughcutError, check_choice, listing, note
+from roughcut.formats.options import find_column, matching_name
 from roughcut.formats.parts.named import Named
+from roughcut.rules.model.model import Model
+from roughcut.table.weights import WeightColumn
 
 
 def as_names(given: str | Sequence[str]) -> list[str]:
@@ -76,3 +78,14 @@ class Roles:
         """Those of the names that are left to predict from."""
         left_out = {*self.ignore, *self.describing_rows}
         return [name for name in names if name not in left_out]
+
+
+def weights_as_in_fit(model: Model, source: str, names: Sequence[str]) -> WeightColumn | None:
+    """The column that weighed the model's training rows, if this table has it too. A note says which it is."""
+    if (column := model.weighted_by) is None:
+        return None
+    if not matching_name(column.name, names):
+        note(f"The model was fitted with weights, but {source} has no column {column.name!r}, so each row counts once.")
+        return None
+    note(f"The rows of {source} are weighted by {column.name!r}, as they were in fit.")
+    return column

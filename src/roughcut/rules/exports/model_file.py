@@ -52,6 +52,7 @@ from roughcut.table import Label
 from roughcut.table.measured import Outcomes
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes, Summary, Target
+from roughcut.table.weights import WeightColumn
 
 FORMAT = 2
 MAX_BYTES = 1 << 29
@@ -118,6 +119,7 @@ class _Model(Part, kw_only=True):
     decision: _Decision | None = None
     schema: StoredSchema
     score_profile: StoredProfile | None = None
+    weighted_by: WeightColumn | None = None
     combiner: _Sum | _First | _Vote
 
 
@@ -140,6 +142,7 @@ def encoded(model: Model) -> bytes:
         decision=_stored_decision(model.decision, model.target) if isinstance(model.target, Classes) else None,
         schema=stored_schema(model.schema),
         score_profile=stored_profile(model.score_profile),
+        weighted_by=model.weighted_by,
         combiner=_stored_combiner(model.combiner, model.target),
     )
     return msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n"
@@ -223,6 +226,7 @@ def _restored(stored: _Model) -> Model:
         validation=stored.validation,
         intervals=restored_intervals(stored.target),
         score_profile=restored_profile(stored.score_profile),
+        weighted_by=stored.weighted_by,
     )
 
 

@@ -20,6 +20,7 @@ from roughcut.table import Attribute, Table
 from roughcut.table.measured import Counts, Quantity
 from roughcut.table.schema import ColumnSchema, Profile, Schema
 from roughcut.table.target import Classes, Target
+from roughcut.table.weights import WeightColumn
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Model:
     validation: str = ""
     intervals: Intervals | None = None
     score_profile: Profile | None = None
+    weighted_by: WeightColumn | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         _check_target(self)

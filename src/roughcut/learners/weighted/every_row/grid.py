@@ -27,6 +27,7 @@ _TAIL = (0.001, 0.003, 0.008, 0.016, 0.03)
 _SHARES = np.array([*_TAIL, *np.linspace(0.06, 0.94, SIDE - 2 - 2 * len(_TAIL)), *(1 - own for own in _TAIL[::-1])])
 # A range that reaches neither end has one of these numbers of bins.
 _BAND_WIDTHS = (1, 2, 4)
+_BOXES_IN_A_PAIR = 3
 # The cuts are placed on so many rows of the sample.
 _ROWS_FOR_CUTS = 10_000
 
@@ -120,6 +121,11 @@ class Side:
     start: int
     stop: int
 
+    def is_near(self, parts: Array) -> Array:
+        """Whether each is one of its own or, on a scale, next to them."""
+        reach = int(self.axis.partition.attribute.on_scale)
+        return (parts >= self.start - reach) & (parts < self.stop + reach)
+
 
 @dataclass(frozen=True)
 class Box:
@@ -133,6 +139,11 @@ class Box:
     @property
     def chi_square(self) -> float:
         return self.total**2 / self.variance
+
+    def may_echo(self, other: "Box") -> bool:
+        """Whether one pattern could show in both: they share a column, and lie close on each that they share."""
+        shared = [(own, theirs) for own in self.sides for theirs in other.sides if own.axis is theirs.axis]
+        return bool(shared) and all(own.is_near(np.arange(theirs.start, theirs.stop)).any() for own, theirs in shared)
 
     @property
     def names(self) -> set[str]:
@@ -184,16 +195,27 @@ class Grid:
             fill_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
         return Moments(singles, pairs)
 
-    def boxes(self, moments: Moments) -> Iterator[Box]:
-        """For each output, the most suspect one of each axis and of each pair."""
+    def boxes(self, moments: Moments, notable: float = np.inf) -> Iterator[Box]:
+        """For each output, the most suspect one of each axis and of each pair.
+
+        Where that has a `notable` chi-square, the pair may hold another beside it.
+        """
         for output in range(len(self.units)):
             for axis, start, stop in zip(self.axes, self._starts, self._starts[1:], strict=False):
                 if found := best_side(axis, moments.singles[output, start:stop]):
                     yield self._box(output, (found[0],), found[1])
-            below = np.zeros((len(self.pairs), SIDE + 1, SIDE + 1, 2))
-            below[:, 1:, 1:] = moments.pairs[output].cumsum(axis=1).cumsum(axis=2)
-            for own, pair in zip(below, self.pairs.tolist(), strict=True):
-                yield self._box_of_pair(output, own, *(self.axes[at] for at in pair))
+            for cells, pair in zip(moments.pairs[output], self.pairs.tolist(), strict=True):
+                yield from self._boxes_of_pair(output, cells, [self.axes[at] for at in pair], notable)
+
+    def _boxes_of_pair(self, output: int, cells: Array, axes: list[Axis], notable: float) -> Iterator[Box]:
+        below = np.zeros((SIDE + 1, SIDE + 1, 2))
+        for _ in range(_BOXES_IN_A_PAIR):
+            below[1:, 1:] = cells.cumsum(axis=0).cumsum(axis=1)
+            yield (box := self._box_of_pair(output, below, *axes))
+            if box.chi_square < notable:
+                return
+            cells = cells.copy()
+            cells[np.ix_(*(np.flatnonzero(side.is_near(side.axis.paired)) for side in box.sides))] = 0
 
     def _box_of_pair(self, output: int, below: Array, first: Axis, second: Axis) -> Box:
         at_first, at_second = best_box(below, first.paired_ranges, second.paired_ranges)

@@ -26,6 +26,8 @@ from roughcut.table import Cases
 
 # Rules are sought in so many rounds, with so many suspects in each. The weights may then take a few more.
 _MOST_SEARCHES, _MOST_SUSPECTS, _MOST_ROUNDS = 4, 6, 7
+# A rare rule seldom hides another, so on a longer table it is not worth a further search.
+_ROWS_FOR_MORE_SEARCHES = 5_000_000
 # After a step this small in every weight, the error is below what matters.
 _SMALL_STEP = 0.5
 # Gradients are counted in units of this many times their scatter, which makes at least three in five of them 0.
@@ -69,7 +71,8 @@ def on_every_row(
             progress.update(f"all rows, round {number}")
             boxes = rounds.take_a_step(searches)
             has_changed = rounds.zoom_in(rounds.blurred_rules() if number == 1 else [], rounds.suspects(boxes))
-            searches = has_changed and number < _MOST_SEARCHES
+            is_worth_it = cases.n_observations <= _ROWS_FOR_MORE_SEARCHES or rounds.has_common_additions
+            searches = has_changed and is_worth_it and number < _MOST_SEARCHES
             if rounds.step_size < _SMALL_STEP and not has_changed:
                 break
     return rounds.scorer.terms
@@ -97,6 +100,10 @@ class _Rounds:
         self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer
         self.step_size = math.inf
 
+    @property
+    def has_common_additions(self) -> bool:
+        return not self._are_rare([term for term in self.scorer.terms if self._prices.get(term.key)]).all()
+
     def take_a_step(self, searches: bool) -> list[Box]:
         """Move the weights after one pass. If it `searches`, give the boxes of the residuals before the move."""
         grid, sticks, terms = self._grid() if searches else None, self._sticks, self.scorer.terms
@@ -110,7 +117,7 @@ class _Rounds:
         step = newton_step(terms, gradients / sticks.dispersion, curvatures / sticks.dispersion, signs, prices)
         self._before, self.scorer = self.scorer, self.scorer.with_terms(step.terms)
         self._worths, self.step_size = step.worths, step.size
-        return list(grid.boxes(sums.moments)) if grid and sums.moments else []
+        return list(grid.boxes(sums.moments, self._admission.significance(2))) if grid and sums.moments else []
 
     def blurred_rules(self) -> list[Term]:
         """The strong rules with too few rows in the sample to have their cuts in the right place."""
@@ -129,8 +136,8 @@ class _Rounds:
         return are_known and any(own.low != own.high and not self.axes[own.name].fixed for own in term.conditions)
 
     def suspects(self, boxes: list[Box]) -> list[Box]:
-        """Those that may hide a rule, the likeliest first. No two share a column."""
-        admission, found, taken = self._admission, list[Box](), set[str]()
+        """Those that may hide a rule, the likeliest first. No two are likely to show the same one."""
+        admission, found = self._admission, list[Box]()
         boxes = sorted((box for box in boxes if admission.lead(box) > 0), key=admission.lead, reverse=True)
         if not boxes:
             return []
@@ -140,9 +147,8 @@ class _Rounds:
             # That is known only from the sample, so it adds to the doubt.
             since = explained_since[box.output, cover]
             box = replace(box, total=box.total - float(since.sum()), variance=box.variance + float(since @ since))
-            if not box.names & taken and admission.may_pay(box, self._n_rows(cover), self._rival(box)):
+            if not any(map(box.may_echo, found)) and admission.may_pay(box, self._n_rows(cover), self._rival(box)):
                 found.append(box)
-                taken |= box.names
         return found[:_MOST_SUSPECTS]
 
     def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
