@@ -7,11 +7,13 @@ Ordered classes are tried on the tables under DATA/ordinal.
 
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from common import cross_validate, show
+from common import cross_validate, seconds, show
+from lightgbm import LGBMClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from roughcut import RoughcutWarning
@@ -35,6 +37,18 @@ def absolute_error(model: Any, X: pd.DataFrame, y: pd.Series) -> float:
     return sum(errors) / len(errors)
 
 
+def beside_lightgbm(tables: dict[str, tuple[pd.DataFrame, pd.Series]]) -> pd.DataFrame:
+    """The CPU seconds of one fit. LightGBM gets its categories ready made, which is its fastest way."""
+    ours, peer, times = make_learner("weighted", {"random_state": 0}, {}), LGBMClassifier(n_jobs=1, verbose=-1), {}
+    for name, (X, y) in tables.items():
+        coded = X.astype({own: "category" for own in X if X[own].dtype.kind not in "ifb"})
+        coded.columns = [f"c{at}" for at in range(X.shape[1])]
+        times[name] = {"roughcut": seconds(partial(ours.fit, X, y)), "LightGBM": seconds(partial(peer.fit, coded, y))}
+    figures = pd.DataFrame(times).T
+    figures.loc["all"] = figures.sum()
+    return figures.assign(ratio=figures.LightGBM / figures.roughcut)
+
+
 def main(data: Path, methods: list[str]) -> None:
     warnings.simplefilter("ignore", RoughcutWarning)
     for method in methods:
@@ -47,6 +61,8 @@ def main(data: Path, methods: list[str]) -> None:
             ).T
             figures.loc["mean"] = figures.mean()
             show(f"{method}, {kind} tables", figures[["auc", "rules", "conditions", "recurrence", "seconds"]])
+            if (method, kind) == ("weighted", "binary"):
+                show("Fitting each table once", beside_lightgbm(tables))
         tables = {path.stem: read(path) for path in sorted((data / "ordinal").glob("*.csv"))}
         errors = pd.Series({name: absolute_error(learner, *table) for name, table in tables.items()})
         show(f"{method}, ordered classes", errors.to_frame("mean absolute error"))

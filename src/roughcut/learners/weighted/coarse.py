@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -104,6 +104,7 @@ def _are_apart(first: float, second: float, apart: float) -> bool:
     return high - low >= min(apart, _APART_IN_A_TAIL * min(high, 1 - low)) - 1e-9 and high > low
 
 
+@lru_cache(maxsize=4096)
 def _n_digits(cut: float) -> int:
     """Those that count. A cut at 1.5 prints as a whole number where the column has only such."""
     return len(exact(abs(cut)).removesuffix(".5").partition("e")[0].replace(".", "").strip("0"))

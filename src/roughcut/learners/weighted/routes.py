@@ -62,19 +62,19 @@ _SIGNIFICANT_PASSES = 3
 
 @dataclass(frozen=True)
 class Effort:
-    """How closely the rules are fitted: the penalty of a direct fit, and the passes of revision."""
+    """How closely the rules are fitted: the penalty of a direct fit and its passes of revision."""
 
     direct_ridge: float
     direct_price: float
-    passes: int
+    direct_passes: int
     student_size: int  # A multiple of the rules that the teacher's gain earns.
     compacts: bool
 
 
-# A condition pays Akaike's price for a parameter. Compaction chooses the rules again, so revising them is wasted.
-ALONE = Effort(direct_ridge=1.0, direct_price=2.0, passes=0, student_size=1, compacts=True)
+# A condition pays Akaike's price for a parameter. Compaction chooses the rules again, so they are not revised.
+ALONE = Effort(direct_ridge=1.0, direct_price=2.0, direct_passes=0, student_size=1, compacts=True)
 # Averaging removes much of the noise of a bag's members, so they take more and smaller rules.
-IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, passes=1, student_size=3, compacts=False)
+IN_A_BAG = Effort(direct_ridge=3.0, direct_price=1.0, direct_passes=1, student_size=3, compacts=False)
 
 
 @dataclass(frozen=True)
@@ -190,13 +190,15 @@ def _distil(
     imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
     if _leaves_it_to_crossing(task, effort) and significant.searched:
         return significant.on(imitation).under(STUDENT_PENALTY)
-    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(effort.passes)
+    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(1)
 
 
 def _fit_directly(selection: Selection, effort: Effort) -> Selection:
     """As many rules as are allowed, fitted to the targets themselves at a low price."""
     selection.under(_low_penalty(selection, effort))
-    return selection if _leaves_it_to_crossing(selection.task, effort) else selection.grow().revise(effort.passes)
+    return (
+        selection if _leaves_it_to_crossing(selection.task, effort) else selection.grow().revise(effort.direct_passes)
+    )
 
 
 def _leaves_it_to_crossing(task: Task, effort: Effort) -> bool:
