@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 import roughcut as rc
 from roughcut.learners.weighted import estimator
 from roughcut.learners.weighted.every_row import rounds
-from roughcut.learners.weighted.every_row.grid import fill_pairs
-from roughcut.learners.weighted.every_row.kernels import SIDE, add_up_parts, best_box, fill_slope
+from roughcut.learners.weighted.every_row.grid import SIDE, fill_pairs
+from roughcut.learners.weighted.every_row.kernels import add_up_parts, best_box, fill_slope
 from roughcut.table import cases as cases_module
 
 N_ROWS = 200_000
@@ -51,6 +51,7 @@ PATTERNS = {
     "corner": lambda X: (X.c1 > 0.975) & (X.c2 < 0.025),
     "inner": lambda X: X.c1.between(0.4, 0.43) & X.c2.between(0.7, 0.73),
     "three": lambda X: (X.c1 > 0.9) & (X.c2 > 0.9) & (X.c3 < 0.09),
+    "sliver": lambda X: X.c3.between(0.5, 0.5006),
     "category": lambda X: X.site == "s77",
     "gap": lambda X: X.c5.isna() & (X.c1 < 0.002),
 }
@@ -196,3 +197,18 @@ def test_one_search_finds_two_patterns_in_one_pair_of_columns(small_sample, monk
     first, second = PATTERNS["corner"](X), (X.c1 < 0.025) & (X.c2 > 0.975)
     model = classifier().fit(X, y | first | second)
     assert (model.predict(X[first | second]) == 1).mean() > 0.9
+
+
+def test_a_box_across_the_middle_of_two_columns_is_found():
+    X, y = long_table(1_000_000)
+    hit = X.c1.between(0.493, 0.507) & X.c2.between(0.243, 0.257)
+    model = classifier().fit(X.drop(columns="site"), y | hit)
+    assert (model.predict(X[hit]) == 1).mean() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:The rules do not tell enough")
+def test_a_long_table_names_as_many_postcodes_as_it_may():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 1000, 50_000)
+    X, y = pd.DataFrame({"zip": [f"z{own}" for own in codes]}), (rng.random(1000) < 0.5)[codes]
+    assert classifier().fit(X, y).score(X, y) > 0.6

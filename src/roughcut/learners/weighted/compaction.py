@@ -14,15 +14,13 @@ from roughcut.learners.weighted.effects import Effect, Fitted
 from roughcut.learners.weighted.pool import Pool
 from roughcut.learners.weighted.pooling import Found, pool_for, with_rules
 from roughcut.learners.weighted.records import Shape
-from roughcut.learners.weighted.routes import Learned, is_ample
+from roughcut.learners.weighted.routes import Learned
 from roughcut.learners.weighted.selection import Penalty, Selection
 from roughcut.learners.weighted.stepwise import Approximation, Stepwise
 from roughcut.learners.weighted.task import Candidate, Task
 
 # The deviance that a condition must gain against a teacher's predictions. See `Grain` for the other prices.
 _STUDENT_PRICE = 0.8
-# On a table that is too long to need a teacher, it must gain about Schwarz's price against the targets themselves.
-_AMPLE_PRICE = 9.0
 # The routes whose rules are not meant to be exact.
 _INEXACT = ("distilled", "direct", "brief")
 # A rule that several classes share has several weights, so its least price is this many times as high. Each class
@@ -122,7 +120,7 @@ def _fitted(chosen: Stepwise, around: list[Fitted], ways: list[int], penalty: Pe
 def _price(outputs: list[Learned]) -> float:
     grain = outputs[0].selection.task.grain
     direct = [own.selection.task for own in outputs if own.route == "direct"]
-    least = max(grain.direct_price, _AMPLE_PRICE * all(map(is_ample, direct))) if direct else _STUDENT_PRICE
+    least = min((task.direct_price for task in direct), default=_STUDENT_PRICE)
     explained = sum(own.selection.task.null_deviance - own.selection.fit.deviance for own in outputs)
     if len(outputs) > 1:
         least, explained = least * _SHARED_FACTOR, explained * _SHARED_SHARE

@@ -158,7 +158,9 @@ class Tests:
 
     def _length_of_set(self, condition: Condition, axis: Axis) -> float:
         n_listed, n_levels, grain = len(condition.values or ()), sum(map(len, axis.partition.groups)), self.task.grain
-        each = max(_CATEGORY_LENGTH, round(math.log(n_levels / grain.few_categories), 6))
+        # What choosing among many finds by chance does not grow with the rows, as the price of a condition does.
+        by_chance = math.log(n_levels / grain.few_categories) * grain.direct_price / self.task.direct_price
+        each = max(_CATEGORY_LENGTH, round(by_chance, 6))
         return math.inf if n_listed > MOST_CATEGORIES else 1 + max(each * n_listed - _CATEGORY_LENGTH, 0)
 
 

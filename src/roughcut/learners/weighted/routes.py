@@ -36,9 +36,9 @@ _MANY_RULES = 12
 # A number's small table soon has so many, and still gains from a teacher, up to this many rows. Its rules must also
 # gain this many standard errors, as told by the rows themselves.
 _ROWS_FOR_MANY_RULES, _SPREAD_ERRORS = 5000, 6.0
-# Second, so many rows, and so many informative ones, that a teacher no longer helps. However many there are, noise
-# now and then pays for a rule, so the rules must also gain far more than it could.
-_AMPLE_ROWS, _AMPLE_INFORMATIVE_ROWS, _GAIN_BEYOND_NOISE = 12_000, 3000, 100.0
+# Second, ample rows. However many there are, noise now and then pays for a rule, so the rules must also gain far more
+# than it could.
+_GAIN_BEYOND_NOISE = 100.0
 # Third, rules that leave only this share of the null deviance, their prices included. This also keeps a
 # teacher from padding an exact concept with more rules.
 _NEARLY_EXACT = 0.12
@@ -99,7 +99,7 @@ def select_rules(
     task = replace(task, bins=significant.task.bins)
 
     if validation.folds is None or not len(task.bins.table.codes) or is_plain_signal(significant, validation):
-        needs_more_rules = len(significant.searched) >= (_FEW_RULES + 1 if is_ample(task) else _MANY_RULES)
+        needs_more_rules = len(significant.searched) >= (_FEW_RULES + 1 if task.is_ample else _MANY_RULES)
     else:
         verdict = cross_validate(significant, validation.folds(), validation, rng, threads)
         if not verdict.has_signal and task.evened:
@@ -145,10 +145,6 @@ def forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sh
     return selection
 
 
-def is_ample(task: Task) -> bool:
-    return len(task.targets) >= _AMPLE_ROWS and task.loss.informative_rows(task.targets) >= _AMPLE_INFORMATIVE_ROWS
-
-
 def is_plain_signal(significant: Selection, validation: Validation) -> bool:
     """Where rows are grouped or unevenly weighted, prices cannot tell a rule from noise, so no signal is plain."""
     task = significant.task
@@ -160,7 +156,7 @@ def is_plain_signal(significant: Selection, validation: Validation) -> bool:
     beyond_noise = not significant.rules or task.null_deviance - significant.fit.deviance > _GAIN_BEYOND_NOISE
     return (
         (len(significant.searched) >= _MANY_RULES and task.loss.informative_rows(task.targets) >= fewest_rows)
-        or (is_ample(task) and beyond_noise)
+        or (task.is_ample and beyond_noise)
         or significant.penalised_deviance < _NEARLY_EXACT * task.null_deviance
     )
 

@@ -13,6 +13,11 @@ from roughcut.learners.weighted.losses import Loss
 from roughcut.learners.weighted.records import Shape
 from roughcut.rules import Condition, Slope
 
+# With so many rows, and so many informative ones, a teacher no longer helps.
+_AMPLE_ROWS, _AMPLE_INFORMATIVE_ROWS = 12_000, 3000
+# A condition must then gain about Schwarz's price against the targets themselves.
+_AMPLE_PRICE = 9.0
+
 
 @dataclass(eq=False, slots=True)
 class Candidate:
@@ -72,6 +77,14 @@ class Task:
     @property
     def uneven(self) -> bool:
         return self.evened is not None
+
+    @cached_property
+    def is_ample(self) -> bool:
+        return len(self.targets) >= _AMPLE_ROWS and self.loss.informative_rows(self.targets) >= _AMPLE_INFORMATIVE_ROWS
+
+    @property
+    def direct_price(self) -> float:
+        return max(self.grain.direct_price, _AMPLE_PRICE * self.is_ample)
 
     @cached_property
     def null_deviance(self) -> float:

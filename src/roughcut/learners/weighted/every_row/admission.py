@@ -10,6 +10,7 @@ from roughcut.learners.weighted.every_row.grid import Box
 from roughcut.learners.weighted.every_row.yardsticks import Yardsticks
 from roughcut.learners.weighted.guidance import required_sign
 from roughcut.learners.weighted.plan import Plan
+from roughcut.rules import Condition
 
 # The best of N boxes of noise has a chi-square near 2 ln N, and seldom one that is larger by this margin.
 _MARGIN = 5.0
@@ -25,6 +26,8 @@ _AROUND_A_POCKET, _RARE_ROWS = 0.15, 250
 _SHARPENING = 3.0
 # A chi-square that a needless rule has once in seventy times.
 _STAYING = 6.0
+# A narrow range can lie in thousands of places, so the best one gains this much more on noise than a cut does.
+_BAND_PRICE = 16.0
 
 
 def beyond_noise(n_outputs: int, n_columns: int, n_conditions: int) -> float:
@@ -58,6 +61,10 @@ class Admission:
         usual = self.plan.objective.grain.share_price * self.sticks.explained / self.sticks.dispersion
         return max(self.significance(n_conditions), round(n_conditions * usual, 3))
 
+    def price_of_a_pocket(self, conditions: tuple[Condition, ...]) -> float:
+        has_a_band = any(own.low is not None and own.high is not None for own in conditions)
+        return self.significance(len(conditions)) + _BAND_PRICE * has_a_band * self.sticks.clustering
+
     def price_of_staying(self, term: Term) -> float:
         """For a term of the sample. Its luck there counts for less, the more rows the sample has not seen."""
         return 0.0 if self._is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.seen)
@@ -70,7 +77,7 @@ class Admission:
 
     def lead(self, box: Box) -> float:
         """How far it lies beyond chance."""
-        return round(box.chi_square - self.significance(len(box.sides)), 6)
+        return round(box.chi_square - self.significance(len(box.sides)) - _BAND_PRICE / 2 * box.is_narrow, 6)
 
     def gain(self, box: Box, n_rows: float) -> float:
         """About what its rule would save. Rounding the residuals has added to its own variance."""
@@ -87,6 +94,8 @@ class Admission:
             return False
         if abs(box.total) / n_rows > _AROUND_A_POCKET * sticks.scatter[box.output] and self.is_rare(n_rows):
             return True
+        if box.is_narrow:  # Its cuts are not fit to print, so only a pocket with exact ones will do.
+            return False
         return gain * sticks.seen < _SHOWS_IN_THE_SAMPLE and _SHARPENING * gain > self.price(len(box.sides))
 
     def rival(self, label: int, terms: list[Term], worths: dict[Hashable, float]) -> Rival | None:

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.weighted.every_row.kernels import PACKED, SIDE, add_up_pairs, add_up_parts, best_box, unpack
+from roughcut.learners.weighted.every_row.kernels import PACKED, add_up_pairs, add_up_parts, best_box, unpack
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
@@ -22,9 +22,12 @@ from roughcut.table.partition import Partition
 from roughcut.table.row_hash import uniforms
 from roughcut.table.special import on_the_scale
 
-# The shares of the rows below each cut. They crowd in the tails, where rare patterns mostly lie.
+# The bins of a column in the grid, with the one for gaps. Where the pairs are few, there can be twice as many.
+SIDE = 32
+# The shares of the rows below the first cuts. They crowd in the tails, where rare patterns mostly lie.
 _TAIL = (0.001, 0.003, 0.008, 0.016, 0.03)
-_SHARES = np.array([*_TAIL, *np.linspace(0.06, 0.94, SIDE - 2 - 2 * len(_TAIL)), *(1 - own for own in _TAIL[::-1])])
+# By itself, a column of many values is also cut into so many bins of equal width.
+_NARROW_BINS = 1000
 # A range that reaches neither end has one of these numbers of bins.
 _BAND_WIDTHS = (1, 2, 4)
 _BOXES_IN_A_PAIR = 3
@@ -42,17 +45,18 @@ class Axis:
     partition: Partition
     paired: Array
     fixed: bool = False
+    side: int = SIDE
 
     @classmethod
-    def of(cls, column: Column, sample: Column, fixed: Partition | None) -> Self:
+    def of(cls, column: Column, sample: Column, fixed: Partition | None, side: int = SIDE) -> Self:
         """`column` has every category, and `sample` fewer rows."""
         if column.attribute.on_scale:
-            partition = fixed or _by_quantiles(sample)
-            partition = replace(partition, cuts=partition.cuts[:: -(-partition.n_parts // (SIDE - 1))])
-            return cls(partition, np.arange(partition.n_parts + 1), fixed is not None)
+            partition = fixed or _by_quantiles(sample, side)
+            partition = replace(partition, cuts=partition.cuts[:: -(-partition.n_parts // (side - 1))])
+            return cls(partition, np.arange(partition.n_parts + 1), fixed is not None, side)
         partition = fixed or Partition(column.attribute, groups=tuple((level,) for level in column.levels))
         sizes = np.bincount(partition.codes(sample), minlength=partition.n_parts + 1)
-        return cls(partition, np.sort(np.argsort(-sizes, kind="stable")[: SIDE - 1]), fixed is not None)
+        return cls(partition, np.sort(np.argsort(-sizes, kind="stable")[: side - 1]), fixed is not None, side)
 
     @property
     def name(self) -> str:
@@ -65,7 +69,7 @@ class Axis:
         """The codes of the grid's pairs."""
         if len(self.paired) > self.partition.n_parts:
             return codes.astype(np.uint8, copy=False)
-        lookup = np.full(self.partition.n_parts + 1, SIDE - 1, dtype=np.uint8)
+        lookup = np.full(self.partition.n_parts + 1, self.side - 1, dtype=np.uint8)
         lookup[self.paired] = np.arange(len(self.paired))
         return lookup.take(codes)
 
@@ -103,12 +107,45 @@ class Axis:
         return None if low is None and high is None else replace(condition, low=low, high=high)
 
 
-def _by_quantiles(column: Column) -> Partition:
+@dataclass(frozen=True, eq=False)
+class _EvenPartition(Partition):
+    """Its cuts are evenly spaced, so a code takes one product. A value on a cut may fall on either side."""
+
+    def codes(self, column: Column) -> Array:
+        first, last, values = self.cuts[0], self.cuts[-1], column.floats()
+        places = (np.clip(values, first, last) - first) * ((len(self.cuts) - 1) / (last - first)) + (values > first)
+        return np.where(np.isnan(values), self.n_parts, places).astype(np.intp)
+
+
+class NarrowAxis(Axis):
+    """Bins in which a rare run of values, such as one day or one shop's number, stands out. It is in no pair."""
+
+    @classmethod
+    def beside(cls, axis: Axis) -> Self | None:
+        """None if the axis has a bin for nearly every value already."""
+        attribute, cuts = axis.partition.attribute, axis.partition.cuts
+        if axis.fixed or attribute.kind == "ordered" or len(cuts) < SIDE // 2 or not 1e-290 < np.ptp(cuts / 2) < 1e290:
+            return None
+        even = np.linspace(cuts[0], cuts[-1], _NARROW_BINS)
+        return cls(_EvenPartition(attribute, even), paired=np.zeros(0, dtype=np.intp))
+
+    @cached_property
+    def ranges(self) -> Array:
+        starts = np.arange(1, self.partition.n_parts - max(_BAND_WIDTHS))
+        return np.vstack([np.column_stack([starts, starts + width]) for width in _BAND_WIDTHS])
+
+    def coarse(self, codes: Array) -> Array:
+        return np.zeros(len(codes), dtype=np.uint8)
+
+
+def _by_quantiles(column: Column, side: int) -> Partition:
+    middle = np.linspace(0, 1, side - 2 * len(_TAIL))[1:-1] * (1 - 2 * _TAIL[-1]) + _TAIL[-1]
+    shares = np.array([*_TAIL, *middle, *(1 - own for own in _TAIL[::-1])])
     values = on_the_scale(column.take(slice(None, None, -(-len(column.values) // _ROWS_FOR_CUTS)))).floats()
     ranked = np.sort(values[~np.isnan(values)])
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
-    if len(gaps) > len(_SHARES):
-        gaps = np.unique(gaps[np.minimum(np.searchsorted(gaps, _SHARES * len(ranked)), len(gaps) - 1)])
+    if len(gaps) > len(shares):
+        gaps = np.unique(gaps[np.minimum(np.searchsorted(gaps, shares * len(ranked)), len(gaps) - 1)])
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
     return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
 
@@ -146,6 +183,10 @@ class Box:
         return bool(shared) and all(own.is_near(np.arange(theirs.start, theirs.stop)).any() for own, theirs in shared)
 
     @property
+    def is_narrow(self) -> bool:
+        return isinstance(self.sides[0].axis, NarrowAxis)
+
+    @property
     def names(self) -> set[str]:
         return {side.axis.name for side in self.sides}
 
@@ -178,20 +219,25 @@ class Grid:
     def _starts(self) -> list[int]:
         return list(np.cumsum([0, *(axis.partition.n_parts + 1 for axis in self.axes)]).tolist())
 
+    @property
+    def _side(self) -> int:
+        return max(axis.side for axis in self.axes)
+
     def moments(self, part: Cases, gradients: Array) -> Moments:
         singles = np.zeros((len(gradients), self._starts[-1], 2))
-        pairs = np.empty((len(gradients), len(self.pairs), SIDE, SIDE, 2))
+        pairs = np.empty((len(gradients), len(self.pairs), self._side, self._side, 2))
         rounded = np.floor(gradients / self.units[:, None] + uniforms(part.positions, self.seed))
         rows = np.flatnonzero(rounded.any(axis=0))
         columns = {column.name: column for column in part.table}
-        codes = [axis.codes(columns[axis.name].take(rows)) for axis in self.axes]
+        taken = {name: columns[name].take(rows) for name in {axis.name for axis in self.axes}}
+        codes = [axis.codes(taken[axis.name]) for axis in self.axes]
         coarse = np.array([axis.coarse(own) for axis, own in zip(self.axes, codes, strict=True)], dtype=np.uint8)
         for output, units in enumerate(rounded[:, rows]):
             own = slice(None) if len(gradients) == 1 else np.flatnonzero(units)
             # A row that counts for several cases varies as they would, and not as one heavy case.
             moments = np.column_stack([units[own], np.ceil(units[own] ** 2 / part.frequencies[rows][own])])
             for start, stop, axis_codes in zip(self._starts, self._starts[1:], codes, strict=False):
-                add_up_parts(axis_codes[own].astype(np.intp), moments, singles[output, start:stop])
+                add_up_parts(axis_codes[own].astype(np.intp, copy=False), moments, singles[output, start:stop])
             fill_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
         return Moments(singles, pairs)
 
@@ -208,7 +254,7 @@ class Grid:
                 yield from self._boxes_of_pair(output, cells, [self.axes[at] for at in pair], notable)
 
     def _boxes_of_pair(self, output: int, cells: Array, axes: list[Axis], notable: float) -> Iterator[Box]:
-        below = np.zeros((SIDE + 1, SIDE + 1, 2))
+        below = np.zeros((len(cells) + 1, len(cells) + 1, 2))
         for _ in range(_BOXES_IN_A_PAIR):
             below[1:, 1:] = cells.cumsum(axis=0).cumsum(axis=1)
             yield (box := self._box_of_pair(output, below, *axes))

@@ -5,8 +5,6 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import kernel
 
-# The bins of a column in the grid, with the one for gaps.
-SIDE = 32
 # One float holds two whole numbers exactly, if each is below half of this in size.
 PACKED = 2.0**26
 
@@ -31,7 +29,7 @@ def add_up_parts(codes: Array, moments: Array, sums: Array) -> None:
 @kernel
 def add_up_pairs(codes: Array, pairs: Array, values: Array, sums: Array) -> None:
     """Add each row's value to its cell of each pair of `codes[axis, row]` (uint8), in `sums[pair]`."""
-    pair, side = 0, np.uint64(SIDE)
+    pair, side = 0, np.uint64(sums.shape[1])
     while pair < len(pairs):
         firsts, seconds, own = codes[pairs[pair, 0]], codes[pairs[pair, 1]], sums[pair].reshape(-1)
         # Three pairs with the same first axis share the work of reading it, and their cells still fit in the cache.
@@ -65,10 +63,10 @@ def best_box(below: Array, firsts: Array, seconds: Array) -> tuple[int, int]:
     `below[a, b]` has the two moments of the cells before row `a` and column `b`.
     """
     best, best_first, best_second = 0.0, 0, 0
-    totals, squares = np.empty(SIDE + 1), np.empty(SIDE + 1)
+    totals, squares = np.empty(len(below)), np.empty(len(below))
     for first in range(len(firsts)):
         start, stop = firsts[first, 0], firsts[first, 1]
-        for at in range(SIDE + 1):
+        for at in range(len(below)):
             totals[at], squares[at] = below[stop, at, 0] - below[start, at, 0], below[stop, at, 1] - below[start, at, 1]
         for second in range(len(seconds)):
             start, stop = np.uint64(seconds[second, 0]), np.uint64(seconds[second, 1])

@@ -13,7 +13,7 @@ from roughcut._core.progress import Progress
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.assembly import Term
 from roughcut.learners.weighted.every_row.admission import Admission, Rival
-from roughcut.learners.weighted.every_row.grid import Axis, Box, Grid, Moments
+from roughcut.learners.weighted.every_row.grid import SIDE, Axis, Box, Grid, Moments, NarrowAxis
 from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import newton_step, sample_curvatures, with_exact_sizes
 from roughcut.learners.weighted.every_row.yardsticks import Yardsticks
@@ -34,6 +34,8 @@ _SMALL_STEP = 0.5
 _UNIT = 2.5
 # The time of a pass grows with the pairs times the outputs. Of a wider table, the most suspect columns are paired.
 _MOST_PAIRS = 1200
+# So few pairs can afford twice the bins.
+_FEW_PAIRS = 70
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
 # The rows beside a cut tell where it lies only if the weight is about this large.
@@ -154,7 +156,7 @@ class _Rounds:
     def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
         """Fetch the rows around these in one pass, and say whether that has changed or added a rule."""
         places: list[Term | Box] = [*blurred, *suspects]
-        regions = [region_around(own.conditions, self.axes) for own in places]
+        regions = [region_around(own.conditions, self._axes_of(own)) for own in places]
         if not regions:
             return False
         shares = [round(min(_FETCHED_ROWS / self._n_rows(cover), 1), 6) for cover in self._covers(regions)]
@@ -166,6 +168,9 @@ class _Rounds:
             for own, pieces, share in zip(places, zip(*by_part, strict=True), shares, strict=True)
         ]
         return any(changes)
+
+    def _axes_of(self, place: Term | Box) -> dict[str, Axis]:
+        return {side.axis.name: side.axis for side in place.sides} if isinstance(place, Box) else self.axes
 
     def _recut(self, term: Term, pieces: list[Cases], share: float) -> bool:
         """The `pieces` are this share of the rows around the rule."""
@@ -203,11 +208,11 @@ class _Rounds:
         for fit in reversed(fits):
             conditions = self._in_order(fit.conditions)
             term, support = Term(self.scorer.outputs[box.output], conditions, fit.weight), fit.support / share
-            if not admission.allows(term, support):
+            if (box.is_narrow and fit is start) or not admission.allows(term, support):
                 continue
             if admission.is_pocket(box.output, fit.gradient * self._sticks.dispersion / fit.support):
                 # Its worth by the curvature will say little, as it has few exceptions, so it is not judged again.
-                gain, price, lasting_price = fit.gain / share, admission.significance(len(conditions)), 0.0
+                gain, price, lasting_price = fit.gain / share, admission.price_of_a_pocket(conditions), 0.0
             else:
                 gain = max(fit.gain, admission.gain(box, support)) if share < 1 else fit.gain
                 price = lasting_price = admission.price(len(conditions))
@@ -242,7 +247,8 @@ class _Rounds:
             paired = list(dict.fromkeys(axes.index(box.sides[0].axis) for box in ranked))
         pairs = combinations(sorted(paired[:room]), 2)
         allowed = [pair for pair in pairs if not self._admission.forbids({axes[at].name for at in pair})]
-        return replace(grid, pairs=np.array(allowed, dtype=np.int64).reshape(-1, 2))
+        narrow = filter(None, map(NarrowAxis.beside, axes))
+        return replace(grid, axes=[*axes, *narrow], pairs=np.array(allowed, dtype=np.int64).reshape(-1, 2))
 
     def _add_up(self, grid: Grid | None) -> _Sums:
         columns = self._all_columns() if grid else self.scorer.columns
@@ -258,5 +264,6 @@ class _Rounds:
 def _axes(plan: Plan, cases: Cases, sample: Cases) -> dict[str, Axis]:
     """By name, those of the columns that a new rule could test."""
     usable = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored" and plan.max_rules]
-    axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at)) for at in usable)
+    side = 2 * SIDE if math.comb(len(usable), 2) * len(plan.objective.outputs) <= _FEW_PAIRS else SIDE
+    axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at), side) for at in usable)
     return {axis.name: axis for axis in axes if len(axis.paired_ranges)}
