@@ -88,7 +88,7 @@ def test_guidance():
     for wrong, cause in [
         ("agee > 3", "Did you mean 'age'"),
         ("region = nort", "Did you mean 'north'"),
-        ("age is old", "takes <"),
+        ("age is old", "holds numbers"),
     ]:
         with pytest.raises(rc.RoughcutError, match=cause):
             fitted(X, y, keep_rules=[wrong])

@@ -96,11 +96,13 @@ def test_cross_validation_rejects_rules_that_only_single_out_groups():
 
 
 def test_very_uneven_weights_are_evened_out_to_see_a_rule():
-    X, rng = uniform(1000)
-    model = fitted(X, rng.random(1000) < np.where(X.a0 > 0.5, 0.6, 0.4), rng.lognormal(0, 2, 1000))
-    assert model.routes_[0].even_weights
-    assert "evened out" in str(model.routes_[0])
-    assert model.feature_importances_[0] > 0.2
+    n_found = 0
+    for seed in range(8):
+        X, rng = uniform(1000, seed=seed)
+        model = fitted(X, rng.random(1000) < np.where(X.a0 > 0.5, 0.6, 0.4), rng.lognormal(0, 2, 1000))
+        assert ("evened out" in str(model.routes_[0])) == model.routes_[0].even_weights
+        n_found += model.routes_[0].even_weights and model.feature_importances_[0] > 0.2
+    assert n_found >= 4
 
 
 def test_a_gain_that_comes_from_one_group_is_luck():

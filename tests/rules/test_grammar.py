@@ -125,7 +125,7 @@ def test_rules_as_people_type_them(typed, printed):
         ("agee > 60", "no column 'agee'. Did you mean 'age'"),
         ("region = nort", "Did you mean 'north'"),
         ("region > north", "has no order"),
-        ("age > old", "takes <, <=, >, >= or ="),
+        ("age > old", "holds numbers, and 'old' is not one"),
         ("age > 60 AND age > 70", "do not make one interval"),
         ("age > 60 AND age <= 60", "do not make one interval"),
         ("stage > III", "No level of 'stage'"),

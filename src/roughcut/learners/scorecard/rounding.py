@@ -42,9 +42,12 @@ def with_round_cuts(
             covers = [within(rival, values) for rival in rivals]
             losses = [_loss(choice, card, log_odds, item, cover) if is_usable(cover) else math.inf for cover in covers]
             best = int(np.argmin(losses))
-            if losses[best] <= slack:
+            if losses[best] > slack:
+                continue
+            # A cut between two common values is safer than one that lies on either, and parts the rows alike.
+            if (covers[best] != choice.covers[item]).any() or (values == _cut(rivals[best])).mean() < _MOST_MOVED:
                 conditions[item], choice.covers[item] = rivals[best], covers[best]
-                break
+            break
     return conditions, Card.of(choice, card.items)
 
 

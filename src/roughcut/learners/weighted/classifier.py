@@ -102,10 +102,10 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
     Examples
     --------
     >>> X = {"age": list(range(20, 80)), "smoker": ["yes", "no"] * 30}
-    >>> y = ["ill" if age >= 50 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
+    >>> y = ["ill" if age >= 49 and smoker == "yes" else "well" for age, smoker in zip(*X.values())]
     >>> model = WeightedRuleClassifier(random_state=0).fit(X, y)
     >>> print(model.rules_[0])
-    IF age >= 50 AND smoker = "yes" THEN ill is more likely
+    IF age >= 49 AND smoker = "yes" THEN ill is more likely
     >>> print(model.routes_[0])
     A few rules explain the rows, so only those that noise could not give were taken.
     """

@@ -30,6 +30,8 @@ _SHARED_FACTOR, _SHARED_SHARE = 1.3, 0.35
 _WEIGHT_SHARE = 0.3
 # Rules of the search that leave only this share of the compact ones' deviance spell out an exact concept, and stand.
 _FAR_BETTER = 0.5
+# So they do if the compact ones explain only this share as much. The approximation undervalues a rule that is exact.
+_FAR_WORSE = 0.7
 # Keeps a rule without exceptions from claiming certainty.
 _RIDGE = 0.2
 
@@ -87,11 +89,14 @@ def compact(
     price = _price(outputs)
     penalty = Penalty(_RIDGE, first=price, later=price)
     compacted = _fitted(chosen_under(penalty), original, ways, penalty)
-    if [own.route for own in outputs] == ["direct"] and original[0].fit.deviance < _FAR_BETTER * compacted[
-        0
-    ].fit.deviance:
+    if [own.route for own in outputs] == ["direct"] and _is_far_better(original[0], compacted[0]):
         return original
     return list(map(_with_less_shrinkage, compacted, outputs))
+
+
+def _is_far_better(original: Fitted, compacted: Fitted) -> bool:
+    null, before, after = original.task.null_deviance, original.fit.deviance, compacted.fit.deviance
+    return before < _FAR_BETTER * after or null - after < _FAR_WORSE * (null - before)
 
 
 def _with_less_shrinkage(fitted: Fitted, learned: Learned) -> Fitted:

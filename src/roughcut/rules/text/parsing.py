@@ -58,10 +58,10 @@ def parse_rule(text: str, schema: Schema, target: Target, *, any_category: bool 
 def _refuse_or(text: str, columns: Mapping[str, Collection[str]]) -> None:
     """The word may stand in a name or a category, and in "or missing"."""
     premise = re.split(rf"\bTHEN\b|^\s*{OTHERWISE}\b", re.sub(r'"[^"]*"', "", text))[0]
-    if not _OR.search(premise):
+    if not _OR.search(premise) or any(word.lower() == "or" for word in chain(columns, *columns.values())):
         return
     for word in sorted(chain(columns, *columns.values()), key=len, reverse=True):
-        premise = premise.replace(word, "") if _OR.search(f"x {word} x") and word.lower() != "or" else premise
+        premise = premise.replace(word, "") if _OR.search(f"x {word} x") else premise
     if _OR.search(premise):
         raise RoughcutError(
             "A rule cannot have OR. Write a rule for each alternative, or list categories as in region in {a, b}."

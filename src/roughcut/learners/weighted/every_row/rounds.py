@@ -40,6 +40,7 @@ _FEW_PAIRS = 70
 _FETCHED_ROWS = 20_000
 # The rows beside a cut tell where it lies only if the weight is about this large.
 _STRONG = 0.7
+_MANY_CONDITIONS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +157,7 @@ class _Rounds:
     def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
         """Fetch the rows around these in one pass, and say whether that has changed or added a rule."""
         places: list[Term | Box] = [*blurred, *suspects]
-        regions = [region_around(own.conditions, self._axes_of(own)) for own in places]
+        regions = [self._region(own) for own in places]
         if not regions:
             return False
         shares = [round(min(_FETCHED_ROWS / self._n_rows(cover), 1), 6) for cover in self._covers(regions)]
@@ -169,15 +170,22 @@ class _Rounds:
         ]
         return any(changes)
 
-    def _axes_of(self, place: Term | Box) -> dict[str, Axis]:
-        return {side.axis.name: side.axis for side in place.sides} if isinstance(place, Box) else self.axes
+    def _region(self, place: Term | Box) -> Premise:
+        if isinstance(place, Box):
+            return region_around(place.conditions, {side.axis.name: side.axis for side in place.sides})
+        around = region_around(place.conditions, self.axes).conditions
+        # One of so many conditions may be needless, which shows only on the rows that fail it.
+        return Premise(around, len(around) - 1 if len(around) >= _MANY_CONDITIONS else None)
 
     def _recut(self, term: Term, pieces: list[Cases], share: float) -> bool:
         """The `pieces` are this share of the rows around the rule."""
         others = self.scorer.with_terms([own for own in self.scorer.terms if own != term])
         rows = Rows.of(pieces, others, others.outputs.index(term.label), self._sticks.dispersion)
         before = rows.fit(term.conditions)
-        after = self._sharpened(before, rows)[-1]
+        shorter = (
+            combinations(term.conditions, len(term.conditions) - 1) if len(term.conditions) >= _MANY_CONDITIONS else ()
+        )
+        after = self._sharpened(max([before, *map(rows.fit, shorter)], key=lambda fit: fit.gain), rows)[-1]
         recut = replace(term, conditions=self._in_order(after.conditions), weight=after.weight)
         if after.gain < before.gain + self._admission.significance(1) or not self._admission.allows(
             recut, after.support / share
