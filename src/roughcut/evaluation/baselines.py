@@ -29,8 +29,13 @@ BASELINES: dict[str, tuple[str, dict[str, Any]]] = {
     "neural-network": ("sklearn.neural_network.MLPClassifier", {"hidden_layer_sizes": (32,), "max_iter": 300}),
     "boosting": ("sklearn.ensemble.HistGradientBoostingClassifier", {}),
 }
-_FUZZY = {"anfis": "AnfisClassifier", "mega-fuzzification": "MegaFuzzificationClassifier"}
+_FUZZY = {
+    "anfis": "fuzzy.AnfisClassifier",
+    "mega-fuzzification": "fuzzy.MegaFuzzificationClassifier",
+    "frnn": "fuzzy_rough.FuzzyRoughClassifier",
+}
 NAMES = (*METHODS, *(f"rough-set:{cuts}" for cuts in CUTS), *_FUZZY, *BASELINES)
+_OTHER_NAMES = {"linear": "logistic", "fuzzy-rough": "frnn"}
 
 _MOST_CATEGORIES = 100
 
@@ -39,14 +44,14 @@ def named_model(name: str, random_state: int | None, kind: Target | None = None)
     """One of NAMES. The name of a way to cut stands for the rough-set method with those cuts."""
     if isinstance(kind, Measured):
         return _for_measured(name, random_state, kind)
-    name = "logistic" if name == "linear" else name.replace("neighbors", "neighbours")
+    name = _OTHER_NAMES.get(name, name.replace("neighbors", "neighbours"))
     if name in METHODS:
         return make_learner(name, {}, {"random_state": random_state})
     if (cuts := name.removeprefix("rough-set:")) in CUTS:
         return make_learner("rough-set", {"cuts": cuts}, {"random_state": random_state})
     if name not in NAMES:
         raise unknown_name("method", name, NAMES)
-    path, settings = BASELINES.get(name) or (f"roughcut.learners.fuzzy.{_FUZZY[name]}", {})
+    path, settings = BASELINES.get(name) or (f"roughcut.learners.{_FUZZY[name]}", {})
     module, _, class_name = path.rpartition(".")
     model = getattr(importlib.import_module(module), class_name)(**settings)
     if "random_state" in model.get_params():
