@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from roughcut.learners.fuzzy import AnfisClassifier as AnfisClassifier
     from roughcut.learners.fuzzy import MegaFuzzificationClassifier as MegaFuzzificationClassifier
     from roughcut.learners.fuzzy import mega_trend_diffusion as mega_trend_diffusion
+    from roughcut.learners.fuzzy_rough import FuzzyRoughClassifier as FuzzyRoughClassifier
+    from roughcut.learners.fuzzy_rough import FuzzyRoughSelector as FuzzyRoughSelector
     from roughcut.learners.mlem2 import MLEM2Classifier as MLEM2Classifier
     from roughcut.learners.packing import BooleanConverter as BooleanConverter
     from roughcut.learners.reduct_selector import ReductSelector as ReductSelector
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from roughcut.rules import RuleSet as RuleSet
     from roughcut.rules import Slope as Slope
     from roughcut.sets import DecisionTable as DecisionTable
+    from roughcut.sets.fuzzy import FuzzyTable as FuzzyTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
     from roughcut.workflows.evaluating import ModelCheck as ModelCheck
@@ -73,6 +76,9 @@ _HOMES = {
     "MLEM2Classifier": "learners.mlem2",
     "MegaFuzzificationClassifier": "learners.fuzzy",
     "FitResult": "workflows.fit_result",
+    "FuzzyRoughClassifier": "learners.fuzzy_rough",
+    "FuzzyRoughSelector": "learners.fuzzy_rough",
+    "FuzzyTable": "sets.fuzzy",
     "Missing": "table",
     "ReductSelector": "learners.reduct_selector",
     "RoughSetClassifier": "learners.rough_set",

@@ -10,6 +10,7 @@ from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets import DecisionTable
+from roughcut.sets.fuzzy.summary import check_fuzzy_options, fuzzy_summary
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
@@ -27,6 +28,9 @@ def analyze(
     missing: str | Missing = "lost",
     max_reducts: int = 1000,
     max_seconds: float = 10.0,
+    fuzzy: bool = False,
+    similarity: str | None = None,
+    t_norm: str | None = None,
     keep_columns: Any = None,
     random_state: int = 0,
 ) -> dict[str, Any]:
@@ -53,6 +57,13 @@ def analyze(
         The most reducts to list.
     max_seconds : float, default=10.0
         The longest time to spend on listing them.
+    fuzzy : bool, default=False
+        Whether to use fuzzy rough sets, which cut nothing. The result then holds the `classes`, the `dependency`, the
+        `doubtful_rows`, and the `steps` and the `reduct` of fuzzy QuickReduct.
+    similarity : {"triangular", "range", "gaussian"}, default=None
+        With `fuzzy`, as in `FuzzyTable`.
+    t_norm : {"lukasiewicz", "min", "product"}, default=None
+        With `fuzzy`, as in `FuzzyTable`.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
     random_state : int, default=0
@@ -72,10 +83,19 @@ def analyze(
     >>> found["dependency"], found["reducts"]
     (1.0, [['fever']])
     """
+    classical = {
+        "cuts": cuts not in (None, "equal-frequency"),
+        "partitions": n_partitions is not None,
+        "beta": beta != 1,
+        "missing": missing != "lost",
+    }
+    check_fuzzy_options(fuzzy, {"similarity": bool(similarity), "t-norm": bool(t_norm)}, classical)
     cases = Cases.of(X, y)
     screened = Guards(keep_columns=keep_columns).screened(cases).table
     kept = [column for column in screened if column.attribute.kind != "ignored"]
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
+    if fuzzy:
+        return fuzzy_summary(cases, similarity, t_norm)
     cut, partitions = cases.table, dict[int, Partition]()
     if cuts is not None:
         cut, partitions = cut_table(

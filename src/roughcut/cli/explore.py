@@ -29,6 +29,13 @@ def analyze(
     ] = 1.0,
     missing: Annotated[str, typer.Option(metavar="KIND", help=options.MISSING)] = "lost",
     max_reducts: Annotated[int, typer.Option(metavar="N", help="Stop listing reducts after this many.")] = 1000,
+    fuzzy: Annotated[bool, typer.Option("--fuzzy", help="Use fuzzy rough sets, which cut no numbers.")] = False,
+    similarity: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --fuzzy: triangular (the default), range or gaussian.")
+    ] = None,
+    t_norm: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --fuzzy: lukasiewicz (the default), min or product.")
+    ] = None,
     as_json: options.Json = False,
     seed: options.Seed = 0,
     reading: Reading,
@@ -36,20 +43,22 @@ def analyze(
     """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
     from roughcut import analysis
     from roughcut.report.analysis_text import analysis_text
+    from roughcut.report.fuzzy_text import fuzzy_text
     from roughcut.workflows.labelled import read_training
     from roughcut.workflows.roles import Roles
 
     read_options = reading.options(missing_kinds=True, **types.keywords())
     rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ())).with_classes()
-    cutting: dict[str, Any] = {
+    settings: dict[str, Any] = {
         "cuts": None if cuts == "none" else cuts,
         "n_partitions": partitions,
         "random_state": seed,
     }
+    settings |= {"fuzzy": fuzzy, "similarity": similarity, "t_norm": t_norm}
     found = analysis.analyze(
-        rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **cutting
+        rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **settings
     )
-    print(json_text(found) if as_json else analysis_text(rows.source, found))
+    print(json_text(found) if as_json else (fuzzy_text if fuzzy else analysis_text)(rows.source, found))
 
 
 def compare(
@@ -71,7 +80,7 @@ def compare(
         typer.Option(
             metavar="NAME",
             help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, "
-            "mega-fuzzification, naive-bayes, "
+            "mega-fuzzification, frnn, naive-bayes, "
             "nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default weighted, rough-set, "
             "tree, logistic and boosting. Any other target has weighted, tree, linear and boosting.",
         ),
