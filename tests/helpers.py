@@ -29,6 +29,7 @@ RULE_LEARNERS = {
 CLASSIFIERS = RULE_LEARNERS | {
     "scorecard": lambda **more: rc.ScorecardClassifier(random_state=0, **more),
     "anfis": lambda **more: rc.AnfisClassifier(epochs=3, **more),
+    "frnn": lambda **more: rc.FuzzyRoughClassifier(**more),
     "mega": lambda **more: rc.MegaFuzzificationClassifier(epochs=3, n_virtual=20, random_state=0, **more),
 }
 each_rule_learner = pytest.mark.parametrize("make", RULE_LEARNERS.values(), ids=RULE_LEARNERS)

@@ -22,6 +22,7 @@ TRANSFORMERS = [
     rc.Discretizer(),
     rc.Discretizer(method="mdlp"),
     rc.ReductSelector(),
+    rc.FuzzyRoughSelector(),
     # Real numbers never repeat, so the checks' new rows need the code for unseen values.
     rc.BooleanConverter(handle_unknown="reserve"),
 ]

@@ -12,6 +12,8 @@ from roughcut.sets.fuzzy.space import Space
 
 # The shares between which each quantifier rises from 0 to 1.
 _MOST, _SOME = (0.2, 1.0), (0.1, 0.6)
+# With so many attributes, a search of the leaves visits about all pairs; with few, this share of them.
+_NO_PAIR_SPARED, _LEAST_VISITED = 40, 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +64,12 @@ class Labelled:
     def has_shortcut(self, owa: Owa) -> bool:
         """Whether `rival_similarities` gives the answer, which spares most pairs."""
         return owa.k == 1 and self.space.has_t_norm and len(self.points) > 0
+
+    def values_per_pair(self, owa: Owa) -> float:
+        """Roughly how many values `rivalry` compares for each pair. Leaves spare fewer with each attribute."""
+        n_attributes = len(self.points)
+        visited = np.clip((n_attributes / _NO_PAIR_SPARED) ** 2, _LEAST_VISITED, 1) if self.has_shortcut(owa) else 1
+        return float(n_attributes * visited)
 
     def rivalry(self, owa: Owa) -> Array:
         """Each row's similarity to the other classes: 1 less its membership of the positive region."""

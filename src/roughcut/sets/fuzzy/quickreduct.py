@@ -18,7 +18,7 @@ _EQUAL = 1e-9
 # Joining the same attributes in another order moves a similarity by less than this.
 _ROUNDING = 1e-13
 # A search takes about so many steps that cost much, each of which looks at every attribute.
-_COSTLY_STEPS = 5
+_COSTLY_STEPS = 10
 
 
 class FuzzyDependency:
@@ -36,8 +36,8 @@ class FuzzyDependency:
             )
         self.n_attributes, self.empty = len(rows.points), frozenset[int]()
         # Without the shortcut, each candidate is compared afresh together with the attributes chosen so far.
-        passes = _COSTLY_STEPS if rows.has_shortcut(owa) else _COSTLY_STEPS**2
-        check_work("The search for a fuzzy reduct", rows.n_rival_pairs, passes * self.n_attributes)
+        passes = _COSTLY_STEPS if rows.has_shortcut(owa) else _COSTLY_STEPS**2 / 2
+        check_work("The search for a fuzzy reduct", rows.n_rival_pairs, passes * rows.values_per_pair(owa))
         self._rows, self._owa = rows, owa
         self._floor = rows.rivalry(owa)
         self.whole = 1 - float(self._floor.mean())

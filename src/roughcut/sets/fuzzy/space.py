@@ -19,14 +19,14 @@ JOINS = {"lukasiewicz": kernels.LUKASIEWICZ, "min": kernels.MIN, "product": kern
 
 _BLOCK_CELLS = 1 << 19
 # In comparisons of two values, of which a core makes some billions a second.
-_LONG_WORK, _MOST_WORK = 3e11, 5e12
+_LONG_WORK, _MOST_WORK = 3e11, 1e13
 
 
 def check_work(task: str, n_pairs: float, n_values: float, remedy: str = "Take a sample of the rows.") -> None:
     """Say at once if comparing so many values in each of so many pairs of rows is slow, or out of reach."""
     size = f"{task} compares up to {n_pairs:,.0f} pairs of rows"
     if n_pairs * n_values > _MOST_WORK:
-        raise RoughcutError(f"{size}, which could take hours. {remedy}")
+        raise RoughcutError(f"{size}, which could take an hour or more. {remedy}")
     if n_pairs * n_values > _LONG_WORK:
         note(f"{size}, and may take minutes.")
 

@@ -132,7 +132,7 @@ class FuzzyTable:
             Each row's `lower` and `upper` membership.
         """
         label, owa = class_position(self.classes, decision), _owa(k, weights, quantified)
-        own = self._affordable(attributes, all_pairs=quantified or k > 1)
+        own = self._affordable(attributes, owa, all_pairs=quantified or k > 1)
         return own.quantified(label) if quantified else own.approximation(label, owa)
 
     def positive_region(
@@ -157,7 +157,8 @@ class FuzzyTable:
         ndarray of shape (n_rows,)
             Each row's membership of the lower approximation of its own class.
         """
-        owa, own = _owa(k, weights, quantified), self._affordable(attributes, all_pairs=quantified)
+        owa = _owa(k, weights, quantified)
+        own = self._affordable(attributes, owa, all_pairs=quantified)
         return own.quantified_region() if quantified else 1 - own.rivalry(owa)
 
     def dependency(
@@ -254,9 +255,9 @@ class FuzzyTable:
         list of str
             Their names, in the table's order.
         """
-        n_attributes = len(self.attributes)
-        check_work("The search for the core", self._rows.n_rival_pairs, n_attributes**2)
-        criterion = FuzzyDependency(self._rows, Owa(k, weights), tolerance)
+        n_attributes, owa = len(self.attributes), Owa(k, weights)
+        check_work("The search for the core", self._rows.n_rival_pairs, n_attributes * self._rows.values_per_pair(owa))
+        criterion = FuzzyDependency(self._rows, owa, tolerance)
         states = reducts.without_each(criterion, list(range(n_attributes)))
         return [name for name, state in zip(self.attributes, states, strict=True) if not criterion.holds(state)]
 
@@ -266,9 +267,10 @@ class FuzzyTable:
         listed = [attributes] if isinstance(attributes, str | int | np.integer) else attributes
         return self._rows.on(sorted({self._table.position(name) for name in listed}))
 
-    def _affordable(self, attributes: Attributes, all_pairs: bool) -> Labelled:
+    def _affordable(self, attributes: Attributes, owa: Owa, all_pairs: bool) -> Labelled:
         own = self._on(attributes)
-        check_work("The fuzzy approximation", len(self) ** 2 if all_pairs else own.n_rival_pairs, len(own.points))
+        work = (len(self) ** 2, len(own.points)) if all_pairs else (own.n_rival_pairs, own.values_per_pair(owa))
+        check_work("The fuzzy approximation", *work)
         return own
 
 
