@@ -179,7 +179,8 @@ def test_the_unit_does_not_matter_and_an_infinity_is_an_end_of_the_range(unit):
 
 
 def test_a_training_row_of_gaps_is_no_neighbour_and_a_tie_goes_to_the_first_class():
-    model = rc.FuzzyRoughClassifier(k=1).fit({"x": [0.1, 0.7, np.nan]}, ["b", "a", "a"])
+    with pytest.warns(rc.RoughcutWarning, match="Over half of the values are missing in 1 row"):
+        model = rc.FuzzyRoughClassifier(k=1).fit({"x": [0.1, 0.7, np.nan]}, ["b", "a", "a"])
     assert model.predict({"x": [0.2, 0.4, np.nan]}).tolist() == ["b", "a", "a"]
 
 

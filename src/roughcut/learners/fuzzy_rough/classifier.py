@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.errors import note
+from roughcut._core.text import counted
 from roughcut.learners.estimator import TableClassifier
 from roughcut.sets.fuzzy.owa import Owa, pooled
 from roughcut.sets.fuzzy.space import Space, check_work
@@ -115,6 +117,11 @@ class FuzzyRoughClassifier(TableClassifier):
         self._points = self._placed(cases.table).take(rows, axis=1)
         self._places = None if (cases.fit_weights[rows] == 1).all() else cases.fit_weights[rows]
         self._class_starts = np.searchsorted(cases.y[rows], np.arange(len(cases.classes) + 1))
+        if n_sparse := int((2 * np.isnan(self._points).sum(axis=0) > len(self._points)).sum()):
+            note(
+                f"Over half of the values are missing in {counted(n_sparse, 'row')}. A gap is left out of a "
+                "comparison, so such rows pass for near neighbours of many others. Filling the gaps may predict better."
+            )
         return self
 
     def predict_scores(self, X: Any) -> Array:
