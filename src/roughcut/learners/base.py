@@ -14,12 +14,12 @@ from roughcut.formats.parts.named import Training
 from roughcut.learners.estimator import TableClassifier, TableLearner
 from roughcut.learners.long_tables.long_table import training_rows
 from roughcut.learners.plain_conditions import with_plain_conditions
-from roughcut.learners.preparation import Preparation
 from roughcut.learners.unnamed_categories import note_unnamed_categories
 from roughcut.rules import Combiner, Condition, Decision, RuleSet
 from roughcut.rules.model.codes import with_unlearned_codes
 from roughcut.rules.model.decision import NO_DECISION
 from roughcut.rules.model.score_profile import score_profile_of
+from roughcut.rules.preparation import Preparation
 from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.schema import Schema

@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number, note
-from roughcut.sets import all_reducts, reducts
-from roughcut.sets.all_reducts import Reducts
+from roughcut._core.errors import RoughcutError, check_choice, check_number
+from roughcut.sets import reducts
+from roughcut.sets.all_reducts import Reducts, named_reducts
 from roughcut.sets.approximation import Approximation, approximation_of
 from roughcut.sets.criteria import MEASURES, Criterion
 from roughcut.sets.discernibility import check_matrix_size, discernibility_matrix
 from roughcut.sets.granules import rows_by_granule
+from roughcut.sets.local_rules import LocalRules
 from roughcut.sets.relations import PRESERVED, Relation, Similarity
 from roughcut.table import Missing, Table
 from roughcut.table.labels import class_position, read_labels
 from roughcut.table.missing import missing_kind
+from roughcut.table.target import name_of
 
 if TYPE_CHECKING:
     from roughcut.search import Search
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 Attributes: TypeAlias = Iterable[str | int] | str | int | None
 
 
-class DecisionTable:
+class DecisionTable(LocalRules):
     """Pawlak's rough sets, on the values as given: nothing is cut.
 
     A *granule* is a class of rows that agree on some attributes. In an incomplete table, each row's characteristic
@@ -67,12 +69,15 @@ class DecisionTable:
         if self._y.min() < 0:
             raise RoughcutError(f"Row {int(self._y.argmin()) + 1} has no decision. Leave out such rows first.")
         self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
-        unstated = missing_kind(missing or "lost")
+        self._decision_name = name_of(y)
+        self._unstated = missing_kind(missing or "lost")
         marked = any(column.marks is not None for column in self._table)
         self.incomplete = marked or (missing is not None and any(column.missing.any() for column in self._table))
         self._equivalence = Relation(self._table, self._y, len(self.classes))
         self._relation = (
-            Similarity(self._table, self._y, len(self.classes), unstated) if self.incomplete else self._equivalence
+            Similarity(self._table, self._y, len(self.classes), self._unstated)
+            if self.incomplete
+            else self._equivalence
         )
 
     def __len__(self) -> int:
@@ -323,13 +328,7 @@ class DecisionTable:
         Reducts
             A list of lists of names, the shortest first, that knows whether it is `complete`.
         """
-        check_count("limit", limit)
-        check_number("max_seconds", max_seconds, above=True)
-        found, stopped = all_reducts.all_reducts(self._criterion(preserve, beta, tolerance), limit, max_seconds)
-        if stopped:
-            cause = f"at the limit of {limit:,}" if stopped == "limit" else f"after {max_seconds:g} seconds"
-            note(f"The list of reducts is not complete: the search stopped {cause}.")
-        return Reducts(map(self._names, found), stopped)
+        return named_reducts(self._criterion(preserve, beta, tolerance), self.attributes, limit, max_seconds)
 
     def discernibility_matrix(self, *, preserve: str = "positive-region") -> pd.DataFrame:
         """Build Skowron and Rauszer's matrix, for a complete table of at most 500 rows.

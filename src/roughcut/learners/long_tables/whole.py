@@ -11,7 +11,7 @@ from roughcut._core.arrays import Array
 from roughcut.formats.parts.layout import Parts
 from roughcut.formats.parts.passes import Batch, add_up
 from roughcut.learners.long_tables.rows import RowReader
-from roughcut.learners.preparation import as_learners_see_it
+from roughcut.rules.preparation import as_learners_see_it
 from roughcut.table import Cases
 from roughcut.table.cases import Sums
 from roughcut.table.schema import Schema

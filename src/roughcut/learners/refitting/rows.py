@@ -9,11 +9,11 @@ import numpy as np
 
 from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note, unknown_name
 from roughcut._core.text import counted, printable
-from roughcut.learners.preparation import Preparation
 from roughcut.rules.edits.draft import Draft, Entry
 from roughcut.rules.model.codes import with_unlearned_codes
 from roughcut.rules.model.measured_answers import exposures
 from roughcut.rules.model.model import Model
+from roughcut.rules.preparation import Preparation
 from roughcut.rules.text.reading import typical_text
 from roughcut.table import Cases, Table, label_text, reader
 from roughcut.table.column import positions_in

@@ -5,7 +5,7 @@ from scipy.special import chdtrc, xlogy
 
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
-from roughcut.table import Cases
+from roughcut.table.cases import Cases
 
 # Gaps tell the class if chance would give their class shares less often than this.
 _SIGNIFICANCE = 0.02

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughcut.learners.telling_gaps import telling_gaps
-from roughcut.rules import Condition
+from roughcut.rules.model.condition import Condition
 from roughcut.table import Cases, Column, Table, label_text
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.form import Form, are_marked, marked_points
@@ -15,6 +14,7 @@ from roughcut.table.reader import filled_column, respelled
 from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY, ColumnSchema, Profile, Schema
 from roughcut.table.spelling import lookalikes
 from roughcut.table.summary import SHARE_DIGITS, ValueCounts
+from roughcut.table.telling_gaps import telling_gaps
 
 
 class Preparation:
