@@ -20,7 +20,7 @@ PASSIVE, SEEDS, OPPONENTS, WITNESSES = 0, 1, 2, 3
 DEPTH, N_FOUND, HAS_LONGER = 0, 1, 2
 # The `Walk.n_branches` of a node that has not been looked at.
 FRESH = -1
-_PIVOTS_TRIED = 8
+_PIVOTS_TRIED = 32
 
 
 class ItemTable(NamedTuple):
@@ -47,10 +47,11 @@ class Walk(NamedTuple):
 
 
 class Found(NamedTuple):
-    """Premises, and the rows of each class that they cover. Both start as zeros."""
+    """Premises of at least `shortest` items, and the rows of each class that they cover."""
 
-    premises: Array
-    counts: Array
+    premises: Array  # Starts as NO_ITEM, and is as wide as the longest premise that is wanted.
+    counts: Array  # Starts as zeros.
+    shortest: int
 
 
 @inline_kernel
@@ -141,7 +142,7 @@ def _record(table: ItemTable, cells: Array, walk: Walk, depth: int, last_items: 
 
 @inline_kernel
 def _expand(table: ItemTable, walk: Walk, depth: int, found: Found) -> None:
-    """List a node's branches, and keep the premises of the wanted length that one more item completes."""
+    """List a node's branches, and keep the premises of a wanted length that one more item completes."""
     pivot, items_to_go, n_branches = _choose_pivot(table, walk, depth), found.premises.shape[1] - depth, 0
     opponents = walk.rows[depth, walk.edges[depth, OPPONENTS] : walk.edges[depth, WITNESSES]]
     for attribute in range(len(table.items) if items_to_go else 0):
@@ -150,10 +151,9 @@ def _expand(table: ItemTable, walk: Walk, depth: int, found: Found) -> None:
         if not n_listed:
             continue
         n_open = _meet(cells, opponents, walk, n_listed)
-        if items_to_go == 1:
-            walk.status[HAS_LONGER] |= n_open > 0
-            if n_open < n_listed:
-                _record(table, cells, walk, depth, walk.listed[n_open:n_listed], found)
+        walk.status[HAS_LONGER] |= (items_to_go == 1) & (n_open > 0)
+        if n_open < n_listed and depth + 1 >= found.shortest:
+            _record(table, cells, walk, depth, walk.listed[n_open:n_listed], found)
         if depth + 1 < len(walk.premise):
             for item in walk.listed[:n_open]:
                 walk.branches[depth, n_branches], walk.banned[item] = item, True
@@ -217,10 +217,10 @@ def _record_excused(table: ItemTable, walk: Walk, depth: int, found: Found) -> N
 def advance(table: ItemTable, walk: Walk, found: Found, excuses: bool, budget: int) -> None:
     """Go on until the depth is -1, about `budget` cells have been read, or `found` may lack room for a node's premises.
 
-    It finds the premises of exactly `found.premises.shape[1]` items. If it `excuses`, a premise may cover the opponents
-    that nothing tells from its seed. The walk needs a line for each item, and then one more.
+    If it `excuses`, a premise may cover the opponents that nothing tells from its seed. The walk needs a line for each
+    item of the longest premise, and in that case one more.
     """
-    depth, length = walk.status[DEPTH], found.premises.shape[1]
+    depth = walk.status[DEPTH]
     while depth >= 0 and budget > 0 and walk.status[N_FOUND] + len(walk.banned) < len(found.counts):
         budget -= walk.edges[depth, WITNESSES + depth] + len(table.items)
         if walk.premise[depth] != NO_ITEM:
@@ -237,7 +237,7 @@ def advance(table: ItemTable, walk: Walk, found: Found, excuses: bool, budget: i
         elif walk.edges[depth, OPPONENTS] < walk.edges[depth, WITNESSES]:
             walk.n_branches[depth] = FRESH
         else:
-            if depth == length:
+            if depth >= found.shortest:
                 _record_excused(table, walk, depth, found)
             depth -= 1
     walk.status[DEPTH] = depth

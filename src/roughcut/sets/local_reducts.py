@@ -1,11 +1,11 @@
 """Local reducts (Skowron): the minimal sets of a row's own values that shut out the rows which it must be told from.
 
 Those rows are its *opponents*. One row's reducts come from the search that lists a table's reducts. Those of all rows
-come from `local_kernels`, the shortest first, so that a search that is stopped still has all up to some length.
+come from `local_kernels`, in such a way that a search that is stopped still has all up to some length.
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +23,11 @@ KINDS = ("decision", "certain", "possible")
 # A batch that reads this many cells is short enough for the clock and Ctrl-C to be heeded between batches.
 _CELLS_PER_BATCH = 1 << 24
 _PREMISES_PER_BATCH = 1 << 12
+_LENGTHS_AT_ONCE, _SHARE_OF_TIME_AT_ONCE = 16, 0.5
+
+
+class _Stopped(Exception):
+    """Its text is the name of the limit."""
 
 
 class Sides(NamedTuple):
@@ -37,7 +42,7 @@ class Sides(NamedTuple):
 
 
 class Premises(NamedTuple):
-    """Premises of one length as lines of rising items, the rows of each class that they cover, and their own class."""
+    """Premises as lines of rising items, the rows of each class that they cover, and their own class."""
 
     items: Array
     counts: Array
@@ -100,31 +105,29 @@ class LocalTable:
         return Separation(tells_apart[:, tells_apart.any(axis=0)])
 
     def premises(self, kind: str, max_conditions: int | None, limit: int, max_seconds: float) -> Listing:
-        """The distinct premises that the local reducts of all rows give."""
-        deadline = time.monotonic() + max_seconds
+        """The distinct premises that the local reducts of all rows give.
+
+        One search for many lengths is several times quicker than one for each, but leaves nothing whole if it is
+        stopped. So it gets a part of the time, and if it fails the lengths are taken one by one.
+        """
+        started, step = time.monotonic(), _LENGTHS_AT_ONCE
         unfinished = {label: self._sides(label, kind) for label in range(self._table.n_classes)}
         by_length = [self._without_conditions(unfinished, kind)]
         unfinished = {label: own for label, own in unfinished.items() if own.seeds.any() and own.opponents.any()}
-        room = limit - len(by_length[0].labels)
-        if room < 0:
+        if len(by_length[0].labels) > limit:
             return Listing([], 0, "limit")
-        with Progress("listing rules") as progress:
-            while unfinished and len(by_length) - 1 != max_conditions:
-                length, batches, n_found = len(by_length), [], 0
-                for batch in self._of_length(length, unfinished):
-                    batches.append(batch)
-                    n_found += len(batch.labels)
-                    progress.update(f"{limit - room + n_found:,} found, of up to {length} conditions")
-                    if n_found > room:
-                        return Listing(by_length, length - 1, "limit")
-                    if time.monotonic() > deadline:
-                        return Listing(by_length, length - 1, "max_seconds")
-                found = Premises(*map(np.concatenate, zip(*batches, strict=True)))
-                found = _for_each_class_covered(found) if kind == "decision" else found
-                room -= len(found.labels)
-                if room < 0:
-                    return Listing(by_length, length - 1, "limit")
-                by_length.append(found)
+        most = min(max_conditions or len(self.domains), len(self.domains))
+        while unfinished and len(by_length) <= most:
+            lengths = range(len(by_length), min(len(by_length) + step, most + 1))
+            room = limit - sum(len(own.labels) for own in by_length)
+            deadline = started + max_seconds * (1 if len(lengths) == 1 else _SHARE_OF_TIME_AT_ONCE)
+            try:
+                found, unfinished = self._search(lengths, unfinished, kind, room, deadline)
+                by_length += [_of_length(found, length) for length in lengths]
+            except _Stopped as stop:
+                if len(lengths) == 1:
+                    return Listing(by_length, len(by_length) - 1, str(stop))
+                step = 1
         return Listing(by_length, len(by_length) - 1, None)
 
     @cached_property
@@ -151,21 +154,37 @@ class LocalTable:
         counts = np.bincount(self._table.y, self._table.weights).astype(np.int64)
         return Premises(np.zeros((len(labels), 0), np.int32), np.tile(counts, (len(labels), 1)), np.array(labels, int))
 
-    def _of_length(self, length: int, unfinished: dict[int, Sides]) -> Iterator[Premises]:
-        """Batches of the premises of this length. A class that has no longer ones is taken out of `unfinished`."""
-        from roughcut.sets.local_kernels import DEPTH, HAS_LONGER, N_FOUND, Found, advance
+    def _search(
+        self, lengths: range, classes: dict[int, Sides], kind: str, room: int, deadline: float
+    ) -> tuple[Premises, dict[int, Sides]]:
+        """The premises of these lengths, padded in front with negative items, and the classes that may have longer."""
+        from roughcut.sets.local_kernels import DEPTH, HAS_LONGER, N_FOUND, NO_ITEM, Found, advance
 
         size = len(self._items.attribute_of) + _PREMISES_PER_BATCH
-        found = Found(np.zeros((size, length), np.int32), np.zeros((size, self._table.n_classes), np.int64))
-        for label, sides in list(unfinished.items()):
-            walk = self._start(sides, length)
-            while walk.status[DEPTH] >= 0:
-                advance(self._items, walk, found, sides.excuses, _CELLS_PER_BATCH)
-                count, walk.status[N_FOUND] = walk.status[N_FOUND], 0
-                yield Premises(np.sort(found.premises[:count]), found.counts[:count].copy(), np.full(count, label))
-                found.counts[:count] = 0
-            if not walk.status[HAS_LONGER]:
-                del unfinished[label]
+        items, counts = (
+            np.full((size, lengths[-1]), NO_ITEM, np.int32),
+            np.zeros((size, self._table.n_classes), np.int64),
+        )
+        batches, n_found, unfinished = [], 0, {}
+        with Progress("listing rules") as progress:
+            for label, sides in classes.items():
+                walk = self._start(sides, lengths[-1])
+                while walk.status[DEPTH] >= 0:
+                    advance(self._items, walk, Found(items, counts, lengths[0]), sides.excuses, _CELLS_PER_BATCH)
+                    count = walk.status[N_FOUND]
+                    batches.append(Premises(np.sort(items[:count]), counts[:count].copy(), np.full(count, label)))
+                    items[:count], counts[:count], walk.status[N_FOUND] = NO_ITEM, 0, 0
+                    n_found += count
+                    progress.update(f"{n_found:,} of up to {lengths[-1]} conditions")
+                    if n_found > room or time.monotonic() > deadline:
+                        raise _Stopped("limit" if n_found > room else "max_seconds")
+                if walk.status[HAS_LONGER]:
+                    unfinished[label] = sides
+        found = Premises(*map(np.concatenate, zip(*batches, strict=True)))
+        found = _for_each_class_covered(found) if kind == "decision" else found
+        if len(found.labels) > room:
+            raise _Stopped("limit")
+        return found, unfinished
 
     @cached_property
     def _items(self) -> "ItemTable":
@@ -200,6 +219,11 @@ class LocalTable:
         walk.rows[0, :-1] = np.concatenate(segments)
         walk.edges[0, 1 : WITNESSES + 1] = np.cumsum([len(own) for own in segments])
         return walk
+
+
+def _of_length(found: Premises, length: int) -> Premises:
+    chosen = np.count_nonzero(found.items >= 0, axis=1) == length
+    return Premises(found.items[chosen, -length:], found.counts[chosen], found.labels[chosen])
 
 
 def _for_each_class_covered(found: Premises) -> Premises:
