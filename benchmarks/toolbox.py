@@ -1,4 +1,4 @@
-"""Reducts, approximations and cuts.
+"""Reducts, approximations, cuts and rules from local reducts.
 
 Takes the Python of an environment with scikit-rough==0.1.3 and scikit-learn<1.6.
 """
@@ -73,6 +73,21 @@ def alone(X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
         for method in ("mdlp", "chimerge", "discernibility")
     }
 
+
+def local_rules(X: pd.DataFrame, y: pd.Series) -> dict[str, float]:
+    coarse = binned(X)
+    rules = rc.DecisionTable(coarse, y).rules()
+    return {
+        "seconds": seconds(lambda: rc.DecisionTable(coarse, y).rules()),
+        "rules": len(rules),
+        "premises": len({rule.premise for rule in rules}),
+    }
+
+
+show(
+    "All rules from local reducts (CPU seconds)",
+    pd.DataFrame({name: local_rules(*keel(name)) for name in ("tic-tac-toe", "mushroom", "phoneme", "magic")}).T,
+)
 
 tables, beside = {name: keel(name) for name in ("spambase", "magic", "letter")}, {}
 with tempfile.TemporaryDirectory() as folder:

@@ -103,8 +103,10 @@ class LocalRules:
         --------
         >>> from roughcut import DecisionTable
         >>> table = DecisionTable({"fever": ["yes", "yes", "no"], "sex": ["f", "m", "f"]}, ["flu", "well", "well"])
-        >>> [str(rule) for rule in table.rules()]
-        ['IF fever = no THEN well', 'IF sex = m THEN well', 'IF fever = yes AND sex = f THEN flu']
+        >>> print(*table.rules(), sep="\\n")
+        IF fever = "no" THEN well
+        IF sex = "m" THEN well
+        IF fever = "yes" AND sex = "f" THEN flu
         """
         from roughcut.sets.local_model import voting_model  # Late, as the rest of this package needs no rules.
 
