@@ -48,6 +48,7 @@ def test_local_reducts_are_those_of_the_definition(table, kind):
         assert sorted(found) == sorted([f"x{at}" for at in sorted(own)] for own in expected)
 
 
+@pytest.mark.kernel
 @given(TABLES, KINDS)
 def test_rules_and_votes_are_those_of_the_definition(table, kind):
     rows, decisions = table
@@ -56,6 +57,7 @@ def test_rules_and_votes_are_those_of_the_definition(table, kind):
     assert rules.predict(frame_of(rows)).tolist() == [plain.winner(expected, decisions, row) for row in rows]
 
 
+@pytest.mark.kernel
 @pytest.mark.parametrize("kind", local_reducts.KINDS)
 @pytest.mark.parametrize("cells", ["ab", "abc", "aaabbbccc?*"])
 def test_a_search_that_pauses_at_every_step_finds_the_same(kind, cells, monkeypatch):
@@ -109,6 +111,7 @@ def test_a_limit_keeps_whole_lengths_and_says_so():
         assert table.local_reducts(0, limit=1).stopped == "limit"
 
 
+@pytest.mark.kernel
 def test_a_rule_can_have_more_conditions_than_a_word_has_bits():
     X = np.vstack([np.eye(70), np.zeros(70)])
     table = rc.DecisionTable(X, [0] * 70 + [1])
