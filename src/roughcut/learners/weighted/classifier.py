@@ -106,8 +106,6 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
     >>> model = WeightedRuleClassifier(random_state=0).fit(X, y)
     >>> print(model.rules_[0])
     IF age >= 49 AND smoker = "yes" THEN ill is more likely
-    >>> print(model.routes_[0])
-    A few rules explain the rows, so only those that noise could not give were taken.
     """
 
     reads_parts = True
