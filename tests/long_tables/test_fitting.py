@@ -164,3 +164,48 @@ def test_evaluate_takes_the_names_of_columns(loans):
     assert rc.evaluate(learner, written(frame[:300], "short"), "bad", cv=2, by="region").validation == "random"
     with pytest.raises(rc.RoughcutError, match="give y as the name of its column"):
         learner.fit("parts", frame["bad"])
+
+
+@pytest.mark.parametrize("roles", TARGETS.values(), ids=TARGETS)
+def test_merged_rows_with_survey_weights_have_the_intervals_of_all_rows(loans, roles):
+    frame = table_for(loans, roles).assign(w=loans["years"] ** 2 * np.where(loans["bad"] == "yes", 1, 9))
+    rules = rc.fit(frame[:1500], **roles, weight="w", folds=0).rules
+    exact, streamed = (rc.check_model(rules, own, weight="w").evaluation for own in (frame, written(frame)))
+    assert "were merged" in str(streamed)
+    assert streamed.weights.sum() == pytest.approx(len(frame))
+    assert streamed.score_se == pytest.approx(exact.score_se, rel=0.05)
+    assert streamed.score_interval == pytest.approx(exact.score_interval, abs=0.005)
+    if roles["target"] == "bad":
+        pd.testing.assert_frame_equal(streamed.confusion, exact.confusion)
+        assert "12,000 labelled rows" in str(streamed.threshold_for(budget=0.3))
+
+
+def test_copies_widen_the_interval_of_a_long_table_or_are_spoken_of(loans, monkeypatch):
+    frame = loans[[*PREDICTORS, "bad"]]
+    rules = rc.fit(frame[:900], "bad", folds=0).rules
+    copied = pd.concat([frame[900:1200]] * 40, ignore_index=True)
+    exact = rc.evaluate(rules, copied[PREDICTORS], copied["bad"]).auc_interval
+    assert rc.evaluate(rules, written(copied), "bad").auc_interval == pytest.approx(exact)
+    assert rc.check_model(rules, "parts").evaluation.auc_interval == pytest.approx(exact)
+    counts = frame.dropna().drop_duplicates(PREDICTORS).assign(w=1000)
+    exact, streamed = (rc.check_model(rules, own, weight="w").evaluation for own in (counts, written(counts, "counts")))
+    assert streamed.auc_interval == pytest.approx(exact.auc_interval)
+    monkeypatch.setattr(finding, "LARGE_BYTES", 1000)
+    assert "too narrow" in str(rc.evaluate(rules, "parts", "bad"))
+    assert "too narrow" in str(rc.check_model(rules, "counts", weight="w"))
+    assert "too narrow" not in str(rc.evaluate(rules, "parts", "bad", copies=False))
+    assert "too narrow" not in str(rc.evaluate(rules, written(frame, "plain"), "bad"))
+
+
+def test_copies_of_a_rare_class_are_held_out_together(loans):
+    frame = loans[["age", "loss", "years"]].assign(y=0)
+    frame = pd.concat([frame[30:], *[frame[:30].assign(y=1)] * 20]).sample(frac=1, random_state=0, ignore_index=True)
+    with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+        result = rc.fit(written(frame), "y")
+    assert "held out together" in str(result)
+    assert result.rules.tally.tolist() == [len(loans) - 30, 600]
+    long = read_by_names(Training("parts", "y"), 0, 1, 1)[0]
+    part, drawn = OnePart.of(long, result.learner), long.drawn.rows
+    tested, learned = (frame.iloc[drawn.places[rows]] for rows in (part.tested, part.rest.kept(drawn)))
+    assert tested["y"].any()
+    assert tested.merge(learned).empty

@@ -119,3 +119,71 @@ def test_a_model_reads_every_kind_of_source_as_it_reads_the_frame(loans):
         np.testing.assert_array_equal(counts.predict(source), counts.predict(loans))
         np.testing.assert_array_equal(counts.design(source), counts.design(loans))
         assert rc.monitor(learner, source).to_dict() == drift
+
+
+@pytest.mark.parametrize("source", ["parts", "parts/**/*.parquet"])
+def test_links_are_followed_once_and_a_broken_one_is_named(loans, source):
+    written(loans[:90])
+    Path("disk").mkdir()
+    Path("parts/part-2.parquet").rename("disk/part-2.parquet")
+    for link, to in {"parts/rest": "disk", "disk/loop": "parts", "disk/round": "disk"}.items():
+        Path(link).symlink_to(Path(to).absolute())
+    Path("parts/latest.parquet").symlink_to("part-1.parquet")
+    with pytest.warns(rc.RoughcutWarning, match="latest.parquet.*read already"):
+        assert rc.read_table(source)["loss"].tolist() == loans["loss"][:90].tolist()
+    Path("disk").rename("gone")
+    with pytest.raises(rc.RoughcutError, match="rest is a link to"):
+        rc.read_table(source)
+    Path("parts/rest").unlink()
+    Path("parts/part-7.parquet").symlink_to("gone.parquet")
+    with pytest.raises(rc.RoughcutError, match=r"part-7.parquet is a link to gone.parquet"):
+        rc.read_table(source)
+
+
+def test_the_checksums_of_pages_are_verified():
+    Path("parts").mkdir()
+    path = Path("parts/part-0.parquet")
+    plain = {"compression": None, "use_dictionary": False, "write_page_checksum": True}
+    pd.DataFrame({"x": np.arange(1.0, 999)}).to_parquet(path, **plain)
+    path.write_bytes(path.read_bytes()[:2000] + bytes(80) + path.read_bytes()[2080:])
+    for source in ("parts", path, ds.dataset("parts"), ds.dataset("parts", pa.schema({"x": pa.float32()}))):
+        with pytest.raises(rc.RoughcutError, match=r"part-0.parquet cannot be read.*checksum"):
+            rc.read_table(source)
+
+
+def test_one_partition_keeps_its_column_and_an_unquoted_glob_gets_a_hint(capfd):
+    pd.DataFrame({"x": [1, 2], "site": ["007", "x"], "year": 2024}).to_parquet("data", partition_cols=["site", "year"])
+    for source in ("data/site=007/*/*.parquet", "data/site=007/year=2024/*.parquet", "data/site=007"):
+        assert list(rc.read_table(source)) == ["x", "site", "year"]
+        assert rc.read_table(source)["site"].tolist() == ["007"]
+    with pytest.raises(SystemExit):
+        main(["predict", "model.json", *map(str, Path("data").iterdir())])
+    assert "quotes" in capfd.readouterr().err
+
+
+def test_a_part_with_another_decimal_mark_is_named(loans):
+    frame = loans[[*PREDICTORS, "bad"]]
+    for folder, rows in {"long": frame, "short": frame[:900]}.items():
+        rows[:600].to_csv(f"{written(rows, folder, 1, 'csv')}/part-1.csv", index=False, decimal=",")
+        with pytest.raises(rc.RoughcutError, match=r"part-1.csv, column 'debt'.*another decimal mark"):
+            rc.fit(folder, "bad")
+
+
+def test_a_clash_of_types_stops_only_a_run_that_uses_the_column(loans):
+    frame = loans[[*PREDICTORS, "bad"]].assign(remark=1)
+    frame[:5].assign(remark="late").to_parquet(f"{written(frame)}/part-3.parquet")
+    rules = rc.fit("parts", "bad", ignore="remark", folds=0, output="model.json").rules
+    np.testing.assert_array_equal(rules.predict_proba("parts")[:-5], rules.predict_proba(frame))
+    assert rc.check_model(rules, "parts").n_rows == len(frame) + 5
+    with pytest.raises(SystemExit, match="0"):
+        main(["predict", "model.json", "parts", "-o", "out.csv"])
+    assert pd.read_csv("out.csv", dtype=str)["remark"].tolist() == ["1"] * len(frame) + ["late"] * 5
+    with pytest.raises(rc.RoughcutError, match=r"part-3.parquet, column 'remark' holds"):
+        rc.fit("parts", "bad")
+
+
+def test_a_lazy_frame_that_changes_its_order_is_refused(loans):
+    polars = pytest.importorskip("polars")
+    shuffled = polars.from_pandas(loans[[*PREDICTORS, "bad"]]).lazy().sort(polars.col("age").shuffle())
+    with pytest.raises(rc.RoughcutError, match="came in another order"):
+        rc.fit(shuffled, "bad")

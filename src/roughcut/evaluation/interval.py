@@ -38,7 +38,14 @@ UNDEFINED = Estimate([], math.nan, math.nan, (math.nan, math.nan))
 
 
 def estimate_auc(
-    probabilities: Array, y: Array, weights: Array, folds: Array, groups: Array | None, counted: bool, refitted: bool
+    probabilities: Array,
+    y: Array,
+    weights: Array,
+    folds: Array,
+    groups: Array | None,
+    counted: bool,
+    refitted: bool,
+    heaviness: Array | None = None,
 ) -> Estimate:
     """`counted` says that the weights are counts, and `refitted` that each fold was scored by a model of its own."""
     aucs, with_rules, influence = [], [], np.zeros(len(y))
@@ -52,10 +59,12 @@ def estimate_auc(
         return UNDEFINED
     mean = float(np.mean(aucs))
     sizes = _class_sizes(y, weights, counted)
+    if heaviness is not None:
+        sizes = sizes**2 / _class_sizes(y, weights * heaviness, counted)
     if refitted and not counted:
         sizes = np.minimum(sizes * _SURVEY_RELIEF, _class_sizes(y, np.ones(len(y)), counted))
-    variance = influence_variance(influence / len(aucs), weights, groups, counted)
-    if refitted or not counted:
+    variance = influence_variance(influence / len(aucs), weights, groups, counted, heaviness)
+    if refitted or not counted or heaviness is not None:
         # Few or very uneven rows often show less spread than they have.
         variance = max(variance, _typical_variance(mean, sizes))
     if len(aucs) > 1:
@@ -78,7 +87,12 @@ def refitted_share(aucs: list[float], with_rules: list[float], variance: float, 
     return Estimate(aucs, mean, math.sqrt(variance), (low, high))
 
 
-def influence_variance(influence: Array, weights: Array, groups: Array | None, counted: bool) -> float:
+def influence_variance(
+    influence: Array, weights: Array, groups: Array | None, counted: bool, heaviness: Array | None = None
+) -> float:
+    """Counts of merged rows with survey weights have the `heaviness` of `Evaluation`."""
+    if heaviness is not None:
+        return float((influence**2 * heaviness / weights).sum())
     if groups is None:
         # A count of k is k observations, each with a k-th of the row's influence.
         return float((influence**2 / weights).sum() if counted else (influence**2).sum())

@@ -28,6 +28,7 @@ def estimate_explained(
     counted: bool,
     refitted: bool,
     is_undecided: bool,
+    heaviness: Array | None = None,
 ) -> Estimate:
     """The share of the `whole` deviance that is not `left`, from each row's part of both, over all folds' rows.
 
@@ -43,7 +44,8 @@ def estimate_explained(
     unexplained = float(left.sum() / whole.sum())
     influence = (left - unexplained * whole) / whole.sum()
     n_rows = float(weights.sum() if counted else len(weights))
-    variance = influence_variance(influence, weights, groups, counted) + (_ROWS_OF_DOUBT * unexplained / n_rows) ** 2
+    variance = influence_variance(influence, weights, groups, counted, heaviness)
+    variance += (_ROWS_OF_DOUBT * unexplained / n_rows) ** 2
     # Where a few far rows make up the variance, it is as uncertain as that of so few rows (Satterthwaite).
     each, times = (influence / weights, weights) if counted else (influence, np.ones(len(weights)))
     n_degrees = (times * each**2).sum() ** 2 / max((times * each**4).sum(), 1e-300)
@@ -56,7 +58,14 @@ def estimate_explained(
 
 
 def estimate_concordance(
-    y: Array, risks: Array, weights: Array, folds: Array, groups: Array | None, counted: bool, refitted: bool
+    y: Array,
+    risks: Array,
+    weights: Array,
+    folds: Array,
+    groups: Array | None,
+    counted: bool,
+    refitted: bool,
+    heaviness: Array | None = None,
 ) -> Estimate:
     """The mean of Harrell's C over the folds, as the risks of different models cannot be compared."""
     from roughcut._core.concordance import concordance
@@ -70,7 +79,10 @@ def estimate_concordance(
             with_rules += [share] if np.ptp(risks[rows]) else []
     if not shares:
         return UNDEFINED
-    mean, variance = float(np.mean(shares)), influence_variance(influence / len(shares), weights, groups, counted)
+    mean, variance = (
+        float(np.mean(shares)),
+        influence_variance(influence / len(shares), weights, groups, counted, heaviness),
+    )
     n_events = float(y["amount"] @ weights if counted else y["amount"].sum())
     if len(shares) > 1:
         variance = max(variance, float(np.var(shares, ddof=1)) / len(shares))

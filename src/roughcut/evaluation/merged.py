@@ -5,6 +5,7 @@ stands for all the cell's rows, so every figure is found as it is for any table 
 """
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,11 +15,12 @@ import pyarrow as pa
 from scipy.special import logit
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutWarning, listing, note
+from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
 from roughcut._core.text import counted
-from roughcut.evaluation.held_out import cases_for, evaluate_fitted, rule_tallies
+from roughcut.evaluation.held_out import cases_for, evaluate_fitted, rule_tallies, with_dependence
 from roughcut.evaluation.segments import column_of
-from roughcut.formats.parts.drawing import draw, held_rows
+from roughcut.formats.parts import finding
+from roughcut.formats.parts.drawing import Drawn, draw, held_rows
 from roughcut.formats.parts.layout import Parts
 from roughcut.formats.parts.named import Named, Training
 from roughcut.formats.parts.passes import Batch, add_up, header_of, naming_rows
@@ -30,8 +32,10 @@ from roughcut.rules import RuleSet
 from roughcut.rules.model.model import score
 from roughcut.table import Cases, Column, label_text
 from roughcut.table.arrow_cells import text_hashes
+from roughcut.table.guards import Guards
 from roughcut.table.measured import Measured, Quantity, Survival, with_exposure
 from roughcut.table.row_hash import uniforms
+from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen
 from roughcut.table.weight_sums import Size
@@ -44,12 +48,17 @@ _STEPS, _MOST_DOUBLINGS = 1 << 16, 30
 _MOST_SEGMENTS = 1000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _SURE = 1e-15
+_TIED = (
+    "Some rows look like copies, or like one unit's. In so large a table each still counts as a case of its own, so "
+    "the intervals are too narrow. Remove the copies, or give --group."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class _Cells:
     """For each filled cell: the row that stands for it, with its place and its lot, and the weight of all its rows.
 
+    `squares` are the sums of their squared weights.
     `labels` never merge. `points` has the steps on each axis of the finest grid, which has been `doubled` so often.
     """
 
@@ -57,12 +66,13 @@ class _Cells:
     places: Array
     lots: Array
     weights: Array
+    squares: Array
     labels: Array
     points: Array
     doubled: int = 0
 
     def __add__(self, other: Self) -> "_Cells":
-        names = ("places", "lots", "weights", "labels", "points")
+        names = ("places", "lots", "weights", "squares", "labels", "points")
         both = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
         rows = stacked("the table", [self.rows, other.rows])
         return _Cells(rows, **both, doubled=max(self.doubled, other.doubled)).merged()
@@ -79,9 +89,16 @@ class _Cells:
         np.minimum.at(lowest, cells, self.lots)
         won = np.flatnonzero(self.lots == lowest[cells])
         won = np.sort(won[np.unique(cells[won], return_index=True)[1]])
-        weights = np.bincount(cells, self.weights)[cells[won]]
+        weights, squares = (np.bincount(cells, own)[cells[won]] for own in (self.weights, self.squares))
         return _Cells(
-            self.rows.take(won), self.places[won], self.lots[won], weights, self.labels[won], self.points[won], doubled
+            self.rows.take(won),
+            self.places[won],
+            self.lots[won],
+            weights,
+            squares,
+            self.labels[won],
+            self.points[won],
+            doubled,
         )
 
 
@@ -123,7 +140,8 @@ class _Pass:
         # The lowest lot is a row's with a chance in proportion to its weight.
         lots = -np.log1p(-uniforms(batch.places[rows], 0)) / cases.weights
         points = np.floor(np.arcsinh(np.column_stack(axes)) * _STEPS).astype(np.int64)
-        cells = _Cells(batch.cells.take(rows), batch.places[rows], lots, cases.weights, labels, points).merged()
+        own = cases.weights
+        cells = _Cells(batch.cells.take(rows), batch.places[rows], lots, own, own**2, labels, points).merged()
         by_rule = rule_tallies(model, cases)
         return _Sums(cells, Size.of(cases.weights), int(target.known(y).sum()), by_rule, unseen)
 
@@ -152,12 +170,18 @@ class _Pass:
 
 @dataclass(frozen=True, eq=False)
 class LongCheck:
-    """The merged `rows`, with their weights, and their `by`. The rules' tallies and the sizes are exact."""
+    """The merged `rows`, with their weights, and their `by`. The rules' tallies and the sizes are exact.
+
+    Survey weights are scaled to add up to the table's rows, and have the `heaviness` of `Evaluation`. `are_tied` says
+    that rows look like copies or like one unit's, which merged rows cannot allow for.
+    """
 
     rows: Training
     weight_kind: str
     by: Column | None
     is_weighted: bool
+    heaviness: Array | None
+    are_tied: bool
     by_rule: Array
     n_rows: int
     n_scored: int
@@ -171,7 +195,10 @@ class LongCheck:
             )
         merged = f"Rows with nearly the same score and outcome were merged, into {counted(len(rows.y), 'count')}."
         design = f"The model as it is, on {counted(self.n_scored, 'labelled row')}"
-        reasons = (merged, *(result.reasons if self.is_weighted else ()))
+        reasons = (merged, *(result.reasons if self.is_weighted else ()), *[_TIED] * self.are_tied)
+        if self.heaviness is not None:
+            at = result.positions
+            result = replace(result, weights=rows.sample_weight[at], heaviness=self.heaviness[at])
         return replace(result, design=design, reasons=reasons)._split_by(self.by)
 
 
@@ -184,38 +211,74 @@ def declared_target(model: RuleSet) -> Declared:
     return Declared(kind, tuple(map(label_text, model.classes)))
 
 
-def typed_for(model: RuleSet, file: TableFile, named: Named) -> tuple[Training, pd.DataFrame]:
+def typed_for(model: RuleSet, file: TableFile, named: Named, only_used: bool = False) -> tuple[Training, pd.DataFrame]:
     """The rows as the model reads them, and a frame of the named columns."""
     named.expected_in(file).expect({named.target: declared_target(model)})
     frame = file.frame([name for name in file.raw.names if name in (*named.describing_rows, named.by)])
-    return named.training(file.frame_by(model.schema), frame), frame
+    X = file.frame_by(model.schema)
+    return named.training(X if only_used else with_other_columns(X, file, model.schema), frame), frame
 
 
-def check_long(model: RuleSet, parts: Parts, named: Named, weight_kind: str | None) -> LongCheck | None:
-    """None if the table is short, or if its rows cannot be merged: the interval of groups needs each group's rows."""
-    columns = {*header_of(parts).names_for(model.schema), *named.describing_rows, *filter(None, [named.by])}
-    if named.groups or not (drawn := draw(parts, sorted(columns), named.stratum, 0)):
+def with_other_columns(X: pd.DataFrame, file: TableFile, schema: Schema) -> pd.DataFrame:
+    """Columns that no rule uses can show that rows are copies or units, but must not stop them from being scored."""
+    others = _unused_columns(file, schema)
+    with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        return X.assign(**file.frame(others)) if others else X
+    return X
+
+
+def _unused_columns(file: TableFile, schema: Schema) -> list[str]:
+    present = set(file.raw.names) - set(file.raw.clashes)
+    return [own.name for own in schema if not own.used and own.name in present]
+
+
+def check_long(
+    model: RuleSet, parts: Parts, named: Named, weight_kind: str | None, copies: bool | None = None
+) -> LongCheck | None:
+    """None if the table is short, or if its rows cannot be merged: the interval of groups needs each group's rows.
+
+    So does that of copies and units. A table that has them is left to be read whole, unless it is large.
+    """
+    header = header_of(parts)
+    columns = {*header.names_for(model.schema), *named.describing_rows, *filter(None, [named.by])}
+    in_pilot = sorted({*columns, *_unused_columns(header, model.schema)})
+    if named.groups or not (drawn := draw(parts, in_pilot, named.stratum, 0)):
         return None
     with naming_rows(drawn.rows), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         pilot, frame = typed_for(model, drawn.rows.file, named)
         cases = cases_for(model, pilot.X, with_exposure(pilot.y, pilot.exposure), pilot.sample_weight)
     if named.by and (frame[named.by].nunique() > _MOST_SEGMENTS or "survey" in (cases.weight_kind, weight_kind)):
         return None
+    as_stated = replace(cases, weight_kind="survey") if weight_kind == "survey" else cases
+    screened = with_dependence(as_stated, pilot.X, Guards(copies=copies))
+    are_tied = screened.copies is not None or screened.groups is not None
+    if are_tied and _cell_bytes(drawn) <= finding.LARGE_BYTES:
+        return None
     each_batch = _Pass(model, OutcomeReader.of(cases.target, named, drawn.rows, frame), *_centre_and_units(cases))
     sums = add_up(drawn.parts, each_batch, columns, "scoring")
     kind = sums.size.kind(stated_kind(weight_kind, None))
     _note(model, cases, sums, drawn.n_rows, named)
     with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
-        rows, frame = typed_for(model, held_rows(drawn.parts, sums.cells.rows, sums.cells.places).file, named)
+        rows, frame = typed_for(
+            model, held_rows(drawn.parts, sums.cells.rows, sums.cells.places).file, named, only_used=True
+        )
+    scale = sums.size.rows / sums.size.weight if kind == "survey" else 1
     return LongCheck(
-        rows=rows._replace(sample_weight=sums.cells.weights),
+        rows=rows._replace(sample_weight=sums.cells.weights * scale),
         weight_kind=kind,
         by=column_of(named.by, frame, len(frame), model) if named.by else None,
         is_weighted=named.weight is not None,
-        by_rule=sums.by_rule * (sums.size.rows / sums.size.weight if kind == "survey" else 1),
+        heaviness=scale * sums.cells.squares / sums.cells.weights if kind == "survey" else None,
+        are_tied=are_tied,
+        by_rule=sums.by_rule * scale,
         n_rows=sums.n_rows,
         n_scored=sums.size.rows,
     )
+
+
+def _cell_bytes(drawn: Drawn) -> float:
+    """About what the whole table takes, of which a lazy one shows only the columns that were drawn."""
+    return float(drawn.parts.n_bytes or drawn.rows.cells.nbytes * drawn.n_rows / len(drawn.rows))
 
 
 def _centre_and_units(cases: Cases) -> tuple[float, tuple[float, float]]:

@@ -18,11 +18,14 @@ from roughcut.formats.parts.named import Named, Training
 from roughcut.formats.parts.passes import Batch
 from roughcut.learners.long_tables.long_table import LongTable
 from roughcut.learners.long_tables.outcomes import schema_like
+from roughcut.learners.long_tables.stand_in import columns_that_tie
 from roughcut.rules import RuleSet
 from roughcut.table import Table
 from roughcut.table.arrow_cells import text_hashes
+from roughcut.table.guards import Guards
 from roughcut.table.measured import Quantity, with_exposure
 from roughcut.table.row_hash import uniforms
+from roughcut.table.row_keys import add_columns
 from roughcut.table.schema import Schema
 from roughcut.table.times import as_dates, time_column
 
@@ -51,19 +54,27 @@ class _AllBut:
 
 @dataclass(frozen=True, eq=False)
 class _Earlier:
-    """The rows that come no later than the `limits`, in a random order of the `groups` and by the `time`."""
+    """The rows that come no later than the `limits`, in a random order of the `groups` and by the `time`.
+
+    Without named groups, the rows that agree on the `ties` may form them.
+    """
 
     groups: tuple[str, ...]
     time: Schema | None
     seed: int
     limits: tuple[float, ...] = ()
+    ties: Schema | None = None
 
     @property
     def columns(self) -> list[str]:
-        return [*self.groups, *(own.name for own in self.time or ())]
+        return [*self.groups, *(own.name for schema in (self.time, self.ties) for own in schema or ())]
 
     def keys(self, batch: Batch) -> list[Array]:
         keys = [self._lots_of_groups(batch)] if self.groups else []
+        if self.ties:
+            hashes = np.zeros(len(batch), dtype=np.uint64)
+            add_columns(hashes, list(batch.columns(self.ties).values()))
+            keys.append(uniforms(hashes, self.seed))
         for column in batch.columns(self.time).values() if self.time else ():
             keys.append((column if column.attribute.on_scale else as_dates(column) or column).floats())
         return keys
@@ -86,17 +97,24 @@ class _Earlier:
 
 @dataclass(frozen=True, eq=False)
 class OnePart:
-    """The `rest` of a long table, and the drawn rows that are `tested`. If `is_all`, no other row was held out."""
+    """The `rest` of a long table, and the drawn rows that are `tested`. If `is_all`, no other row was held out.
+
+    If copies or units were found and kept on one side, the tested rows have their codes in `tied`.
+    """
 
     rest: LongTable
     tested: Array
     is_all: bool
+    tied: Array | None = None
 
     @classmethod
-    def of(cls, long: LongTable) -> Self:
+    def of(cls, long: LongTable, learner: Any = None) -> Self:
+        """The guards of the `learner` tell which rows must stay on one side."""
         named, drawn = long.named, long.drawn
         is_even = drawn.lottery.in_even_sample(drawn.rows.places)
         if not (named.groups or named.time):
+            if learner is not None and (part := cls._with_ties_whole(long, learner, is_even)):
+                return part
             return cls(replace(long, kept=_AllBut(drawn.rows.places[is_even])), np.flatnonzero(is_even), True)
         time = None
         if named.time:
@@ -109,6 +127,18 @@ class OnePart:
         if not len(tested := np.flatnonzero(is_even & earlier.are_past(drawn.rows).all(axis=0))):
             raise RoughcutError("No part can be held out, as there are too few groups or different times.")
         return cls(replace(long, kept=earlier), tested, False)
+
+    @classmethod
+    def _with_ties_whole(cls, long: LongTable, learner: Any, is_even: Array) -> Self | None:
+        if not (names := columns_that_tie(long, Guards.of(learner), learner._kind_of_target())):
+            return None
+        earlier = _Earlier((), None, long.drawn.lottery.seed, ties=schema_like(Table.of(long.frame[names]).columns))
+        (lots,) = earlier.keys(long.drawn.rows)
+        limit = _limit(lots[is_even], _HELD_SHARE)
+        if not len(tested := np.flatnonzero(is_even & (lots > limit))):
+            return None
+        codes = np.unique(lots[tested], return_inverse=True)[1]
+        return cls(replace(long, kept=replace(earlier, limits=(limit,))), tested, False, codes)
 
     @property
     def rows(self) -> Training:
@@ -129,7 +159,8 @@ class OnePart:
         rows, named = self.rows, self.rest.named
         with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
             y, kind = with_exposure(rows.y, rows.exposure), {"weight_kind": learner.weight_kind_}
-            result = evaluate_fitted(learner, rows.X, y, rows.sample_weight, rows.groups, kind, positive, threshold)
+            groups = rows.groups if self.tied is None else self.tied
+            result = evaluate_fitted(learner, rows.X, y, rows.sample_weight, groups, kind, positive, threshold)
         if named.by:
             result = result._split_by(
                 column_of(named.by, self.rest.frame[[named.by]].iloc[self.tested], len(y), learner.rules_)
@@ -146,10 +177,15 @@ class OnePart:
         reasons = [f"The table has {self.rest.drawn.n_rows:,} rows, so one held-out part is enough."]
         if self.is_all:
             reasons.append("Its rows were drawn at random. They are in the rules' counts, but did not shape the rules.")
+        elif self.tied is not None:
+            reasons.append(
+                "Copies of a row, or the rows of one unit, were held out together. For this score, the rules were "
+                "learned anew without them."
+            )
         else:
             held = " of ".join(["the latest rows"] * bool(named.time) + ["some groups"] * bool(named.groups))
             reasons.append(f"It was drawn from {held}. For this score, the rules were learned anew without those.")
-        if result.groups is not None and not named.groups:
+        if result.groups is not None and not named.groups and self.tied is None:
             reasons.append(
                 "Some rows look like copies, or like one unit's, so the score may be too high. Give --group."
             )

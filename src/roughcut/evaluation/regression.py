@@ -46,6 +46,8 @@ class RegressionEvaluation(Validated):
         What each fold learned, as in `Evaluation`.
     positions, segments : object
         Each tested row's position in `X`, and its group under `by=`.
+    heaviness : object
+        As in `Evaluation`.
     target : Quantity or Counts
         What was predicted.
     y : ndarray of shape (n_tested,)
@@ -124,7 +126,8 @@ class RegressionEvaluation(Validated):
         rows = tamed(self.y, self.target, self.weights if self._is_counted else np.ones(len(self.y))) == self.y
         if rows.all():
             return self
-        fields = {name: getattr(self, name) for name in ("y", "predicted", "baseline", "weights", "folds", "groups")}
+        names = ("y", "predicted", "baseline", "weights", "folds", "groups", "heaviness")
+        fields = {name: getattr(self, name) for name in names}
         kept: dict[str, Any] = {name: None if own is None else own[rows] for name, own in fields.items()}
         return replace(self, positions=None, segments=None, **kept)
 
@@ -193,7 +196,7 @@ class RegressionEvaluation(Validated):
             np.ptp(own := rates[self.folds == at]) <= 1e-12 * abs(own[0]) for at in np.unique(self.folds)
         )
         how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_explained(deviances(amounts, predicted), whole, *how, is_undecided)
+        return estimate_explained(deviances(amounts, predicted), whole, *how, is_undecided, self.heaviness)
 
     def _error(self, predicted: Array, power: int) -> float:
         return float(np.average(np.abs(self.y["amount"] - predicted) ** power, weights=self.weights) ** (1 / power))

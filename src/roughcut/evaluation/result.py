@@ -78,6 +78,8 @@ class Evaluation(Validated):
         Each tested row's position in `X`.
     segments : Segments, default=None
         Each tested row's group under `by=`, from which `by_group` is made.
+    heaviness : ndarray of shape (n_tested,), default=None
+        If each row is many merged rows with survey weights: the sum of their squared weights over that of the weights.
     classes : tuple
         The class labels.
     y : ndarray of shape (n_tested,)
@@ -113,7 +115,7 @@ class Evaluation(Validated):
     @cached_property
     def _estimate(self) -> Estimate:
         how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_auc(self.probabilities, self.y, *how)
+        return estimate_auc(self.probabilities, self.y, *how, self.heaviness)
 
     @property
     def fold_aucs(self) -> list[float]:

@@ -42,6 +42,8 @@ class SurvivalEvaluation(Validated):
         What each fold learned, as in `Evaluation`.
     positions, segments : object
         Each tested row's position in `X`, and its group under `by=`.
+    heaviness : object
+        As in `Evaluation`.
     y : ndarray of shape (n_tested,)
         Records of each tested row's event, as an `amount` of 1 or 0, and of its time, as its `exposure`.
     predicted : ndarray of shape (n_tested,)
@@ -109,7 +111,7 @@ class SurvivalEvaluation(Validated):
     @cached_property
     def _estimate(self) -> Estimate:
         how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_concordance(self.y, self.predicted, *how)
+        return estimate_concordance(self.y, self.predicted, *how, self.heaviness)
 
     def _figures(self) -> dict[str, Any]:
         return {"fold_scores": self.fold_scores, "events": float(self.y["amount"] @ self.weights), "gini": self.gini}

@@ -57,7 +57,7 @@ def _of_rules(rules: RuleSet, given: Training, asked: Request, in_memory: Callab
             given = given._replace(exposure=matching_name(own.name, file.raw.names))
         named, kind = Named.of(given, file.raw.names, by=asked.by), asked.overrides.get("weight_kind")
         deciding = decided(rules, asked.threshold, asked.positive)
-        if check := parts and check_long(deciding, parts, named, kind):
+        if check := parts and check_long(deciding, parts, named, kind, asked.overrides.get("copies")):
             return check.evaluation_of(deciding)
         return _read_whole(rules, *typed_for(rules, file, named), asked, in_memory)
 
@@ -73,6 +73,7 @@ def _read_whole(
 def _on_one_part(model: Any, long: LongTable, asked: Request) -> Validated:
     from sklearn.base import clone
 
-    part, learner = OnePart.of(long), clone(model)
+    learner = clone(model)
     learner.set_params(**{name: own for name, own in asked.overrides.items() if name in learner.get_params()})
+    part = OnePart.of(long, learner)
     return part.evaluate(learner.fit(part.rest, None), asked.positive, asked.threshold)

@@ -39,6 +39,7 @@ class Validated(ABC):
     fold_rules: tuple[RuleSet, ...] = ()
     positions: Array | None = None
     segments: Segments | None = None
+    heaviness: Array | None = None
 
     def __str__(self) -> str:
         return as_text(self._sections())
@@ -122,7 +123,7 @@ class Validated(ABC):
 
     @property
     def _is_counted(self) -> bool:
-        return self.weight_kind == "counts"
+        return self.weight_kind == "counts" or self.heaviness is not None
 
     @property
     def _is_refitted(self) -> bool:

@@ -30,7 +30,7 @@ def read_parquet(source: Source, options: ReadOptions) -> RawTable:
 
     def stream() -> Iterator[pa.Table]:
         try:
-            with pq.ParquetFile(source.path) as file:
+            with pq.ParquetFile(source.path, page_checksum_verification=True) as file:
                 for batch in file.iter_batches():
                     cells = pa.table(batch).select(positions).rename_columns(names)
                     check_cell_lengths(source.name, cells)

@@ -37,7 +37,8 @@ class RawTable:
 
     `line_of(row)` says where a row stands in the file. `exact` marks a format whose missing cells are already null
     and whose text is meant as written; with `missing_kinds`, ?, * and - are missing in it. `ignored` are the columns
-    that the file says to leave out. Read whole, its cells would take about `n_bytes`.
+    that the file says to leave out. Read whole, its cells would take about `n_bytes`. If it is `in_parts`, it may
+    have `clashes`: by column, how the parts differ in its type.
     """
 
     source: str
@@ -52,9 +53,15 @@ class RawTable:
     exact: bool = False
     missing_kinds: bool = False
     n_bytes: float = 0
+    in_parts: bool = False
+    clashes: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_names(self.source, self.names)
+
+    def refuse_clashes(self, columns: Iterable[str]) -> None:
+        for name in filter(self.clashes.__contains__, columns):
+            raise RoughcutError(self.clashes[name])
 
     def complaint(self, first_row: int) -> Complaint:
         """What makes the error for a cell of the batch that begins at this row."""

@@ -202,6 +202,7 @@ class TableFile:
         return head
 
     def _typed(self, typist: Typist, cells: pa.Table, columns: list[str] | None) -> pd.DataFrame:
+        self.raw.refuse_clashes(cells.column_names if columns is None else columns)
         frame = typist.frame(cells if columns is None else cells.select(columns))
         if self.raw.target in frame:
             frame.attrs["target"] = self.raw.target
@@ -211,6 +212,7 @@ class TableFile:
         spellings = self._spellings(schema)
         if absent := [own.name for own in schema.used if own.name not in spellings]:
             raise lacking_columns(self.raw.source, absent, self.raw.names)
+        self.raw.refuse_clashes([spellings[own.name] for own in schema.used])
         options, raw = self._options, self.raw
         origin = Origin(
             decimal=options.decimal,

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from roughcut._core.arrays import Array
 from roughcut._core.errors import note
 from roughcut.formats.options import ReadOptions
+from roughcut.formats.parts.decimal_marks import OTHER_MARK, differ_in_decimal_mark
 from roughcut.formats.raw import Declared, RawTable
 from roughcut.formats.words import typed_words
 from roughcut.table import Missing, arrow_cells, dates, numerals
@@ -198,6 +199,8 @@ class Typist:
         texts, stored = cells.texts, cells.texts.stored[cells.positions]
         unit = numerals.shared_unit(cells.known.filter(np.isnan(stored)))
         found = numerals.Numerals.of(cells.known, stored, unit, self._options.decimal, self._mark or ".")
+        if self._raw.in_parts and self.tidies and differ_in_decimal_mark(cells.known, found.fits):
+            texts.refuse(cells.positions[~found.fits], OTHER_MARK)
         if not self._accepts(cells, found.fits, "a number"):
             return None
         if not cells.required and numerals.are_codes(found.bare) and np.isnan(stored).any():

@@ -184,7 +184,9 @@ def fit(
         where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
         learner = make_learner(method, settings, where_taken, rows.kind.task)
         _prepare(learner, rows, weight_kind, copies)
-        validation = validation_of(rows, {"time": rows.time if time or later else False, **for_folds}, bool(folds))
+        validation = validation_of(
+            rows, {"time": rows.time if time or later else False, **for_folds}, bool(folds), learner
+        )
         validation.fit(learner)
         weighted_by = rows.sample_weight is not None and WeightColumn(
             str(rows.sample_weight.name), learner.weight_kind_

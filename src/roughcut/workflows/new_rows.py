@@ -1,18 +1,16 @@
 """Labelled rows that are read for a model which is already fitted."""
 
-import warnings
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, RoughcutWarning, note
-from roughcut.evaluation.merged import LongCheck, check_long, declared_target
+from roughcut._core.errors import RoughcutError, note
+from roughcut.evaluation.merged import LongCheck, check_long, declared_target, with_other_columns
 from roughcut.formats.options import ReadOptions, matching_name
 from roughcut.formats.parts.finding import parts_if_large
 from roughcut.formats.parts.passes import header_of
-from roughcut.formats.reading import TableFile, open_table
+from roughcut.formats.reading import open_table
 from roughcut.rules import RuleSet
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.schema import Schema
@@ -41,7 +39,7 @@ def read_testing(
         return labelled_rows(FRAME, data, data[roles.predictors(list(data.columns))], roles)
     with open_table(data, _with_marks(options, schema)) as file:
         roles = roles_in_file(_settled(roles, model, file.raw.source, file.raw.names, if_present), file)
-        X = _with_other_columns(file.frame_by(schema), file, schema)
+        X = with_other_columns(file.frame_by(schema), file, schema)
         file.expect({str(roles.target): declared_target(model)})
         frame = file.frame([name for name in file.raw.names if name in roles.describing_rows])
         if roles.by and roles.by not in frame:
@@ -94,11 +92,3 @@ def _present(roles: Roles, source: str, names: list[str]) -> Roles:
         note(f"{source} has no column {roles.weight!r}, so each of its rows counts once.")
         return replace(roles, weight=None, weight_kind=None)
     return roles
-
-
-def _with_other_columns(X: pd.DataFrame, file: TableFile, schema: Schema) -> pd.DataFrame:
-    """Columns that no rule uses can show that rows are copies or units, but must not stop them from being scored."""
-    others = [own.name for own in schema if not own.used and own.name in file.raw.names]
-    with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
-        return X.assign(**file.frame(others)) if others else X
-    return X

@@ -89,10 +89,10 @@ class ByOnePart(ByFolds):
         return self.part or OnePart.of(self.long)
 
 
-def validation_of(rows: Labelled, settings: dict[str, Any], is_scored: bool) -> ByFolds:
+def validation_of(rows: Labelled, settings: dict[str, Any], is_scored: bool, learner: Any) -> ByFolds:
     if rows.long is None:
         return ByFolds(rows, settings)
-    return ByOnePart(rows, settings, rows.long, OnePart.of(rows.long) if is_scored else None)
+    return ByOnePart(rows, settings, rows.long, OnePart.of(rows.long, learner) if is_scored else None)
 
 
 def _for_folds(learner: RuleLearner) -> Any:

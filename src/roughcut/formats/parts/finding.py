@@ -1,6 +1,5 @@
 """From a folder, a glob or a lazy table to its parts. Parts that do not fit together are named before any is read."""
 
-import glob
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from roughcut.formats.options import ReadOptions
 from roughcut.formats.parquet import cell_bytes, column_positions, declared_target
 from roughcut.formats.parts.kinds import Part, Partition, Query, RowGroups, Scanned, TextFile
 from roughcut.formats.parts.layout import Layout, Parts
+from roughcut.formats.parts.walking import files_in, root_of
 from roughcut.formats.raw import check_names
 from roughcut.formats.source import Source, plain_suffix
 from roughcut.table.unread import is_path, lazy_library
@@ -67,39 +67,13 @@ def _cell_bytes(path: Path, format: str) -> float:
         return 0
 
 
-def files_in(given: str | os.PathLike[str]) -> list[Path] | None:
-    """Those of a folder or a glob, with part 2 before part 10. None if this names neither."""
-    path = Path(given)
-    if not path.is_dir() and (path.exists() or not glob.has_magic(str(given))):
-        return None
-    found = set[Path]()
-    for match in [path] if path.is_dir() else map(Path, glob.glob(str(given), recursive=True)):
-        inside = match.rglob("*") if match.is_dir() else [match]
-        found |= {own for own in inside if own.is_file() and not _is_hidden(own, _root(str(given)))}
-    return sorted(found, key=lambda own: [_in_natural_order(name) for name in own.parts])
-
-
-def _root(given: str) -> Path:
-    """The folder itself, or that in which a glob begins."""
-    path = Path(given)
-    while not path.is_dir() and path != path.parent:
-        path = path.parent
-    return path
-
-
-def _is_hidden(path: Path, root: Path) -> bool:
-    """Writers keep their marks and unfinished files under such names."""
-    return any(name.startswith((".", "_")) and "=" not in name for name in path.relative_to(root).parts)
-
-
-def _in_natural_order(name: str) -> list[Any]:
-    return [int(piece) if at % 2 else piece for at, piece in enumerate(re.split(r"([0-9]+)", name))] + [name]
-
-
 def _of_files(source: str, paths: list[Path], options: ReadOptions) -> Parts:
     paths, format = _tables_among(source, paths, options.format)
     check_options(options, source, format)
-    root = _root(source)
+    root = root_of(source)
+    # One partition, named by itself, still has its columns. One file has only its own, whatever its size.
+    while "=" in root.name and not Path(source).is_file():
+        root = root.parent
     files = [_File(str(path), str(path.absolute()), _hive_keys(path.relative_to(root))) for path in paths]
     for file in files:
         if file.keys.keys() != files[0].keys.keys():
@@ -126,7 +100,8 @@ def _tables_among(source: str, paths: list[Path], stated: str | None) -> tuple[l
     if stated is None and len(found) > 1:
         examples = " and ".join(str(next(path for path in paths if formats[path] == own)) for own in sorted(found))
         raise RoughcutError(
-            f"{source} holds both CSV and Parquet files, such as {examples}. Choose one kind with a glob or --format."
+            f"{source} holds both CSV and Parquet files, such as {examples}. Choose one kind with a glob in quotes, "
+            f'such as "{root_of(source).as_posix()}/**/*.parquet".'
         )
     format = stated or next(iter(found), None)
     if format is None:
@@ -167,6 +142,7 @@ def _of_text_files(source: str, files: list[_File], keys: Mapping[str, Any], opt
 
 def _of_parquet_files(source: str, files: list[_File], keys: Mapping[str, Any], options: ReadOptions) -> Parts:
     parts, n_bytes, types, mixed = list[Part](), 0.0, dict[str, pa.DataType](), set[str]()
+    clashes = dict[str, str]()
     for file in files:
         metadata, schema = _footer(file)
         fields = [schema.field(at) for at in column_positions(schema)]
@@ -175,12 +151,18 @@ def _of_parquet_files(source: str, files: list[_File], keys: Mapping[str, Any], 
             layout = replace(layout, target=declared_target(schema))
         layout.check_columns(file.name, [own.name for own in fields])
         for own in fields:
-            if types.setdefault(own.name, own.type) != own.type:
-                types[own.name] = _common_type(file.name, own, types[own.name])
+            if own.name not in clashes and (earlier := types.setdefault(own.name, own.type)) != own.type:
+                if (common := _common_type(own.type, earlier)) is None:
+                    clashes[own.name] = (
+                        f"In {file.name}, column {own.name!r} holds {own.type}, but in earlier files {earlier}. "
+                        "Write them alike."
+                    )
+                types[own.name] = earlier if common is None else common
                 mixed.add(own.name)
         parts += _row_groups(file, metadata)
         n_bytes += cell_bytes(metadata)
-    return Parts(replace(layout, types={**layout.types, **{name: types[name] for name in mixed}}), parts, n_bytes)
+    layout = replace(layout, types={**layout.types, **{name: types[name] for name in mixed}}, clashes=clashes)
+    return Parts(layout, parts, n_bytes)
 
 
 def _footer(file: _File) -> tuple[Any, pa.Schema]:
@@ -193,17 +175,15 @@ def _footer(file: _File) -> tuple[Any, pa.Schema]:
         raise RoughcutError(f"{file.name} cannot be read as Parquet: {error}") from None
 
 
-def _common_type(part: str, column: pa.Field, earlier: pa.DataType) -> pa.DataType:
+def _common_type(later: pa.DataType, earlier: pa.DataType) -> pa.DataType | None:
     """Whole numbers go with fractions, and a column of nothing but gaps with anything."""
-    kinds = [earlier, column.type]
+    kinds = [earlier, later]
     if not all(pa.types.is_dictionary(own) or pa.types.is_null(own) for own in kinds):
         kinds = [own.value_type if pa.types.is_dictionary(own) else own for own in kinds]
     try:
         return pa.unify_schemas([pa.schema({"": own}) for own in kinds], promote_options="permissive").field(0).type
     except pa.ArrowException:
-        raise RoughcutError(
-            f"In {part}, column {column.name!r} holds {column.type}, but in earlier files {earlier}. Write them alike."
-        ) from None
+        return None
 
 
 def _row_groups(file: _File, metadata: Any) -> Iterator[RowGroups]:

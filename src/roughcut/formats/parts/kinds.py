@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -33,6 +33,8 @@ class Part:
     keys: Mapping[str, Any] = field(default_factory=dict)
     n_rows: int | None = None
     first_row: int = 0
+    # Whether its rows are computed anew for each pass, and so may come in another order.
+    is_computed: ClassVar[bool] = False
 
     @contextmanager
     def opened(self, columns: Sequence[str], options: ReadOptions) -> Iterator[RawTable]:
@@ -72,7 +74,8 @@ class RowGroups(Part):
     def _batches(self, columns: list[str]) -> Iterator[pa.RecordBatch]:
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(self.path, filesystem=self.filesystem, pre_buffer=False, buffer_size=_BUFFER_BYTES) as file:
+        how = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, "page_checksum_verification": True}
+        with pq.ParquetFile(self.path, filesystem=self.filesystem, **how) as file:
             # Asked for several at once, Arrow holds on to them all.
             for group in self.groups:
                 yield from file.iter_batches(batch_rows(len(columns)), [group], columns, use_threads=False)
@@ -99,11 +102,16 @@ class Scanned(Part):
     schema: pa.Schema | None = None
 
     def _batches(self, columns: list[str]) -> Iterable[pa.RecordBatch]:
-        typed = {} if self.schema is None else {"schema": self.schema}
+        import pyarrow.dataset as ds
+
+        how = {} if self.schema is None else {"schema": self.schema}
+        if isinstance(format := getattr(self.source, "format", None), ds.ParquetFileFormat):
+            # Options that the user has set, as for encrypted files, are left as they are.
+            own = format.default_fragment_scan_options
+            if own.equals(ds.ParquetFragmentScanOptions()) and getattr(own, "decryption_config", None) is None:
+                how["fragment_scan_options"] = ds.ParquetFragmentScanOptions(page_checksum_verification=True)
         size = batch_rows(len(columns))
-        return self.source.to_batches(
-            columns=columns, batch_size=size, batch_readahead=1, fragment_readahead=1, **typed
-        )
+        return self.source.to_batches(columns=columns, batch_size=size, batch_readahead=1, fragment_readahead=1, **how)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -111,6 +119,7 @@ class Query(Part):
     """A lazy Polars frame. It is one part, as each slice of it could cost the whole query."""
 
     frame: Any
+    is_computed = True
 
     def _batches(self, columns: list[str]) -> Iterator[pa.Table]:
         frame = self.frame.select(columns)
@@ -129,6 +138,7 @@ class Partition(Part):
     """One of a Dask DataFrame's. It gets its pandas `frame` where Dask has computed that."""
 
     frame: Any = None
+    is_computed = True
 
     def _batches(self, columns: list[str]) -> Iterable[pa.RecordBatch]:
         cells = pa.Table.from_pandas(self.frame[columns], preserve_index=False, nthreads=1)

@@ -13,6 +13,7 @@ from roughcut.formats.options import ReadOptions
 from roughcut.formats.parts.kinds import Part, batch_rows
 from roughcut.formats.raw import RawTable
 from roughcut.formats.room import stacked
+from roughcut.table.arrow_cells import as_text
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -20,6 +21,7 @@ class Layout:
     """The table's column `names`, as the part called `first` has them, with the Hive `keys` last.
 
     `types` are those of the keys, and of the columns on whose type the parts differ. See `RawTable` for the others.
+    Columns with `clashes` are passed on as text, so that they stop only a run that uses them.
     """
 
     source: str
@@ -28,6 +30,7 @@ class Layout:
     options: ReadOptions
     keys: tuple[str, ...] = ()
     types: Mapping[str, pa.DataType] = field(default_factory=dict)
+    clashes: Mapping[str, str] = field(default_factory=dict)
     target: str | None = None
     exact: bool = True
     semicolons: bool = False
@@ -59,11 +62,13 @@ class Layout:
                 for cells in _in_full_batches(part.name, selected, batch_rows(len(stored))):
                     yield pa.table({name: self._column(part, cells, name) for name in columns or stored})
 
-            yield replace(raw, names=self.names, stream=stream)
+            yield replace(raw, names=self.names, stream=stream, clashes=self.clashes)
 
     def _column(self, part: Part, cells: pa.Table, name: str) -> Any:
         if name in self.keys:
             return pa.repeat(pa.scalar(part.keys.get(name), self.types[name]), len(cells))
+        if name in self.clashes:
+            return as_text(cells[name])
         try:
             return cells[name].cast(self.types[name]) if name in self.types else cells[name]
         except pa.ArrowException as error:
@@ -87,6 +92,7 @@ class Parts:
     """A table as its parts, in their order. Its cells take about `n_bytes`, if that is known.
 
     If the parts are those of a Dask DataFrame, that is the `frame`. Here they are read by `n_jobs` threads.
+    The passes keep the `fingerprints` of each part's columns here, by the part's position and the column's name.
     """
 
     layout: Layout
@@ -94,6 +100,7 @@ class Parts:
     n_bytes: float = 0
     frame: Any = None
     n_jobs: int | None = None
+    fingerprints: dict[tuple[int, str], int] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int | None:

@@ -1,6 +1,7 @@
 """One pass over a table in parts: a function of one batch, and a sum."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.in_order import in_order
 from roughcut._core.progress import Progress
+from roughcut.formats.parts.fingerprints import check_fingerprints, fingerprints_of
 from roughcut.formats.parts.joined import joined_parts
 from roughcut.formats.parts.kinds import Part
 from roughcut.formats.parts.layout import Layout, Parts, with_frame
@@ -75,7 +77,9 @@ def count_and_add_up(
     sizes, total = list[int](), None
     with Progress(task) as progress:
         progress.update(f"0 of {len(parts.parts):,} parts")
-        for size, sums in in_order(partial(_of_part, parts.layout, names, function), parts.jobs(names), parts.n_jobs):
+        read = partial(_of_part, parts.layout, names, function)
+        for size, fingerprints, sums in in_order(read, parts.jobs(names), parts.n_jobs):
+            check_fingerprints(parts, len(sizes), fingerprints)
             sizes.append(size)
             total = _plus(total, sums)
             progress.update(f"{len(sizes):,} of {len(parts.parts):,} parts")
@@ -86,17 +90,19 @@ def count_and_add_up(
 
 def _of_part(
     layout: Layout, names: list[str], function: Callable[[Batch], Sums], placed: tuple[Part, int], frame: Any
-) -> tuple[int, Sums | None]:
-    (part, place), n_rows, total = placed, 0, None
+) -> tuple[int, Counter[str], Sums | None]:
+    (part, place), n_rows, total, fingerprints = placed, 0, None, Counter[str]()
     with layout.opened(with_frame(part, frame), names) as raw, Progress("reading") as progress:
         file = TableFile(raw, layout.options)
         for cells in raw.stream():
             total = _plus(total, function(Batch(cells, file, n_rows, place + n_rows)))
+            if part.is_computed:
+                fingerprints.update(fingerprints_of(cells, n_rows))
             n_rows += len(cells)
             progress.update(f"{place + n_rows:,} rows")
     if part.n_rows not in (None, n_rows):
         raise RoughcutError(f"{part.name} has changed while it was read: it had {part.n_rows:,} rows, then {n_rows:,}.")
-    return n_rows, total
+    return n_rows, fingerprints, total
 
 
 def _plus(total: Any, more: Any) -> Any:

@@ -1,13 +1,14 @@
 """Screening the pilot, and making it stand in for all rows."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutWarning, note
+from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut._core.text import counted
 from roughcut.formats.parts.named import Training
 from roughcut.formats.parts.passes import add_up, naming_rows
@@ -19,6 +20,7 @@ from roughcut.learners.long_tables.whole import WholeInParts
 from roughcut.table import Cases, Column, label_text
 from roughcut.table.cases import joined_groups
 from roughcut.table.guards import Guards
+from roughcut.table.measured import with_exposure
 from roughcut.table.screening import without_columns
 from roughcut.table.target import Classes, Target
 from roughcut.table.weights import stated_kind
@@ -51,6 +53,20 @@ def stand_in(long: LongTable, pilot: Training, guards: Guards, kind: Target) -> 
         groups=cases.groups if cases.copies is None else joined_groups(cases.groups, cases.copies.pattern),
         whole=whole,
     )
+
+
+def columns_that_tie(long: LongTable, guards: Guards, kind: Target) -> list[str]:
+    """Rows that agree on all of these are copies of one case, or belong to one unit. Mostly there are none."""
+    pilot = long.take(long.pilot_rows)
+    # The learner screens these rows too, and it is the one to speak of them.
+    with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
+        cases = _screened(long, pilot._replace(y=with_exposure(pilot.y, pilot.exposure)), guards, kind)
+        if cases.unit_columns:
+            return [cases.unit_columns[0]]
+        if cases.near_copies or (cases.copies and np.bincount(cases.copies.pattern).max() > 1):
+            used = [column.name for column in cases.table if column.attribute.kind != "ignored"]
+            return [name for name in used if name != cases.near_copies]
+    return []
 
 
 def _screened(long: LongTable, pilot: Training, guards: Guards, kind: Target) -> Cases:
