@@ -203,7 +203,7 @@ def test_copies_of_a_rare_class_are_held_out_together(loans):
     with pytest.warns(rc.RoughcutWarning, match="look like copies"):
         result = rc.fit(written(frame), "y")
     assert "held out together" in str(result)
-    assert result.rules.tally.tolist() == [len(loans) - 30, 600]
+    assert list(result.rules.tally) == [len(loans) - 30, 600]
     long = read_by_names(Training("parts", "y"), 0, 1, 1)[0]
     part, drawn = OnePart.of(long, result.learner), long.drawn.rows
     tested, learned = (frame.iloc[drawn.places[rows]] for rows in (part.tested, part.rest.kept(drawn)))

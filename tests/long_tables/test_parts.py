@@ -134,6 +134,8 @@ def test_links_are_followed_once_and_a_broken_one_is_named(loans, source):
     Path("disk").rename("gone")
     with pytest.raises(rc.RoughcutError, match="rest is a link to"):
         rc.read_table(source)
+    with pytest.raises(rc.RoughcutError, match="rest is a link to"):
+        rc.read_table("parts/*/*.parquet")
     Path("parts/rest").unlink()
     Path("parts/part-7.parquet").symlink_to("gone.parquet")
     with pytest.raises(rc.RoughcutError, match=r"part-7.parquet is a link to gone.parquet"):

@@ -1,12 +1,12 @@
 """Checking where a job will write, before it starts."""
 
-import glob
 import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import check_destination
+from roughcut.formats.parts.walking import matches_of
 
 FilePath = str | os.PathLike[str]
 
@@ -23,8 +23,7 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
         if path.suffix in (".names", ".data", ".test")
         for own in (".names", ".data")
     ]
-    patterns = [str(path) for path in taken if not path.exists()]
-    taken += [Path(match) for pattern in patterns for match in glob.glob(pattern, recursive=True)]
+    taken += [match for path in taken if not path.exists() for match in map(Path, matches_of(str(path)))]
     for output in map(Path, filter(None, outputs)):
         check_destination(output)
         for other in taken:

@@ -16,20 +16,23 @@ def files_in(given: str | os.PathLike[str]) -> list[Path] | None:
     if not path.is_dir() and (path.exists() or not glob.has_magic(str(given))):
         return None
     root = root_of(str(given))
-    matches = [path] if path.is_dir() else map(Path, _matches(str(given)))
+    matches = [path] if path.is_dir() else map(Path, matches_of(str(given)))
     found = {own for match in matches for own in _files_under(match, root)}
     return _each_once(sorted(found, key=lambda own: [_in_natural_order(name) for name in own.parts]))
 
 
-def _matches(pattern: str) -> Iterator[str]:
+def matches_of(pattern: str) -> Iterator[str]:
     """As `glob`, whose ** would go round a loop of links, and pass over a folder that it may not read."""
     start, stars, rest = pattern.replace(os.sep, "/").partition("**/")
     if not stars or start[-1:] not in ("", "/"):
+        for folders in filter(glob.has_magic, map(str, Path(pattern).parents)):
+            for folder in map(Path, glob.glob(folders)):
+                _check_link(folder)
         yield from glob.glob(pattern)
         return
     for top in map(Path, glob.glob(start) if start else ["."]):
         for folder in _folders_under(top, top, frozenset()):
-            yield from _matches(os.path.join(glob.escape(str(folder)), rest))
+            yield from matches_of(os.path.join(glob.escape(str(folder)), rest))
 
 
 def _folders_under(folder: Path, root: Path, above: frozenset[Path]) -> Iterator[Path]:
