@@ -26,7 +26,7 @@ _CALIBRATION_STEPS = 200
 def check_countable(model: Model) -> None:
     if isinstance(model.combiner, Vote) and not model.schema.missing_kinds:
         raise RoughcutError(
-            f"The votes of the method {model.method} come from its search, so they cannot be fitted again. Edit them "
+            f"The votes of the method {model.method} cannot be fitted again, as they are not counted as MLEM2's are. Edit them "
             "by hand with with_rules, or fit a new model."
         )
 

@@ -36,7 +36,7 @@ def is_rule_file(text: str) -> bool:
 
 
 def to_lers(model: Model) -> str:
-    if not model.schema.missing_kinds:
+    if not model.schema.missing_kinds or model.method.startswith("local-reducts"):
         raise RoughcutError("A LERS rule file holds the votes of MLEM2 only. Show this model as text, CSV or Markdown.")
     lines = []
     for own in model.schema:
