@@ -159,7 +159,7 @@ def test_refusals(model):
     with pytest.raises(rc.RoughcutError, match="exposure is for counts"):
         rules.refit(X, y, exposure=2)
     X, y = patients(60)
-    with pytest.raises(rc.RoughcutError, match="bit-string come from its search"):
+    with pytest.raises(rc.RoughcutError, match="bit-string are not counted"):
         rc.BitStringClassifier(population_size=12, random_state=0).fit(X, y).rules_.refit(X, y)
 
 

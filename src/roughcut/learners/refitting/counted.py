@@ -26,8 +26,8 @@ _CALIBRATION_STEPS = 200
 def check_countable(model: Model) -> None:
     if isinstance(model.combiner, Vote) and not model.schema.missing_kinds:
         raise RoughcutError(
-            f"The votes of the method {model.method} cannot be fitted again, as they are not counted as MLEM2's are. Edit them "
-            "by hand with with_rules, or fit a new model."
+            f"The votes of the method {model.method} are not counted as MLEM2's are, so they cannot be fitted again. "
+            "Edit them by hand with with_rules, or fit a new model."
         )
 
 
