@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from roughcut.formats.writing import write_table as write_table
     from roughcut.learners.bit_string import BitStringClassifier as BitStringClassifier
     from roughcut.learners.discretizer import Discretizer as Discretizer
+    from roughcut.learners.dominance import DominanceClassifier as DominanceClassifier
     from roughcut.learners.fuzzy import AnfisClassifier as AnfisClassifier
     from roughcut.learners.fuzzy import MegaFuzzificationClassifier as MegaFuzzificationClassifier
     from roughcut.learners.fuzzy import mega_trend_diffusion as mega_trend_diffusion
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from roughcut.rules import RuleSet as RuleSet
     from roughcut.rules import Slope as Slope
     from roughcut.sets import DecisionTable as DecisionTable
+    from roughcut.sets.dominance import DominanceTable as DominanceTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
     from roughcut.workflows.evaluating import ModelCheck as ModelCheck
@@ -67,6 +69,8 @@ _HOMES = {
     "Condition": "rules",
     "DecisionTable": "sets",
     "Discretizer": "learners.discretizer",
+    "DominanceClassifier": "learners.dominance",
+    "DominanceTable": "sets.dominance",
     "Evaluation": "evaluation",
     "SurvivalEvaluation": "evaluation",
     "RegressionEvaluation": "evaluation",

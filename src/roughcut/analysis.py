@@ -1,18 +1,22 @@
 """The rough-set view of a whole table: how far its attributes determine its decision, and which are needed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import ONE_THREAD
 from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets import DecisionTable
+from roughcut.sets.dominance.summary import dominance_summary
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
+from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences
 
 _CONFLICTS = 5
 
@@ -25,6 +29,8 @@ def analyze(
     n_partitions: int | None = None,
     beta: float = 1.0,
     missing: str | Missing = "lost",
+    preferences: Mapping[Any, str] | None = None,
+    epsilon: float = 0.0,
     max_reducts: int = 1000,
     max_seconds: float = 10.0,
     keep_columns: Any = None,
@@ -47,8 +53,14 @@ def analyze(
         The number of intervals for each such column, as in `Discretizer`.
     beta : float, default=1.0
         The share of a granule's rows that must have one class for it to count as decided: above 0.5, and at most 1.
-    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default="lost"
-        What NaN and None stand for.
+    missing : {"lost", "do-not-care", "attribute-concept", "mv2", "mv1.5"} or Missing, default="lost"
+        What NaN and None stand for. Dominance reads them as "mv2" unless this is "mv1.5". For the other figures, those
+        two stand for "do-not-care" and "lost".
+    preferences : dict, default=None
+        "gain" or "cost" for each criterion, as in `DominanceTable`. By default they are those of the `.isf` file that
+        `X` was read from, if any.
+    epsilon : float, default=0.0
+        For dominance, the share of the rows outside a union of classes that a row's cone may hold.
     max_reducts : int, default=1000
         The most reducts to list.
     max_seconds : float, default=10.0
@@ -63,7 +75,8 @@ def analyze(
     dict
         Plain values, as ``roughcut analyze --json`` prints them. Among them are the sizes of the approximations of the
         `classes`, the `dependency`, the largest `conflicts` (with rows numbered from 1), each attribute's
-        `significance`, the `core`, the `reducts`, and `reducts_complete`, which is false if a limit was reached.
+        `significance`, the `core`, the `reducts`, and `reducts_complete`, which is false if a limit was reached. With
+        preferences, `dominance` has the `violations`, `unions`, `quality`, `core` and `reducts` of the uncut values.
 
     Examples
     --------
@@ -73,7 +86,17 @@ def analyze(
     (1.0, [['fever']])
     """
     cases = Cases.of(X, y)
-    screened = Guards(keep_columns=keep_columns).screened(cases).table
+    preferences = attached_preferences(X, cases.target.name) if preferences is None else preferences
+    screened = Guards(keep_columns=keep_columns, criteria=tuple(preferences or ())).screened(cases).table
+    ordered = {}
+    if preferences is not None:
+        gaps = "mv1.5" if missing == "mv1.5" else "mv2"
+        ordered["dominance"] = dominance_summary(
+            replace(cases, table=screened), preferences, gaps, epsilon, max_reducts, max_seconds
+        )
+    elif epsilon:
+        raise RoughcutError(NO_DIRECTIONS)
+    missing = {"mv2": "do-not-care", "mv1.5": "lost"}.get(str(missing), missing)
     kept = [column for column in screened if column.attribute.kind != "ignored"]
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     cut, partitions = cases.table, dict[int, Partition]()
@@ -108,6 +131,7 @@ def analyze(
         "core": core,
         "reducts": list(reducts) or ([table.reduct()] if beta == 1 else []),
         "reducts_complete": reducts.complete,
+        **ordered,
     }
 
 

@@ -20,6 +20,9 @@ def analyze(
     data: options.Data,
     target: options.Target = None,
     types: Types,
+    gain: options.Gain = None,
+    cost: options.Cost = None,
+    epsilon: options.Epsilon = None,
     cuts: Annotated[
         str, typer.Option(metavar="NAME", help=f"How to cut numbers: none, {options.CUTS}.")
     ] = "equal-frequency",
@@ -27,7 +30,7 @@ def analyze(
     beta: Annotated[
         float, typer.Option(metavar="SHARE", help="Variable precision: the share that decides a granule.")
     ] = 1.0,
-    missing: Annotated[str, typer.Option(metavar="KIND", help=options.MISSING)] = "lost",
+    missing: Annotated[str, typer.Option(metavar="KIND", help=f"{options.MISSING} {options.GAPS}")] = "lost",
     max_reducts: Annotated[int, typer.Option(metavar="N", help="Stop listing reducts after this many.")] = 1000,
     as_json: options.Json = False,
     seed: options.Seed = 0,
@@ -36,18 +39,27 @@ def analyze(
     """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
     from roughcut import analysis
     from roughcut.report.analysis_text import analysis_text
+    from roughcut.workflows.directions import with_directions
     from roughcut.workflows.labelled import read_training
     from roughcut.workflows.roles import Roles
 
     read_options = reading.options(missing_kinds=True, **types.keywords())
     rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ())).with_classes()
+    rows = with_directions(rows, options.preferences(gain, cost), required=False)
     cutting: dict[str, Any] = {
         "cuts": None if cuts == "none" else cuts,
         "n_partitions": partitions,
         "random_state": seed,
     }
     found = analysis.analyze(
-        rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **cutting
+        rows.X,
+        rows.y,
+        beta=beta,
+        epsilon=epsilon or 0.0,
+        missing=missing,
+        max_reducts=max_reducts,
+        keep_columns=rows.keep_columns,
+        **cutting,
     )
     print(json_text(found) if as_json else analysis_text(rows.source, found))
 
@@ -66,6 +78,8 @@ def compare(
     group: options.Group = None,
     copies: options.Copies = None,
     types: Types,
+    gain: options.Gain = None,
+    cost: options.Cost = None,
     method: Annotated[
         list[str] | None,
         typer.Option(
@@ -113,6 +127,7 @@ def compare(
         Roles(group=group or (), ignore=types.ignore or (), event=event, exposure=exposure, loss=loss),
         target or (),
         positive,
+        options.preferences(gain, cost),
         cv=folds,
         random_state=seed,
         n_jobs=jobs,

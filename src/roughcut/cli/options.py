@@ -40,6 +40,7 @@ Scheduler = Annotated[
 
 CUTS = "auto, genetic, swarm, hill-climbing, annealing, equal-width, equal-frequency, mdlp, chimerge or discernibility"
 MISSING = "What an empty cell is: lost, do-not-care or attribute-concept."
+GAPS = "For dominance: mv2 or mv1.5."
 
 
 def panel(title: str) -> Callable[..., Any]:
@@ -59,6 +60,11 @@ Loss = Annotated[
 ]
 Group = Annotated[
     list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
+]
+Gain = Annotated[list[str] | None, _columns(metavar="COLUMN", help="For dominance: more of this is better.")]
+Cost = Annotated[list[str] | None, _columns(metavar="COLUMN", help="For dominance: less of this is better.")]
+Epsilon = Annotated[
+    float | None, _learning(metavar="SHARE", help="For dominance: the share of the other classes' rows to tolerate.")
 ]
 Copies = Annotated[
     bool | None,
@@ -141,8 +147,11 @@ class Learning:
     n_restarts: Annotated[
         int | None, _learning("--restarts", metavar="N", help="rough-set: keep the best of this many searches.")
     ] = None
-    missing: Annotated[str | None, _learning(metavar="KIND", help=f"mlem2: {MISSING}")] = None
-    approximation: Annotated[str | None, _learning(metavar="KIND", help="mlem2: concept, singleton or subset.")] = None
+    missing: Annotated[str | None, _learning(metavar="KIND", help=f"mlem2: {MISSING} {GAPS}")] = None
+    approximation: Annotated[
+        str | None,
+        _learning(metavar="KIND", help="mlem2: concept, singleton or subset. For dominance: lower or upper."),
+    ] = None
     alpha: Annotated[
         float | None, _learning(metavar="P", help="mlem2: 1 for certain rules, 0.001 for possible ones.")
     ] = None
@@ -151,6 +160,9 @@ class Learning:
     ] = None
     min_plausibility: Annotated[float | None, _learning(metavar="P", help="mlem2: drop less plausible rules.")] = None
     prune: Annotated[bool, _learning("--prune", help="mlem2: prune as far as validation favours.")] = False
+    gain: Gain = None
+    cost: Cost = None
+    epsilon: Epsilon = None
     balance: Annotated[bool, _learning("--balance", help="Give every class the same total weight.")] = False
     set: Annotated[list[str] | None, _learning(metavar="NAME=VALUE", help="Any parameter of the Python class.")] = None
 
@@ -160,12 +172,20 @@ class Learning:
             "fixed_cuts": lists("--cut", self.fixed_cuts) or None,
             "special": lists("--special", self.special) or None,
             "forbid": [text.split(",") for text in self.forbid or ()] or None,
+            "preferences": preferences(self.gain, self.cost),
             "class_weight": "balanced" if self.balance else None,
         }
-        named = vars(self) | read | {"balance": None, "set": None}
+        named = vars(self) | read | {"balance": None, "set": None, "gain": None, "cost": None}
         free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
         named["prune"] = self.prune or None
         return {name: value for name, value in named.items() if value is not None} | free
+
+
+def preferences(gain: list[str] | None, cost: list[str] | None) -> dict[str, str] | None:
+    gains, costs = dict.fromkeys(gain or (), "gain"), dict.fromkeys(cost or (), "cost")
+    if both := [name for name in gains if name in costs]:
+        raise RoughcutError(f"{both[0]!r} cannot be both a gain and a cost.")
+    return gains | costs or None
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -20,6 +20,7 @@ from roughcut.evaluation.compared import as_model, kind_for, named, unpacked
 from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.measures import AUC, Measure, measure_of
+from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.sections import Section, as_html, as_text
 from roughcut.evaluation.significance import Friedman, friedman_test, pairwise_wilcoxon
 from roughcut.evaluation.trial import FoldResult, Trial
@@ -80,7 +81,7 @@ class Comparison:
         DataFrame
             The `table`, `method`, `auc`, `auc_se`, `accuracy`, `coverage` (the share of rows that some rule answers),
             mean numbers of `rules` and `conditions`, mean `seconds` of one fit, and any `error`. Other targets
-            have their own scores, such as `r2`, `r2_se` and `rmse`, before the `rules`.
+            have their own scores, such as `r2`, `r2_se` and `rmse`, before the `rules`. Ordered classes add `mae`.
         """
         pairs = [(table, method) for table in self.tables for method in self.methods]
         figures = {
@@ -181,6 +182,8 @@ class Comparison:
     def _figures(self) -> dict[str, str]:
         """The attribute of an evaluation that each column holds."""
         key, shown = self.measure.key, ("accuracy", "coverage") if self.measure == AUC else self.measure.companions
+        if any(getattr(result, "ranks", None) is not None for result in self.results.values()):
+            shown = ("mae", *shown)
         return {key: "score", f"{key}_se": "score_se"} | {name: name for name in shown} | _SIZES
 
     def _sections(self) -> Iterator[Section]:
@@ -321,7 +324,14 @@ def compare(
     if store and not keep_checkpoint:
         for key in keys.values():
             store.remove(key)
-    return Comparison(list(named_tables), list(named_models), results, errors, measure_of(kind))
+    return Comparison(list(named_tables), list(named_models), _sharing_orders(results), errors, measure_of(kind))
+
+
+def _sharing_orders(results: dict[Pair, Validated]) -> dict[Pair, Validated]:
+    """If one method takes a table's classes as ordered, all are scored by that order."""
+    of_classes = {pair: own for pair, own in results.items() if isinstance(own, Evaluation)}
+    ranks = {table: own.ranks for (table, _), own in of_classes.items() if own.ranks is not None}
+    return results | {pair: replace(own, ranks=ranks[pair[0]]) for pair, own in of_classes.items() if pair[0] in ranks}
 
 
 def _attempt(trial: Trial, train: Array, test: Array) -> FoldResult | str:

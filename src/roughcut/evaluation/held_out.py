@@ -12,6 +12,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, RoughcutWarning, listing, note
 from roughcut._core.text import counted
+from roughcut.evaluation.class_order import ranks_of
 from roughcut.evaluation.fold_plan import as_rows, dependence_reasons
 from roughcut.evaluation.regression import RegressionEvaluation
 from roughcut.evaluation.result import Evaluation
@@ -30,7 +31,7 @@ from roughcut.table.column import positions_in
 from roughcut.table.folds import blocks
 from roughcut.table.guards import Guards
 from roughcut.table.measured import Counts, Measured, Survival, with_exposure
-from roughcut.table.target import Classes
+from roughcut.table.target import Classes, weight_of
 
 _ROWS_NAMED = 5
 
@@ -86,7 +87,9 @@ def evaluate_fitted(
     else:
         figures = _classifier_figures(model.predict_proba(X)[cases.positions], cases, len(classes), positive)
     figures["probabilities"] = np.pad(figures["probabilities"], ((0, 0), (0, len(unknown))))
-    result = Evaluation(classes=cases.classes, y=cases.y, **how, **figures)
+    ranked = Classes().read(y, table.n_rows)[0].ranked
+    ranks = ranks_of(Classes(cases.classes, ranked=ranked), [rules] if has_rules else [])
+    result = Evaluation(classes=cases.classes, y=cases.y, ranks=ranks, **how, **figures)
     return result if has_rules else result.with_threshold(threshold)
 
 
@@ -234,12 +237,12 @@ def rules_beside(model: RuleSet, counts: Array) -> pd.DataFrame:
         return model.to_frame().assign(**{f"new_{name}": values for name, values in columns.items()})
     support = counts.sum(axis=1)
 
-    def shares_of(classes: list[int]) -> Array:
-        return counts[np.arange(len(model)), np.array(classes, dtype=np.intp)] / np.where(support > 0, support, np.nan)
+    def shares_of(classes: list[tuple[int, ...]]) -> Array:
+        return np.array(list(map(weight_of, classes, counts))) / np.where(support > 0, support, np.nan)
 
     return model.to_frame().assign(
         new_support=support,
-        new_plausibility=shares_of([rule.summary.about for rule in model]),
+        new_plausibility=shares_of([rule.class_counts.concluded for rule in model]),
         new_rate=shares_of(rates(model, model.rules).classes),
     )
 

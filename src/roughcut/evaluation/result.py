@@ -14,6 +14,7 @@ from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
 from roughcut._core.text import counted, percent
 from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
+from roughcut.evaluation.class_order import mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
 from roughcut.evaluation.evaluation_text import (
     confusion_rows,
@@ -92,6 +93,8 @@ class Evaluation(Validated):
         The probability from which the positive class was predicted, or None if the likeliest class was.
     choice : ThresholdChoice, default=None
         How that threshold was chosen, if these rows chose it.
+    ranks : ndarray of shape (n_classes,), default=None
+        Each class's place in their order, if they have one.
     shows_lift : bool, default=True
         Whether the text has the table of `lift`.
     """
@@ -103,6 +106,7 @@ class Evaluation(Validated):
     positive: Label | None = None
     threshold: float | None = None
     choice: ThresholdChoice | None = None
+    ranks: Array | None = None
     shows_lift: bool = True
 
     @property
@@ -193,6 +197,11 @@ class Evaluation(Validated):
     def accuracy(self) -> float:
         """The share of the rows that were predicted rightly."""
         return self.point.accuracy
+
+    @property
+    def mae(self) -> float:
+        """The mean absolute error: how many classes off a prediction is. NaN unless the classes have an order."""
+        return math.nan if self.ranks is None else mean_steps(self.ranks, self.y, self.predicted, self.weights)
 
     @property
     def sensitivity(self) -> float:
@@ -360,6 +369,7 @@ class Evaluation(Validated):
         names = ("fold_aucs", "log_loss", "baseline_accuracy", "coverage", "classes", "positive")
         figures = {name: getattr(self, name) for name in (*names, "gini", "ks", "brier", "calibration_slope")}
         figures |= self.point.to_dict() | {"lift": None if self.lift is None else self.lift.to_dict("records")}
+        figures |= {} if self.ranks is None else {"mae": self.mae}
         figures |= {"choice": self.choice.to_dict()} if self.choice else {}
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
@@ -373,7 +383,8 @@ class Evaluation(Validated):
     def _rows(self) -> list[list[str]]:
         coverage = [] if self.coverage is None else [coverage_row(self.coverage)]
         scores = ranking_and_calibration_rows(self.gini, self.ks, self.brier, self.calibration_slope)
-        return [*scores, *decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
+        steps = [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
+        return [*scores, *steps, *decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
 
     def _details(self) -> Iterator[Section]:
         if len(self.classes) <= _MOST_CLASSES_SHOWN:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
+from roughcut.evaluation.class_order import ranks_of
 from roughcut.evaluation.fold_plan import FoldPlan
 from roughcut.evaluation.held_out import coverage_of, decided, measured_evaluation, refuse_a_decision
 from roughcut.evaluation.result import Evaluation
@@ -18,6 +19,7 @@ from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
 from roughcut.table.measured import Counts, Measured, Survival, rates_of
+from roughcut.table.preferences import attached_preferences
 
 
 def trial_of(model: Any, X: Any, plan: FoldPlan, positive: Any = None, threshold: Any = None) -> Trial:
@@ -28,6 +30,8 @@ def trial_of(model: Any, X: Any, plan: FoldPlan, positive: Any = None, threshold
         # A search over settings would split the groups in folds of its own.
         model.set_params(cv=(GroupKFold if isinstance(cases.target, Measured) else StratifiedGroupKFold)(model.cv or 5))
     learner, given = final_learner(model), None if is_ours(model) else X
+    if is_ours(learner) and getattr(learner, "preferences", ()) is None:
+        learner.set_params(preferences=attached_preferences(X, cases.target.name))  # A fold's rows carry none.
     takes_positive = is_ours(learner) and hasattr(learner, "positive")
     if isinstance(cases.target, Measured):
         refuse_a_decision(cases.target, positive, threshold)
@@ -59,6 +63,7 @@ class _ClassTrial(Trial):
             learner.class_weight = {k: v for k, v in learner.class_weight.items() if label_text(k) not in absent}
         ranked = cases.target.classes.ranked
         classes = pd.Series(labels, dtype=pd.CategoricalDtype(list(ranked) or None, ordered=bool(ranked)))
+        classes.name = cases.target.name
         y = classes if self.X is None or (ranked and is_ours(learner)) else labels
         model.fit(self._rows(train), y, **self._fit_arguments(model, train, cases.weights))
 
@@ -86,6 +91,7 @@ class _ClassTrial(Trial):
             predicted=predicted,
             positive=self.positive,
             threshold=mean_of(folds, "threshold"),
+            ranks=ranks_of(self.plan.cases.target.classes, how["fold_rules"]),
             **how,
         )
         return result if result.n_rules is not None else result.with_threshold(self.threshold)

@@ -46,4 +46,4 @@ def read_isf(source: Source, options: ReadOptions) -> RawTable:
     for number, line in sections.get("EXAMPLES", ()):
         rows.add(number, split_at_any(line))
     target = find_column(target, (name for name, _ in columns)) if target else None
-    return rows.table(target=target, ignored=[name for name in ignored if name != target])
+    return rows.table(target=target, ignored=[name for name in ignored if name != target], preferences=preferences)

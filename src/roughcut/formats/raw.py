@@ -37,7 +37,8 @@ class RawTable:
 
     `line_of(row)` says where a row stands in the file. `exact` marks a format whose missing cells are already null
     and whose text is meant as written; with `missing_kinds`, ?, * and - are missing in it. `ignored` are the columns
-    that the file says to leave out. Read whole, its cells would take about `n_bytes`.
+    that the file says to leave out, and `preferences` those that it calls a gain or a cost. Read whole, its cells would
+    take about `n_bytes`.
     """
 
     source: str
@@ -48,6 +49,7 @@ class RawTable:
     target: str | None = None
     declared: Mapping[str, Declared] = field(default_factory=dict)
     ignored: Sequence[str] = ()
+    preferences: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False
     exact: bool = False
     missing_kinds: bool = False

@@ -86,7 +86,8 @@ def read_table(
     Returns
     -------
     DataFrame
-        The table. Its `attrs["target"]` names the target, where the format does.
+        The table. Its `attrs["target"]` names the target, where the format does. From an `.isf` file,
+        `attrs["preferences"]` has the directions of the criteria.
     """
     options = ReadOptions(
         format=format,
@@ -205,6 +206,8 @@ class TableFile:
         frame = typist.frame(cells if columns is None else cells.select(columns))
         if self.raw.target in frame:
             frame.attrs["target"] = self.raw.target
+        if self.raw.preferences:
+            frame.attrs["preferences"] = dict(self.raw.preferences)
         return frame
 
     def _reader(self, schema: Schema) -> Reader:

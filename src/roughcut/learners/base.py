@@ -32,6 +32,8 @@ class RuleLearner(TableLearner):
 
     method: ClassVar[str]
     tells_missing_apart: ClassVar[bool] = False
+    # Whether the method says what a gap meets, so that no typical value stands in for one.
+    defines_gaps: ClassVar[bool] = False
 
     @property
     def feature_importances_(self) -> Array:
@@ -58,7 +60,7 @@ class RuleLearner(TableLearner):
     def _fit_rules(self, cases: Cases, table: Table) -> None:
         """`table` also has the rows that were left out."""
         prescribed = self._prescribed(cases)
-        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart, prescribed)
+        preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart or self.defines_gaps, prescribed)
         with Threads(getattr(self, "n_jobs", None)) as threads:
             rules = self._learn(preparation.cases, threads)
         schema = with_unlearned_codes(preparation.schema(rules.schema, table), rules.rules, rules.support)

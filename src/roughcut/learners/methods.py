@@ -15,6 +15,7 @@ METHODS = {
     "scorecard": "roughcut.learners.scorecard.ScorecardClassifier",
     "rough-set": "roughcut.learners.rough_set.RoughSetClassifier",
     "mlem2": "roughcut.learners.mlem2.MLEM2Classifier",
+    "dominance": "roughcut.learners.dominance.DominanceClassifier",
     "bit-string": "roughcut.learners.bit_string.BitStringClassifier",
 }
 DEFAULT_METHOD = next(iter(METHODS))
@@ -52,8 +53,9 @@ def make_learner(
             raise RoughcutError(f"The setting {name.replace('_', '-')} does not apply to {target}. Leave it out.")
         if not takers:
             raise unknown_name("setting", name, own)
+        option = "preferences (--gain, --cost)" if name == "preferences" else name.removeprefix("n_").replace("_", "-")
         raise RoughcutError(
-            f"The setting {name.removeprefix('n_').replace('_', '-')} does not apply to the method {method}. "
+            f"The setting {option} does not apply to the method {method}. "
             f"Leave it out, or use --method {' or '.join(takers)}."
         )
     return learner.set_params(**{name: value for name, value in where_taken.items() if name in own} | dict(settings))

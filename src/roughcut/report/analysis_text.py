@@ -15,7 +15,10 @@ def analysis_text(source: str, found: dict[str, Any]) -> str:
         f"{counted(found['n_rows'], 'row')} in {counted(found['n_granules'], 'granule')}, "
         f"{counted(len(found['attributes']), 'attribute')}"
     )
-    parts = [[printable(f"{source}: {size}. Target {found['target']}.")], _cut_lines(found)]
+    parts = [[printable(f"{source}: {size}. Target {found['target']}.")]]
+    if "dominance" in found:
+        parts += [*_dominance_parts(found["dominance"]), ["BY INDISCERNIBILITY, without regard to any order"]]
+    parts.append(_cut_lines(found))
     headings = ("rows", "lower", "upper", "boundary", "outside")
     rows = [
         [
@@ -39,17 +42,55 @@ def analysis_text(source: str, found: dict[str, Any]) -> str:
     parts.append(
         ["Significance, the fall in dependency without each attribute:", *_shortened(aligned(rows, indent="  "))]
     )
-    parts.append(
-        [f"Core: {'not known, as the reducts are not all listed' if found['core'] is None else _names(found['core'])}"]
-    )
-    count = f"{'' if found['reducts_complete'] else 'at least '}{len(found['reducts']):,}"
-    parts.append(
-        [f"Reducts ({count}), the shortest first:", *_shortened([f"  {_names(own)}" for own in found["reducts"]])]
-    )
+    parts += _reduct_parts(found)
     lines = "\n\n".join("\n".join(part) for part in parts if part).split("\n")
     return "\n".join(
         textwrap.fill(line, line_width(), subsequent_indent="      ", break_on_hyphens=False) for line in lines
     )
+
+
+def _reduct_parts(found: dict[str, Any]) -> list[list[str]]:
+    core = "not known, as the reducts are not all listed" if found["core"] is None else _names(found["core"])
+    count = f"{'' if found['reducts_complete'] else 'at least '}{len(found['reducts']):,}"
+    reducts = _shortened([f"  {_names(own)}" for own in found["reducts"]])
+    return [[f"Core: {core}"], [f"Reducts ({count}), the shortest first:", *reducts]]
+
+
+def _dominance_parts(found: dict[str, Any]) -> list[list[str]]:
+    settings = [f"Classes, from worst to best: {', '.join(map(value_text, found['classes']))}"]
+    for way, title in (("gain", "More is better"), ("cost", "Less is better"), ("none", "Compared only if equal")):
+        if names := [name for name, own in found["preferences"].items() if own == way]:
+            settings.append(f"{title}: {_names(names)}")
+    if found["missing"]:
+        settings.append(f"Missing values are read as {found['missing']}.")
+    headings = ("lower", "upper", "boundary", "outside")
+    rows = [
+        [
+            f"{own['limit']} {value_text(own['class'])}",
+            *(f"{own[name]:,}" for name in headings),
+            f"{own['accuracy']:.3f}",
+        ]
+        for own in found["unions"]
+    ]
+    title = "Approximations" + (f" at epsilon {found['epsilon']}" if found["epsilon"] else "")
+    return [
+        ["BY DOMINANCE", *settings],
+        _violation_lines(found),
+        [f"{title}:", *aligned([["classes", *headings, "accuracy"], *rows], indent="  ")],
+        [f"Quality: {found['quality']:.3f}. That is the share of the rows that lie in no boundary."],
+        *_reduct_parts(found),
+    ]
+
+
+def _violation_lines(found: dict[str, Any]) -> list[str]:
+    if not found["violations"]:
+        return ["No pair of rows breaks the order."]
+    pairs = [
+        f"  row {own['row']:,} (class {value_text(own['class'])}) is no worse than row {own['dominates']:,} "
+        f"(class {value_text(own['other_class'])})"
+        for own in found["violations"]
+    ]
+    return [f"The order is broken by {counted(found['n_violations'], 'pair')} of rows. The furthest apart:", *pairs]
 
 
 def _names(names: list[str]) -> str:

@@ -170,7 +170,7 @@ def _rate_cells(model: RuleSet, rules: Sequence[Rule]) -> list[dict[str, Any]]:
     found, rated = rates(model, rules), wording_of(model).rated
     return [
         {
-            "raises": rule.summary.about == rated,
+            "raises": rule.summary.about == rated or rule.class_counts.limit == "at least",
             "certain": rule.certain,
             "rate": own,
             "rate_share": own,

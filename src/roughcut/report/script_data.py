@@ -9,7 +9,7 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.text import exact, printable
 from roughcut.evaluation import Evaluation
 from roughcut.report import profile
-from roughcut.rules import Condition, First, RuleSet, Sum, Vote
+from roughcut.rules import Condition, First, Limits, RuleSet, Sum, Vote
 from roughcut.rules.grammar import UNNAMED_TARGET, outcome_text
 from roughcut.rules.model.condition import as_set, codes_within
 from roughcut.rules.model.decision import TIE
@@ -80,6 +80,9 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
             )
         case First():
             return {"kind": "first"}
+        case Limits() as limits:
+            floors, ceilings = list(limits.floors.items()), list(limits.ceilings.items())
+            return {"kind": "limits", "order": limits.order, "floors": floors, "ceilings": ceilings}
         case Vote() as vote:
             return {"kind": "vote", "camps": list(map(list, vote.spans)), "partialMatching": vote.partial_matching}
     raise RoughcutError("A page cannot apply this way of combining rules, or its link.")

@@ -34,7 +34,7 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
 
     Parameters
     ----------
-    combiner : Sum, First or Vote
+    combiner : Sum, First, Vote or Limits
         The rules, and the way that they combine.
     schema : Schema
         The columns that it was fitted on, and how new rows are read.

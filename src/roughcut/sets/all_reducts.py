@@ -6,10 +6,11 @@ and they are found on demand: a candidate that meets all known entries and still
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from roughcut._core.errors import check_count, check_number, note
 from roughcut._core.progress import Progress
 from roughcut.sets.criteria import Criterion
 
@@ -57,6 +58,25 @@ class _Failing(NamedTuple):
 
     state: Any
     pending: list[int]
+
+
+def named_reducts(criterion: Criterion, names: Sequence[str], limit: int, max_seconds: float) -> Reducts:
+    """Reducts as users get them: by their attributes' names, with a warning if a limit stopped the search."""
+    check_limits(limit, max_seconds)
+    found, stopped = all_reducts(criterion, limit, max_seconds)
+    if stopped:
+        note(f"The list of reducts is not complete: {why_stopped(stopped, limit, max_seconds)}.")
+    return Reducts(([names[position] for position in reduct] for reduct in found), stopped)
+
+
+def check_limits(limit: int, max_seconds: float) -> None:
+    check_count("limit", limit)
+    check_number("max_seconds", max_seconds, above=True)
+
+
+def why_stopped(stopped: str, limit: int, max_seconds: float) -> str:
+    cause = f"at the limit of {limit:,}" if stopped == "limit" else f"after {max_seconds:g} seconds"
+    return f"the search stopped {cause}"
 
 
 def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[list[list[int]], str | None]:

@@ -31,12 +31,14 @@ class Guards:
     keep_columns : names or positions of columns to use whatever they look like, or True for all.
     keep_classes : whether a label of very few rows is a class, rather than a slip; or the labels that are.
     copies : whether equal rows are copies of one case; None tells it from the table.
+    criteria : names that have a direction. Those that are columns are kept; one may be the target.
     """
 
     weight_kind: Any = None
     keep_columns: Any = None
     keep_classes: Any = False
     copies: Any = None
+    criteria: tuple[Any, ...] = ()
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
@@ -55,7 +57,7 @@ class Guards:
                 *keys("special"),
                 *_listed(getattr(estimator, "force", None)),
             ]
-            guards = replace(guards, keep_columns=columns)
+            guards = replace(guards, keep_columns=columns, criteria=tuple(keys("preferences")))
         if guards.keep_classes is not True:
             labels = [*_listed(guards.keep_classes), *keys("class_weight"), getattr(estimator, "positive", None)]
             guards = replace(guards, keep_classes=[label for label in labels if label is not None])
@@ -71,6 +73,7 @@ class Guards:
             self,
             keep_columns=union(self.keep_columns, other.keep_columns),
             keep_classes=union(self.keep_classes, other.keep_classes),
+            criteria=(*self.criteria, *other.criteria),
             copies=other.copies if self.copies is None else self.copies,
         )
 
@@ -94,6 +97,7 @@ class Guards:
         if self.keep_columns is True:
             return cases
         kept = {cases.table.position(name) for name in _listed(self.keep_columns)}
+        kept |= {at for at, name in enumerate(cases.table.names) if name in self.criteria or at in self.criteria}
         findings = screen(cases, kept)
         # Where units cross, as patients and doctors do, those that fix the class come first, and then the smallest.
         for finding in sorted(findings, key=lambda own: (not own.fixes_class, -own.n_units)):

@@ -102,11 +102,16 @@ class Target(ABC):
 
 @dataclass(frozen=True)
 class ClassCounts:
-    """The weight of each class among a rule's training rows, and the position of the class that it is `about`."""
+    """The weight of each class among a rule's training rows, and the position of the class that it is `about`.
+
+    A rule with a `limit`, "at least" or "at most", is also right about the classes `beyond` that one.
+    """
 
     labels: tuple[Label, ...]
     counts: tuple[float, ...]
     about: int
+    limit: str = ""
+    beyond: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.counts) != len(self.labels) or not 0 <= self.about < len(self.labels) or min(self.counts) < 0:
@@ -133,8 +138,13 @@ class ClassCounts:
         return int(total) if total.is_integer() else total
 
     @property
+    def concluded(self) -> tuple[int, ...]:
+        """The classes about which the rule is right."""
+        return self.about, *self.beyond
+
+    @property
     def strength(self) -> float:
-        return self.counts[self.about]
+        return weight_of(self.concluded, self.counts)
 
     @property
     def plausibility(self) -> float:
@@ -146,7 +156,7 @@ class ClassCounts:
 
     @property
     def certain(self) -> bool:
-        return self.strength > 0 and sum(count > 0 for count in self.counts) == 1
+        return self.strength > 0 and all(at in self.concluded for at, own in enumerate(self.counts) if own)
 
 
 @dataclass(frozen=True)
@@ -244,6 +254,10 @@ class Classes(Target):
         if len(affirmative) == 1 and self.labels != (1, 2):
             return affirmative[0]
         return int(counts[1] <= counts[0])
+
+
+def weight_of(classes: Iterable[int], tally: Any) -> float:
+    return math.fsum(tally[index] for index in classes)
 
 
 def _as_words(flags: Array) -> Array:

@@ -25,6 +25,7 @@ from roughcut.table import Label
 from roughcut.table.column import as_series
 from roughcut.table.guards import Guards
 from roughcut.table.weights import WeightColumn
+from roughcut.workflows.directions import with_directions
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
@@ -89,7 +90,7 @@ def fit(
         The column that says what each row's count was counted over. The target is then a count.
     loss : {"squared", "gamma", "poisson"}, optional
         Says that the target is a number, whose rules add amounts or percentages, or that it is a count.
-    method : {"weighted", "rough-set", "mlem2", "bit-string"}, default="weighted"
+    method : {"weighted", "rough-set", "mlem2", "dominance", "bit-string"}, default="weighted"
         The rule learner.
     parameters : dict, optional
         Parameters of the learner's class, such as `{"max_rules": 6}`.
@@ -180,6 +181,9 @@ def fit(
     with on_scheduler(scheduler):
         rows = read_training(data, replace(options, missing_kinds=chosen.tells_missing_apart), roles, drawing=drawing)
         rows = _with_values_to_report_by(rows, by)
+        if "preferences" in chosen().get_params():
+            rows = with_directions(rows, settings.get("preferences"), required=True)
+            settings["preferences"] = rows.X.attrs["preferences"]
         settings = _settings_of_target(rows, loss, positive, threshold) | settings
         where_taken = {"random_state": random_state, "n_jobs": None if scheduler else n_jobs}
         learner = make_learner(method, settings, where_taken, rows.kind.task)

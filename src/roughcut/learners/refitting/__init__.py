@@ -22,7 +22,7 @@ from roughcut.learners.refitting.rows import Given, read_rows
 from roughcut.learners.refitting.sums import refitted_sum
 from roughcut.rules import Combiner, First, Sum, Vote
 from roughcut.rules.edits.draft import Draft
-from roughcut.rules.edits.drafting import unmeasured
+from roughcut.rules.edits.drafting import check_editable, unmeasured
 from roughcut.rules.model.model import AnyModel
 from roughcut.rules.model.score_profile import score_profile_of
 from roughcut.table.target import Classes
@@ -31,6 +31,7 @@ __all__ = ["Given", "refitted"]
 
 
 def refitted(model: AnyModel, draft: Draft, given: Given) -> AnyModel:
+    check_editable(model)
     check_countable(model)
     rows = read_rows(model, draft, given)
     cases, entries = rows.cases, with_idle_rules_fixed(model, draft.entries, rows.cases)

@@ -94,7 +94,15 @@ roughcut.score = function (values) {
     return countVotes(camps, (at, weight) => fires(at) * weight) ?? (partialMatching ? countVotes(camps, inPart) : null);
   }
 
-  const answer = { sum: bySum, first: byFirst, vote: byVote }[model.combiner.kind](model.combiner);
+  function byLimits({ order, floors, ceilings }) {
+    const ranks = (rules) => rules.filter(([at]) => fires(at)).map(([, rank]) => rank).sort((a, b) => a - b);
+    const limits = [...ranks(floors).slice(-1), ...ranks(ceilings).slice(0, 1)];
+    const chosen = order[Math.floor(sum(limits) / limits.length)];
+    const fired = everyRule.filter(fires).map((at) => ({ at, effect: "" }));
+    return limits.length ? { probabilities: zeros().map((_, k) => Number(k === chosen)), fired } : null;
+  }
+
+  const answer = { sum: bySum, first: byFirst, vote: byVote, limits: byLimits }[model.combiner.kind](model.combiner);
   const probabilities = answer ? answer.probabilities : model.combiner.fallback;
   const best = Math.max(...model.contenders.map((k) => probabilities[k]));
   const reached = model.threshold !== null && probabilities[model.positive] >= model.threshold - model.tie;

@@ -12,6 +12,7 @@ from roughcut.rules.edits.lines import note_stray_bands, rule_lines
 from roughcut.rules.model.codes import with_codes_after_edits
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
 from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.model import AnyModel, Model
 from roughcut.rules.model.rule import Rule
 from roughcut.table import Label, label_text
@@ -20,8 +21,17 @@ from roughcut.table.schema import Schema
 _MOST_FAULTS = 10
 
 
+def check_editable(model: Model) -> None:
+    if isinstance(model.combiner, Limits):
+        raise RoughcutError(
+            "Dominance rules have no weights to fit, and cannot be edited. Learn them again from the new rows, or use "
+            "the weighted method with --monotone."
+        )
+
+
 def read_entries(model: Model, known: tuple[Entry, ...], rules: Any, fixed: Collection[int]) -> tuple[Entry, ...]:
     """From text, or from `Rule` objects and texts. One error names every rule that cannot be read."""
+    check_editable(model)
     if not isinstance(rules, str | Rule | Iterable):
         raise RoughcutError(f"Give the rules as text, or as a list of Rule objects and texts, not as {rules!r}.")
     reader, entries, faults = EntryReader(model, known), list[Entry](), list[str]()

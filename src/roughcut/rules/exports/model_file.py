@@ -44,6 +44,7 @@ from roughcut.rules.exports.stored_targets import (
 )
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
 from roughcut.rules.model.decision import NO_DECISION, Decision
+from roughcut.rules.model.limits import Limits, limit_rule
 from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Points, Softmax
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
@@ -102,6 +103,16 @@ class _Vote(Part, tag="vote", tag_field="kind"):
     partial_matching: bool = False
 
 
+class _Limits(Part, tag="limits", tag_field="kind"):
+    order: tuple[Label, ...]
+    default: Label
+    at_least: tuple[_Rule, ...]
+    at_most: tuple[_Rule, ...]
+
+
+_Combiner = _Sum | _First | _Vote | _Limits
+
+
 class _Decision(Part):
     base_rates: tuple[Share, ...]
     positive: Label | None = None
@@ -120,7 +131,7 @@ class _Model(Part, kw_only=True):
     schema: StoredSchema
     score_profile: StoredProfile | None = None
     weighted_by: WeightColumn | None = None
-    combiner: _Sum | _First | _Vote
+    combiner: _Combiner
 
 
 class _Header(Struct):
@@ -191,7 +202,7 @@ def _stored_rule(rule: Rule) -> _Rule:
     return structs.replace(stored, decision=rule.decision, counts=rule.summary.tally)
 
 
-def _stored_combiner(combiner: Combiner, target: Target) -> _Sum | _First | _Vote:
+def _stored_combiner(combiner: Combiner, target: Target) -> _Combiner:
     def stored(rules: tuple[Rule, ...]) -> tuple[_Rule, ...]:
         return tuple(map(_stored_rule, rules))
 
@@ -210,6 +221,10 @@ def _stored_combiner(combiner: Combiner, target: Target) -> _Sum | _First | _Vot
             return _First(combiner.fallback, stored(combiner.rules))
         case Vote():
             return _Vote(combiner.fallback, tuple(map(stored, combiner.camps)), combiner.partial_matching)
+        case Limits(rules, order, default):
+            at_least, at_most = (stored(tuple(rules[at] for at in own)) for own in (combiner.floors, combiner.ceilings))
+            names = target.classes.labels
+            return _Limits(tuple(names[index] for index in order), names[default], at_least, at_most)
     raise RoughcutError("This way of combining rules, or its link, cannot be saved.")
 
 
@@ -248,7 +263,7 @@ def _restored_summary(rule: _Rule, target: Target) -> Summary:
     return target.summary(rule.sums)
 
 
-def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Target, link: Link | None) -> Combiner:
+def _restored_combiner(stored: _Combiner, schema: Schema, target: Target, link: Link | None) -> Combiner:
     def restored(rules: tuple[_Rule, ...]) -> tuple[Rule, ...]:
         return tuple(
             Rule(
@@ -267,6 +282,14 @@ def _restored_combiner(stored: _Sum | _First | _Vote, schema: Schema, target: Ta
             return First(restored(stored.rules), stored.fallback)
         case _Vote():
             return Vote(tuple(map(restored, stored.camps)), stored.fallback, stored.partial_matching)
+        case _Limits():
+            order = tuple(map(target.classes.position, stored.order))
+            rules = (
+                limit_rule(rule.premise, rule.class_counts, order, at_least)
+                for at_least, own in ((True, stored.at_least), (False, stored.at_most))
+                for rule in restored(own)
+            )
+            return Limits(tuple(rules), order, target.classes.position(stored.default))
 
 
 def _restored_link(stored: _Sum, target: Classes) -> Link:

@@ -7,6 +7,7 @@ from roughcut.rules.exports import python_measured, python_reading
 from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set, codes_within
 from roughcut.rules.model.decision import TIE
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Points, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match, exposure_schema, with_exposure_column
 from roughcut.rules.model.points import TOTAL_DECIMALS
@@ -150,6 +151,8 @@ def _combination(model: Model) -> _Source:
             return _Source([*answers, "return None"])
         case Vote() as combiner:
             return _vote(model, combiner)
+        case Limits() as combiner:
+            return _limits(model, combiner)
     raise RoughcutError("This way of combining rules, or its link, cannot be written as Python.")
 
 
@@ -201,6 +204,19 @@ def _vote(model: Model, combiner: Vote) -> _Source:
         lines.append("    ],")
     partly = " or _vote(camps, partly=True)" * combiner.partial_matching
     return _Source([*lines, "]", f"return _vote(camps, partly=False){partly}"], _VOTING)
+
+
+def _limits(model: Model, combiner: Limits) -> _Source:
+    lines = ["# The limits are ranks, from 0 for the worst class.", "at_least, at_most = [], []"]
+    for name, ranks in (("at_least", combiner.floors), ("at_most", combiner.ceilings)):
+        for at, rank in ranks.items():
+            lines += [_if(model, model.rules[at]), f"    {name}.append({rank})"]
+    ranks_of_classes = [combiner.order.index(index) for index in range(len(combiner.order))]
+    closing = [
+        "limits = sorted(at_least)[-1:] + sorted(at_most)[:1]",
+        f"return [float(rank == sum(limits) // len(limits)) for rank in {ranks_of_classes!r}] if limits else None",
+    ]
+    return _Source([*lines, *closing])
 
 
 def _if(model: Model, rule: Rule) -> str:

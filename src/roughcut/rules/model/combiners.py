@@ -1,4 +1,4 @@
-"""The three ways in which rules combine. Each owns its rules, what they give, and the sentence that explains it."""
+"""Three ways in which rules combine; `limits` has a fourth. Each owns its rules, what they give, and its sentence."""
 
 import math
 from abc import ABC, abstractmethod

@@ -173,7 +173,7 @@ class Rule:
 def conclusion_of(rule: Rule, text_of: Callable[[Label], str]) -> str:
     """The THEN part. A rule of a sum says which way it pushes, as most of its rows may have another class."""
     if rule.pushes is None and isinstance(rule.summary, ClassCounts):
-        return text_of(rule.decision)
+        return f"{rule.summary.limit} {value_text(rule.decision)}" if rule.summary.limit else text_of(rule.decision)
     if isinstance(rule.summary, Outcomes):
         direction = subject_text(rule.summary.target) + (IS_HIGHER if rule.weight >= 0 else IS_LOWER)
     elif len(rule.scores) == 1 and rule.summary.n_outputs > 2:

@@ -10,6 +10,7 @@ from roughcut.rules.changes.choices import choices_of
 from roughcut.rules.changes.goals import Goal
 from roughcut.rules.changes.turning import turned
 from roughcut.rules.model.combiners import First, Sum
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.model import Model, score
 from roughcut.rules.reasons.adverse import Adverse, adverse_outcome, pushes
 from roughcut.rules.reasons.phrases import TYPICAL, Phrase, phrases_of
@@ -54,6 +55,11 @@ class Plan:
 
 def plan_reasons(model: Model, n: int, towards: Any = None) -> Plan:
     check_count("The number of reasons", n)
+    if isinstance(model.combiner, Limits):
+        raise RoughcutError(
+            "The rules of this model put limits on the class, and limits do not add up, so it gives no reasons. "
+            "Use explain (--explain) for the rules that match, or changes (--changes-to)."
+        )
     if not isinstance(model.combiner, Sum | First):
         raise RoughcutError(
             "The rules of this model vote, and shares of a vote do not add up by attribute, so it gives no reasons. "

@@ -11,6 +11,7 @@ from roughcut._core.text import aligned, amount, counted, exact
 from roughcut.rules.grammar import name_text, premise_pieces, value_text
 from roughcut.rules.model.condition import Condition, as_test
 from roughcut.rules.model.figures import by_class
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.rules.model.model import Model, empty_cells_match
 from roughcut.rules.model.points import adverse_class, is_card, scale_of
@@ -86,6 +87,8 @@ def how_to_apply(model: Model) -> str:
 def how_to_decide(model: Model) -> str:
     if not isinstance(model.target, Classes):
         return _how_to_survive(model) if isinstance(model.target, Survival) else ""
+    if isinstance(model.combiner, Limits) and model.decision.abstain_label is None and model.decision.threshold != 0:
+        return f"If no rule applies: {fallback_text(model)}."
     decision, fallback, sentences = model.decision, model.combiner.fallback, []
     if fallback is not None and not model.combiner.answers_all:
         answer = fallback_text(model) if decision.abstain_label is None else value_text(decision.abstain_label)
@@ -116,9 +119,16 @@ def how_to_read(model: Model) -> str:
     if model.schema.missing_kinds:
         blank = "every" if empty_cells_match(model) else "no"
         gaps = [f"A ? meets no condition, a * or - meets every one, and an empty cell meets {blank} condition."]
+    elif _all_gaps_pass(model):
+        gaps = ["A missing value meets every condition."]
     else:
         gaps = gap_sentences(model.schema)
     return " ".join([*gaps, *form_sentences(model.schema)])
+
+
+def _all_gaps_pass(model: Model) -> bool:
+    conditions = _conditions(model) if isinstance(model.combiner, Limits) else []
+    return bool(conditions) and all(condition.missing for condition in conditions)
 
 
 def legend(model: Model, words: bool) -> list[str]:
@@ -131,7 +141,7 @@ def premises(model: Model, words: bool = False) -> list[list[str]]:
     if words:
         scales = Words(_worded(model))
         tests |= {condition: scales.test(condition) for condition in _worded(model)}
-    if model.schema.missing_kinds:  # One sentence says what each kind of missing value meets.
+    if model.schema.missing_kinds or _all_gaps_pass(model):  # One sentence says what each kind of missing value meets.
         tests = {condition: replace(test, or_missing=False) for condition, test in tests.items()}
     texts = {condition: str(test) for condition, test in tests.items()}
     return [premise_pieces([texts[own] for own in rule.conditions], rule.premise.needed) for rule in model.rules]

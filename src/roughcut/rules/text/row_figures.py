@@ -8,6 +8,7 @@ from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Outcomes, Survival
+from roughcut.table.target import weight_of
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Rates:
     """For each rule, the share of a class among its `own` rows and `overall`. It may be `one_class` for all rules."""
 
     heading: str
-    classes: list[int]
+    classes: list[tuple[int, ...]]
     own: list[float]
     overall: list[float]
     one_class: bool
@@ -41,10 +42,12 @@ def share_text(share: float) -> str:
 def rates(model: Model, rules: Sequence[Rule]) -> Rates:
     """One class's rate among each rule's rows. Where no class stands out, each rule shows that of its own."""
     rated = wording_of(model).rated
-    classes = [rule.summary.about if rated is None else rated for rule in rules]
-    own = [rule.summary.tally[at] / (rule.support or 1) for rule, at in zip(rules, classes, strict=True)]
-    heading = "its class" if rated is None else wording_of(model).outcome(rated)
-    return Rates(heading, classes, own, [model.tally[at] / model.support for at in classes], rated is not None)
+    classes = [rule.class_counts.concluded if rated is None else (rated,) for rule in rules]
+    own = [weight_of(at, rule.summary.tally) / (rule.support or 1) for rule, at in zip(rules, classes, strict=True)]
+    heading = wording_of(model).agreeing if rated is None else wording_of(model).outcome(rated)
+    return Rates(
+        heading, classes, own, [weight_of(at, model.tally) / model.support for at in classes], rated is not None
+    )
 
 
 def figures_of_rows(model: Model, rules: Sequence[Rule]) -> list[Figures]:

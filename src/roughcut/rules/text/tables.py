@@ -16,6 +16,7 @@ from roughcut.rules.text.card import card_of
 from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Outcomes, Survival
+from roughcut.table.target import weight_of
 
 _RULES_IN_A_NOTEBOOK = 50
 
@@ -102,7 +103,7 @@ def _card_parts(
 
 
 def _share_of_class(model: Model, rule: Rule) -> float:
-    return rule.strength / (model.tally[rule.summary.about] or 1)
+    return rule.strength / (weight_of(rule.class_counts.concluded, model.tally) or 1)
 
 
 def _cells(model: Model, words: bool) -> list[list[str]]:

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from roughcut._core.text import counted
-from roughcut.rules.grammar import OTHERWISE, outcome_text, value_text
+from roughcut.rules.grammar import OTHERWISE, name_text, outcome_text, value_text
 from roughcut.rules.model.combiners import First, Sum
 from roughcut.rules.model.figures import by_class, with_equal_decimals
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.links import Identity, Log, Points, ratio_of
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.points import adverse_class
 from roughcut.rules.model.rule import Rule, conclusion_of
 from roughcut.table import label_text
 from roughcut.table.measured import Quantity, Survival
+from roughcut.table.target import weight_of
 
 # The lower end of the 95% interval that a rule without exceptions reaches at 35 rows.
 _SURE_ENOUGH = 0.9
@@ -26,6 +28,8 @@ class Wording:
     # What stands for rule 0 in an explanation, and what a page says before the rules.
     no_rule = "(no rule applies)"
     introduction = ""
+    # The heading of the share of a rule's rows that it is right about.
+    agreeing = "its class"
     # What is said of a model without rules, and of one with slopes.
     nothing_found = "nothing was found that tells the classes apart"
     of_slopes = "A rule with 'for each' adds its weight that many times, in part too."
@@ -261,6 +265,37 @@ class _FirstWording(Wording):
         }
 
 
+class _LimitsWording(Wording):
+    """These rules have no weights. Each shows its epsilon: the share that it covers of the rows that it rules out."""
+
+    introduction = "Several rules can match one case. Each puts a lower or an upper limit on its class."
+    agreeing = "right"
+
+    @property
+    def heading(self) -> str:
+        return "epsilon"
+
+    def weights(self, rules: Sequence[Rule]) -> list[str]:
+        return [f"{self.reach(rule):.3f}" for rule in rules]
+
+    def reach(self, rule: Rule) -> float:
+        outside = [at for at in range(len(self.model.tally)) if at not in rule.class_counts.concluded]
+        return weight_of(outside, rule.summary.tally) / (weight_of(outside, self.model.tally) or 1)
+
+    def effect(self, amount: float) -> str:
+        return "a limit"
+
+    def conclusion(self, rule: Rule) -> str:
+        return f"{name_text(self.model.target.name or 'class')} is {super().conclusion(rule)}"
+
+    @property
+    def rated(self) -> int | None:
+        return None
+
+    def more_columns(self) -> dict[str, list[float]]:
+        return {"epsilon": list(map(self.reach, self.model.rules))}
+
+
 def wording_of(model: Model) -> Wording:
     match model.combiner:
         case Sum(link=Identity()):
@@ -273,5 +308,7 @@ def wording_of(model: Model) -> Wording:
             return _SumWording(model)
         case First():
             return _FirstWording(model)
+        case Limits():
+            return _LimitsWording(model)
         case _:
             return Wording(model)

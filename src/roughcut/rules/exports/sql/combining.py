@@ -7,6 +7,7 @@ from roughcut._core.text import amount
 from roughcut.rules.exports.sql.dialects import case, joined, number
 from roughcut.rules.exports.sql.steps import Steps
 from roughcut.rules.model.combiners import First, Sum, Vote
+from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.links import LARGEST_EXPONENT, Cumulative, Logit, Points, Softmax
 
 _RULES = "The rules, with the training rows that each covers."
@@ -29,6 +30,8 @@ def combine(steps: Steps) -> Combination:
             return _first(steps, combiner)
         case Vote() as combiner:
             return _vote(steps, combiner)
+        case Limits() as combiner:
+            return _limits(steps, combiner)
     raise RoughcutError("This way of combining rules, or its link, cannot be written as SQL.")
 
 
@@ -93,6 +96,28 @@ def _first(steps: Steps, combiner: First) -> Combination:
         cases = " ".join(f"WHEN {rule} THEN {number(probability)}" for rule, probability in answers)
         probabilities.append(steps.dialect.as_float(f"CASE {first} {cases} END"))
     return Combination(f"{first} > 0", probabilities)
+
+
+def _limits(steps: Steps, combiner: Limits) -> Combination:
+    low, high, doubled = (steps.names.new(name) for name in ("at least", "at most", "twice the rank"))
+    columns = [_tightest(steps, combiner.floors, low, sign=-1), _tightest(steps, combiner.ceilings, high, sign=1)]
+    steps.add("rules", _RULES, columns)
+    # Databases round a division in different ways, so the sum is not halved.
+    default = 2 * combiner.order.index(combiner.default)
+    total = f"COALESCE({low} + {high}, 2 * {low}, 2 * {high}, {default}) AS {doubled}"
+    steps.add("middle", "Midway between the limits, which are ranks from 0 for the worst class.", [total])
+    ranks = map(combiner.order.index, range(len(combiner.order)))
+    chosen = [f"CASE WHEN {doubled} IN ({2 * rank}, {2 * rank + 1}) THEN 1 ELSE 0 END" for rank in ranks]
+    return Combination(f"COALESCE({low}, {high}) IS NOT NULL", list(map(steps.dialect.as_float, chosen)))
+
+
+def _tightest(steps: Steps, ranks: dict[int, int], name: str, sign: int) -> str:
+    """The lowest rank among the rules that match or, with a negative sign, the highest. NULL if none does."""
+    lines = [
+        f"\n  WHEN {steps.fires(steps.model.rules[at].premise)} THEN {ranks[at]}{_comment(steps, at)}"
+        for at in sorted(ranks, key=lambda at: sign * ranks[at])
+    ]
+    return f"CASE{''.join(lines)}\nEND AS {name}" if lines else f"NULLIF(0, 0) AS {name}"
 
 
 def _vote(steps: Steps, combiner: Vote) -> Combination:

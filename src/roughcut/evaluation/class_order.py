@@ -1,0 +1,34 @@
+"""The order of the classes of an evaluation, and errors counted in steps of that order."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut.rules import Limits, RuleSet
+from roughcut.table import Label
+from roughcut.table.column import positions_in
+from roughcut.table.target import Classes
+
+
+def ranks_of(target: Classes, models: Iterable[RuleSet]) -> Array | None:
+    """Each class's place in the order, if three or more came with one, or are numbers that the models take as one."""
+    labels: Sequence[Label] = target.labels
+    ranked: Sequence[Label] = [label for label in target.ranked if label in labels]
+    for model in models if len(ranked) < len(labels) else ():
+        if isinstance(model.combiner, Limits):
+            are_numbers = not any(isinstance(label, str) for label in labels)
+            own = [model.classes[index] for index in model.combiner.order]
+            ranked = sorted(labels) if are_numbers and len(own) < len(labels) else own
+    return positions_in(ranked, labels)[:-1] if len(ranked) == len(labels) > 2 else None
+
+
+def mean_steps(ranks: Array, y: Array, predicted: Array, weights: Array) -> float:
+    return float(np.average(np.abs(ranks[y] - ranks[predicted]), weights=weights))
+
+
+def steps_row(ranks: Array, y: Array, predicted: Array, weights: Array) -> list[str]:
+    """With the error of the best single class, which is the median."""
+    least = min(mean_steps(ranks, y, np.array(label), weights) for label in range(len(ranks)))
+    error = mean_steps(ranks, y, predicted, weights)
+    return ["MAE", f"{error:.3f}", f"classes off on average; always naming the median class gives {least:.3f}"]

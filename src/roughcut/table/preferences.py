@@ -1,0 +1,60 @@
+"""Which way each criterion points, and the order of the classes. Neither is ever taken from the alphabet."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from roughcut._core.errors import RoughcutError, check_choice, listing
+from roughcut.table.table import Table
+from roughcut.table.target import Classes
+
+GAIN, COST, PLAIN = "gain", "cost", "none"
+NO_DIRECTIONS = (
+    "Dominance needs to know which way the criteria point. Give --gain COLUMN where more is better, and --cost COLUMN "
+    "where less is (in Python, preferences={COLUMN: 'gain'})."
+)
+
+
+def attached_preferences(X: Any, target: str | None) -> dict[str, str] | None:
+    """The directions that a frame carries from its file, for the columns that it still has and for the target."""
+    stated = X.attrs.get("preferences") if isinstance(X, pd.DataFrame) else None
+    if not isinstance(stated, Mapping):
+        return None
+    return {name: way for name, way in stated.items() if name in X.columns or name == target} or None
+
+
+def directions_of(table: Table, preferences: Any, target: str | None) -> list[str]:
+    """Each column's direction. The preferences may also name the target."""
+    if not isinstance(preferences, Mapping):
+        raise RoughcutError(f"preferences must map columns to 'gain' or 'cost', not be {preferences!r}.")
+    directions = [PLAIN] * len(table.columns)
+    for name, direction in preferences.items():
+        check_choice(f"The preference for {name!r}", direction, (GAIN, COST, PLAIN))
+        if name == target and name not in table.names:
+            continue
+        position = table.position(name)
+        column = table.columns[position]
+        if direction != PLAIN and column.attribute.kind == "category":
+            raise RoughcutError(
+                f"The criterion {column.name!r} has categories without an order: {listing(column.levels)}. Give "
+                f"--ordered {column.name}=LOW,...,HIGH (in Python, an ordered categorical)."
+            )
+        directions[position] = direction
+    return directions
+
+
+def has_order(classes: Classes) -> bool:
+    return bool(classes.ranked) or not any(isinstance(label, str) for label in classes.labels)
+
+
+def class_order(classes: Classes, preferences: Mapping[Any, str]) -> tuple[int, ...]:
+    """The positions of the classes from the worst to the best. They rise, unless the target is called a cost."""
+    if not has_order(classes) and len(classes.labels) > 1:
+        raise RoughcutError(
+            f"Dominance needs classes with an order, and these have none: {listing(classes.labels)}. Give --ordered "
+            f"{classes.name or 'TARGET'}=WORST,...,BEST (in Python, an ordered categorical)."
+        )
+    rising = [label for label in classes.ranked or sorted(classes.labels) if label in classes.labels]
+    order = tuple(map(classes.labels.index, rising))
+    return order[::-1] if preferences.get(classes.name) == COST else order
