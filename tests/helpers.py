@@ -28,6 +28,7 @@ RULE_LEARNERS = {
 # A scorecard is not among those, as many of their tests use three classes.
 CLASSIFIERS = RULE_LEARNERS | {
     "scorecard": lambda **more: rc.ScorecardClassifier(random_state=0, **more),
+    "dominance": lambda **more: rc.DominanceClassifier(**more),
     "anfis": lambda **more: rc.AnfisClassifier(epochs=3, **more),
     "mega": lambda **more: rc.MegaFuzzificationClassifier(epochs=3, n_virtual=20, random_state=0, **more),
 }

@@ -32,6 +32,8 @@ each_rule_learner = pytest.mark.parametrize("make", [CLASSIFIERS[name] for name 
 
 
 def waived(estimator):
+    if isinstance(estimator, rc.DominanceClassifier):
+        return {"check_classifiers_classes": "the check's classes are words, which have no order"}
     reason = "the check's table has 30 inputs, and a grid of 2^30 fuzzy rules is refused"
     return (
         {"check_sample_weight_equivalence_on_dense_data": reason} if isinstance(estimator, rc.AnfisClassifier) else {}
@@ -179,7 +181,7 @@ def test_weights(make):
     assert make().fit(X, y, np.full(200, 1000)).score(X, y) > 0.75
     more = pd.concat([X, X.assign(age=500.0, region="elsewhere")])
     assert make().fit(more, pd.concat([y, y[::-1]]), np.repeat([1, 0], 200)).predict_proba(X) == pytest.approx(plain)
-    assert (
+    assert "class_weight" not in make().get_params() or (
         make(class_weight={"ill": 20}).fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean()
         > make().fit(X[:120], y[:120]).predict_proba(X)[:, 0].mean()
     )

@@ -103,6 +103,19 @@ def test_a_model_of_points_has_its_card_and_its_total(open_report, method):
         assert float(page.inner_text("#points")) == pytest.approx(total)
 
 
+def test_what_if_with_limits_on_ordered_classes(open_report):
+    X, y = patients(200, n_classes=3)
+    X = X.drop(columns="seen").rename(columns={"age": SCRIPT})
+    y = y.astype(pd.CategoricalDtype(["well", "ill", "grave"], ordered=True))
+    model = rc.DominanceClassifier(preferences=dict.fromkeys([SCRIPT, "dose", "stage", "smoker"], "gain"))
+    page = open_report(model.fit(X[:150], y[:150]), X[:150], y[:150], rc.evaluate(model.rules_, X[150:], y[150:]))
+    assert "outcome is at least ill" in page.inner_text("#rule-table")
+    rows = [
+        {name: None if pd.isna(own) else str(own) for name, own in row.items()} for row in X[170:].to_dict("records")
+    ]
+    assert [page.evaluate(SET_FIELDS, row)[0] for row in rows] == model.predict(X[170:]).tolist()
+
+
 def test_what_if_with_slopes_and_ordered_classes(open_report):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"age": rng.integers(18, 80, 600), "dose": rng.random(600).round(2)})

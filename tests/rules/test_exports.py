@@ -13,7 +13,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RULE_LEARNERS, each_rule_learner, patients, quietly
+from helpers import CLASSIFIERS, RULE_LEARNERS, each_rule_learner, patients, quietly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -49,11 +49,15 @@ def awkward_case(seed, method, n_classes, threshold):
     X.columns = rng.permutation(AWKWARD)[:7].tolist()
     labels = [rng.permutation(AWKWARD).tolist(), [7, -1, 0], [False, True, True]][seed % 3]
     y = y.map(dict(zip(["well", "ill", "grave"], labels, strict=False)))
+    if method == "dominance":
+        y = y.astype(pd.CategoricalDtype(list(dict.fromkeys(labels)), ordered=True))
+    ways = dict(zip(X, ["gain", "cost", "none", "gain", "gain", "cost"], strict=False))
     extra = {
+        "dominance": {"preferences": ways, "missing": ["mv2", "mv1.5"][seed % 2]},
         "mlem2": {"missing": ["lost", "*"][seed % 2]},
         "bit-string": {"n_generations": 2, "population_size": 30, "abstain_label": [None, "none"][seed % 2]},
     }
-    model = RULE_LEARNERS[method](threshold=threshold, positive=y[0], **extra.get(method, {})).fit(X, y).rules_
+    model = CLASSIFIERS[method](threshold=threshold, positive=y[0], **extra.get(method, {})).fit(X, y).rules_
     new = X.sample(80, random_state=seed).reset_index(drop=True)
     new.iloc[:8, 2] = "unseen"
     for condition in (own for rule in model for own in rule.conditions if own.attribute.kind in ("number", "date")):
@@ -98,7 +102,7 @@ fewer = settings(max_examples=settings().max_examples // 8)
 
 
 @pytest.mark.parametrize("run", [in_sqlite, in_duckdb, in_postgres])
-@pytest.mark.parametrize("method", RULE_LEARNERS)
+@pytest.mark.parametrize("method", [*RULE_LEARNERS, "dominance"])
 @fewer
 @cases
 def test_sql(method, run, seed, n_classes, threshold):
@@ -111,7 +115,7 @@ def test_sql(method, run, seed, n_classes, threshold):
     )
 
 
-@pytest.mark.parametrize("method", RULE_LEARNERS)
+@pytest.mark.parametrize("method", [*RULE_LEARNERS, "dominance"])
 @fewer
 @cases
 def test_python_and_the_model_file(method, tmp_path_factory, seed, n_classes, threshold):

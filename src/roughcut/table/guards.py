@@ -38,7 +38,7 @@ class Guards:
     keep_columns: Any = None
     keep_classes: Any = False
     copies: Any = None
-    criteria: tuple[Any, ...] = ()
+    criteria: Any = ()
 
     @classmethod
     def of(cls, estimator: Any) -> Self:

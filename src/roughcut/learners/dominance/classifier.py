@@ -1,7 +1,6 @@
 """The estimator: directions and an order in, at-least and at-most rules out."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -45,8 +44,6 @@ class DominanceClassifier(RuleClassifier):
         What the rules cover. "upper" gives possible rules, which need `epsilon=0` and a table without gaps.
     missing : {"mv2", "mv1.5"}, default="mv2"
         Whether a missing value meets every condition, or none.
-    class_weight : dict or "balanced", default=None
-        A factor for the rows of each class. "balanced" gives every class the same total weight.
     weight_kind : {"counts", "survey"}, default=None
         Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
@@ -96,7 +93,6 @@ class DominanceClassifier(RuleClassifier):
         epsilon: float = 0.02,
         approximation: str = "lower",
         missing: str = "mv2",
-        class_weight: Any = None,
         weight_kind: Literal["counts", "survey"] | None = None,
         keep_columns: Any = None,
         keep_classes: Any = False,
@@ -108,7 +104,6 @@ class DominanceClassifier(RuleClassifier):
         self.epsilon = epsilon
         self.approximation = approximation
         self.missing = missing
-        self.class_weight = class_weight
         self.weight_kind = weight_kind
         self.keep_columns = keep_columns
         self.keep_classes = keep_classes
@@ -154,10 +149,9 @@ class DominanceClassifier(RuleClassifier):
         self.preferences_ = dict(zip(cases.table.names, directions, strict=True))
         rows = RankedRows.of(cases.table, directions, cases.y, order, cases.weights, self.missing)
         distinct, _ = rows.merged(range(len(columns)))
-        weighted = replace(distinct, weights=distinct.weights * cases.class_weights[list(order)][distinct.classes])
         writer = _RuleWriter(cases, directions, order, rows, distinct)
-        rules = tuple(rule for cover in induce(weighted, self.epsilon, possible) for rule in writer.rules(cover))
-        reached = np.cumsum(np.bincount(weighted.classes, weighted.weights))
+        rules = tuple(rule for cover in induce(distinct, self.epsilon, possible) for rule in writer.rules(cover))
+        reached = np.cumsum(np.bincount(distinct.classes, distinct.weights))
         median = order[np.searchsorted(reached, reached[-1] / 2)]
         return self._rule_set(cases, Limits(rules, order, median))
 

@@ -12,8 +12,8 @@ from roughcut._core.progress import Progress
 from roughcut.learners.dominance.kernels import Rows, Scales, Scratch, Sides, mark_needed, next_rule, tally_rules
 from roughcut.sets.dominance.ranked import Consistency, RankedRows, Union
 
-# After a first look at the pace, a search that is set to take longer than this says so.
-_FIRST_LOOK_SECONDS, _LONG_SECONDS = 3, 120
+# After a first look at its pace, the search of a union says so if it is set to take long.
+_FIRST_LOOK_SECONDS, _LONG_SECONDS = 3, 30
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class _Covering:
         scratch = Scratch(
             sides=self._sides(sides.barred),
             counts=np.empty(3, dtype=np.intp),
-            chosen=np.empty(n_rows, dtype=np.intp),
+            chosen=np.empty(n_rows, dtype=np.uint32),
             covered=np.empty(n_rows, dtype=bool),
             tallies=np.zeros((2, self._scales.wild.max() + 1)),
         )

@@ -10,6 +10,9 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import bare_kernel, inline_kernel, inner_bare_kernel
 
+# Most rules that fail do so within this many negative rows.
+_STRETCH = 512
+
 
 class Rows(NamedTuple):
     """Some rows, with `offers[attribute, row]`. Arrays may be longer than the number of rows that is in use."""
@@ -122,8 +125,9 @@ def _best_condition(sides: Sides, counts: Array, scales: Scales, rule: Array, ta
 def _copy_rows(source: Rows, chosen: Array, count: int, target: Rows) -> None:
     """`chosen` rises, so the two may be the same."""
     for attribute in range(len(source.offers)):
+        old, new = source.offers[attribute], target.offers[attribute]
         for at in range(count):
-            target.offers[attribute, at] = source.offers[attribute, chosen[at]]
+            new[at] = old[chosen[at]]
     for at in range(count):
         target.weights[at] = source.weights[chosen[at]]
 
@@ -139,30 +143,32 @@ def _narrow(source: Rows, count: int, scales: Scales, at: int, bound: int, chose
     return kept
 
 
-@bare_kernel
-def mark_covered(offers: Array, count: int, scales: Scales, rule: Array, covered: Array) -> None:
-    """Write whether the rule covers each of the first `count` rows."""
-    for row in range(count):
+@inner_bare_kernel
+def _mark_covered(offers: Array, start: int, stop: int, scales: Scales, rule: Array, covered: Array) -> None:
+    """Write whether the rule covers each of these rows, from the start of `covered`."""
+    for row in range(stop - start):
         covered[row] = True
     for at in range(len(rule)):
-        own, bound, wild = offers[at], rule[at], scales.wild[at]
+        own, bound, wild = offers[at, start:stop], rule[at], scales.wild[at]
         if bound and scales.plain[at]:
-            for row in range(count):
+            for row in range(len(own)):
                 covered[row] &= (own[row] == bound) | (own[row] == wild)
         elif bound:
-            for row in range(count):
+            for row in range(len(own)):
                 covered[row] &= own[row] >= bound
 
 
 @inner_bare_kernel
 def _is_acceptable(sides: Sides, scales: Scales, rule: Array, allowance: float, covered: Array) -> bool:
-    mark_covered(sides.negatives.offers, len(sides.barred), scales, rule, covered)
     against = 0.0
-    for row in range(len(sides.barred)):
-        if covered[row]:
-            against += sides.negatives.weights[row]
-            if sides.barred[row] or against > allowance:
-                return False
+    for start in range(0, len(sides.barred), _STRETCH):
+        stop = min(start + _STRETCH, len(sides.barred))
+        _mark_covered(sides.negatives.offers, start, stop, scales, rule, covered)
+        for row in range(start, stop):
+            if covered[row - start]:
+                against += sides.negatives.weights[row]
+                if sides.barred[row] or against > allowance:
+                    return False
     return True
 
 
@@ -201,7 +207,7 @@ def next_rule(
         bound, rule[at] = rule[at], 0
         if bound and not _is_acceptable(sides, scales, rule, allowance, covered):
             rule[at] = bound
-    mark_covered(sides.goals.offers, n_goals, scales, rule, covered)
+    _mark_covered(sides.goals.offers, 0, n_goals, scales, rule, covered)
     n_left = 0
     for row in range(n_goals):
         chosen[n_left] = row
@@ -214,7 +220,7 @@ def next_rule(
 def tally_rules(rows: Rows, classes: Array, scales: Scales, rules: Array, covered: Array, tallies: Array) -> None:
     """Add to `tallies[rule, class]` the weight of the rows that each rule covers."""
     for number in range(len(rules)):
-        mark_covered(rows.offers, len(classes), scales, rules[number], covered)
+        _mark_covered(rows.offers, 0, len(classes), scales, rules[number], covered)
         for row in range(len(classes)):
             if covered[row]:
                 tallies[number, classes[row]] += rows.weights[row]
@@ -225,11 +231,11 @@ def mark_needed(offers: Array, scales: Scales, rules: Array, covered: Array, n_c
     """Visit the rules in turn, and drop each whose rows are all covered by others. `n_covering` starts at zero."""
     count = len(n_covering)
     for number in range(len(rules)):
-        mark_covered(offers, count, scales, rules[number], covered)
+        _mark_covered(offers, 0, count, scales, rules[number], covered)
         for row in range(count):
             n_covering[row] += covered[row]
     for number in range(len(rules)):
-        mark_covered(offers, count, scales, rules[number], covered)
+        _mark_covered(offers, 0, count, scales, rules[number], covered)
         alone = False
         for row in range(count):
             alone |= covered[row] & (n_covering[row] == 1)

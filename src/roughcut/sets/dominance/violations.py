@@ -30,4 +30,5 @@ class Violations:
             worse = self._classes - steps
             for row in np.flatnonzero((worse >= 0) & (self._above[worse.clip(0), self._of_row] > 0)).tolist():
                 dominating = np.any([own.of(self._of_row[row]) for own in self._relations], axis=0)[self._of_row]
-                yield from ((other, row) for other in np.flatnonzero(dominating & (self._classes == worse[row])))
+                others = np.flatnonzero(dominating & (self._classes == worse[row])).tolist()
+                yield from ((other, row) for other in others)
