@@ -16,7 +16,7 @@ from roughcut.sets.dominance.summary import dominance_summary
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
-from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences
+from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences, by_name
 
 _CONFLICTS = 5
 
@@ -88,17 +88,16 @@ def analyze(
     cases = Cases.of(X, y)
     preferences = attached_preferences(X, cases.target.name) if preferences is None else preferences
     screened = Guards(keep_columns=keep_columns, criteria=tuple(preferences or ())).screened(cases).table
+    kept = [column for column in screened if column.attribute.kind != "ignored"]
+    preferences = None if preferences is None else by_name(screened, preferences, cases.target.name)
+    cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     ordered = {}
     if preferences is not None:
         gaps = "mv1.5" if missing == "mv1.5" else "mv2"
-        ordered["dominance"] = dominance_summary(
-            replace(cases, table=screened), preferences, gaps, epsilon, max_reducts, max_seconds
-        )
+        ordered["dominance"] = dominance_summary(cases, preferences, gaps, epsilon, max_reducts, max_seconds)
     elif epsilon:
         raise RoughcutError(NO_DIRECTIONS)
     missing = {"mv2": "do-not-care", "mv1.5": "lost"}.get(str(missing), missing)
-    kept = [column for column in screened if column.attribute.kind != "ignored"]
-    cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     cut, partitions = cases.table, dict[int, Partition]()
     if cuts is not None:
         cut, partitions = cut_table(

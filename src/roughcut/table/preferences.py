@@ -44,6 +44,13 @@ def directions_of(table: Table, preferences: Any, target: str | None) -> list[st
     return directions
 
 
+def by_name(table: Table, preferences: Any, target: str | None) -> dict[Any, str]:
+    """The directions with names in place of any positions, so that they still hold once columns are left out."""
+    directions = zip(table.names, directions_of(table, preferences, target), strict=True)
+    of_target = {target: preferences[target]} if target in preferences else {}
+    return of_target | {name: direction for name, direction in directions if direction != PLAIN}
+
+
 def has_order(classes: Classes) -> bool:
     return bool(classes.ranked) or not any(isinstance(label, str) for label in classes.labels)
 

@@ -15,9 +15,13 @@ from roughcut.table.target import ClassCounts, Target
 
 def limit_rule(premise: Premise, counts: ClassCounts, order: tuple[int, ...], at_least: bool) -> Rule:
     """A rule that says "at least", or else "at most", the class that its counts are about."""
-    rank = order.index(counts.about)
-    beyond = order[rank + 1 :] if at_least else order[:rank]
-    return rule_for_one_class(premise, 1.0, replace(counts, limit="at least" if at_least else "at most", beyond=beyond))
+    limit = "at least" if at_least else "at most"
+    return rule_for_one_class(premise, 1.0, replace(counts, limit=limit, beyond=_beyond(counts.about, limit, order)))
+
+
+def _beyond(about: int, limit: str, order: tuple[int, ...]) -> tuple[int, ...]:
+    rank = order.index(about)
+    return order[rank + 1 :] if limit == "at least" else order[:rank]
 
 
 @dataclass(frozen=True)
@@ -75,5 +79,6 @@ class Limits(Combiner):
             raise RoughcutError("This model needs an order that lists each class once, and one of them as its default.")
         for rule in self.rules:
             own = rule.class_counts
-            if rule != limit_rule(rule.premise, own, self.order, own.limit == "at least"):
+            is_limit = own.limit in ("at least", "at most") and own.beyond == _beyond(own.about, own.limit, self.order)
+            if not is_limit or len(rule.scores) != len(self.order):
                 raise RoughcutError("This model needs rules that each say 'at least' or 'at most' of a class.")
