@@ -69,6 +69,8 @@ def _class_cards(model: RuleSet, result: Evaluation) -> list[Card]:
             Card("Found", percent(result.sensitivity), f"of the cases of {positive}"),
             Card("False alarms", percent(1 - result.specificity), "of the other cases"),
         ]
+    if result.ranks is not None:
+        found.insert(0, Card("Mean absolute error", figure(result.mae), "classes off, on average"))
     alone = f"the commonest class alone gives {percent(result.baseline_accuracy)}"
     coverage = (
         [] if result.coverage is None else [Card("Coverage", percent(result.coverage), "of the cases meet a rule")]

@@ -136,4 +136,4 @@ class _Pace:
             return
         self._has_looked = True
         if elapsed * n_left / (self._n_goals - n_left) > _LONG_SECONDS:
-            note("This table needs very many rules, which will take minutes. Raise epsilon, or use a sample of it.")
+            note("This table needs very many rules, which will take minutes. A sample of it would be far quicker.")

@@ -71,7 +71,7 @@ class Limits(Combiner):
         return (
             f"From worst to best, the classes are {classes}. Of the rules that match, take the best 'at least' and the "
             "worst 'at most'. Predict the class midway between them, or the worse of two middle ones. If only one kind "
-            "matches, predict its class."
+            "matches, predict its class. A rule's epsilon is the share that it covers of the other classes' rows."
         )
 
     def check(self, target: Target) -> None:

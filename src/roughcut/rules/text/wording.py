@@ -269,7 +269,7 @@ class _LimitsWording(Wording):
     """These rules have no weights. Each shows its epsilon: the share that it covers of the rows that it rules out."""
 
     introduction = "Several rules can match one case. Each puts a lower or an upper limit on its class."
-    agreeing = "right"
+    agreeing = "its classes"
 
     @property
     def heading(self) -> str:
