@@ -1,19 +1,23 @@
 """The rough-set view of a whole table: how far its attributes determine its decision, and which are needed."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import ONE_THREAD
 from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.sets import DecisionTable
+from roughcut.sets.dominance.summary import dominance_summary
 from roughcut.sets.fuzzy.summary import check_fuzzy_options, fuzzy_summary
 from roughcut.table import Cases, Column, Missing, Table
 from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
+from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences, by_name
 
 _CONFLICTS = 5
 
@@ -26,6 +30,8 @@ def analyze(
     n_partitions: int | None = None,
     beta: float = 1.0,
     missing: str | Missing = "lost",
+    preferences: Mapping[Any, str] | None = None,
+    epsilon: float = 0.0,
     max_reducts: int = 1000,
     max_seconds: float = 10.0,
     fuzzy: bool = False,
@@ -51,8 +57,14 @@ def analyze(
         The number of intervals for each such column, as in `Discretizer`.
     beta : float, default=1.0
         The share of a granule's rows that must have one class for it to count as decided: above 0.5, and at most 1.
-    missing : {"lost", "do-not-care", "attribute-concept"} or Missing, default="lost"
-        What NaN and None stand for.
+    missing : {"lost", "do-not-care", "attribute-concept", "mv2", "mv1.5"} or Missing, default="lost"
+        What NaN and None stand for. Dominance reads them as "mv2" unless this is "mv1.5". For the other figures, those
+        two stand for "do-not-care" and "lost".
+    preferences : dict, default=None
+        "gain" or "cost" for each criterion, as in `DominanceTable`. By default they are those of the `.isf` file that
+        `X` was read from, if any.
+    epsilon : float, default=0.0
+        For dominance, the share of the rows outside a union of classes that a row's cone may hold.
     max_reducts : int, default=1000
         The most reducts to list.
     max_seconds : float, default=10.0
@@ -74,7 +86,8 @@ def analyze(
     dict
         Plain values, as ``roughcut analyze --json`` prints them. Among them are the sizes of the approximations of the
         `classes`, the `dependency`, the largest `conflicts` (with rows numbered from 1), each attribute's
-        `significance`, the `core`, the `reducts`, and `reducts_complete`, which is false if a limit was reached.
+        `significance`, the `core`, the `reducts`, and `reducts_complete`, which is false if a limit was reached. With
+        preferences, `dominance` has the `violations`, `unions`, `quality`, `core` and `reducts` of the uncut values.
 
     Examples
     --------
@@ -88,14 +101,25 @@ def analyze(
         "partitions": n_partitions is not None,
         "beta": beta != 1,
         "missing": missing != "lost",
+        "gain": preferences is not None,
+        "epsilon": bool(epsilon),
     }
     check_fuzzy_options(fuzzy, {"similarity": bool(similarity), "t-norm": bool(t_norm)}, classical)
     cases = Cases.of(X, y)
-    screened = Guards(keep_columns=keep_columns).screened(cases).table
+    preferences = attached_preferences(X, cases.target.name) if preferences is None else preferences
+    screened = Guards(keep_columns=keep_columns, criteria=tuple(preferences or ())).screened(cases).table
     kept = [column for column in screened if column.attribute.kind != "ignored"]
+    preferences = None if preferences is None else by_name(screened, preferences, cases.target.name)
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     if fuzzy:
         return fuzzy_summary(cases, similarity, t_norm)
+    ordered = {}
+    if preferences is not None:
+        gaps = "mv1.5" if missing == "mv1.5" else "mv2"
+        ordered["dominance"] = dominance_summary(cases, preferences, gaps, epsilon, max_reducts, max_seconds)
+    elif epsilon:
+        raise RoughcutError(NO_DIRECTIONS)
+    missing = {"mv2": "do-not-care", "mv1.5": "lost"}.get(str(missing), missing)
     cut, partitions = cases.table, dict[int, Partition]()
     if cuts is not None:
         cut, partitions = cut_table(
@@ -128,6 +152,7 @@ def analyze(
         "core": core,
         "reducts": list(reducts) or ([table.reduct()] if beta == 1 else []),
         "reducts_complete": reducts.complete,
+        **ordered,
     }
 
 

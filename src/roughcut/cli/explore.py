@@ -20,6 +20,9 @@ def analyze(
     data: options.Data,
     target: options.Target = None,
     types: Types,
+    gain: options.Gain = None,
+    cost: options.Cost = None,
+    epsilon: options.Epsilon = None,
     cuts: Annotated[
         str, typer.Option(metavar="NAME", help=f"How to cut numbers: none, {options.CUTS}.")
     ] = "equal-frequency",
@@ -27,7 +30,7 @@ def analyze(
     beta: Annotated[
         float, typer.Option(metavar="SHARE", help="Variable precision: the share that decides a granule.")
     ] = 1.0,
-    missing: Annotated[str, typer.Option(metavar="KIND", help=options.MISSING)] = "lost",
+    missing: Annotated[str, typer.Option(metavar="KIND", help=f"{options.MISSING} {options.GAPS}")] = "lost",
     max_reducts: Annotated[int, typer.Option(metavar="N", help="Stop listing reducts after this many.")] = 1000,
     fuzzy: Annotated[bool, typer.Option("--fuzzy", help="Use fuzzy rough sets, which cut no numbers.")] = False,
     similarity: Annotated[
@@ -44,11 +47,13 @@ def analyze(
     from roughcut import analysis
     from roughcut.report.analysis_text import analysis_text
     from roughcut.report.fuzzy_text import fuzzy_text
+    from roughcut.workflows.directions import with_directions
     from roughcut.workflows.labelled import read_training
     from roughcut.workflows.roles import Roles
 
     read_options = reading.options(missing_kinds=True, **types.keywords())
     rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ())).with_classes()
+    rows = with_directions(rows, options.preferences(gain, cost), required=False)
     settings: dict[str, Any] = {
         "cuts": None if cuts == "none" else cuts,
         "n_partitions": partitions,
@@ -56,7 +61,15 @@ def analyze(
     }
     settings |= {"fuzzy": fuzzy, "similarity": similarity, "t_norm": t_norm}
     found = analysis.analyze(
-        rows.X, rows.y, beta=beta, missing=missing, max_reducts=max_reducts, keep_columns=rows.keep_columns, **settings
+        rows.X,
+        rows.y,
+        beta=beta,
+        preferences=options.preferences(gain, cost) if fuzzy else None,
+        epsilon=epsilon or 0.0,
+        missing=missing,
+        max_reducts=max_reducts,
+        keep_columns=rows.keep_columns,
+        **settings,
     )
     print(json_text(found) if as_json else (fuzzy_text if fuzzy else analysis_text)(rows.source, found))
 
@@ -75,6 +88,8 @@ def compare(
     group: options.Group = None,
     copies: options.Copies = None,
     types: Types,
+    gain: options.Gain = None,
+    cost: options.Cost = None,
     method: Annotated[
         list[str] | None,
         typer.Option(
@@ -122,6 +137,7 @@ def compare(
         Roles(group=group or (), ignore=types.ignore or (), event=event, exposure=exposure, loss=loss),
         target or (),
         positive,
+        options.preferences(gain, cost),
         cv=folds,
         random_state=seed,
         n_jobs=jobs,

@@ -49,6 +49,8 @@ class RawTable:
     target: str | None = None
     declared: Mapping[str, Declared] = field(default_factory=dict)
     ignored: Sequence[str] = ()
+    # The columns that the file calls a gain or a cost.
+    preferences: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False
     exact: bool = False
     missing_kinds: bool = False
