@@ -36,6 +36,14 @@ FEATURES = {
         "rc.BitStringClassifier(population_size=600).fit(X, y)",
         "fit t.csv --target y --folds 0 --method bit-string --set population_size=600",
     ),
+    "number": ("rc.WeightedRuleRegressor().fit(X.drop(columns='x0'), X.x0)", "fit t.csv --target x0 --folds 0"),
+    "scorecard": ("rc.ScorecardClassifier().fit(X, y == 'class0')", None),
+    "survival": ("rc.WeightedRuleSurvival().fit(X.drop(columns='x0'), {'time': X.x0.abs(), 'event': y == 'class0'})", None),
+    "folder": ("rc.fit('parts', 'y', folds=0, n_jobs=1)", "fit parts --target y --folds 0"),
+    "refit": ("model.refit(X, y)", "refit m.json t.csv"),
+    "reasons": ("model.reasons(X, towards='class0')", "predict m.json t.csv --reasons 4 --towards class0"),
+    "changes": ("model.changes(X[:1000], to='class0')", None),
+    "monitor": ("str(rc.monitor(model, X))", "monitor m.json t.csv"),
     "predict": ("model.predict_proba(X)", "predict m.json t.csv"),
     "explain": ("model.explain(X)", "predict m.json t.csv --explain"),
     "evaluate": ("str(rc.evaluate(model, X, y)), rc.rules_on(model, X, y)", "evaluate m.json t.csv"),
@@ -83,9 +91,11 @@ with tempfile.TemporaryDirectory() as folder:
     for shape in [name for name in SHAPES if name in sys.argv] or SHAPES:
         (usual, growing), columns = SHAPES[shape], {}
         for factor in (1, 10):
-            noisy_table(*(size * factor if at == growing else size for at, size in enumerate(usual))).to_csv(
-                "t.csv", index=False
-            )
+            frame = noisy_table(*(size * factor if at == growing else size for at, size in enumerate(usual)))
+            frame.to_csv("t.csv", index=False)
+            Path("parts").mkdir(exist_ok=True)
+            for half in (0, 1):
+                frame[half::2].to_parquet(f"parts/{half}.parquet", index=False)
             process(sys.executable, "-m", "roughcut", *FEATURES["weighted"][1].split())
             columns |= {
                 f"{interface} x{factor}": [measured(name, interface) for name in features]

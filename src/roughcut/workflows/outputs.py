@@ -6,7 +6,6 @@ from pathlib import Path
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.files import check_destination
-from roughcut.formats.parts.walking import matches_of
 
 FilePath = str | os.PathLike[str]
 
@@ -15,6 +14,8 @@ _TABLES = (".csv", ".tsv", ".parquet", ".pq", ".parq")
 
 def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath | None]) -> None:
     """Refuse an output that cannot be written or that would replace an input."""
+    from roughcut.formats.parts.walking import matches_of  # Its package loads pandas, which --help must not wait for.
+
     taken = [Path(path) for path in inputs if path is not None and path != "-"]
     # C4.5 keeps a table in two files.
     taken += [
