@@ -38,7 +38,10 @@ FEATURES = {
     ),
     "number": ("rc.WeightedRuleRegressor().fit(X.drop(columns='x0'), X.x0)", "fit t.csv --target x0 --folds 0"),
     "scorecard": ("rc.ScorecardClassifier().fit(X, y == 'class0')", None),
-    "survival": ("rc.WeightedRuleSurvival().fit(X.drop(columns='x0'), {'time': X.x0.abs(), 'event': y == 'class0'})", None),
+    "survival": (
+        "rc.WeightedRuleSurvival().fit(X.drop(columns='x0'), {'time': X.x0.abs(), 'event': y == 'class0'})",
+        None,
+    ),
     "folder": ("rc.fit('parts', 'y', folds=0, n_jobs=1)", "fit parts --target y --folds 0"),
     "refit": ("model.refit(X, y)", "refit m.json t.csv"),
     "reasons": ("model.reasons(X, towards='class0')", "predict m.json t.csv --reasons 4 --towards class0"),

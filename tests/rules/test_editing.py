@@ -194,3 +194,10 @@ def test_a_new_rule_shows_no_counts_before_a_refit(name):
     [line] = [own for own in str(edited).splitlines() if "IF age" in own]
     assert set(line.split("IF")[0].split()[2:]) == {"-"}
     assert edited.with_rules(str(edited)) == edited
+
+
+def test_a_rate_too_small_to_print_says_so_and_reads_back():
+    X = {"x": [0] * 4000 + [1] * 4000}
+    rules = rc.WeightedRuleClassifier(keep_rules="x = 0", copies=False).fit(X, [1] + [0] * 3999 + [1, 0] * 2000).rules_
+    assert "<0.1%" in str(rules)
+    assert rules.with_rules(str(rules)).predict_proba(X) == pytest.approx(rules.predict_proba(X))

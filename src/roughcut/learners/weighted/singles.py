@@ -57,17 +57,19 @@ def slopes(tests: Tests, at: int) -> Offer:
         return Offer([], np.empty((0, len(bins))))
     knots, first_bins, chosen = _knots(axis, axis.numbers, tests.task.grain)
     supports = np.append(np.cumsum(axis.support[-2::-1])[::-1], 0)
+    lows, all_highs = list[float](), list[float]()
     for first in chosen:
         if _are_enough(supports[first_bins[first]], tests.task):
             low, start = knots[first], ((at, ((bins >= first_bins[first]) & (bins < axis.n_bins)).tobytes()),)
             # Over a single bin, or a single whole number, a step says the same more plainly.
             highs = [knots[last] for last in chosen if last - first >= 2 and 1e-200 < knots[last] - low < 1e200]
             entries += [Entry(start, 1.0, axis.direction, Ramp(at, low, high)) for high in highs]
+            lows += [low] * len(highs)
+            all_highs += highs
     clipped = np.minimum(np.fmax(axis.numbers, knots[0]), knots[-1])
     means = np.bincount(axis.codes, clipped, len(bins)) / np.maximum(np.bincount(axis.codes, minlength=len(bins)), 1)
     means[-1] = np.nan
-    ends = np.array([entry.ramp[1:] for entry in entries if entry.ramp]).reshape(len(entries), 2)
-    return Offer(entries, shares_between(means, ends[:, :1], ends[:, 1:]))
+    return Offer(entries, shares_between(means, np.array(lows)[:, None], np.array(all_highs)[:, None]))
 
 
 def _smaller_sides(axis: Axis, sets: Array, task: Task) -> Array:

@@ -13,7 +13,7 @@ from roughcut.rules.text.listing import AS_RULES, before_the_card, how_to_apply,
 
 FIXED = "fixed"
 
-_FIGURE = rf"[-+\u2212.\d]\S*|(?i:{FIXED})"
+_FIGURE = rf"[<>]?[-+\u2212.\d]\S*|(?i:{FIXED})"
 _RULE = re.compile(rf"((?:(?:{_FIGURE}) )*)((?:IF|if|If(?! no rule| there is no)|{OTHERWISE}) .*)")
 _HEADER = re.compile(r"# .* support .* rule")
 _FOOTER = re.compile(rf"(?:(?:{_FIGURE}) )*all training rows")

@@ -36,7 +36,7 @@ def share_text(share: float) -> str:
     """Never rounded to 0% or 100%, which only a rule without exceptions has."""
     if share in (0, 1) or 0.095 <= share < 0.995:
         return f"{share:.0%}"
-    return f"{min(max(share, 0.001), 0.999):.1%}"
+    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
 
 
 def rates(model: Model, rules: Sequence[Rule]) -> Rates:
