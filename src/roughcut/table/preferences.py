@@ -5,23 +5,40 @@ from typing import Any
 
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, check_choice, listing
+from roughcut._core.errors import RoughcutError, check_choice, listing, note
 from roughcut.table.table import Table
 from roughcut.table.target import Classes
 
 GAIN, COST, PLAIN = "gain", "cost", "none"
+# Among preferences, this key stands for the target, whatever its name.
+_CLASSES = None
 NO_DIRECTIONS = (
     "Dominance needs to know which way the criteria point. Give --gain COLUMN where more is better, and --cost COLUMN "
     "where less is (in Python, preferences={COLUMN: 'gain'})."
 )
 
 
-def attached_preferences(X: Any, target: str | None) -> dict[str, str] | None:
+def preferences_by_name(X: Any, target: str | None) -> dict[str, str]:
     """The directions that a frame carries from its file, for the columns that it still has and for the target."""
     stated = X.attrs.get("preferences") if isinstance(X, pd.DataFrame) else None
     if not isinstance(stated, Mapping):
+        return {}
+    return {name: way for name, way in stated.items() if name in X.columns or name == target}
+
+
+def attached_preferences(X: Any, target: str | None) -> dict[Any, str] | None:
+    """The same, but classes that have lost their name still point the way of the file's target."""
+    found: dict[Any, str] = preferences_by_name(X, target)
+    if not found:
         return None
-    return {name: way for name, way in stated.items() if name in X.columns or name == target} or None
+    of_file = X.attrs.get("target")
+    has_own = target in found and target not in X.columns
+    stands_for_it = of_file == target or (of_file not in X.columns and not has_own)
+    if stands_for_it and not has_own and X.attrs["preferences"].get(of_file) == COST:
+        if target not in (None, of_file):
+            note(f"{target!r} is taken for the file's target {of_file!r}, a cost, so its lowest class is the best.")
+        found[_CLASSES] = COST
+    return found
 
 
 def directions_of(table: Table, preferences: Any, target: str | None) -> list[str]:
@@ -31,7 +48,7 @@ def directions_of(table: Table, preferences: Any, target: str | None) -> list[st
     directions = [PLAIN] * len(table.columns)
     for name, direction in preferences.items():
         check_choice(f"The preference for {name!r}", direction, (GAIN, COST, PLAIN))
-        if name == target and name not in table.names:
+        if name is _CLASSES or (name == target and name not in table.names):
             continue
         position = table.position(name)
         column = table.columns[position]
@@ -47,15 +64,19 @@ def directions_of(table: Table, preferences: Any, target: str | None) -> list[st
 def by_name(table: Table, preferences: Any, target: str | None) -> dict[Any, str]:
     """The directions with names in place of any positions, so that they still hold once columns are left out."""
     directions = zip(table.names, directions_of(table, preferences, target), strict=True)
-    of_target = {target: preferences[target]} if target in preferences else {}
+    of_target: dict[Any, str] = {_CLASSES: COST} if _classes_fall(table, preferences, target) else {}
     return of_target | {name: direction for name, direction in directions if direction != PLAIN}
+
+
+def _classes_fall(table: Table, preferences: Mapping[Any, str], target: str | None) -> bool:
+    return preferences.get(_CLASSES, preferences.get(target)) == COST
 
 
 def has_order(classes: Classes) -> bool:
     return bool(classes.ranked) or not any(isinstance(label, str) for label in classes.labels)
 
 
-def class_order(classes: Classes, preferences: Mapping[Any, str]) -> tuple[int, ...]:
+def class_order(table: Table, classes: Classes, preferences: Mapping[Any, str]) -> tuple[int, ...]:
     """The positions of the classes from the worst to the best. They rise, unless the target is called a cost."""
     if not has_order(classes) and len(classes.labels) > 1:
         raise RoughcutError(
@@ -64,4 +85,4 @@ def class_order(classes: Classes, preferences: Mapping[Any, str]) -> tuple[int, 
         )
     rising = [label for label in classes.ranked or sorted(classes.labels) if label in classes.labels]
     order = tuple(map(classes.labels.index, rising))
-    return order[::-1] if preferences.get(classes.name) == COST else order
+    return order[::-1] if _classes_fall(table, preferences, classes.name) else order

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from roughcut._core.errors import RoughcutError
 from roughcut.formats.options import find_column, matching_name
-from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences
+from roughcut.table.preferences import NO_DIRECTIONS, preferences_by_name
 from roughcut.workflows.labelled import Labelled
 
 
@@ -15,7 +15,7 @@ def with_directions(rows: Labelled, stated: Mapping[str, str] | None, *, require
     A stated name may be several, parted by commas.
     """
     target = str(rows.y.name)
-    names, directions = [*rows.X.columns, target], attached_preferences(rows.X, target) or {}
+    names, directions = [*rows.X.columns, target], preferences_by_name(rows.X, target)
     said: dict[str, str] = {}
     for given, direction in (stated or {}).items():
         parts = [given] if matching_name(str(given), names) else str(given).split(",")

@@ -158,7 +158,7 @@ class DominanceClassifier(RuleClassifier):
 
 def _as_stated(cases: Cases, preferences: Mapping[Any, str]) -> tuple[list[str], tuple[int, ...]]:
     directions = directions_of(cases.table, preferences, cases.target.name)
-    order = class_order(cases.target.classes, preferences)
+    order = class_order(cases.table, cases.target.classes, preferences)
     plain = [column for column, way in zip(cases.table, directions, strict=True) if way == PLAIN]
     if fine := [own.name for own in plain if own.attribute.on_scale and len(pd.unique(own.values)) > _MANY_VALUES]:
         note(f"Without a direction, rules can only test {listing(fine)} for equality. Give one, or leave them out.")
@@ -168,7 +168,7 @@ def _as_stated(cases: Cases, preferences: Mapping[Any, str]) -> tuple[list[str],
 def _found_in(cases: Cases) -> tuple[list[str], tuple[int, ...]]:
     """Each direction by the sign of a rank correlation. Of two classes, either can then stand for the better."""
     classes = cases.target.classes
-    order = (0, 1) if len(classes.labels) == 2 and not has_order(classes) else class_order(classes, {})
+    order = (0, 1) if len(classes.labels) == 2 and not has_order(classes) else class_order(cases.table, classes, {})
     ranks = np.argsort(order)[cases.y]
     directions = [_correlated_way(column, ranks, cases.weights) for column in cases.table]
     if ways := [f"{name!r} {way}" for name, way in zip(cases.table.names, directions, strict=True) if way != PLAIN]:

@@ -73,7 +73,8 @@ class DominanceTable:
         preferences = attached_preferences(X, target.name) if preferences is None else preferences
         if preferences is None:
             raise RoughcutError(NO_DIRECTIONS)
-        directions, order = directions_of(self._table, preferences, target.name), class_order(target, preferences)
+        directions = directions_of(self._table, preferences, target.name)
+        order = class_order(self._table, target, preferences)
         self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
         self.preferences = dict(zip(self.attributes, directions, strict=True))
         self.classes = tuple(target.labels[position] for position in order)

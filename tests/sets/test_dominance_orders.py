@@ -1,0 +1,30 @@
+"""Where the order of the classes and the directions come from, and what is said when they look wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import quietly
+
+import roughcut as rc
+
+pytestmark = quietly
+X = pd.DataFrame({"x": np.random.default_rng(1).permutation(60)})
+RISING, FALLING = 1 + X["x"] // 20, 3 - X["x"] // 20
+
+
+def isf_file(folder, preferences):
+    rows = "".join(f"{x} {label}\n" for x, label in zip(X["x"], FALLING, strict=True))
+    head = "**ATTRIBUTES\n+ x: (continuous)\n+ cls: [1, 2, 3]\ndecision: cls\n"
+    path = folder / "t.isf"
+    path.write_text(f"{head}**PREFERENCES\n{preferences}\n**EXAMPLES\n{rows}**END\n")
+    return path
+
+
+@pytest.mark.parametrize("name", ["cls", None, "y", "x"])
+def test_a_files_target_stays_a_cost_under_any_name(tmp_path, name):
+    frame = rc.read_table(isf_file(tmp_path, "x: gain\ncls: cost"))
+    rows, y = frame[["x"]], frame["cls"].rename(name)
+    assert rc.DominanceTable(rows, y).quality() == 1
+    assert rc.DominanceClassifier().fit(rows, y).score(rows, y) == 1
+    assert rc.analyze(rows, y)["dominance"]["quality"] == 1
+    assert rc.evaluate(rc.DominanceClassifier(), rows, y, cv=3).accuracy > 0.8
