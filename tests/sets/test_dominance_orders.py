@@ -28,3 +28,11 @@ def test_a_files_target_stays_a_cost_under_any_name(tmp_path, name):
     assert rc.DominanceClassifier().fit(rows, y).score(rows, y) == 1
     assert rc.analyze(rows, y)["dominance"]["quality"] == 1
     assert rc.evaluate(rc.DominanceClassifier(), rows, y, cv=3).accuracy > 0.8
+
+
+def test_a_columns_cost_leaves_classes_of_the_same_name_alone():
+    stated = {"preferences": {"x": "cost"}}
+    assert FALLING.name == "x"
+    assert rc.DominanceTable(X, FALLING, **stated).classes == (1, 2, 3)
+    assert rc.DominanceClassifier(**stated).fit(X, FALLING).score(X, FALLING) == 1
+    assert rc.analyze(X, FALLING, **stated)["dominance"]["quality"] == 1

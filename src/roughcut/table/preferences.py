@@ -69,7 +69,9 @@ def by_name(table: Table, preferences: Any, target: str | None) -> dict[Any, str
 
 
 def _classes_fall(table: Table, preferences: Mapping[Any, str], target: str | None) -> bool:
-    return preferences.get(_CLASSES, preferences.get(target)) == COST
+    """Whether the target is a cost. A name that it shares with a column means the column."""
+    named = None if target in table.names else preferences.get(target)
+    return preferences.get(_CLASSES, named) == COST
 
 
 def has_order(classes: Classes) -> bool:
