@@ -36,3 +36,11 @@ def test_a_columns_cost_leaves_classes_of_the_same_name_alone():
     assert rc.DominanceTable(X, FALLING, **stated).classes == (1, 2, 3)
     assert rc.DominanceClassifier(**stated).fit(X, FALLING).score(X, FALLING) == 1
     assert rc.analyze(X, FALLING, **stated)["dominance"]["quality"] == 1
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversionWarning")
+def test_a_frame_of_one_column_keeps_its_order_and_name():
+    y, stated = pd.DataFrame({"g": pd.Categorical(FALLING, [3, 2, 1], ordered=True)}), {"preferences": {"x": "gain"}}
+    assert rc.DominanceTable(X, y, **stated).classes == (3, 2, 1)
+    model = rc.DominanceClassifier(**stated).fit(X, y)
+    assert (model.score(X, FALLING), model.rules_.target.name) == (1, "g")

@@ -19,7 +19,7 @@ from roughcut.table.guards import Guards
 from roughcut.table.labels import read_labels
 from roughcut.table.seen_rows import SeenRows
 from roughcut.table.special import with_special_codes
-from roughcut.table.target import Classes, Target
+from roughcut.table.target import Classes, Target, as_column
 from roughcut.table.weights import read_weights
 
 
@@ -102,7 +102,8 @@ class TableClassifier(ClassifierMixin, TableLearner):
 
     def _cases(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Cases:
         if y is not None and len(getattr(y, "shape", ())) == 2:
-            y = column_or_1d(y, warn=True)
+            flat = column_or_1d(y, warn=True)
+            y = as_column(y) if isinstance(y, pd.DataFrame) else flat
         cases = self._screened(X, y, sample_weight, groups, Classes())
         cases = cases.with_class_weights(getattr(self, "class_weight", None))
         self.classes_ = _in_own_type(y, cases)

@@ -178,6 +178,7 @@ class Classes(Target):
             raise RoughcutError("Two classes share a label.")
 
     def read(self, y: Any, n_rows: int) -> tuple[Self, Array]:
+        y = as_column(y)
         codes, labels = read_labels(y, n_rows)
         ranked: tuple[Label, ...] = ()
         if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and y.dtype.ordered:
@@ -266,6 +267,11 @@ def _as_words(flags: Array) -> Array:
     words = np.zeros((*packed.shape[:-1], -(-packed.shape[-1] // 8)), dtype=np.uint64)
     words.view(np.uint8)[..., : packed.shape[-1]] = packed
     return words
+
+
+def as_column(y: Any) -> Any:
+    """The column of a frame that has just one, with its type and name. Anything else is left as it is."""
+    return y.iloc[:, 0] if isinstance(y, pd.DataFrame) and y.shape[1] == 1 else y
 
 
 def name_of(column: Any) -> str | None:

@@ -17,7 +17,7 @@ from roughcut.rules.model.rule import Rule
 from roughcut.sets.dominance.ranked import RankedRows
 from roughcut.table import Cases, Column
 from roughcut.table.preferences import COST, GAIN, PLAIN, attached_preferences, class_order, directions_of, has_order
-from roughcut.table.target import name_of
+from roughcut.table.target import as_column, name_of
 
 _LARGEST = float(np.finfo(np.float64).max)
 _MANY_VALUES = 20
@@ -130,7 +130,7 @@ class DominanceClassifier(RuleClassifier):
         object
             This estimator, fitted.
         """
-        self._stated = attached_preferences(X, name_of(y)) if self.preferences is None else self.preferences
+        self._stated = attached_preferences(X, name_of(as_column(y))) if self.preferences is None else self.preferences
         return super().fit(X, y, sample_weight, groups)
 
     def _is_exact(self) -> bool:
