@@ -44,3 +44,15 @@ def test_a_frame_of_one_column_keeps_its_order_and_name():
     assert rc.DominanceTable(X, y, **stated).classes == (3, 2, 1)
     model = rc.DominanceClassifier(**stated).fit(X, y)
     assert (model.score(X, FALLING), model.rules_.target.name) == (1, "g")
+
+
+@pytest.mark.parametrize("n_good", [40, 50, 60])
+def test_the_spelling_of_two_classes_changes_no_prediction(n_good):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 20, (200, 3))
+    good = (rows[:100].sum(axis=1) + rng.normal(0, 6, 100)).argsort().argsort() < n_good
+    first, second = (
+        rc.DominanceClassifier().fit(rows[:100], np.where(good, yes, no)).predict(rows[100:]) == yes
+        for yes, no in (("good", "bad"), ("excellent", "poor"))
+    )
+    assert (first == second).all()

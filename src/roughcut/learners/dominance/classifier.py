@@ -31,6 +31,8 @@ class DominanceClassifier(RuleClassifier):
     and no probability, so `predict_proba` gives 1 for that class.
 
     The classes are numbers, of which higher is better, or an ordered categorical. Bounds are values of the table.
+    Without preferences, two classes in words are also taken, and the rarer counts as the better. That choice can change
+    predictions, as ties go to the worse class.
 
     Parameters
     ----------
@@ -166,15 +168,22 @@ def _as_stated(cases: Cases, preferences: Mapping[Any, str]) -> tuple[list[str],
 
 
 def _found_in(cases: Cases) -> tuple[list[str], tuple[int, ...]]:
-    """Each direction by the sign of a rank correlation. Of two classes, either can then stand for the better."""
+    """Each direction by the sign of a rank correlation."""
     classes = cases.target.classes
-    order = (0, 1) if len(classes.labels) == 2 and not has_order(classes) else class_order(cases.table, classes, {})
+    unordered_pair = len(classes.labels) == 2 and not has_order(classes)
+    order = _rarer_last(cases) if unordered_pair else class_order(cases.table, classes, {})
     ranks = np.argsort(order)[cases.y]
     directions = [_correlated_way(column, ranks, cases.weights) for column in cases.table]
     if ways := [f"{name!r} {way}" for name, way in zip(cases.table.names, directions, strict=True) if way != PLAIN]:
         best = classes.labels[order[-1]]
         note(f"No preferences were given, so the rows chose them, with {best!r} as the best class: {', '.join(ways)}.")
     return directions, order
+
+
+def _rarer_last(cases: Cases) -> tuple[int, ...]:
+    """An order of two classes that their spelling cannot change. Of equal ones, the first row's is the worse."""
+    sizes, first = np.bincount(cases.y, cases.weights, 2), int(cases.y[0])
+    return (first, 1 - first) if sizes[first] >= sizes[1 - first] else (1 - first, first)
 
 
 def _correlated_way(column: Column, ranks: Array, weights: Array) -> str:
