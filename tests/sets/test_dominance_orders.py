@@ -56,3 +56,18 @@ def test_the_spelling_of_two_classes_changes_no_prediction(n_good):
         for yes, no in (("good", "bad"), ("excellent", "poor"))
     )
     assert (first == second).all()
+
+
+def test_a_wrong_order_is_warned_of():
+    recoded, stated = RISING.map({1: 2, 2: 0, 3: 1}), {"preferences": {"x": "gain"}}
+    with pytest.warns(UserWarning, match="order of the classes"):
+        rc.DominanceClassifier(**stated).fit(X, recoded)
+    with pytest.warns(UserWarning, match="quality is 0.000"):
+        rc.DominanceTable(X, recoded, **stated).quality()
+
+
+def test_gaps_that_leave_no_rules_are_warned_of():
+    gaps = X.astype(float)
+    gaps.iloc[[RISING.argmin(), RISING.argmax()]] = np.nan
+    with pytest.warns(UserWarning, match="No rules were found.*mv2"):
+        rc.DominanceClassifier(preferences={"x": "gain"}).fit(gaps, RISING)

@@ -236,3 +236,9 @@ def test_refusals(job, message):
 def test_compare_knows_frnn():
     X, y = patients(300)
     assert rc.compare(["frnn", "tree"], {"patients": (X, y)}, cv=3).results["patients", "frnn"].accuracy > 0.7
+
+
+def test_the_selector_warns_when_it_keeps_no_column():
+    with pytest.warns(UserWarning, match="No column was kept"):
+        selector = rc.FuzzyRoughSelector().fit({"x": [1.0, 1.5, None, 8.0, 9.5, None]}, list("aaabbb"))
+    assert selector.reduct_ == []

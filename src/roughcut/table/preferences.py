@@ -16,6 +16,16 @@ NO_DIRECTIONS = (
     "Dominance needs to know which way the criteria point. Give --gain COLUMN where more is better, and --cost COLUMN "
     "where less is (in Python, preferences={COLUMN: 'gain'})."
 )
+LIKELY_CAUSES = (
+    "Check the order of the classes (scikit-learn's wrappers recode words by the alphabet) and the directions. Under "
+    "mv2, a few rows with gaps can also be the cause, so try mv1.5."
+)
+_LEAST_QUALITY = 0.02
+
+
+def note_if_disordered(quality: float) -> None:
+    if quality < _LEAST_QUALITY:
+        note(f"Hardly any row keeps to the order: the quality is {quality:.3f}. {LIKELY_CAUSES}")
 
 
 def preferences_by_name(X: Any, target: str | None) -> dict[str, str]:

@@ -14,9 +14,19 @@ from roughcut.learners.dominance.induction import Cover, induce, tallies_of
 from roughcut.rules import Condition, Limits, Premise, RuleSet
 from roughcut.rules.model.limits import limit_rule
 from roughcut.rules.model.rule import Rule
-from roughcut.sets.dominance.ranked import RankedRows
+from roughcut.sets.dominance.ranked import Consistency, RankedRows
 from roughcut.table import Cases, Column
-from roughcut.table.preferences import COST, GAIN, PLAIN, attached_preferences, class_order, directions_of, has_order
+from roughcut.table.preferences import (
+    COST,
+    GAIN,
+    LIKELY_CAUSES,
+    PLAIN,
+    attached_preferences,
+    class_order,
+    directions_of,
+    has_order,
+    note_if_disordered,
+)
 from roughcut.table.target import as_column, name_of
 
 _LARGEST = float(np.finfo(np.float64).max)
@@ -153,6 +163,12 @@ class DominanceClassifier(RuleClassifier):
         distinct, _ = rows.merged(range(len(columns)))
         writer = _RuleWriter(cases, directions, order, rows, distinct)
         rules = tuple(rule for cover in induce(distinct, self.epsilon, possible) for rule in writer.rules(cover))
+        if rules:
+            note_if_disordered(
+                np.average(distinct.consistent(Consistency(self.epsilon, 1.0)), weights=distinct.weights)
+            )
+        elif len(order) > 1:
+            note(f"No rules were found, so every row gets the median class. {LIKELY_CAUSES}")
         reached = np.cumsum(np.bincount(distinct.classes, distinct.weights))
         median = order[np.searchsorted(reached, reached[-1] / 2)]
         return self._rule_set(cases, Limits(rules, order, median))

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from roughcut._core.errors import note
 from roughcut.learners.selector import ColumnSelector
 from roughcut.sets.fuzzy import FuzzyTable
 from roughcut.table import Cases
@@ -89,5 +90,10 @@ class FuzzyRoughSelector(ColumnSelector):
         cases = Guards.of(self).screened(Cases.of(X, y))
         table = FuzzyTable(cases.table, cases.y, similarity=self.similarity, t_norm=self.t_norm, alpha=self.alpha)
         self.reduct_ = table.reduct(k=self.k, weights=self.weights, tolerance=self.tolerance, minimal=self.minimal)
+        if not self.reduct_:
+            note(
+                "No column was kept, as all of them together tell the classes apart no better than none. A nearly "
+                "empty row can be the cause, as it is similar to every other: leave such rows out, or fill their gaps."
+            )
         self._remember_columns(cases.table)
         return self

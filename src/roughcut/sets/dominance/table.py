@@ -18,7 +18,13 @@ from roughcut.sets.dominance.ranked import Consistency, RankedRows, Union
 from roughcut.sets.dominance.violations import Violations
 from roughcut.table import Table
 from roughcut.table.labels import class_position
-from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences, class_order, directions_of
+from roughcut.table.preferences import (
+    NO_DIRECTIONS,
+    attached_preferences,
+    class_order,
+    directions_of,
+    note_if_disordered,
+)
 from roughcut.table.target import Classes
 
 if TYPE_CHECKING:
@@ -196,7 +202,7 @@ class DominanceTable:
         return np.flatnonzero(rows.consistent(_checked(epsilon, beta))[of_row])
 
     def quality(self, attributes: Attributes = None, *, epsilon: float = 0.0, beta: float = 1.0) -> float:
-        """Measure the quality of approximation.
+        """Measure the quality of approximation. If that of all attributes is near 0, a warning names likely causes.
 
         Parameters
         ----------
@@ -212,7 +218,10 @@ class DominanceTable:
         float
             The share of the rows that are in the boundary of no union.
         """
-        return len(self.positive_region(attributes, epsilon=epsilon, beta=beta)) / len(self)
+        quality = len(self.positive_region(attributes, epsilon=epsilon, beta=beta)) / len(self)
+        if attributes is None:
+            note_if_disordered(quality)
+        return quality
 
     def n_violations(self, attributes: Attributes = None) -> int:
         """Count the pairs of rows that break the order, without listing them.
