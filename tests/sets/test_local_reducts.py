@@ -161,3 +161,10 @@ def test_rules_on_every_kind_of_column_are_saved_and_exported(missing, tmp_path)
 def test_refusals(call, message):
     with pytest.raises(rc.RoughcutError, match=message):
         call(rc.DecisionTable({"x": [1, np.inf]}, ["a", "b"]))
+
+
+@pytest.mark.parametrize(("missing", "share"), [("do-not-care", 4 / 7), ("lost", 1)])
+def test_a_new_rows_gap_is_read_as_stated_though_the_table_had_none(missing, share):
+    table = rc.DecisionTable({"a": list("uuvvv"), "b": list("ppqqq")}, ["yes"] * 2 + ["no"] * 3, missing=missing)
+    with warnings.catch_warnings(action="ignore"):
+        assert table.rules().predict_proba({"a": [None], "b": ["p"]})[0, 1] == pytest.approx(share)

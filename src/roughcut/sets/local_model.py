@@ -23,7 +23,7 @@ def voting_model(
     domains: tuple[Array, ...],
     by_length: list[Premises],
     method: str,
-    incomplete: bool,
+    missing_kinds: bool,
     blanks_match: bool,
 ) -> RuleSet:
     """Each rule's vote is its strength. Ties go to the larger class, and so do rows that no rule covers."""
@@ -37,7 +37,7 @@ def voting_model(
                 conditions[item] = replace(own, missing=True) if blanks_match else own
     rules = tuple(rule for premises in by_length for rule in _rules(premises, conditions, cases.target.classes))
     names = {own.name for own in conditions if own is not None}
-    draft = replace(Schema.plain(cases.table.attributes, cases.table.named), missing_kinds=incomplete).using(names)
+    draft = replace(Schema.plain(cases.table.attributes, cases.table.named), missing_kinds=missing_kinds).using(names)
     larger_first = tuple(np.argsort(-cases.counts, kind="stable").tolist())
     decision = Decision.likeliest(cases.prior, cases.target.classes.positive(None, cases.counts))
     return RuleSet(

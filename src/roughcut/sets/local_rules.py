@@ -127,8 +127,9 @@ class LocalRules:
             )
         target = Classes(self.classes, self._decision_name)
         cases = Cases(self._table, self._y, target, np.ones(len(self._y)), np.ones(len(self.classes)))
-        blanks_match = self.incomplete and self._unstated != Missing.LOST
-        return voting_model(cases, self._local.domains, found.by_length, method, self.incomplete, blanks_match)
+        blanks_match = self._unstated != Missing.LOST
+        missing_kinds = self.incomplete or blanks_match  # New rows may have gaps, though the table has none.
+        return voting_model(cases, self._local.domains, found.by_length, method, missing_kinds, blanks_match)
 
     @cached_property
     def _local(self) -> LocalTable:
