@@ -242,3 +242,11 @@ def test_the_selector_warns_when_it_keeps_no_column():
     with pytest.warns(UserWarning, match="No column was kept"):
         selector = rc.FuzzyRoughSelector().fit({"x": [1.0, 1.5, None, 8.0, 9.5, None]}, list("aaabbb"))
     assert selector.reduct_ == []
+
+
+@pytest.mark.parametrize("settings", [{}, {"k": 1}, {"t_norm": "min"}, {"similarity": "gaussian"}])
+def test_a_row_far_outside_the_range_gets_the_nearest_class(settings):
+    x, far = np.random.default_rng(1).permutation(30), {"x": [-1000, 1000]}
+    model = rc.FuzzyRoughClassifier(**settings).fit({"x": x}, np.array(["low", "between", "top"])[x // 10])
+    assert model.predict(far).tolist() == ["low", "top"]
+    assert (model.predict_scores(far) == 0.5).all()

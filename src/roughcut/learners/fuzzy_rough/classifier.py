@@ -137,11 +137,7 @@ class FuzzyRoughClassifier(TableClassifier):
         ndarray of shape (n_samples, n_classes)
             Scores from 0 to 1, in the order of `classes_`.
         """
-        queries = self._placed(self._read(X))
-        n_attributes, n_rows = self._points.shape
-        remedy = "Fit on a sample of the rows, or predict fewer at a time."
-        check_work("This prediction", queries.shape[1] * n_rows, n_attributes, remedy)
-        return self._space.summarise(queries, self._points, self._scores).round(_DECIMALS)
+        return self._scores_of(self._placed(self._read(X)))
 
     def predict_proba(self, X: Any) -> Array:
         """Give each class's share of the scores.
@@ -165,6 +161,8 @@ class FuzzyRoughClassifier(TableClassifier):
     def predict(self, X: Any) -> Array:
         """Predict the class with the largest score, the first on ties.
 
+        If all scores tie, as they do far outside the training range, the nearest training row gives the class.
+
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
@@ -175,11 +173,25 @@ class FuzzyRoughClassifier(TableClassifier):
         ndarray of shape (n_samples,)
             The predicted classes.
         """
-        chosen = self.predict_scores(X).argmax(axis=1)
+        queries = self._placed(self._read(X))
+        scores = self._scores_of(queries)
+        chosen, tied = scores.argmax(axis=1), np.ptp(scores, axis=1) == 0
+        if tied.any():
+            chosen[tied] = self._space.unclipped().summarise(queries[:, tied], self._points, self._nearest_class)
         return np.asarray(self.classes_[chosen])
 
     def _placed(self, table: Table) -> Array:
         return self._space.points([table.columns[at] for at in self._used], table.n_rows)
+
+    def _scores_of(self, queries: Array) -> Array:
+        n_attributes, n_rows = self._points.shape
+        remedy = "Fit on a sample of the rows, or predict fewer at a time."
+        check_work("This prediction", queries.shape[1] * n_rows, n_attributes, remedy)
+        return self._space.summarise(queries, self._points, self._scores).round(_DECIMALS)
+
+    def _nearest_class(self, similarities: Array) -> Array:
+        nearest = similarities.round(_DECIMALS).argmax(axis=1)
+        return np.asarray(np.searchsorted(self._class_starts, nearest, side="right") - 1)
 
     def _scores(self, similarities: Array) -> Array:
         """One search of each class serves its own upper approximation and the others' lower ones."""

@@ -17,6 +17,8 @@ from roughcut.table.column import positions_in
 SIMILARITIES = ("triangular", "range", "gaussian")
 JOINS = {"lukasiewicz": kernels.LUKASIEWICZ, "min": kernels.MIN, "product": kernels.PRODUCT, "mean": kernels.SUM}
 
+# Far enough below any real similarity, and still safe to round.
+_FARTHEST = -1e200
 _BLOCK_CELLS = 1 << 19
 # In comparisons of two values, of which a core makes some billions a second.
 _LONG_WORK, _MOST_WORK = 3e11, 1e13
@@ -77,13 +79,15 @@ def _axis(column: Column, similarity: str, alpha: float, weights: Array) -> Numb
 class Space:
     """How rows are compared. *Points* are placed rows, as an array of (attribute, row) with NaN for a gap.
 
-    `if_nothing_shared` is the mean similarity of two rows that have no attribute known in both.
+    `if_nothing_shared` is the mean similarity of two rows that have no attribute known in both. No mean is
+    below `least_mean`.
     """
 
     axes: tuple[NumberAxis | SymbolAxis, ...]
     shapes: Array
     join: int
     if_nothing_shared: float = 1.0
+    least_mean: float = 0.0
 
     @classmethod
     def of(cls, table: Table, similarity: str, t_norm: str, alpha: float, weights: Array | None = None) -> Self:
@@ -109,6 +113,12 @@ class Space:
         is_number = np.array([isinstance(axis, NumberAxis) for axis in self.axes], dtype=bool)
         shapes = np.where(is_number & (self.shapes == kernels.CAPPED), kernels.ENDLESS, self.shapes)
         return replace(self, shapes=shapes, if_nothing_shared=0.0)
+
+    def unclipped(self) -> Self:
+        """1 less the mean distance, which still ranks rows that are too far apart to be similar at all."""
+        shapes = [kernels.ENDLESS if isinstance(axis, NumberAxis) else kernels.CAPPED for axis in self.axes]
+        endless = replace(self, shapes=np.array(shapes, dtype=np.int64), join=kernels.SUM)
+        return replace(endless, if_nothing_shared=_FARTHEST, least_mean=_FARTHEST)
 
     def on(self, attributes: Sequence[int]) -> Self:
         return replace(self, axes=tuple(self.axes[at] for at in attributes), shapes=self.shapes[list(attributes)])
@@ -142,6 +152,6 @@ class Space:
         similarities -= 1.0
         similarities /= np.maximum(n_shared, 1.0)
         similarities += 1.0
-        np.maximum(similarities, 0.0, out=similarities)
+        np.maximum(similarities, self.least_mean, out=similarities)
         if not n_shared.all():
             np.copyto(similarities, self.if_nothing_shared, where=n_shared == 0)
