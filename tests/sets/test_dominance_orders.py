@@ -71,3 +71,13 @@ def test_gaps_that_leave_no_rules_are_warned_of():
     gaps.iloc[[RISING.argmin(), RISING.argmax()]] = np.nan
     with pytest.warns(UserWarning, match="No rules were found.*mv2"):
         rc.DominanceClassifier(preferences={"x": "gain"}).fit(gaps, RISING)
+
+
+def test_a_files_directions_are_read_in_any_case(tmp_path):
+    assert rc.read_table(isf_file(tmp_path, "X: Cost\ncls: NONE")).attrs["preferences"] == {"x": "cost"}
+
+
+@pytest.mark.parametrize("line", ["cls: cost;", "cls cost", "other: gain"])
+def test_a_direction_that_cannot_be_read_is_refused(tmp_path, line):
+    with pytest.raises(rc.RoughcutError, match="line 7"):
+        rc.read_table(isf_file(tmp_path, f"x: gain\n{line}"))
