@@ -6,6 +6,9 @@ import pytest
 from helpers import quietly
 
 import roughcut as rc
+from roughcut.formats.options import ReadOptions
+from roughcut.workflows.converting import convert
+from roughcut.workflows.roles import Roles
 
 pytestmark = quietly
 X = pd.DataFrame({"x": np.random.default_rng(1).permutation(60)})
@@ -81,3 +84,8 @@ def test_a_files_directions_are_read_in_any_case(tmp_path):
 def test_a_direction_that_cannot_be_read_is_refused(tmp_path, line):
     with pytest.raises(rc.RoughcutError, match="line 7"):
         rc.read_table(isf_file(tmp_path, f"x: gain\n{line}"))
+
+
+def test_converting_says_that_the_directions_are_lost(tmp_path):
+    with pytest.warns(UserWarning, match="does not keep the directions"):
+        convert(isf_file(tmp_path, "x: gain"), tmp_path / "t.csv", ReadOptions(), Roles())

@@ -48,6 +48,8 @@ def convert(
     check_outputs([destination, key_written], [source, key_read])
     writing: dict[str, Any] = {"format": output_format(destination, format), "formulas": formulas}
     frame = _read_whole(source, options, roles, keep_numerals=writing["format"] == "csv" and packing is None)
+    if frame.attrs.get("preferences"):
+        note("The new file does not keep the directions of the criteria. Give them again with --gain and --cost.")
     if isinstance(packing, Pack):
         return _write_packed(frame, destination, packing, writing)
     if isinstance(packing, Unpack):
