@@ -14,10 +14,20 @@ from roughcut.learners.dominance.induction import Cover, induce, tallies_of
 from roughcut.rules import Condition, Limits, Premise, RuleSet
 from roughcut.rules.model.limits import limit_rule
 from roughcut.rules.model.rule import Rule
-from roughcut.sets.dominance.ranked import RankedRows
+from roughcut.sets.dominance.ranked import Consistency, RankedRows
 from roughcut.table import Cases, Column
-from roughcut.table.preferences import COST, GAIN, PLAIN, attached_preferences, class_order, directions_of, has_order
-from roughcut.table.target import name_of
+from roughcut.table.preferences import (
+    COST,
+    GAIN,
+    LIKELY_CAUSES,
+    PLAIN,
+    attached_preferences,
+    class_order,
+    directions_of,
+    has_order,
+    note_if_disordered,
+)
+from roughcut.table.target import as_column, name_of
 
 _LARGEST = float(np.finfo(np.float64).max)
 _MANY_VALUES = 20
@@ -31,6 +41,8 @@ class DominanceClassifier(RuleClassifier):
     and no probability, so `predict_proba` gives 1 for that class.
 
     The classes are numbers, of which higher is better, or an ordered categorical. Bounds are values of the table.
+    Without preferences, two classes in words are also taken, and the rarer counts as the better. That choice can change
+    predictions, as ties go to the worse class.
 
     Parameters
     ----------
@@ -130,7 +142,7 @@ class DominanceClassifier(RuleClassifier):
         object
             This estimator, fitted.
         """
-        self._stated = attached_preferences(X, name_of(y)) if self.preferences is None else self.preferences
+        self._stated = attached_preferences(X, name_of(as_column(y))) if self.preferences is None else self.preferences
         return super().fit(X, y, sample_weight, groups)
 
     def _is_exact(self) -> bool:
@@ -151,6 +163,12 @@ class DominanceClassifier(RuleClassifier):
         distinct, _ = rows.merged(range(len(columns)))
         writer = _RuleWriter(cases, directions, order, rows, distinct)
         rules = tuple(rule for cover in induce(distinct, self.epsilon, possible) for rule in writer.rules(cover))
+        if rules:
+            note_if_disordered(
+                np.average(distinct.consistent(Consistency(self.epsilon, 1.0)), weights=distinct.weights)
+            )
+        elif len(order) > 1:
+            note(f"No rules were found, so every row gets the median class. {LIKELY_CAUSES}")
         reached = np.cumsum(np.bincount(distinct.classes, distinct.weights))
         median = order[np.searchsorted(reached, reached[-1] / 2)]
         return self._rule_set(cases, Limits(rules, order, median))
@@ -158,7 +176,7 @@ class DominanceClassifier(RuleClassifier):
 
 def _as_stated(cases: Cases, preferences: Mapping[Any, str]) -> tuple[list[str], tuple[int, ...]]:
     directions = directions_of(cases.table, preferences, cases.target.name)
-    order = class_order(cases.target.classes, preferences)
+    order = class_order(cases.table, cases.target.classes, preferences)
     plain = [column for column, way in zip(cases.table, directions, strict=True) if way == PLAIN]
     if fine := [own.name for own in plain if own.attribute.on_scale and len(pd.unique(own.values)) > _MANY_VALUES]:
         note(f"Without a direction, rules can only test {listing(fine)} for equality. Give one, or leave them out.")
@@ -166,15 +184,22 @@ def _as_stated(cases: Cases, preferences: Mapping[Any, str]) -> tuple[list[str],
 
 
 def _found_in(cases: Cases) -> tuple[list[str], tuple[int, ...]]:
-    """Each direction by the sign of a rank correlation. Of two classes, either can then stand for the better."""
+    """Each direction by the sign of a rank correlation."""
     classes = cases.target.classes
-    order = (0, 1) if len(classes.labels) == 2 and not has_order(classes) else class_order(classes, {})
+    unordered_pair = len(classes.labels) == 2 and not has_order(classes)
+    order = _rarer_last(cases) if unordered_pair else class_order(cases.table, classes, {})
     ranks = np.argsort(order)[cases.y]
     directions = [_correlated_way(column, ranks, cases.weights) for column in cases.table]
     if ways := [f"{name!r} {way}" for name, way in zip(cases.table.names, directions, strict=True) if way != PLAIN]:
         best = classes.labels[order[-1]]
         note(f"No preferences were given, so the rows chose them, with {best!r} as the best class: {', '.join(ways)}.")
     return directions, order
+
+
+def _rarer_last(cases: Cases) -> tuple[int, ...]:
+    """An order of two classes that their spelling cannot change. Of equal ones, the first row's is the worse."""
+    sizes, first = np.bincount(cases.y, cases.weights, 2), int(cases.y[0])
+    return (first, 1 - first) if sizes[first] >= sizes[1 - first] else (1 - first, first)
 
 
 def _correlated_way(column: Column, ranks: Array, weights: Array) -> str:

@@ -18,7 +18,13 @@ from roughcut.sets.dominance.ranked import Consistency, RankedRows, Union
 from roughcut.sets.dominance.violations import Violations
 from roughcut.table import Table
 from roughcut.table.labels import class_position
-from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences, class_order, directions_of
+from roughcut.table.preferences import (
+    NO_DIRECTIONS,
+    attached_preferences,
+    class_order,
+    directions_of,
+    note_if_disordered,
+)
 from roughcut.table.target import Classes
 
 if TYPE_CHECKING:
@@ -73,7 +79,8 @@ class DominanceTable:
         preferences = attached_preferences(X, target.name) if preferences is None else preferences
         if preferences is None:
             raise RoughcutError(NO_DIRECTIONS)
-        directions, order = directions_of(self._table, preferences, target.name), class_order(target, preferences)
+        directions = directions_of(self._table, preferences, target.name)
+        order = class_order(self._table, target, preferences)
         self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
         self.preferences = dict(zip(self.attributes, directions, strict=True))
         self.classes = tuple(target.labels[position] for position in order)
@@ -195,7 +202,7 @@ class DominanceTable:
         return np.flatnonzero(rows.consistent(_checked(epsilon, beta))[of_row])
 
     def quality(self, attributes: Attributes = None, *, epsilon: float = 0.0, beta: float = 1.0) -> float:
-        """Measure the quality of approximation.
+        """Measure the quality of approximation. If that of all attributes is near 0, a warning names likely causes.
 
         Parameters
         ----------
@@ -211,7 +218,10 @@ class DominanceTable:
         float
             The share of the rows that are in the boundary of no union.
         """
-        return len(self.positive_region(attributes, epsilon=epsilon, beta=beta)) / len(self)
+        quality = len(self.positive_region(attributes, epsilon=epsilon, beta=beta)) / len(self)
+        if attributes is None:
+            note_if_disordered(quality)
+        return quality
 
     def n_violations(self, attributes: Attributes = None) -> int:
         """Count the pairs of rows that break the order, without listing them.
