@@ -25,6 +25,8 @@ from roughcut.table import Cases
 
 # The guide may have more rules than the card, so that there is something to choose from.
 _GUIDE_RULES = 16
+# Nobody reads the guide, so it need not be made compact.
+_GUIDE_EFFORT = replace(ALONE, compacts=False)
 # The labels' share in the targets, beside the guide's predictions.
 _LABELS_SAY = 0.5
 # The deviance that an item must gain against such targets.
@@ -38,7 +40,7 @@ def learn_card(
     if any(rule.slope for rule in plan.kept):
         raise RoughcutError("A scorecard has no slopes. Keep a plain condition, such as 'age > 60'.")
     [outcome], size = plan.objective.outputs, max(plan.max_rules, _GUIDE_RULES)
-    guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, ALONE)
+    guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, _GUIDE_EFFORT)
     log_odds, response = _log_odds(guide, sample), plan.objective.response(sample, outcome)
     # Where a few rules explain the rows, all that the labels could add is noise.
     say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0

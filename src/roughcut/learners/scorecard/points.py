@@ -22,7 +22,7 @@ DECIMALS = 6
 # The least log-odds of a point: more points must always mean more risk.
 _LEAST_SCALE = 1e-3
 # The starts give the strongest item from one point up to this many times the most, which then caps it.
-_N_STARTS, _OVERSHOOT = 24, 1.6
+_N_STARTS, _OVERSHOOT = 10, 1.6
 # So many of the starts' results are tried on the deviance itself.
 _FINALISTS = 8
 # Among more items than this, a move changes only one.
