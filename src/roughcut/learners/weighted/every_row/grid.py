@@ -187,10 +187,6 @@ class Box:
         return isinstance(self.sides[0].axis, NarrowAxis)
 
     @property
-    def names(self) -> set[str]:
-        return {side.axis.name for side in self.sides}
-
-    @property
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(side.axis.condition(side.start, side.stop) for side in self.sides)
 
