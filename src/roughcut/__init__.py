@@ -55,8 +55,8 @@ if TYPE_CHECKING:
     from roughcut.sets.fuzzy import FuzzyTable as FuzzyTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
-    from roughcut.workflows.evaluating import ModelCheck as ModelCheck
-    from roughcut.workflows.evaluating import check_model as check_model
+    from roughcut.workflows.evaluating import ModelEvaluation as ModelEvaluation
+    from roughcut.workflows.evaluating import evaluate_model as evaluate_model
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
     from roughcut.workflows.monitoring import monitor as monitor
@@ -99,8 +99,8 @@ _HOMES = {
     "Drift": "monitoring",
     "refit": "workflows.refitting",
     "RefitResult": "workflows.refit_result",
-    "ModelCheck": "workflows.evaluating",
-    "check_model": "workflows.evaluating",
+    "ModelEvaluation": "workflows.evaluating",
+    "evaluate_model": "workflows.evaluating",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",

@@ -7,7 +7,7 @@ import pytest
 from helpers import patients, quietly
 
 import roughcut as rc
-from roughcut.workflows.evaluating import check_model
+from roughcut.workflows.evaluating import evaluate_model
 
 pytestmark = quietly
 
@@ -50,7 +50,7 @@ def test_evaluate_chooses_on_new_rows_as_the_call_does(run):
     write_new()
     run(f"{FIT} --max-rules 4 --budget 0.3 -o model.json")
     out, notes = run("evaluate model.json new.csv --sensitivity 0.9 --by ward -o found.json")
-    result = check_model("model.json", "new.csv", sensitivity=0.9, by="ward", output="call.json")
+    result = evaluate_model("model.json", "new.csv", sensitivity=0.9, by="ward", output="call.json")
     assert out == f"{result}\n"
     assert Path("call.json").read_bytes() == Path("found.json").read_bytes()
     assert result.evaluation.sensitivity >= 0.9

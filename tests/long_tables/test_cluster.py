@@ -24,12 +24,12 @@ def cluster():
 
 def test_the_workers_read_the_parts_and_give_the_same_results(loans, cluster, monkeypatch):
     here = rc.fit(written(loans[[*PREDICTORS, "bad"]]), "bad")
-    check, drift = rc.check_model(here.rules, "parts"), rc.monitor(here.rules, "parts")
+    check, drift = rc.evaluate_model(here.rules, "parts"), rc.monitor(here.rules, "parts")
     monkeypatch.setattr(kinds.RowGroups, "_batches", None)  # This process could read none.
     address = cluster.scheduler_address
     assert rc.fit("parts", "bad", scheduler=address).rules == here.rules
     assert rc.monitor(here.rules, "parts", scheduler=address).to_dict() == drift.to_dict()
-    there = rc.check_model(here.rules, "parts", scheduler=address)
+    there = rc.evaluate_model(here.rules, "parts", scheduler=address)
     assert there.evaluation.auc == pytest.approx(check.evaluation.auc, abs=0.001)
 
 

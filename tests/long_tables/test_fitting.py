@@ -28,7 +28,7 @@ def table_for(loans, roles):
 
 
 def assert_counts_of_all_rows(rules, frame, **roles):
-    checked = rc.check_model(rules, frame, **roles).each_rule
+    checked = rc.evaluate_model(rules, frame, **roles).each_rule
     np.testing.assert_allclose(checked["support"], checked["new_support"], rtol=1e-9)
 
 
@@ -48,8 +48,8 @@ def test_each_kind_of_target_is_learned_counted_and_scored_as_in_memory(loans, r
     assert result.rules.tally == pytest.approx(whole.rules.tally)
     assert_counts_of_all_rows(result.rules, frame)
     assert "One held-out part of" in str(result)
-    exact, streamed = rc.check_model(result.rules, frame), rc.check_model(result.rules, "parts")
-    assert exact.evaluation.score == pytest.approx(rc.check_model(whole.rules, frame).evaluation.score, abs=0.015)
+    exact, streamed = rc.evaluate_model(result.rules, frame), rc.evaluate_model(result.rules, "parts")
+    assert exact.evaluation.score == pytest.approx(rc.evaluate_model(whole.rules, frame).evaluation.score, abs=0.015)
     assert result.evaluation.score == pytest.approx(exact.evaluation.score, abs=0.06)
     assert "were merged" in str(streamed)
     assert streamed.n_rows == len(frame)
@@ -110,7 +110,7 @@ def test_weights_count_as_they_do_in_memory(loans, scale):
     assert result.rules.tally == pytest.approx(whole.rules.tally)
     assert_counts_of_all_rows(result.rules, frame, weight="w")
     assert np.abs(result.rules.predict_proba(frame) - whole.rules.predict_proba(frame)).mean() < 0.04
-    exact, streamed = (rc.check_model(result.rules, own, weight="w").evaluation for own in (frame, "parts"))
+    exact, streamed = (rc.evaluate_model(result.rules, own, weight="w").evaluation for own in (frame, "parts"))
     assert streamed.accuracy == pytest.approx(exact.accuracy)
 
 
@@ -170,7 +170,7 @@ def test_evaluate_takes_the_names_of_columns(loans):
 def test_merged_rows_with_survey_weights_have_the_intervals_of_all_rows(loans, roles):
     frame = table_for(loans, roles).assign(w=loans["years"] ** 2 * np.where(loans["bad"] == "yes", 1, 9))
     rules = rc.fit(frame[:1500], **roles, weight="w", folds=0).rules
-    exact, streamed = (rc.check_model(rules, own, weight="w").evaluation for own in (frame, written(frame)))
+    exact, streamed = (rc.evaluate_model(rules, own, weight="w").evaluation for own in (frame, written(frame)))
     assert "were merged" in str(streamed)
     assert streamed.weights.sum() == pytest.approx(len(frame))
     assert streamed.score_se == pytest.approx(exact.score_se, rel=0.05)
@@ -186,13 +186,15 @@ def test_copies_widen_the_interval_of_a_long_table_or_are_spoken_of(loans, monke
     copied = pd.concat([frame[900:1200]] * 40, ignore_index=True)
     exact = rc.evaluate(rules, copied[PREDICTORS], copied["bad"]).auc_interval
     assert rc.evaluate(rules, written(copied), "bad").auc_interval == pytest.approx(exact)
-    assert rc.check_model(rules, "parts").evaluation.auc_interval == pytest.approx(exact)
+    assert rc.evaluate_model(rules, "parts").evaluation.auc_interval == pytest.approx(exact)
     counts = frame.dropna().drop_duplicates(PREDICTORS).assign(w=1000)
-    exact, streamed = (rc.check_model(rules, own, weight="w").evaluation for own in (counts, written(counts, "counts")))
+    exact, streamed = (
+        rc.evaluate_model(rules, own, weight="w").evaluation for own in (counts, written(counts, "counts"))
+    )
     assert streamed.auc_interval == pytest.approx(exact.auc_interval)
     monkeypatch.setattr(finding, "LARGE_BYTES", 1000)
     assert "too narrow" in str(rc.evaluate(rules, "parts", "bad"))
-    assert "too narrow" in str(rc.check_model(rules, "counts", weight="w"))
+    assert "too narrow" in str(rc.evaluate_model(rules, "counts", weight="w"))
     assert "too narrow" not in str(rc.evaluate(rules, "parts", "bad", copies=False))
     assert "too narrow" not in str(rc.evaluate(rules, written(frame, "plain"), "bad"))
 

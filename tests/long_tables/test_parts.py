@@ -176,7 +176,7 @@ def test_a_clash_of_types_stops_only_a_run_that_uses_the_column(loans):
     frame[:5].assign(remark="late").to_parquet(f"{written(frame)}/part-3.parquet")
     rules = rc.fit("parts", "bad", ignore="remark", folds=0, output="model.json").rules
     np.testing.assert_array_equal(rules.predict_proba("parts")[:-5], rules.predict_proba(frame))
-    assert rc.check_model(rules, "parts").n_rows == len(frame) + 5
+    assert rc.evaluate_model(rules, "parts").n_rows == len(frame) + 5
     with pytest.raises(SystemExit, match="0"):
         main(["predict", "model.json", "parts", "-o", "out.csv"])
     assert pd.read_csv("out.csv", dtype=str)["remark"].tolist() == ["1"] * len(frame) + ["late"] * 5

@@ -125,7 +125,7 @@ def test_new_categories_and_gaps_are_listed(model):
     X.loc[:29, "region"], X.loc[30:31, "region"], X.loc[:99, "age"] = "west", "moon", np.nan
     drift = rc.monitor(model, X)
     assert drift.new_categories.to_numpy().tolist() == [["region", "west", 0.03], ["region", "moon", 0.002]]
-    assert drift.gaps.reset_index().iloc[0].tolist()[:3] == ["age", 0, 0.1]
+    assert drift.missing.reset_index().iloc[0].tolist()[:3] == ["age", 0, 0.1]
     assert "west, moon" in str(drift)
     assert "dose" not in str(drift).split("Gaps:")[1].split("\n\n")[0]
 
@@ -157,7 +157,7 @@ def test_each_kind_of_missing_value_is_a_gap(kind):
     X = X[["age", "region"]].dropna().astype(object)
     X.iloc[:20, 0] = kind
     drift = rc.monitor(rc.MLEM2Classifier(alpha=0.5).fit(X, y[X.index]), X)
-    assert drift.gaps.loc["age", ["then", "now"]].tolist() == pytest.approx([20 / len(X)] * 2, abs=1e-6)
+    assert drift.missing.loc["age", ["then", "now"]].tolist() == pytest.approx([20 / len(X)] * 2, abs=1e-6)
     assert drift.psi.max() < 1e-6
     assert not drift.alarm
 
@@ -205,7 +205,7 @@ def test_a_model_of_format_one(method):
     plain = json.loads(json.dumps(drift.to_dict(), allow_nan=False))
     assert (plain["score"], plain["attributes"]) == (None, [])
     assert any(rule["now"] > 0 for rule in plain["rules"])
-    assert all(gap["then"] is None for gap in plain["gaps"])
+    assert all(gap["then"] is None for gap in plain["missing"])
 
 
 def test_what_has_no_profile_is_said(model):

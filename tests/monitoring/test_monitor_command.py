@@ -51,7 +51,7 @@ def test_a_stream_gives_what_the_whole_frame_does(rules, tmp_path, monkeypatch, 
     )
     streamed = rc.monitor(rules, path, sample_weight="w")
     assert len(sizes) > 1
-    for table in ("attributes", "rules", "gaps", "new_categories"):
+    for table in ("attributes", "rules", "missing", "new_categories"):
         pd.testing.assert_frame_equal(getattr(streamed, table), getattr(whole, table))
     assert (streamed.score_psi, streamed.n_rows) == (pytest.approx(whole.score_psi), 80_000)
 
@@ -88,7 +88,7 @@ def test_the_command_prints_what_python_gives_and_writes_its_page_despite_an_ala
 def test_reading_options_and_gaps(run):
     X = pd.read_csv("same.csv", keep_default_na=False)
     X.assign(age=X.age.mask(X.index < 60, -999)).to_csv("marked.csv", index=False)
-    gaps = json.loads(run("marked.csv --na -999 --json")[1])["gaps"]
+    gaps = json.loads(run("marked.csv --na -999 --json")[1])["missing"]
     assert (gaps[0]["attribute"], gaps[0]["now"]) == ("age", 0.1)
 
 

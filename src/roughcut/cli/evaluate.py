@@ -30,9 +30,9 @@ def evaluate(
     reading: Reading,
 ) -> None:
     """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.workflows.evaluating import check_model
+    from roughcut.workflows.evaluating import evaluate_model
 
-    result = check_model(
+    result = evaluate_model(
         model,
         data,
         columns.target,

@@ -44,7 +44,7 @@ def slope_row(slope: float, more: str = "") -> list[str]:
 
 
 def coverage_row(coverage: float) -> list[str]:
-    return ["coverage", percent(coverage), "of the rows meet a rule; the rest get the fallback"]
+    return ["coverage", percent(coverage), "of the rows match a rule; the rest get the fallback"]
 
 
 def confusion_rows(point: OperatingPoint) -> list[list[str]]:

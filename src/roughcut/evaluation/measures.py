@@ -32,7 +32,7 @@ DEVIANCE = Measure(
 CONCORDANCE = Measure("concordance", "Harrell's C", 0.5, (), "chance", "no tested row has the event before another")
 
 _HEADINGS = {own.key: own.name for own in (AUC, R2, DEVIANCE, CONCORDANCE)}
-_HEADINGS |= {"rmse": "RMSE", "mae": "MAE", "coverage": "rows covered", "log_loss": "log loss"}
+_HEADINGS |= {"rmse": "RMSE", "mae": "MAE", "log_loss": "log loss"}
 
 
 def measure_of(target: Target) -> Measure:

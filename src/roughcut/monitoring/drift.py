@@ -72,8 +72,8 @@ class Drift:
         return _frame(rows, rule=int, conditions=str, then=float, now=float, psi=float).set_index("rule")
 
     @property
-    def gaps(self) -> pd.DataFrame:
-        """By attribute, for those that had or have gaps: their share `then` and `now`, and the `psi` of that change."""
+    def missing(self) -> pd.DataFrame:
+        """For each attribute that had or has missing values: their share `then` and `now`, and its `psi`."""
         rows = [(name, *_figures(share)) for name, share in self.findings.gaps.items()]
         return _frame(rows, attribute=str, then=float, now=float, psi=float).set_index("attribute")
 
@@ -116,7 +116,7 @@ class Drift:
         Returns
         -------
         dict
-            `n_rows`, `n_training_rows`, `limit`, `alarm`, `score`, `attributes`, `rules`, `new_categories`, `gaps`
+            `n_rows`, `n_training_rows`, `limit`, `alarm`, `score`, `attributes`, `rules`, `new_categories`, `missing`
             and `notes`. What cannot be measured is None.
         """
         findings = self.findings
@@ -129,7 +129,7 @@ class Drift:
             "attributes": [{"attribute": own.name} | _plain(own) for own in findings.attributes],
             "rules": _records(self.rules.reset_index()),
             "new_categories": _records(self.new_categories),
-            "gaps": _records(self.gaps.reset_index()),
+            "missing": _records(self.missing.reset_index()),
             "notes": self.notes,
         }
 

@@ -67,9 +67,9 @@ def notes(findings: Findings) -> list[str]:
     if unmeasured and not findings.shifts:
         return [
             "This model holds no profile of its training rows: a file of format 1 and a LERS file have none. So the "
-            "PSI of its score and attributes, new categories and earlier gaps cannot be measured, and no alarm can be "
-            "raised. Fit it again to have them. A LERS file from another program does not say how many rows it was "
-            "learned from, so its shares in training are estimates."
+            "PSI of its score and attributes, new categories and earlier missing values cannot be measured, and no "
+            "alarm can be raised. Fit it again to have them. A LERS file from another program does not say how many "
+            "rows it was learned from, so its shares in training are estimates."
         ]
     if unmeasured:
         said.append(f"The model holds no profile of {_first_few(unmeasured)}, so no PSI can be measured there.")
@@ -130,7 +130,7 @@ def _sections(findings: Findings) -> list[_Section]:
     sections = [
         _cut("Population stability index", ["", "PSI", "", change], shifts, (0, 2, 3), _ATTRIBUTES_SHOWN),
         _cut("New categories", ["", "then", "now", "such as"], categories, (0, 3), _ATTRIBUTES_SHOWN),
-        _cut("Gaps", ["", "then", "now"], gaps, (0,), _ATTRIBUTES_SHOWN),
+        _cut("Missing values", ["", "then", "now"], gaps, (0,), _ATTRIBUTES_SHOWN),
         _cut("Each rule's share of the rows", ["#", "then", "now", "rule"], rules, (3,), _RULES_SHOWN),
     ]
     return [section for section in sections if len(section.rows) > 1]

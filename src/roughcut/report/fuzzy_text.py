@@ -32,8 +32,8 @@ def _setting_lines(found: dict[str, Any]) -> list[str]:
     text = f"No column was cut. The similarity is {found['similarity']}, and the t-norm is {found['t_norm']}."
     if found["n_rows_with_gaps"]:
         text += (
-            f" In {counted(found['n_rows_with_gaps'], 'row')} a value is missing. A gap tells no rows apart, so gaps "
-            "lower the dependency."
+            f" In {counted(found['n_rows_with_gaps'], 'row')} a value is missing. Missing values tell no rows apart, "
+            "so they lower the dependency."
         )
     return _wrapped(text)
 

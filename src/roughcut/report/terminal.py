@@ -17,7 +17,7 @@ from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Survival
 
 RULES_SHOWN = 30
-_RECURRENCE = "Under folds: in how many folds of the cross-validation nearly the same rule was learned again."
+_RECURRENCE = "Recurs: in how many folds of the cross-validation nearly the same rule was learned again."
 _CLASSES_SHOWN = 6
 
 

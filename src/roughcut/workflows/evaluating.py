@@ -24,8 +24,8 @@ from roughcut.workflows.roles import Roles, as_names
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelCheck:
-    """What `check_model` found. `print` shows what `roughcut evaluate` does.
+class ModelEvaluation:
+    """What `evaluate_model` found. `print` shows what `roughcut evaluate` does.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ class ModelCheck:
         return f"{self.evaluation}\n\n{rule_check_text(self.rules, self.each_rule)}"
 
     def __repr__(self) -> str:
-        return f"<ModelCheck: {self.evaluation!r}>"
+        return f"<ModelEvaluation: {self.evaluation!r}>"
 
     def to_dict(self) -> dict[str, Any]:
         """Give the figures as plain values.
@@ -62,7 +62,7 @@ class ModelCheck:
         return {**sizes, **self.evaluation.to_dict(), "rules": self.each_rule.to_dict("records")}
 
 
-def check_model(
+def evaluate_model(
     model: RuleSet | FilePath,
     data: Any,
     target: str | None = None,
@@ -83,7 +83,7 @@ def check_model(
     output: FilePath | None = None,
     n_jobs: int = -1,
     scheduler: str | None = None,
-) -> ModelCheck:
+) -> ModelEvaluation:
     """Score a model, and each of its rules, on new labelled rows, exactly as `roughcut evaluate` does.
 
     Parameters
@@ -115,7 +115,7 @@ def check_model(
 
     Returns
     -------
-    ModelCheck
+    ModelEvaluation
         The `rules` and their `evaluation`.
     """
     aim, files = Aim.of(costs, budget, sensitivity, precision, threshold), files_among(data)
@@ -145,7 +145,7 @@ def check_model(
         _note_training_rows(rules, evaluation)
         evaluation = evaluation._aimed_at(aim)
         rules = evaluation.choice.apply(rules)
-    result = ModelCheck(rules, evaluation, rules_beside(rules, by_rule), n_rows)
+    result = ModelEvaluation(rules, evaluation, rules_beside(rules, by_rule), n_rows)
     if output:
         rules.save(output)
     return result

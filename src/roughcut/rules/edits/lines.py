@@ -22,7 +22,7 @@ _CONTINUES = re.compile(r"(?i:and|then) |\(certain")
 _UNFINISHED = re.compile(r"(?:[,;:]| (?i:and|then))$")
 # The lines that the commands print around a model.
 _ABOUT_THE_MODEL = re.compile(
-    r"(Fitted on|Its score when fitted|Measured by|Under folds|What matters most): |Target .*: "
+    r"(Fitted on|Its score when fitted|Measured by|Recurs|What matters most|Next): |Target .*: "
     r"|Threshold chosen for |It flags |The delivered model, "
 )
 _BANDS, _RISKS = "attribute band points", re.compile(r"total .*\nrisk of ")

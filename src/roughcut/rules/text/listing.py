@@ -170,7 +170,7 @@ def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence:
         for column in columns[2:] if awaits_counts(model, rule) else ():
             column[line] = NOT_COUNTED
     if recurrence is not None:
-        columns.append(["folds", *recurrence[:n_shown], ""])
+        columns.append(["recurs", *recurrence[:n_shown], *[NOT_COUNTED] * (n_shown - len(recurrence)), ""])
     header, *margins, all_rows = aligned([[*row, "|"] for row in zip(*columns, strict=True)], left=())
     lines = [f"{header[:-1]}rule"]
     for rule, margin, premise in zip(rules, margins, premises(model, words), strict=False):

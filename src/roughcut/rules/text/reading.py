@@ -13,7 +13,7 @@ _DATE_FIELDS = {"%Y": "2024", "%y": "24", "%m": "01", "%d": "31", "%b": "Jan"}
 def gap_sentences(schema: Schema) -> list[str]:
     filled = [f"{name_text(own.name)} = {typical_text(own)}" for own in schema.used if own.fills_gaps]
     kept = [own.name for own in schema.used if not own.fills_gaps]
-    sentences = [f"A gap counts as the column's typical value: {'; '.join(filled)}."] if filled else []
+    sentences = [f"A missing value counts as the column's typical value: {'; '.join(filled)}."] if filled else []
     if kept:
         where = f"In {_listed(kept)}, a" if filled else "A"
         sentences.append(f"{where} missing value meets only the conditions that say so.")
@@ -44,7 +44,7 @@ def _grouped(columns: Iterable[ColumnSchema], describe: Callable[[ColumnSchema],
 
 
 def _marks(own: ColumnSchema) -> str:
-    return f"{_listed(map(value_text, own.form.marks), 'or')} is a gap" if own.form.marks else ""
+    return f"{_listed(map(value_text, own.form.marks), 'or')} is a missing value" if own.form.marks else ""
 
 
 def _codes(own: ColumnSchema) -> str:
