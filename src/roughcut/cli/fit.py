@@ -41,6 +41,7 @@ def fit(
     sizes: Annotated[
         bool, typer.Option("--sizes", help="Also show how the score grows with the number of rules.")
     ] = False,
+    details: Annotated[bool, typer.Option("--details", help="Print every rule and figure.")] = False,
     words: options.Words = False,
     as_json: options.Json = False,
     seed: options.Seed = 0,
@@ -82,6 +83,7 @@ def fit(
         output=output,
         report=report,
         words=words,
+        details=details,
         random_state=seed,
         n_jobs=jobs,
         scheduler=scheduler,

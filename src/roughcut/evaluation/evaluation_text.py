@@ -9,6 +9,8 @@ from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.rules.grammar import value_text
 from roughcut.table import Label
 
+_FAIR_SLOPES = (0.75, 1.33)
+
 
 def score_row(name: str, score: Estimate, measure: Measure) -> list[str]:
     if math.isnan(score.mean):
@@ -32,19 +34,27 @@ def decision_rows(point: OperatingPoint, positive: Label | None, baseline_accura
     return [[name, percent(getattr(point, name)), meaning] for name, meaning in meanings.items()]
 
 
-def ranking_and_calibration_rows(gini: float, ks: float, brier: float, slope: float) -> list[list[str]]:
-    return [
-        ["Gini", text_of("gini", gini), f"twice the AUC, less 1; KS is {text_of('ks', ks)}"],
-        slope_row(slope, f"; the Brier score is {text_of('brier', brier)}"),
-    ]
+def ranking_row(gini: float, ks: float) -> list[str]:
+    return ["Gini", text_of("gini", gini), f"twice the AUC, less 1; KS is {text_of('ks', ks)}"]
 
 
-def slope_row(slope: float, more: str = "") -> list[str]:
-    return ["calibration", text_of("slope", slope), f"as a slope: 1 is right, and less is too extreme{more}"]
+def calibration_rows(slope: float, details: bool, brier: float | None = None) -> list[list[str]]:
+    """Without `details`, only a slope that warns against taking the predictions as they stand."""
+    if not (details or slope < _FAIR_SLOPES[0] or slope > _FAIR_SLOPES[1]):
+        return []
+    meaning = "1 is right; below it, the predictions are too extreme"
+    if slope > _FAIR_SLOPES[1]:
+        meaning = "1 is right; above it, the predictions are too timid"
+    rows = [["calibration slope", text_of("slope", slope), meaning]]
+    if details and brier is not None:
+        rows.append(["Brier score", text_of("brier", brier), "the mean squared error of the probabilities"])
+    return rows
 
 
-def coverage_row(coverage: float) -> list[str]:
-    return ["coverage", percent(coverage), "of the rows match a rule; the rest get the fallback"]
+def coverage_rows(coverage: float | None, details: bool) -> list[list[str]]:
+    if coverage is None or (coverage == 1 and not details):
+        return []
+    return [["coverage", percent(coverage), "of the rows match a rule; the rest get the fallback"]]
 
 
 def confusion_rows(point: OperatingPoint) -> list[list[str]]:

@@ -15,6 +15,8 @@ from roughcut.table.measured import Quantity
 from roughcut.table.target import Classes
 
 DEFAULT_FOLDS = 5
+# How the usual reason begins, which a short text leaves out.
+AT_RANDOM = "Folds are drawn at random"
 # scikit-learn places one group at a time, which takes seconds beyond this many.
 _MANY_GROUPS = 5000
 # Counts are written out as rows up to this many cells, or five times the table's size. Beyond, they are split.
@@ -76,7 +78,7 @@ def plan_folds(cases: Cases, cv: Any, random_state: int | None, time: Column | N
     else:
         splits = _stratified_splits(cases, count, None, random_state)
     within = "within each class" if has_classes else "among like outcomes"
-    first = f"Folds are drawn at random {within}, as no groups, units or copies tie rows together."
+    first = f"{AT_RANDOM} {within}, as no groups, units or copies tie rows together."
     return FoldPlan(cases, splits, None, "random", heading, (first, *reasons))
 
 

@@ -14,7 +14,7 @@ from roughcut._core.errors import check_count
 from roughcut._core.statistics import quantile_positions
 from roughcut._core.text import counted, figure
 from roughcut.evaluation.calibration import linear_slope, poisson_slope, tells_rows_apart
-from roughcut.evaluation.evaluation_text import slope_row
+from roughcut.evaluation.evaluation_text import calibration_rows
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measured_intervals import estimate_explained
 from roughcut.evaluation.measures import Measure, measure_of, text_of
@@ -228,13 +228,13 @@ class RegressionEvaluation(Validated):
             f"Predicted and actual are {'rates for a unit of exposure' if is_exposed else 'means'}."
         ]
 
-    def _rows(self) -> list[list[str]]:
+    def _rows(self, details: bool) -> list[list[str]]:
         rival = self.measure.rival
         rows = [
             [
                 "RMSE",
                 figure(self.rmse),
-                f"the root of the mean squared error; {rival} gives {figure(self.baseline_rmse)}",
+                f"the root mean squared error; {rival} gives {figure(self.baseline_rmse)}",
             ],
             ["MAE", figure(self.mae), f"the mean absolute error; {rival} gives {figure(self.baseline_mae)}"],
         ]
@@ -249,7 +249,7 @@ class RegressionEvaluation(Validated):
             rows.append(
                 ["intervals hold", f"{self.interval_coverage:.1%}", f"of the rows, and claim {USUAL_LEVEL:.0%}"]
             )
-        return [*self._without_wild_values(), *rows, slope_row(self.calibration_slope)]
+        return [*self._without_wild_values(), *rows, *calibration_rows(self.calibration_slope, details)]
 
     def _without_wild_values(self) -> list[list[str]]:
         if self.tame is self:

@@ -17,10 +17,11 @@ from roughcut.evaluation.calibration import lift_section, lift_table, logistic_s
 from roughcut.evaluation.class_order import mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
 from roughcut.evaluation.evaluation_text import (
+    calibration_rows,
     confusion_rows,
-    coverage_row,
+    coverage_rows,
     decision_rows,
-    ranking_and_calibration_rows,
+    ranking_row,
     rare_class_lines,
 )
 from roughcut.evaluation.interval import Estimate, estimate_auc
@@ -382,14 +383,15 @@ class Evaluation(Validated):
     def _brief(self) -> str:
         return f"{super()._brief()}, accuracy {percent(self.accuracy)}"
 
-    def _rows(self) -> list[list[str]]:
-        coverage = [] if self.coverage is None else [coverage_row(self.coverage)]
-        scores = ranking_and_calibration_rows(self.gini, self.ks, self.brier, self.calibration_slope)
-        steps = [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
-        return [*scores, *steps, *decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
+    def _rows(self, details: bool) -> list[list[str]]:
+        rows = [ranking_row(self.gini, self.ks)] if details else []
+        rows += calibration_rows(self.calibration_slope, details, self.brier)
+        rows += [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
+        rows += decision_rows(self.point, self.positive, self.baseline_accuracy)
+        return rows + coverage_rows(self.coverage, details)
 
-    def _details(self) -> Iterator[Section]:
-        if len(self.classes) <= _MOST_CLASSES_SHOWN:
+    def _more_sections(self, details: bool) -> Iterator[Section]:
+        if details and len(self.classes) <= _MOST_CLASSES_SHOWN:
             yield Section(rows=confusion_rows(self.point))
         if self.rare_class_point:
             yield Section(remarks=rare_class_lines(self.rare_class_point))

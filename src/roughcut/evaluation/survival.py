@@ -146,13 +146,13 @@ class SurvivalEvaluation(Validated):
         ratio = Shown("actual_to_expected", "actual / expected", "{:.2f}".format)
         return [[*columns, ratio]], ["Above 1, a group had more events than the model expected in its time."]
 
-    def _rows(self) -> list[list[str]]:
-        return [
-            ["", "0.500", "is what the same risk for all gives"],
-            ["Gini", text_of("gini", self.gini), "Somers' D: twice C, less 1"],
-        ]
+    def _rows(self, details: bool) -> list[list[str]]:
+        gini = [["Gini", text_of("gini", self.gini), "Somers' D: twice C, less 1"]] if details else []
+        return [["", "0.500", "is what the same risk for all gives"], *gini]
 
-    def _details(self) -> Iterator[Section]:
+    def _more_sections(self, details: bool) -> Iterator[Section]:
+        if not details:
+            return
         # Round times near those by which a quarter, half and most of the events have come.
         ended = self.y["exposure"][self.y["amount"] > 0]
         near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])

@@ -11,6 +11,7 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut.evaluation.evaluation_text import score_row
+from roughcut.evaluation.fold_plan import AT_RANDOM
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measures import Measure
 from roughcut.evaluation.sections import Section, as_html, as_text
@@ -42,14 +43,14 @@ class Validated(ABC):
     heaviness: Array | None = None
 
     def __str__(self) -> str:
-        return as_text(self._sections())
+        return self.to_text()
 
     def __repr__(self) -> str:
         validation = f", {self.validation} validation" if self.validation else ""
         return f"<{type(self).__name__}: {self._brief()}{validation}>"
 
     def _repr_html_(self) -> str:
-        return as_html(self._sections())
+        return as_html(self._sections(details=True))
 
     @property
     @abstractmethod
@@ -99,6 +100,21 @@ class Validated(ABC):
         key, (low, high) = self.measure.key, self.score_interval
         others = {name: getattr(self, name) for name in self.measure.companions[:1]}
         return {key: self.score, f"{key}_low": low, f"{key}_high": high} | others
+
+    def to_text(self, *, details: bool = True) -> str:
+        """Give the figures in words, as ``print`` shows them.
+
+        Parameters
+        ----------
+        details : bool, default=True
+            If False, give only the main figures, those that were asked for, and any that are a warning.
+
+        Returns
+        -------
+        str
+            Small tables and sentences.
+        """
+        return as_text(self._sections(details))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the figures as plain values.
@@ -155,10 +171,10 @@ class Validated(ABC):
         """Those beyond the score."""
 
     @abstractmethod
-    def _rows(self) -> list[list[str]]:
+    def _rows(self, details: bool) -> list[list[str]]:
         """The name, value and meaning of each of the main figures beyond the score."""
 
-    def _details(self) -> Iterator[Section]:
+    def _more_sections(self, details: bool) -> Iterator[Section]:
         return iter(())
 
     def _brief(self) -> str:
@@ -166,13 +182,14 @@ class Validated(ABC):
         score = f"{self.score:.3f} ({low:.3f} to {high:.3f})" if self.score == self.score else "not defined"
         return f"{self.measure.name} {score}"
 
-    def _sections(self) -> Iterator[Section]:
+    def _sections(self, details: bool) -> Iterator[Section]:
         scores = [score_row(self.measure.name, self._estimate, self.measure)]
         if self.later:
             scores.append(score_row("on later rows", self.later._estimate, self.measure))
-        yield Section(title=f"{self.design}:", rows=[*scores, *self._rows()], left=(0, 2), headed=False)
-        yield from self._details()
+        yield Section(title=f"{self.design}:", rows=[*scores, *self._rows(details)], left=(0, 2), headed=False)
+        yield from self._more_sections(details)
         if self.segments is not None and self.by_group is not None:
             yield from segment_sections(self.segments, self.by_group, *self._segment_layout())
-        if reasons := [*self.reasons, *(self.later.reasons if self.later else ())]:
+        reasons = [*self.reasons, *(self.later.reasons if self.later else ())]
+        if reasons := [own for own in reasons if details or not own.startswith(AT_RANDOM)]:
             yield Section(remarks=reasons)

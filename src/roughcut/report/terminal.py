@@ -16,8 +16,7 @@ from roughcut.rules.text.row_figures import figures_of_rows, mean_texts, rates, 
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Survival
 
-RULES_SHOWN = 30
-_RECURRENCE = "Recurs: in how many folds of the cross-validation nearly the same rule was learned again."
+RULES_SHOWN, _RULES_OF_MANY = 30, 12
 _CLASSES_SHOWN = 6
 
 
@@ -56,15 +55,22 @@ def _measured(model: RuleSet, target: Measured) -> str:
 def rules_text(
     model: RuleSet, words: bool, max_rules: int | None = RULES_SHOWN, recurrence: list[str] | None = None
 ) -> str:
-    text = listing.model_text(model, words, max_rules, line_width(), recurrence)
-    has_folds = recurrence and not listing.is_card_alone(model, max_rules)
-    return f"{text}\n\n{textwrap.fill(_RECURRENCE, line_width())}" if has_folds else text
+    return listing.model_text(model, words, max_rules, line_width(), recurrence)
 
 
-def importance_text(model: RuleSet) -> str:
+def short_rules_text(model: RuleSet, words: bool, recurrence: list[str] | None = None) -> str:
+    """All the rules or, of more than anyone would apply by hand, the first few."""
+    max_rules = None if len(model) <= RULES_SHOWN else _RULES_OF_MANY
+    return listing.short_model_text(model, words, max_rules, line_width(), recurrence)
+
+
+def importance_text(model: RuleSet, details: bool = True) -> str:
+    """Without `details`, as many attributes as fit on one line."""
     shares = model.importances()
     listed = [f"{printable(str(name))} {share:.0%}" for name, share in shares[shares >= 0.005].iloc[:8].items()]
-    return textwrap.fill(f"What matters most: {', '.join(listed)}.", line_width()) if listed else ""
+    texts = [f"What matters most: {', '.join(listed[:count])}." for count in range(len(listed), 0, -1)]
+    fitting = [text for text in texts if details or len(text) <= line_width()] or texts[-1:]
+    return textwrap.fill(fitting[0], line_width()) if fitting else ""
 
 
 def sizes_text(by_size: pd.DataFrame) -> str:

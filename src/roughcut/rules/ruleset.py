@@ -56,8 +56,8 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
     score_profile : Profile, optional
         How its scores were spread over the training rows, which `monitor` compares new rows with.
     weighted_by : WeightColumn, optional
-        The `name` and `kind` of the column of weights that `fit` was given. `evaluate_model`, `refit` and `monitor` look
-        for it in new rows.
+        The `name` and `kind` of the column of weights that `fit` was given. `evaluate_model`, `refit` and `monitor`
+        look for it in new rows.
     draft : Draft, optional
         What `with_rules` hands on to `refit`, such as which weights are fixed. No model file holds it.
 

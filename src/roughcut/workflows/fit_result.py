@@ -1,6 +1,7 @@
 """What `fit` found."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,15 @@ from roughcut.evaluation import Validated
 from roughcut.evaluation.measures import measure_of
 from roughcut.evaluation.recurrence import recurrence_texts
 from roughcut.learners.base import RuleLearner
-from roughcut.report.terminal import importance_text, rules_text, sizes_text, summary
+from roughcut.report.terminal import importance_text, line_width, rules_text, short_rules_text, sizes_text, summary
 from roughcut.rules import RuleSet
 from roughcut.rules.text.tables import to_html
+from roughcut.rules.text.wording import wording_of
+
+_NEXT = "Next: -o FILE saves the model, --report PAGE writes a page to share, and --details prints the rest."
+_NOT_SCORED = "The rules were not scored, as there were no folds and no test table."
+# The parameters by which a user can keep a learner from finding rules.
+_LIMITS = ("max_rules", "max_conditions", "min_support", "min_strength", "min_plausibility", "monotone", "forbid")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,6 +48,8 @@ class FitResult:
         Whether its text calls intervals low, medium and high.
     why : str, default=""
         Why the target was taken for classes or for a number, if that was a guess.
+    details : bool, default=False
+        Whether `print` shows everything, and not only what fits on about one screen.
     """
 
     rules: RuleSet
@@ -52,6 +61,7 @@ class FitResult:
     source: str
     words: bool
     why: str = ""
+    details: bool = False
 
     @property
     def headline(self) -> Validated | None:
@@ -59,16 +69,7 @@ class FitResult:
         return self.evaluation or self.test
 
     def __str__(self) -> str:
-        recurrence = recurrence_texts(self.recurrence, self.evaluation)
-        parts = [
-            self._summary(),
-            rules_text(self.rules, self.words, recurrence=recurrence),
-            importance_text(self.rules),
-        ]
-        parts += [str(score) for score in self._scores()]
-        if self.sizes is not None:
-            parts.append(sizes_text(self.sizes))
-        return "\n\n".join(filter(None, parts))
+        return self.to_text(details=self.details)
 
     def __repr__(self) -> str:
         name, value = measure_of(self.rules.target).name, self.headline.score if self.headline else math.nan
@@ -79,7 +80,38 @@ class FitResult:
         summary_lines = map(html_paragraph, self._summary().splitlines())
         scores = [own._repr_html_() for own in self._scores()]
         sizes = "" if self.sizes is None else self.sizes.round(3).to_html(index=False)
-        return html_block(*summary_lines, to_html(self.rules, self.words), *scores, sizes)
+        return html_block(
+            *summary_lines, to_html(self.rules, self.words), html_paragraph(self._why_no_rules()), *scores, sizes
+        )
+
+    def to_text(self, *, details: bool = False) -> str:
+        """Give what `roughcut fit` prints.
+
+        Parameters
+        ----------
+        details : bool, default=False
+            Also give every rule of a large model, the rules of a card, the survival curve and all the other figures.
+
+        Returns
+        -------
+        str
+            What was read, the rules, and how well they predict.
+        """
+        recurrence, importance = (
+            recurrence_texts(self.recurrence, self.evaluation),
+            importance_text(self.rules, details),
+        )
+        if details:
+            parts = [rules_text(self.rules, self.words, None, recurrence), importance]
+        else:
+            parts = [f"{short_rules_text(self.rules, self.words, recurrence)}\n{importance}".rstrip()]
+        parts.append(textwrap.fill(self._why_no_rules(), line_width()))
+        parts += [score.to_text(details=details) for score in self._scores()] or [_NOT_SCORED]
+        if self.sizes is not None:
+            parts.append(sizes_text(self.sizes))
+        if not details:
+            parts.append(textwrap.fill(_NEXT, line_width()))
+        return "\n\n".join(filter(None, [self._summary(), *parts]))
 
     def to_dict(self) -> dict[str, Any]:
         """Give the figures and the rules as plain values.
@@ -114,6 +146,17 @@ class FitResult:
         return "\n".join(
             filter(None, [summary(self.source, self.rules, self.learner.n_samples_fit_), printable(self.why)])
         )
+
+    def _why_no_rules(self) -> str:
+        """A model does not know the limits that it was learned under, but its learner does."""
+        if len(self.rules):
+            return ""
+        given, usual = self.learner.get_params(), type(self.learner)().get_params()
+        if given.get("max_rules") == 0:
+            return "No rules were looked for, as --max-rules is 0."
+        limits = [f"--{name.replace('_', '-')}" for name in _LIMITS if given.get(name) != usual.get(name)]
+        within = f", within the limits of {' and '.join(limits)}" if limits else ""
+        return f"{wording_of(self.rules).nothing_found}{within}."
 
     def _scores(self) -> list[Validated]:
         return [score for score in (self.evaluation, self.test) if score]

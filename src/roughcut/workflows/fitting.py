@@ -69,6 +69,7 @@ def fit(
     output: FilePath | None = None,
     report: FilePath | None = None,
     words: bool = False,
+    details: bool = False,
     random_state: int = 0,
     n_jobs: int = -1,
     scheduler: str | None = None,
@@ -90,7 +91,7 @@ def fit(
         The column that says what each row's count was counted over. The target is then a count.
     loss : {"squared", "gamma", "poisson"}, optional
         Says that the target is a number, whose rules add amounts or percentages, or that it is a count.
-    method : {"weighted", "rough-set", "mlem2", "dominance", "bit-string"}, default="weighted"
+    method : {"weighted", "scorecard", "rough-set", "mlem2", "dominance", "bit-string"}, default="weighted"
         The rule learner.
     parameters : dict, optional
         Parameters of the learner's class, such as `{"max_rules": 6}`.
@@ -145,6 +146,8 @@ def fit(
         Write one self-contained HTML page here.
     words : bool, default=False
         Call intervals low, medium and high in the text and the page.
+    details : bool, default=False
+        Print every rule and figure, and not only what fits on about one screen.
     random_state : int, default=0
         The same seed gives the same result.
     n_jobs : int, default=-1
@@ -218,7 +221,7 @@ def fit(
     evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
-    result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words, rows.why)
+    result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words, rows.why, details)
     if output:
         rules.save(output)
     if report:

@@ -26,6 +26,9 @@ from roughcut.table.target import Classes
 
 AS_RULES = "The same card as rules, with their evidence:"
 NOT_COUNTED = "-"
+# Of the further lines of a rule.
+_INDENT = 2
+_RECURRENCE = "Recurs: in how many folds of the cross-validation nearly the same rule was learned again."
 _WHERE_RULES_ARE = "roughcut show (in Python, to_text()) also lists these lines as rules, with their evidence."
 
 
@@ -33,26 +36,62 @@ def model_text(
     model: Model, words: bool, max_rules: int | None, width: int, recurrence: Sequence[str] | None = None
 ) -> str:
     """`recurrence` says how often each rule came back in the folds."""
-    n_rules = len(model.rules)
-    n_shown = n_rules if max_rules is None else min(max(max_rules, 0), n_rules)
-    rules = _rule_lines(model, words, n_shown, width, recurrence) if n_shown else []
-    if n_shown < n_rules:
-        rules.append(f"... and {counted(n_rules - n_shown, 'more rule')}, not shown.")
-    card = card_lines(model, width) if n_shown == n_rules else []
-    if card:
-        rules = textwrap.wrap(_WHERE_RULES_ARE, width) if is_card_alone(model, max_rules) else [AS_RULES, *rules]
-    paragraphs = [
-        textwrap.wrap(before_the_card(model) if card else how_to_apply(model), width),
+    n_shown = _n_shown(model, max_rules)
+    card = card_lines(model, width) if n_shown == len(model.rules) else []
+    rules = _rule_lines(model, words, n_shown, width, recurrence)
+    if card and _is_card_alone(model, max_rules):
+        rules, recurrence = _wrap(_WHERE_RULES_ARE, width), None
+    elif card:
+        rules = [AS_RULES, *rules]
+    return _paragraphs(
+        _wrap(before_the_card(model) if card else how_to_apply(model), width),
         card,
         rules,
-        textwrap.wrap(how_to_decide(model), width),
-        textwrap.wrap(how_to_read(model), width, break_on_hyphens=False),
+        _wrap(how_to_decide(model), width),
+        _wrap(how_to_read(model), width),
         legend(model, words),
+        _wrap(_RECURRENCE, width) if recurrence else [],
+    )
+
+
+def short_model_text(
+    model: Model, words: bool, max_rules: int | None, width: int, recurrence: Sequence[str] | None = None
+) -> str:
+    """Without what repeats a card, and without a survival curve. It is still enough to find a row's class or risk."""
+    n_shown = _n_shown(model, max_rules)
+    # A card has no words for intervals.
+    card = card_lines(model, width) if n_shown == len(model.rules) and not words else []
+    if card:
+        opening = _wrap(before_the_card(model), width)
+        return _paragraphs([*opening, *card], _wrap(how_to_read(model), width))
+    closing = [
+        _RECURRENCE if recurrence else "",
+        how_to_decide(model) if isinstance(model.target, Classes) else "",
+        how_to_read(model),
     ]
+    return _paragraphs(
+        _wrap(how_to_apply(model), width),
+        _rule_lines(model, words, n_shown, width, recurrence),
+        [line for sentence in closing for line in _wrap(sentence, width)],
+        legend(model, words),
+    )
+
+
+def _wrap(text: str, width: int) -> list[str]:
+    """A name stays on one line with its value."""
+    lines = textwrap.wrap(text.replace(" = ", "\0=\0"), width, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
+
+
+def _paragraphs(*paragraphs: list[str]) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
 
-def is_card_alone(model: Model, max_rules: int | None) -> bool:
+def _n_shown(model: Model, max_rules: int | None) -> int:
+    return len(model.rules) if max_rules is None else min(max(max_rules, 0), len(model.rules))
+
+
+def _is_card_alone(model: Model, max_rules: int | None) -> bool:
     """A listing that is to be short leaves out the rules of a credit scale, as its long card already has them all."""
     return scale_of(model) is not None and not is_card(model) and 0 < len(model.rules) <= (max_rules or 0)
 
@@ -79,7 +118,7 @@ def awaits_counts(model: Model, rule: Rule) -> bool:
 
 def how_to_apply(model: Model) -> str:
     wording = wording_of(model)
-    size = counted(len(model.rules), "rule") + ("" if model.rules else f": {wording.nothing_found}")
+    size = counted(len(model.rules), "rule") + ("" if model.rules else ", so every row gets the same prediction")
     slopes = [wording.of_slopes] if any(rule.slope for rule in model.rules) else []
     return " ".join([f"{size}.", model.combiner.sentence(model.target), *slopes])
 
@@ -158,6 +197,12 @@ def _worded(model: Model) -> list[Condition]:
 
 
 def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence: Sequence[str] | None) -> list[str]:
+    lines = _table_lines(model, words, n_shown, width, recurrence) if n_shown else []
+    n_hidden = len(model.rules) - n_shown
+    return [*lines, f"... and {counted(n_hidden, 'more rule')}, not shown."] if n_hidden else lines
+
+
+def _table_lines(model: Model, words: bool, n_shown: int, width: int, recurrence: Sequence[str] | None) -> list[str]:
     rules, wording = model.rules[:n_shown], wording_of(model)
     # Each column with its heading, and with its figure for all training rows.
     columns = [
@@ -181,11 +226,12 @@ def _rule_lines(model: Model, words: bool, n_shown: int, width: int, recurrence:
 
 
 def _wrapped(margin: str, pieces: list[str], width: int) -> list[str]:
-    """Lines break between conditions, and inside one only at the commas of a long set."""
-    parts = [part for own in pieces for part in (re.split(r"(?<=,) ", own) if len(margin + own) > width else [own])]
+    """Lines break between conditions, and inside a piece only at its commas, if it is too long for a line."""
+    room = width - len(margin) - _INDENT
+    parts = [part for own in pieces for part in (re.split(r"(?<=,) ", own) if len(own) > room else [own])]
     lines = [margin + parts[0]]
     for part in parts[1:]:
         if len(lines[-1]) + 1 + len(part) > width:
-            lines.append(" " * (len(margin) + 1))
+            lines.append(" " * (len(margin) + _INDENT - 1))
         lines[-1] += " " + part
     return lines

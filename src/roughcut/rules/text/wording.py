@@ -30,8 +30,8 @@ class Wording:
     introduction = ""
     # The heading of the share of a rule's rows that it is right about.
     agreeing = "its class"
-    # What is said of a model without rules, and of one with slopes.
-    nothing_found = "nothing was found that tells the classes apart"
+    # What is said of a search that found no rules, and of a model with slopes.
+    nothing_found = "Nothing was found that tells the classes apart"
     of_slopes = "A rule with 'for each' adds its weight that many times, in part too."
 
     def __init__(self, model: Model) -> None:
@@ -164,7 +164,7 @@ class _AmountWording(_SumWording):
     """For a sum that is the predicted number."""
 
     introduction = "Several rules can match one case. Each adds an amount to the prediction, or takes one off."
-    nothing_found = "nothing was found that predicts better than the mean"
+    nothing_found = "Nothing was found that predicts better than the mean"
 
     def weights(self, rules: Sequence[Rule]) -> list[str]:
         return with_equal_decimals([rule.weight for rule in rules], "+", _ALL_DECIMALS)
@@ -184,7 +184,7 @@ class _RatioWording(_AmountWording):
     """For a sum of logarithms, which prints as the ratios that multiply a rate or a risk."""
 
     introduction = "Several rules can match one case. Each multiplies its rate or risk: a ratio above 1 raises it."
-    nothing_found = "nothing was found that tells higher rates or risks from lower ones"
+    nothing_found = "Nothing was found that tells higher rates or risks from lower ones"
     of_slopes = "A rule with 'for each' applies that many times, in part too: raise its ratio to that power."
 
     @property
