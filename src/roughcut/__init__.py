@@ -1,6 +1,26 @@
 """A few readable IF-THEN rules from a table, and an honest account of how well they predict.
 
-Names are imported on first use, so that the command line and a saved model start without scikit-learn or Numba.
+Start with `fit`, which does all that the command `roughcut fit` does::
+
+    import roughcut as rc
+
+    result = rc.fit("loans.csv", "default")  # A file or a frame, and the column to predict.
+    print(result)                            # The rules, and how well they predict.
+    result.rules.predict(new_rows)           # A RuleSet also explains, saves and exports.
+
+Whole jobs, as on the command line
+    fit, refit, evaluate_model, monitor, compare, analyze
+The model
+    RuleSet, with its Rule, Condition and Slope
+Estimators for scikit-learn, which `evaluate` cross-validates
+    WeightedRuleClassifier, WeightedRuleRegressor, WeightedRuleSurvival, ScorecardClassifier, RoughSetClassifier,
+    MLEM2Classifier, DominanceClassifier
+Rough-set theory
+    DecisionTable, DominanceTable, FuzzyTable
+Files, reports and pictures
+    read_table, write_table, write_report, plots
+
+`dir(roughcut)` lists every public name, and `help` on a name gives its parameters.
 """
 
 import importlib
@@ -122,6 +142,7 @@ if not TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that a command or a saved model starts without scikit-learn or Numba."""
     if name in _MODULES:
         return importlib.import_module(f"roughcut.{_MODULES[name]}")
     if name in _HOMES:

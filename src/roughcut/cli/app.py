@@ -18,7 +18,7 @@ from roughcut.cli.process import clean_up_when_stopped, discard, is_out_of_memor
 
 app = typer.Typer(
     cls=Program,
-    no_args_is_help=True,
+    rich_markup_mode=None,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

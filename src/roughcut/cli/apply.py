@@ -14,14 +14,16 @@ from roughcut.workflows.outputs import check_outputs
 
 _FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers", ".json": "json"}
 Interval = Annotated[
-    float | None, typer.Option(metavar="LEVEL", help="For a number: add the range that holds this share, such as 0.9.")
+    float | None,
+    typer.Option(metavar="LEVEL", help="Add a range that holds this share of the true numbers, such as 0.9."),
 ]
 Times = Annotated[
     list[float] | None,
-    typer.Option("--at", metavar="TIME", help="For an event: add the chance of surviving this long."),
+    typer.Option("--at", metavar="TIME", help="Add the chance of being without the event at this time."),
 ]
 Reasons = Annotated[
-    int | None, typer.Option(metavar="N", help="Add up to N attributes that push a row towards the adverse outcome.")
+    int | None,
+    typer.Option(metavar="N", help="Add up to N reasons: the attributes that push a row towards the adverse outcome."),
 ]
 
 
@@ -35,7 +37,8 @@ def predict(
     towards: Annotated[
         str | None,
         typer.Option(
-            metavar="CLASS", help="For --reasons: the adverse class, or higher or lower. By default positive."
+            metavar="CLASS",
+            help="Give the reasons towards this class, or higher or lower. By default it is the positive class.",
         ),
     ] = None,
     changes_to: Annotated[
@@ -43,7 +46,7 @@ def predict(
         typer.Option(metavar="CLASS", help="Add the least changes that reach this class, or a bound such as '<=100'."),
     ] = None,
     fixed: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="For --changes-to: a column that must stay as it is.")
+        list[str] | None, typer.Option(metavar="COLUMN", help="Let --changes-to leave this column as it is.")
     ] = None,
     interval: Interval = None,
     times: Times = None,
@@ -54,7 +57,7 @@ def predict(
     threshold: options.Threshold = None,
     reading: Reading,
 ) -> None:
-    """Write CSV: the table's columns, the prediction, and any probabilities."""
+    """Predict new rows, and write them as CSV."""
     from roughcut.rules import RuleSet
     from roughcut.rules.model.measured_answers import Extras
     from roughcut.workflows.predicting import Wishes, prediction_csv
@@ -86,14 +89,12 @@ def show(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="text, markdown, csv, sql, python, lers or json. By default, as the output's name ends.",
+            help="Write text, markdown, csv, sql, python, lers or json. By default, the output's name tells.",
         ),
     ] = None,
-    table: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For SQL: the table to read; by default data.")
-    ] = None,
+    table: Annotated[str | None, typer.Option(metavar="NAME", help="Select from this table; data by default.")] = None,
     dialect: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For SQL: sqlite (default), duckdb or postgres.")
+        str | None, typer.Option(metavar="NAME", help="Write for sqlite (the default), duckdb or postgres.")
     ] = None,
     interval: Interval = None,
     times: Times = None,

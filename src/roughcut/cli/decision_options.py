@@ -6,27 +6,29 @@ from typing import Annotated, Any
 import typer
 
 from roughcut._core.errors import RoughcutError
-from roughcut.cli.options import panel
 
 By = Annotated[str | None, typer.Option(metavar="COLUMN", help="Also give the figures for each group in this column.")]
 Scale = Annotated[
-    str | None, typer.Option(metavar="POINTS,ODDS,DOUBLE", help="Put the rules on a credit scale, such as 600,50,20.")
+    str | None,
+    typer.Option(
+        metavar="POINTS,ODDS,DOUBLE",
+        help="Put the rules on a credit scale. With 600,50,20, odds of 50 get 600 points, and 20 more double them.",
+    ),
 ]
-
-_aiming = panel("Choosing the threshold")
 
 
 @dataclass
 class Aims:
     costs: Annotated[
-        str | None, _aiming(metavar="MISS,ALARM", help="The least cost, if a miss and a false alarm cost these.")
+        str | None,
+        typer.Option(metavar="MISS,ALARM", help="Keep the cost lowest, if a miss and a false alarm cost this much."),
     ] = None
-    budget: Annotated[float | None, _aiming(metavar="SHARE", help="Flag at most this share of the rows.")] = None
+    budget: Annotated[float | None, typer.Option(metavar="SHARE", help="Flag at most this share of the rows.")] = None
     sensitivity: Annotated[
-        float | None, _aiming(metavar="SHARE", help="Find at least this share of the positive class.")
+        float | None, typer.Option(metavar="SHARE", help="Find at least this share of the positive class.")
     ] = None
     precision: Annotated[
-        float | None, _aiming(metavar="SHARE", help="At least this share of the flags must be right.")
+        float | None, typer.Option(metavar="SHARE", help="At least this share of the flags must be right.")
     ] = None
 
     def keywords(self) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def evaluate(
     scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
-    """Score a saved model, and each of its rules, on new labelled rows."""
+    """Score a saved model, and each rule, on rows with known outcomes."""
     from roughcut.workflows.evaluating import evaluate_model
 
     result = evaluate_model(

@@ -24,26 +24,46 @@ def analyze(
     cost: options.Cost = None,
     epsilon: options.Epsilon = None,
     cuts: Annotated[
-        str, typer.Option(metavar="NAME", help=f"How to cut numbers: none, {options.CUTS}.")
+        str,
+        typer.Option(
+            metavar="NAME", help=f"Cut numbers by {options.CUTS}, or give none. The default is equal-frequency."
+        ),
     ] = "equal-frequency",
-    partitions: Annotated[int | None, typer.Option(metavar="N", help="Parts per numeric column.")] = None,
+    partitions: Annotated[
+        int | None, typer.Option(metavar="N", help="Cut each numeric column into this many parts.")
+    ] = None,
     beta: Annotated[
-        float, typer.Option(metavar="SHARE", help="Variable precision: the share that decides a granule.")
+        float,
+        typer.Option(
+            metavar="SHARE", help="Take a class as certain for alike rows if this share of them has it; 1 by default."
+        ),
     ] = 1.0,
-    missing: Annotated[str, typer.Option(metavar="KIND", help=f"{options.MISSING} {options.GAPS}")] = "lost",
-    max_reducts: Annotated[int, typer.Option(metavar="N", help="Stop listing reducts after this many.")] = 1000,
+    missing: Annotated[str, typer.Option(metavar="KIND", help=options.MISSING)] = "lost",
+    max_reducts: Annotated[
+        int, typer.Option(metavar="N", help="Stop listing reducts after this many; 1000 by default.")
+    ] = 1000,
     fuzzy: Annotated[bool, typer.Option("--fuzzy", help="Use fuzzy rough sets, which cut no numbers.")] = False,
     similarity: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --fuzzy: triangular (the default), range or gaussian.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Measure how alike two values are by triangular (the default), range or gaussian."
+        ),
     ] = None,
     t_norm: Annotated[
-        str | None, typer.Option(metavar="NAME", help="With --fuzzy: lukasiewicz (the default), min or product.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Join the columns' similarities by lukasiewicz (the default), min or product."
+        ),
     ] = None,
     as_json: options.Json = False,
     seed: options.Seed = 0,
     reading: Reading,
 ) -> None:
-    """Describe a table in rough-set terms: approximations, dependency, conflicts, core and reducts."""
+    """Find how far the columns decide the class, by rough sets.
+
+    It prints the approximations, the dependency, the conflicts, the core and the reducts. A reduct is a least set of
+    columns that decides as much as all of them do.
+    """
     from roughcut import analysis
     from roughcut.report.analysis_text import analysis_text
     from roughcut.report.fuzzy_text import fuzzy_text
@@ -76,13 +96,13 @@ def analyze(
 
 def compare(
     *,
-    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="One or more tables.")],
+    data: Annotated[list[str], typer.Argument(metavar="DATA...", help="The tables, one or more.")],
     target: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="The column to predict. Repeat it if the tables' names for it differ."),
+        typer.Option(metavar="COLUMN", help="Predict this column. Repeat it if the tables' names for it differ."),
     ] = None,
     event: options.Event = None,
-    positive: Annotated[str | None, typer.Option(metavar="VALUE", help="The value that marks an event.")] = None,
+    positive: Annotated[str | None, typer.Option(metavar="VALUE", help="This value marks an event.")] = None,
     exposure: options.Exposure = None,
     loss: options.Loss = None,
     group: options.Group = None,
@@ -94,15 +114,17 @@ def compare(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Repeat it, or part names with commas: a method of fit, rough-set:CUTS, anfis, "
-            "mega-fuzzification, frnn, naive-bayes, "
-            "nearest-neighbours, tree, logistic, svm, neural-network or boosting. By default weighted, rough-set, "
-            "tree, logistic and boosting. Any other target has weighted, tree, linear and boosting.",
+            help="Compare these, separated by commas: any method of fit, rough-set:CUTS, anfis, mega-fuzzification, "
+            "frnn, naive-bayes, nearest-neighbours, tree, logistic, svm, neural-network or boosting. The default is "
+            "weighted, rough-set, tree, logistic and boosting. A target other than classes has weighted, tree, linear "
+            "and boosting.",
         ),
     ] = None,
-    folds: Annotated[int, typer.Option(min=2, metavar="N", help="Folds of cross-validation.")] = 5,
+    folds: Annotated[
+        int, typer.Option(min=2, metavar="N", help="Cross-validate in this many folds; 5 by default.")
+    ] = 5,
     format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="text, csv or json. By default, as the output's name ends.")
+        str | None, typer.Option(metavar="NAME", help="Write text, csv or json. By default, the output's name tells.")
     ] = None,
     as_json: options.Json = False,
     output: options.Output = None,
@@ -116,7 +138,7 @@ def compare(
     scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
-    """Run several methods on the same folds, and test whether they differ.
+    """Score several methods on the same folds, and test if they differ.
 
     If it is interrupted, the same command resumes it.
     """
@@ -172,36 +194,45 @@ def _cache_folder() -> Path | None:
 
 def convert(
     *,
-    source: Annotated[str, typer.Argument(metavar="IN", help="A table, or - for standard input.")],
-    destination: Annotated[Path, typer.Argument(metavar="OUT", help="Ends in .csv, .parquet, .arff or .lers.")],
+    source: Annotated[str, typer.Argument(metavar="IN", help="The table to read, or - for standard input.")],
+    destination: Annotated[
+        Path, typer.Argument(metavar="OUT", help="The file to write, which ends in .csv, .parquet, .arff or .lers.")
+    ],
     to: Annotated[
-        str | None, typer.Option(metavar="NAME", help="csv, parquet, arff or lers, whatever OUT is called.")
+        str | None, typer.Option(metavar="NAME", help="Write csv, parquet, arff or lers, whatever OUT is called.")
     ] = None,
     target: options.Target = None,
     types: Types,
     formulas: Annotated[
-        str | None, typer.Option(metavar="HOW", help="For CSV text that a spreadsheet would run: quote or keep.")
+        str | None,
+        typer.Option(
+            metavar="HOW", help="Give quote or keep, for text in a CSV that a spreadsheet would run as a formula."
+        ),
     ] = None,
     pack: Annotated[
-        bool, typer.Option("--pack", help="Boolean Conversion: pack the columns but the target into fewer.")
+        bool, typer.Option("--pack", help="Pack all columns but the target into fewer, by Boolean Conversion.")
     ] = False,
     unpack: Annotated[bool, typer.Option("--unpack", help="Undo --pack.")] = False,
     key: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The packing's key. By default the packed file's name plus .key.json."),
+        typer.Option(
+            metavar="FILE",
+            help="The packing's key is in this file. By default it is the packed file's name plus .key.json.",
+        ),
     ] = None,
     group_size: Annotated[
-        int | None, typer.Option(metavar="N", help="With --pack: columns per packed one; by default 3.")
+        int | None, typer.Option(metavar="N", help="Pack this many columns into one; 3 by default.")
     ] = None,
     max_bits: Annotated[
-        int | None, typer.Option(metavar="N", help="With --pack: bits per packed column; by default 24.")
+        int | None, typer.Option(metavar="N", help="Give a packed column at most this many bits; 24 by default.")
     ] = None,
-    passthrough: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="With --pack: leave this column as it is.")
-    ] = None,
+    passthrough: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Leave this column unpacked.")] = None,
     reading: Reading,
 ) -> None:
-    """Write a table in another format. A value that would be lost is refused."""
+    """Write a table in another format.
+
+    A value that would be lost is refused.
+    """
     from roughcut.workflows import converting
     from roughcut.workflows.roles import Roles
 

@@ -18,30 +18,49 @@ def fit(
     data: options.Data,
     columns: Columns,
     types: Types,
-    method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    method: Annotated[
+        str,
+        typer.Option(metavar="NAME", help=f"Learn by {DEFAULT_METHOD} (the default), {', '.join(list(METHODS)[1:])}."),
+    ] = DEFAULT_METHOD,
     loss: options.Loss = None,
     learning: Learning,
     positive: options.Positive = None,
     threshold: options.Threshold = None,
     aims: Aims,
     scale: Scale = None,
-    folds: Annotated[int, typer.Option(min=0, metavar="N", help="Folds of cross-validation; 0 for none.")] = 5,
+    folds: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Cross-validate in this many folds; 5 by default. With 0, skip it.")
+    ] = 5,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Validate on later rows, by this date or number.")
     ] = None,
     later: Annotated[
-        bool, typer.Option("--later/--no-later", help="If the rules use a date, also score them on later rows.")
+        bool,
+        typer.Option(
+            "--later/--no-later",
+            help="Say whether rules that use a date are also scored on later rows. By default they are.",
+        ),
     ] = True,
     copies: options.Copies = None,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Also score the model on this table.")] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model in this file.")
+    ] = None,
     report: options.Report = None,
     by: By = None,
-    lift: Annotated[bool, typer.Option("--lift", help="Also show the lift by tenths.")] = False,
+    lift: Annotated[
+        bool,
+        typer.Option(
+            "--lift",
+            help="Also show the rate of the positive class in each tenth of the rows, from the highest risk down.",
+        ),
+    ] = False,
     sizes: Annotated[
         bool, typer.Option("--sizes", help="Also show how the score grows with the number of rules.")
     ] = False,
-    details: Annotated[bool, typer.Option("--details", help="Print every rule and figure.")] = False,
+    details: Annotated[
+        bool, typer.Option("--details", help="Print every rule and figure, not just the main ones.")
+    ] = False,
     words: options.Words = False,
     as_json: options.Json = False,
     seed: options.Seed = 0,
@@ -51,8 +70,8 @@ def fit(
 ) -> None:
     """Learn rules from a table, and say how well they predict.
 
-    The target may be classes, a number, a count or the time until an event.
-    A rare class gets its base rate as the threshold, unless you set one.
+    The target may be classes, a number, a count or the time until an event. The score comes from cross-validation:
+    the rows are dealt into folds, and each fold is predicted by rules that were learned without it.
     """
     from roughcut.workflows import fitting
 
@@ -97,7 +116,7 @@ def fit(
 
 
 def demo() -> None:
-    """See rules and their honest score on real data. Nothing is downloaded."""
+    """See rules and their score on a real table. Nothing is downloaded."""
     from roughcut.workflows.demo import demonstration
 
     print(demonstration())

@@ -20,19 +20,18 @@ def monitor(
         float | None,
         typer.Option(min=0, metavar="PSI", help=f"Exit with code {ALARM_CODE} if a PSI is past this, such as 0.25."),
     ] = None,
-    weight: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Each row's count, or its survey weight.")
-    ] = None,
-    weight_kind: Annotated[
-        str | None, typer.Option(metavar="KIND", help="counts or survey. By default, whole numbers are counts.")
-    ] = None,
+    weight: options.Weight = None,
+    weight_kind: options.WeightKind = None,
     report: options.Report = None,
     as_json: options.Json = False,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
-    """Compare new rows, without labels, with those that the model was fitted on."""
+    """Measure how far new rows have drifted from the training rows.
+
+    The rows need no outcomes. The population stability index (PSI) is 0 without drift, and grows with it.
+    """
     from roughcut.workflows.monitoring import monitor
 
     drift = monitor(

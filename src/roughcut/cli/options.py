@@ -15,60 +15,95 @@ import typer
 from roughcut._core.errors import RoughcutError
 
 Data = Annotated[
-    str, typer.Argument(metavar="DATA", help="A table, a folder or glob of them, or - for standard input.")
+    str, typer.Argument(metavar="DATA", help="The table: a file, a folder, a glob in quotes, or - for standard input.")
 ]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file from fit -o.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model file that fit -o saved.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, for programs.")]
 Words = Annotated[bool, typer.Option("--words", help="Call intervals low, medium and high.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")]
-Jobs = Annotated[int, typer.Option(metavar="N", help="Cores to use; -1 for all. The result is the same.")]
+Seed = Annotated[
+    int,
+    typer.Option(
+        min=0,
+        max=2**32 - 1,
+        metavar="N",
+        help="Seed the random choices; 0 by default. The same seed gives the same result.",
+    ),
+]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Use this many cores, or all with -1. The result is the same.")]
 Positive = Annotated[
     str | None,
     typer.Option(
-        metavar="CLASS", help="The class to find, or the value that marks an event. By default the yes, or the rarer."
+        metavar="CLASS",
+        help="Name the class to find, or the value that marks an event. By default it is the one that means yes, or "
+        "the rarer.",
     ),
 ]
 Threshold = Annotated[
     float | None,
-    typer.Option(min=0, max=1, metavar="P", help="Predict the positive class from this probability up."),
+    typer.Option(
+        min=0,
+        max=1,
+        metavar="P",
+        help="Predict the positive class from this probability up. Unless you set it, fit gives a rare class its "
+        "share of the rows.",
+    ),
 ]
-Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
-Report = Annotated[Path | None, typer.Option(metavar="PAGE", help="Also write one self-contained HTML page.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run folds, bags, restarts and passes on this Dask scheduler.")
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file, not to the screen.")
 ]
+Report = Annotated[Path | None, typer.Option(metavar="PAGE", help="Also write a report, as one HTML page.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the work on this Dask scheduler.")]
 
 CUTS = "auto, genetic, swarm, hill-climbing, annealing, equal-width, equal-frequency, mdlp, chimerge or discernibility"
-MISSING = "What an empty cell is: lost, do-not-care or attribute-concept."
-GAPS = "For dominance: mv2 or mv1.5."
+MISSING = "Read a missing value as lost, do-not-care or attribute-concept. For dominance, give mv2 or mv1.5."
 
-
-def panel(title: str) -> Callable[..., Any]:
-    return functools.partial(typer.Option, rich_help_panel=title, show_default=False)
-
-
-_columns, _learning = panel("Columns"), panel("Learning")
-
-Target = Annotated[str | None, _columns(metavar="COLUMN", help="The column to predict.")]
+Target = Annotated[str | None, typer.Option(metavar="COLUMN", help="Predict this column.")]
 Event = Annotated[
-    str | None, _columns(metavar="COLUMN", help="Whether each row had the event. The target is its time.")
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="This column says whether each row had the event. The target is then the time until it."
+    ),
 ]
-Exposure = Annotated[str | None, _columns(metavar="COLUMN", help="What each row's count was counted over.")]
+Exposure = Annotated[
+    str | None,
+    typer.Option(
+        metavar="COLUMN", help="This column says what each row's count was counted over, such as years insured."
+    ),
+]
 Loss = Annotated[
     str | None,
-    _learning(metavar="NAME", help="For a number: squared adds amounts, and gamma percentages. For a count: poisson."),
+    typer.Option(
+        metavar="NAME",
+        help="With squared, rules add amounts to a number, and with gamma, percentages. Give poisson for a count.",
+    ),
 ]
 Group = Annotated[
-    list[str] | None, _columns(metavar="COLUMN", help="Rows that agree on these columns stay in one fold.")
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN", help="Keep rows that agree on this column together, such as the visits of one patient."
+    ),
 ]
-Gain = Annotated[list[str] | None, _columns(metavar="COLUMN", help="For dominance: more of this is better.")]
-Cost = Annotated[list[str] | None, _columns(metavar="COLUMN", help="For dominance: less of this is better.")]
-Epsilon = Annotated[
-    float | None, _learning(metavar="SHARE", help="For dominance: the share of the other classes' rows to tolerate.")
-]
+Gain = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="More of this column is better.")]
+Cost = Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Less of this column is better.")]
+Epsilon = Annotated[float | None, typer.Option(metavar="SHARE", help="Tolerate this share of the other classes' rows.")]
 Copies = Annotated[
     bool | None,
-    _columns("--copies/--no-copies", help="Whether equal rows are copies of one case. By default the table tells."),
+    typer.Option(
+        "--copies/--no-copies", help="Say whether equal rows are copies of one case. By default the table tells."
+    ),
+]
+Weight = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="This column has the row weights: counts of rows, or survey weights."),
+]
+WeightKind = Annotated[
+    str | None,
+    typer.Option(
+        metavar="KIND", help="Say whether the row weights are counts or survey. By default, whole numbers are counts."
+    ),
+]
+KeepWild = Annotated[
+    bool, typer.Option("--keep-wild", help="Learn from a value of the target that lies far beyond all others as it is.")
 ]
 
 
@@ -78,23 +113,26 @@ class Columns:
     event: Event = None
     exposure: Exposure = None
     group: Group = None
-    weight: Annotated[str | None, _columns(metavar="COLUMN", help="Each row's count, or its survey weight.")] = None
-    weight_kind: Annotated[
-        str | None, _columns(metavar="KIND", help="counts or survey. By default, whole numbers are counts.")
-    ] = None
+    weight: Weight = None
+    weight_kind: WeightKind = None
 
 
 @dataclass
 class Types:
-    ignore: Annotated[list[str] | None, _columns(metavar="COLUMN", help="Leave this column out.")] = None
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave this column out. Repeat it for more.")
+    ] = None
     ordered: Annotated[
-        list[str] | None, _columns(metavar="COLUMN=LOW,...,HIGH", help="Categories that have an order.")
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=LOW,...,HIGH", help="Give the order of a column's categories, or of the target's classes."
+        ),
     ] = None
     type: Annotated[
         list[str] | None,
-        _columns(
+        typer.Option(
             metavar="COLUMN=TYPE",
-            help="Read as number, date, boolean, category or text, and use it whatever it looks like.",
+            help="Read a column as number, date, boolean, category or text, and use it whatever it looks like.",
         ),
     ] = None
 
@@ -107,64 +145,97 @@ class Types:
 class Learning:
     """Each field is the learner's parameter of that name, apart from those that `settings` reads."""
 
-    max_rules: Annotated[int | None, _learning(metavar="N", help="weighted, rough-set, scorecard: the most rules.")] = (
-        None
-    )
-    max_conditions: Annotated[int | None, _learning(metavar="N", help="weighted: the most conditions in a rule.")] = (
-        None
-    )
+    max_rules: Annotated[
+        int | None, typer.Option(metavar="N", help="Learn at most this many rules (weighted, scorecard and rough-set).")
+    ] = None
+    max_conditions: Annotated[
+        int | None, typer.Option(metavar="N", help="Give a rule at most this many conditions (weighted).")
+    ] = None
     min_support: Annotated[
-        float | None, _learning(metavar="N", help="weighted: the fewest rows in a rule, or their share.")
+        float | None,
+        typer.Option(
+            metavar="N", help="Each rule must match this many rows, or this share of them (weighted and scorecard)."
+        ),
     ] = None
     slopes: Annotated[
-        bool | None, _learning("--slopes/--no-slopes", help="weighted: let a rule's effect grow with a number.")
+        bool | None,
+        typer.Option("--slopes/--no-slopes", help="Say whether a rule's effect may grow with a number (weighted)."),
     ] = None
-    n_bags: Annotated[int | None, _learning("--bags", metavar="N", help="weighted: average this many models.")] = None
+    n_bags: Annotated[
+        int | None,
+        typer.Option("--bags", metavar="N", help="Average this many models, which gives more rules (weighted)."),
+    ] = None
     keep_rules: Annotated[
-        list[str] | None, _learning("--keep", metavar="RULE", help="weighted: keep a rule such as 'age > 60'.")
+        list[str] | None,
+        typer.Option(
+            "--keep", metavar="RULE", help="Keep a rule of your own, such as 'age > 60' (weighted and scorecard)."
+        ),
     ] = None
     monotone: Annotated[
-        list[str] | None, _learning(metavar="COLUMN=up|down", help="weighted: the way the prediction moves.")
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=up|down",
+            help="The prediction may only rise, or only fall, as this column rises (weighted and scorecard).",
+        ),
     ] = None
     fixed_cuts: Annotated[
-        list[str] | None, _learning("--cut", metavar="COLUMN=C1,C2,...", help="weighted, rough-set: use these cuts.")
+        list[str] | None,
+        typer.Option(
+            "--cut",
+            metavar="COLUMN=C1,C2,...",
+            help="Cut this column at these values (weighted, scorecard and rough-set).",
+        ),
     ] = None
     special: Annotated[
         list[str] | None,
-        _learning(metavar="COLUMN=-7,-8", help="weighted, scorecard: codes that stand outside the scale."),
+        typer.Option(
+            metavar="COLUMN=-7,-8", help="These codes stand outside the column's scale (weighted and scorecard)."
+        ),
     ] = None
     forbid: Annotated[
-        list[str] | None, _learning(metavar="COLUMN,COLUMN", help="weighted: no rule may test both of these.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN,COLUMN", help="No rule may test both of these columns (weighted)."),
     ] = None
     force: Annotated[
-        list[str] | None, _learning(metavar="COLUMN", help="weighted, scorecard: some rule must test this column.")
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Some rule must test this column (weighted and scorecard)."),
     ] = None
-    cuts: Annotated[str | None, _learning(metavar="NAME", help=f"rough-set: {CUTS}.")] = None
+    cuts: Annotated[str | None, typer.Option(metavar="NAME", help=f"Find the cuts by {CUTS}.")] = None
     n_partitions: Annotated[
-        int | None, _learning("--partitions", metavar="N", help="rough-set: parts per attribute.")
+        int | None, typer.Option("--partitions", metavar="N", help="Cut each attribute into this many parts.")
     ] = None
-    objective: Annotated[str | None, _learning(metavar="NAME", help="rough-set: auc or accuracy.")] = None
+    objective: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Choose the cuts for the best auc or accuracy.")
+    ] = None
     n_restarts: Annotated[
-        int | None, _learning("--restarts", metavar="N", help="rough-set: keep the best of this many searches.")
+        int | None, typer.Option("--restarts", metavar="N", help="Keep the best of this many searches.")
     ] = None
-    missing: Annotated[str | None, _learning(metavar="KIND", help=f"mlem2: {MISSING} {GAPS}")] = None
+    missing: Annotated[str | None, typer.Option(metavar="KIND", help=MISSING)] = None
     approximation: Annotated[
         str | None,
-        _learning(metavar="KIND", help="mlem2: concept, singleton or subset. For dominance: lower or upper."),
+        typer.Option(
+            metavar="KIND",
+            help="Learn from the concept, singleton or subset approximation. For dominance, give lower or upper.",
+        ),
     ] = None
     alpha: Annotated[
-        float | None, _learning(metavar="P", help="mlem2: 1 for certain rules, 0.001 for possible ones.")
+        float | None, typer.Option(metavar="P", help="Give 1 for certain rules, or 0.001 for possible ones.")
     ] = None
     min_strength: Annotated[
-        float | None, _learning(metavar="N", help="mlem2: drop rules that are right on fewer rows.")
+        float | None, typer.Option(metavar="N", help="Drop the rules that are right on fewer rows.")
     ] = None
-    min_plausibility: Annotated[float | None, _learning(metavar="P", help="mlem2: drop less plausible rules.")] = None
-    prune: Annotated[bool, _learning("--prune", help="mlem2: prune as far as validation favours.")] = False
+    min_plausibility: Annotated[
+        float | None, typer.Option(metavar="P", help="Drop the rules that are right on a smaller share of their rows.")
+    ] = None
+    prune: Annotated[bool, typer.Option("--prune", help="Drop weak rules, as far as held-out rows favour it.")] = False
+    keep_wild: KeepWild = False
     gain: Gain = None
     cost: Cost = None
     epsilon: Epsilon = None
-    balance: Annotated[bool, _learning("--balance", help="Give every class the same total weight.")] = False
-    set: Annotated[list[str] | None, _learning(metavar="NAME=VALUE", help="Any parameter of the Python class.")] = None
+    balance: Annotated[bool, typer.Option("--balance", help="Give every class the same total weight.")] = False
+    set: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Set any parameter of the method's Python class.")
+    ] = None
 
     def settings(self) -> dict[str, Any]:
         read = {
@@ -177,7 +248,7 @@ class Learning:
         }
         named = vars(self) | read | {"balance": None, "set": None, "gain": None, "cost": None}
         free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
-        named["prune"] = self.prune or None
+        named |= {"prune": self.prune or None, "keep_wild": self.keep_wild or None}
         return {name: value for name, value in named.items() if value is not None} | free
 
 

@@ -3,27 +3,37 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
-from roughcut.cli.options import panel
+import typer
 
 if TYPE_CHECKING:
     from roughcut.formats import ReadOptions
 
-_reading = panel("Reading the file")
-
 
 @dataclass
 class Reading:
-    input_format: Annotated[str | None, _reading(metavar="NAME", help="The format, if its extension misleads.")] = None
-    header: Annotated[bool | None, _reading("--header/--no-header", help="Whether the first row holds names.")] = None
+    input_format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Name the file's format, if the end of its name misleads.")
+    ] = None
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Say whether the first row holds names.")
+    ] = None
     rename_duplicates: Annotated[
-        bool, _reading("--rename-duplicates", help="Call a second column of one name NAME_2.")
+        bool, typer.Option("--rename-duplicates", help="Call a second column of one name NAME_2.")
     ] = False
-    sheet: Annotated[str | None, _reading(metavar="NAME", help="A workbook's sheet, by name or number.")] = None
-    separator: Annotated[str | None, _reading(metavar="CHAR", help="The field separator, or 'tab'.")] = None
-    encoding: Annotated[str | None, _reading(metavar="NAME", help="The text's encoding, such as cp1251.")] = None
-    decimal: Annotated[str | None, _reading(metavar="CHAR", help="The decimal mark: . or ,")] = None
-    day_first: Annotated[bool | None, _reading("--day-first/--month-first", help="How to read 01/02/2024.")] = None
-    na: Annotated[list[str] | None, _reading(metavar="TEXT", help="One more mark for a missing value.")] = None
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Read this sheet of a workbook, by name or number.")
+    ] = None
+    separator: Annotated[
+        str | None, typer.Option(metavar="CHAR", help="The cells are separated by this character, or by tab.")
+    ] = None
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The text has this encoding, such as cp1251.")
+    ] = None
+    decimal: Annotated[str | None, typer.Option(metavar="CHAR", help="The decimal mark is this point or comma.")] = None
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="Say how to read a date such as 01/02/2024.")
+    ] = None
+    na: Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Read this text as a missing value too.")] = None
 
     def keywords(self) -> dict[str, Any]:
         """As `read_table` takes them."""

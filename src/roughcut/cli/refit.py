@@ -16,18 +16,20 @@ def refit(
     model: options.Model,
     data: options.Data,
     rules: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="What show prints, edited; or one rule on each line.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Take the rules from this file: what show prints, with your edits, or one rule on each line.",
+        ),
     ] = None,
     test: Annotated[str | None, typer.Option(metavar="DATA", help="Compare before and after on this table.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the new model.")] = None,
     columns: Columns,
-    keep_wild: Annotated[
-        bool, typer.Option("--keep-wild", help="Fit a number far beyond all others as it is.")
-    ] = False,
+    keep_wild: options.KeepWild = False,
     as_json: options.Json = False,
     reading: Reading,
 ) -> None:
-    """Fit the weights again, after you have edited the rules or on newer rows.
+    """Fit the weights again, for edited rules or on newer rows.
 
     Save the rules with show, and then drop, change or add lines.
     The word fixed after a weight keeps it as it is.

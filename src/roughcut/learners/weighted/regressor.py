@@ -332,5 +332,5 @@ def _note_wild_values(given: Cases, tame: Cases) -> None:
             note(
                 f"In row {given.positions[row] + 1}, the {what} lies far beyond all others, so the rules learn from "
                 f"{figure(tame.y[part][row])} in place of {figure(given.y[part][row])}. Correct it, or keep it with "
-                "--set keep_wild=true (in Python, keep_wild=True)."
+                "--keep-wild (in Python, keep_wild=True)."
             )
