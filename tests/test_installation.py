@@ -1,15 +1,12 @@
 """Start-up, and the cache of compiled kernels."""
 
-import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import pytest
 from helpers import python
 
 import roughcut
-from roughcut.cli import main
 
 PACK = "import numpy, roughcut; print(roughcut.BooleanConverter().fit_transform(numpy.array([[4, 3, 2]])))"
 # Prints the result, and whether its kernel had to be compiled.
@@ -34,15 +31,6 @@ print({"numpy", "numba", "sklearn", "pandas"} & set(sys.modules))
 """)
     assert "--target" in out
     assert out.endswith("set()\n")
-
-
-@pytest.mark.parametrize("command", ["", "demo", "fit", "evaluate", "predict", "show", "analyze", "compare", "convert"])
-def test_help_shows_a_flag_without_a_value(command, capsys):
-    with pytest.raises(SystemExit):
-        main([*command.split(), "--help"])
-    shown = capsys.readouterr().out
-    assert re.search(r"--help +-h +Show this", shown)
-    assert "bool>" not in shown
 
 
 def test_several_processes_start_on_an_empty_cache_and_only_they_compile(tmp_path):

@@ -13,17 +13,10 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
 from roughcut._core.text import counted, percent
+from roughcut.evaluation import evaluation_text as text
 from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
 from roughcut.evaluation.class_order import mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
-from roughcut.evaluation.evaluation_text import (
-    calibration_rows,
-    confusion_rows,
-    coverage_rows,
-    decision_rows,
-    ranking_row,
-    rare_class_lines,
-)
 from roughcut.evaluation.interval import Estimate, estimate_auc
 from roughcut.evaluation.measures import AUC, Measure
 from roughcut.evaluation.metrics import ks_statistic, roc_curve
@@ -384,17 +377,17 @@ class Evaluation(Validated):
         return f"{super()._brief()}, accuracy {percent(self.accuracy)}"
 
     def _rows(self, details: bool) -> list[list[str]]:
-        rows = [ranking_row(self.gini, self.ks)] if details else []
-        rows += calibration_rows(self.calibration_slope, details, self.brier)
+        rows = [text.ranking_row(self.gini, self.ks)] if details else []
+        rows += text.calibration_rows(self.calibration_slope, details, self.brier)
         rows += [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
-        rows += decision_rows(self.point, self.positive, self.baseline_accuracy)
-        return rows + coverage_rows(self.coverage, details)
+        rows += text.decision_rows(self.point, self.positive, self.baseline_accuracy)
+        return rows + text.coverage_rows(self.coverage, details)
 
     def _more_sections(self, details: bool) -> Iterator[Section]:
         if details and len(self.classes) <= _MOST_CLASSES_SHOWN:
-            yield Section(rows=confusion_rows(self.point))
+            yield Section(rows=text.confusion_rows(self.point))
         if self.rare_class_point:
-            yield Section(remarks=rare_class_lines(self.rare_class_point))
+            yield Section(remarks=text.rare_class_lines(self.rare_class_point))
         if self.choice:
             yield self.choice.section()
         if self.shows_lift and self.lift is not None and self.positive is not None:

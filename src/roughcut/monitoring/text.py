@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from roughcut._core.html import html_block, html_paragraph, html_table
-from roughcut._core.text import aligned, counted, percent, printable
+from roughcut._core.text import aligned, counted, printable
 from roughcut.monitoring.findings import Findings, Share, Shift, Unlisted
 from roughcut.rules.grammar import name_text, outcome_text, value_text
 from roughcut.rules.model.model import Model
+from roughcut.rules.text import row_figures
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.target import Classes
 
@@ -96,8 +97,7 @@ def shift_name(findings: Findings, shift: Shift) -> str:
 
 
 def share_text(share: float) -> str:
-    """A few rows among many must not read as none."""
-    return "<0.1%" if 0 < share < 0.0005 else percent(share)
+    return row_figures.share_text(share, in_tenths=True)
 
 
 def changed_gaps(findings: Findings) -> dict[str, Share]:

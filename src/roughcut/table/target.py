@@ -104,7 +104,8 @@ class Target(ABC):
 class ClassCounts:
     """The weight of each class among a rule's training rows, and the position of the class that it is `about`.
 
-    A rule with a `limit`, "at least" or "at most", is also right about the classes `beyond` that one.
+    A rule with a `limit`, "at least" or "at most", is also right about the classes `beyond` that one. Its limit is on
+    how good the class is. If the target `is_cost`, the best class is the lowest.
     """
 
     labels: tuple[Label, ...]
@@ -112,6 +113,7 @@ class ClassCounts:
     about: int
     limit: str = ""
     beyond: tuple[int, ...] = ()
+    is_cost: bool = False
 
     def __post_init__(self) -> None:
         if len(self.counts) != len(self.labels) or not 0 <= self.about < len(self.labels) or min(self.counts) < 0:

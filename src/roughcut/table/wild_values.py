@@ -28,6 +28,12 @@ def tamed(y: Array, target: Target, frequencies: Array) -> Array:
     return outcomes(amounts, 1.0)
 
 
+def far_out(values: Array) -> Array:
+    """Which values lie far beyond the others, even if they are too many to be tamed."""
+    low, high = _tame_range(values, np.ones(len(values)), most_wild=len(values))
+    return np.asarray((values < low) | (values > high))
+
+
 def _tamed_counts(y: Array, frequencies: Array) -> Array:
     """A large count over a large exposure is a large unit, and no slip."""
     (_, most), (_, longest), (_, highest) = (
@@ -41,11 +47,11 @@ def _tamed_counts(y: Array, frequencies: Array) -> Array:
     return outcomes(np.where(is_unit, y["amount"], amounts), np.where(is_long & ~is_unit, longest, y["exposure"]))
 
 
-def _tame_range(values: Array, frequencies: Array) -> tuple[float, float]:
+def _tame_range(values: Array, frequencies: Array, most_wild: int = MOST_WILD) -> tuple[float, float]:
     """The ends of the values that are not wild. An end without any beyond it is infinite."""
     if frequencies.max() > 1:  # A row that stands for many cases is no slip.
         values = np.repeat(values, np.minimum(frequencies, MOST_WILD + 1).astype(np.intp))
-    most = int(min(MOST_WILD, _WILD_SHARE * len(values)))
+    most = int(min(most_wild, _WILD_SHARE * len(values)))
     ranked = np.sort(values)
     below, above = ranked[: most + 1], ranked[::-1][: most + 1]
     median = ranked[len(ranked) // 2]

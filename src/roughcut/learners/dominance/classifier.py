@@ -225,6 +225,8 @@ class _RuleWriter:
             rows,
             distinct,
         )
+        classes = cases.target.classes
+        self._is_cost = has_order(classes) and order != class_order(cases.table, classes, {})
 
     def rules(self, cover: Cover) -> list[Rule]:
         union, order = cover.union, self._order
@@ -238,7 +240,7 @@ class _RuleWriter:
             used = sorted((at for at, bound in enumerate(bounds) if bound), key=added.__getitem__)
             premise = Premise(tuple(self._condition(at, float(values[at, bounds[at]]), union.upward) for at in used))
             counts = self._cases.target.classes.summary(tally, order[union.rank])
-            rules.append(limit_rule(premise, counts, order, union.upward))
+            rules.append(limit_rule(premise, counts, order, union.upward, self._is_cost))
         return rules
 
     def _condition(self, at: int, value: float, upward: bool) -> Condition:

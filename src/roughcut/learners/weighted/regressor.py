@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
-from roughcut._core.text import figure
+from roughcut._core.text import counted, figure
 from roughcut._core.threads import Threads
 from roughcut.formats.parts.named import Training
 from roughcut.learners.long_tables.long_table import training_rows
@@ -29,11 +29,12 @@ from roughcut.learners.weighted.measured_objectives import (
 )
 from roughcut.rules import RuleSet
 from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
+from roughcut.rules.model.model import score
 from roughcut.table import Cases, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.form import PLAIN, attached_forms
 from roughcut.table.measured import Counts, LossName, Measured, Quantity, target_for_loss, with_exposure
-from roughcut.table.wild_values import tamed
+from roughcut.table.wild_values import MOST_WILD, far_out, tamed
 
 _OBJECTIVES: dict[str, type[AmountObjective]] = {
     "squared": SquaredObjective,
@@ -287,7 +288,10 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         tame = self._tamed(cases)
         _note_wild_values(*(own.whole.extremes if own.whole else own for own in (cases, tame)))
-        return self._rule_set(cases, self._sum(tame, _OBJECTIVES[self.loss](tame, cases), threads))
+        rules = self._rule_set(cases, self._sum(tame, _OBJECTIVES[self.loss](tame, cases), threads))
+        if not self.keep_wild:
+            _note_many_wild_values(tame, rules)
+        return rules
 
     def _tamed(self, cases: Cases) -> Cases:
         if self.keep_wild:
@@ -334,3 +338,19 @@ def _note_wild_values(given: Cases, tame: Cases) -> None:
                 f"{figure(tame.y[part][row])} in place of {figure(given.y[part][row])}. Correct it, or keep it with "
                 "--keep-wild (in Python, keep_wild=True)."
             )
+
+
+def _note_many_wild_values(cases: Cases, rules: RuleSet) -> None:
+    """They may be a true group, so they stay. But unless the rules find that group, they drown all else."""
+    amounts = cases.y["amount"]
+    rows = np.flatnonzero(far_out(amounts))
+    if len(rows) <= MOST_WILD:
+        return
+    predicted = score(rules, rules.read(cases.table.take(rows))).predictions[:, 0] * cases.y["exposure"][rows]
+    if np.abs(amounts[rows] - predicted).sum() > np.abs(amounts[rows] - np.median(amounts)).sum() / 2:
+        note(
+            f"In {counted(len(rows), 'row')}, the target lies far beyond all others, such as "
+            f"{figure(amounts[rows[0]])} in row {cases.positions[rows[0]] + 1}. So many wild values are learned as "
+            "they are, and can hide the rules for the other rows. If they are slips or codes, correct them or make "
+            "them missing."
+        )

@@ -108,6 +108,7 @@ class _Limits(Part, tag="limits", tag_field="kind"):
     default: Label
     at_least: tuple[_Rule, ...]
     at_most: tuple[_Rule, ...]
+    is_cost: bool = False
 
 
 _Combiner = _Sum | _First | _Vote | _Limits
@@ -224,7 +225,7 @@ def _stored_combiner(combiner: Combiner, target: Target) -> _Combiner:
         case Limits(rules, order, default):
             at_least, at_most = (stored(tuple(rules[at] for at in own)) for own in (combiner.floors, combiner.ceilings))
             names = target.classes.labels
-            return _Limits(tuple(names[index] for index in order), names[default], at_least, at_most)
+            return _Limits(tuple(names[index] for index in order), names[default], at_least, at_most, combiner.is_cost)
     raise RoughcutError("This way of combining rules, or its link, cannot be saved.")
 
 
@@ -285,7 +286,7 @@ def _restored_combiner(stored: _Combiner, schema: Schema, target: Target, link: 
         case _Limits():
             order = tuple(map(target.classes.position, stored.order))
             rules = (
-                limit_rule(rule.premise, rule.class_counts, order, at_least)
+                limit_rule(rule.premise, rule.class_counts, order, at_least, stored.is_cost)
                 for at_least, own in ((True, stored.at_least), (False, stored.at_most))
                 for rule in restored(own)
             )

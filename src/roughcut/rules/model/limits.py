@@ -13,10 +13,11 @@ from roughcut.rules.model.rule import Premise, Rule, rule_for_one_class
 from roughcut.table.target import ClassCounts, Target
 
 
-def limit_rule(premise: Premise, counts: ClassCounts, order: tuple[int, ...], at_least: bool) -> Rule:
+def limit_rule(premise: Premise, counts: ClassCounts, order: tuple[int, ...], at_least: bool, is_cost: bool) -> Rule:
     """A rule that says "at least", or else "at most", the class that its counts are about."""
     limit = "at least" if at_least else "at most"
-    return rule_for_one_class(premise, 1.0, replace(counts, limit=limit, beyond=_beyond(counts.about, limit, order)))
+    limited = replace(counts, limit=limit, beyond=_beyond(counts.about, limit, order), is_cost=is_cost)
+    return rule_for_one_class(premise, 1.0, limited)
 
 
 def _beyond(about: int, limit: str, order: tuple[int, ...]) -> tuple[int, ...]:
@@ -49,6 +50,11 @@ class Limits(Combiner):
         """Likewise for the at-most rules."""
         return self._ranks("at most")
 
+    @property
+    def is_cost(self) -> bool:
+        """Whether the best class is the lowest, so that the rules say "or better" and "or worse"."""
+        return any(rule.class_counts.is_cost for rule in self.rules)
+
     def _ranks(self, limit: str) -> dict[int, int]:
         counts = enumerate(rule.class_counts for rule in self.rules)
         return {at: self.order.index(own.about) for at, own in counts if own.limit == limit}
@@ -68,10 +74,11 @@ class Limits(Combiner):
 
     def sentence(self, target: Target) -> str:
         classes = ", ".join(value_text(target.classes.labels[index]) for index in self.order)
+        floor, ceiling = ("or better", "or worse") if self.is_cost else ("at least", "at most")
         return (
-            f"From worst to best, the classes are {classes}. Of the rules that match, take the best 'at least' and the "
-            "worst 'at most'. Predict the class midway between them, or the worse of two middle ones. If only one kind "
-            "matches, predict its class. A rule's epsilon is the share that it covers of the other classes' rows."
+            f"From worst to best, the classes are {classes}. Of the rules that match, take the best '{floor}' and the "
+            f"worst '{ceiling}'. Predict the class midway between them, or the worse of two middle ones. If only one "
+            "kind matches, predict its class. A rule's epsilon is the share that it covers of the other classes' rows."
         )
 
     def check(self, target: Target) -> None:

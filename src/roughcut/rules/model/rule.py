@@ -173,7 +173,7 @@ class Rule:
 def conclusion_of(rule: Rule, text_of: Callable[[Label], str]) -> str:
     """The THEN part. A rule of a sum says which way it pushes, as most of its rows may have another class."""
     if rule.pushes is None and isinstance(rule.summary, ClassCounts):
-        return f"{rule.summary.limit} {value_text(rule.decision)}" if rule.summary.limit else text_of(rule.decision)
+        return _limit_text(rule.summary) if rule.summary.limit else text_of(rule.decision)
     if isinstance(rule.summary, Outcomes):
         direction = subject_text(rule.summary.target) + (IS_HIGHER if rule.weight >= 0 else IS_LOWER)
     elif len(rule.scores) == 1 and rule.summary.n_outputs > 2:
@@ -183,6 +183,14 @@ def conclusion_of(rule: Rule, text_of: Callable[[Label], str]) -> str:
             MORE_LIKELY if rule.weight >= 0 else LESS_LIKELY
         )
     return f"{direction}{as_growth(rule.slope) if rule.slope else ''}"
+
+
+def _limit_text(counts: ClassCounts) -> str:
+    """Where 1 is the best class, "at least 1" would read as every class."""
+    label = value_text(counts.label)
+    if counts.is_cost:
+        return f"{label} or {'better' if counts.limit == 'at least' else 'worse'}"
+    return f"{counts.limit} {label}"
 
 
 def rule_for_one_class(premise: Premise, weight: float, summary: ClassCounts) -> Rule:

@@ -19,13 +19,12 @@ from roughcut.rules.model.rule import Premise, Rule
 from roughcut.rules.model.slope import as_growth
 from roughcut.rules.text.bands import ANY_VALUE, Band, bands_of
 from roughcut.rules.text.reading import typical_text
-from roughcut.rules.text.row_figures import share_text
+from roughcut.rules.text.row_figures import LEAST_SHARE, share_text
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.reader import typical_row
 
 # Where more totals than this can occur, the table has evenly spaced ones.
 _MOST_TOTALS = 60
-_LEAST_RISK = 0.001
 _SEVERAL = "(together)"
 
 
@@ -178,7 +177,7 @@ def _spaced_totals(base: float, blocks: list[Block], link: Points, whole: bool) 
     choices = [[band.points for band in block.bands] for block in blocks if block.bands]
     choices += [[0, rule.weight * (rule.slope.steps if rule.slope else 1)] for block in blocks for rule in block.rules]
     anchor, unit = (0.0, 1.0) if whole else (link.anchor, link.double / 2)
-    reach = link.factor * math.log(1 / _LEAST_RISK) + unit
+    reach = link.factor * math.log(1 / LEAST_SHARE) + unit
     ends = [base + sum(map(end, choices)) for end in (min, max)]
     lowest, highest = np.clip(ends, link.offset - reach, link.offset + reach).tolist()
     step = unit * max(1, math.ceil((highest - lowest) / unit / _MOST_TOTALS))
@@ -188,18 +187,10 @@ def _spaced_totals(base: float, blocks: list[Block], link: Points, whole: bool) 
 
 def _risk_lines(totals: list[float], risks: list[float]) -> list[tuple[str, str]]:
     """The totals at either end, whose risks are too near 0 or 1 to tell apart, share a line."""
-
-    def text(risk: float) -> str:
-        return (
-            f"<{_LEAST_RISK:.1%}"
-            if risk < _LEAST_RISK
-            else f">{1 - _LEAST_RISK:.1%}"
-            if risk > 1 - _LEAST_RISK
-            else share_text(risk)
-        )
-
+    # No risk is truly 0 or 1, though it may round to that.
+    texts = map(share_text, np.clip(risks, LEAST_SHARE / 2, 1 - LEAST_SHARE / 2).tolist())
     lines: list[tuple[str, str]] = []
-    for risk, group in groupby(zip(totals, map(text, risks), strict=True), itemgetter(1)):
+    for risk, group in groupby(zip(totals, texts, strict=True), itemgetter(1)):
         run = [exact(total) for total, _ in group]
         if len(run) > 1 and risk[0] in "<>":
             run = [f">={run[0]}" if lines else f"<={run[-1]}"]

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from roughcut._core.text import amount, figure
+from roughcut._core.text import amount, figure, percent
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.text.wording import wording_of
 from roughcut.table.measured import Counts, Measured, Outcomes, Survival
 from roughcut.table.target import weight_of
+
+# A smaller share is only said to be below this one.
+LEAST_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,14 @@ class Figures:
     overall: str = ""
 
 
-def share_text(share: float) -> str:
-    """Never rounded to 0% or 100%, which only a rule without exceptions has."""
-    if share in (0, 1) or 0.095 <= share < 0.995:
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
+def share_text(share: float, *, in_tenths: bool = False) -> str:
+    """Never rounded to 0% or 100%, which mean none and all. It has tenths if asked to, or near those."""
+    if 0 < share < LEAST_SHARE:
+        return f"<{LEAST_SHARE:.1%}"
+    if 1 - LEAST_SHARE < share < 1:
+        return f">{1 - LEAST_SHARE:.1%}"
+    is_whole = not in_tenths and (share in (0, 1) or 0.095 <= share < 0.995)
+    return f"{share:.0%}" if is_whole else percent(share)
 
 
 def rates(model: Model, rules: Sequence[Rule]) -> Rates:
