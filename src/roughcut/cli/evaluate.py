@@ -29,10 +29,10 @@ def evaluate(
     scheduler: options.Scheduler = None,
     reading: Reading,
 ) -> None:
-    """Score a saved model, and each of its rules, on new labelled rows."""
-    from roughcut.workflows.evaluating import check_model
+    """Score a saved model, and each rule, on rows with known outcomes."""
+    from roughcut.workflows.evaluating import evaluate_model
 
-    result = check_model(
+    result = evaluate_model(
         model,
         data,
         columns.target,

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from roughcut._core.html import html_block, html_paragraph, html_table
-from roughcut._core.text import aligned, counted, percent, printable
+from roughcut._core.text import aligned, counted, printable
 from roughcut.monitoring.findings import Findings, Share, Shift, Unlisted
 from roughcut.rules.grammar import name_text, outcome_text, value_text
 from roughcut.rules.model.model import Model
+from roughcut.rules.text import row_figures
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.target import Classes
 
@@ -67,9 +68,9 @@ def notes(findings: Findings) -> list[str]:
     if unmeasured and not findings.shifts:
         return [
             "This model holds no profile of its training rows: a file of format 1 and a LERS file have none. So the "
-            "PSI of its score and attributes, new categories and earlier gaps cannot be measured, and no alarm can be "
-            "raised. Fit it again to have them. A LERS file from another program does not say how many rows it was "
-            "learned from, so its shares in training are estimates."
+            "PSI of its score and attributes, new categories and earlier missing values cannot be measured, and no "
+            "alarm can be raised. Fit it again to have them. A LERS file from another program does not say how many "
+            "rows it was learned from, so its shares in training are estimates."
         ]
     if unmeasured:
         said.append(f"The model holds no profile of {_first_few(unmeasured)}, so no PSI can be measured there.")
@@ -96,8 +97,7 @@ def shift_name(findings: Findings, shift: Shift) -> str:
 
 
 def share_text(share: float) -> str:
-    """A few rows among many must not read as none."""
-    return "<0.1%" if 0 < share < 0.0005 else percent(share)
+    return row_figures.share_text(share, in_tenths=True)
 
 
 def changed_gaps(findings: Findings) -> dict[str, Share]:
@@ -130,7 +130,7 @@ def _sections(findings: Findings) -> list[_Section]:
     sections = [
         _cut("Population stability index", ["", "PSI", "", change], shifts, (0, 2, 3), _ATTRIBUTES_SHOWN),
         _cut("New categories", ["", "then", "now", "such as"], categories, (0, 3), _ATTRIBUTES_SHOWN),
-        _cut("Gaps", ["", "then", "now"], gaps, (0,), _ATTRIBUTES_SHOWN),
+        _cut("Missing values", ["", "then", "now"], gaps, (0,), _ATTRIBUTES_SHOWN),
         _cut("Each rule's share of the rows", ["#", "then", "now", "rule"], rules, (3,), _RULES_SHOWN),
     ]
     return [section for section in sections if len(section.rows) > 1]
