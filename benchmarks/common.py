@@ -38,6 +38,12 @@ def keel(name: str) -> tuple[pd.DataFrame, pd.Series]:
     return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
+def real_table(path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    """A CSV file with the target last. Only an empty cell is a gap."""
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    return frame.iloc[:, :-1], frame.iloc[:, -1]
+
+
 def disputes(data: Path) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
     """The dyads from 1946 on, and each row's pair of states."""
     frame = pd.read_csv(data / "mid" / "dyads-1885-1991.csv").query("year >= 1946").reset_index(drop=True)

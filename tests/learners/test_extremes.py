@@ -14,7 +14,7 @@ import roughcut as rc
 from roughcut.learners.unnamed_categories import explained_by_categories
 from roughcut.learners.weighted import plan
 from roughcut.table import Cases, Table
-from roughcut.table.candidates import VERY_WIDE, candidate_partition, in_every_gap
+from roughcut.table.candidates import VERY_WIDE, candidate_partition, cut_columns
 
 
 def notes_of(fit):
@@ -63,13 +63,14 @@ def test_what_categories_explain_is_a_sum_over_pairs_of_cases(rows):
 CELLS = st.sampled_from([0.0, 1.0, 1.0, 2.5, -3.0, 1e9, np.inf, np.nan])
 
 
-@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=2, max_size=6))
-def test_columns_are_cut_at_once_as_they_are_one_by_one(rows):
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=2, max_size=12), st.integers(2, 6))
+def test_columns_are_cut_at_once_as_they_are_one_by_one(rows, n_parts):
     cases = Cases.of(np.array(rows), np.arange(len(rows)) % 2, check_target=False)
-    at_once = in_every_gap(cases, range(3), 6)
-    for at, column in enumerate(cases.table):
-        alone, (partition, codes) = candidate_partition(column, cases, 6), at_once[at]
-        assert (partition.cuts.tolist(), codes.tolist()) == (alone.cuts.tolist(), alone.codes(column).tolist())
+    for column, (partition, codes) in zip(cases.table, cut_columns(cases.table.columns, cases, n_parts), strict=True):
+        assert partition.cuts.tolist() == candidate_partition(column, cases, n_parts).cuts.tolist()
+        assert partition.n_parts <= n_parts
+        parts = [partition.n_parts if np.isnan(value) else (value > partition.cuts).sum() for value in column.values]
+        assert codes.tolist() == parts
 
 
 def wide_table():

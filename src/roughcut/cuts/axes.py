@@ -9,7 +9,7 @@ from roughcut._core.statistics import cross_table
 from roughcut._core.threads import Threads
 from roughcut.cuts.kernels import MISSING_CUT, MISSING_RANK
 from roughcut.table import Cases, Column
-from roughcut.table.candidates import candidate_partition, in_every_gap
+from roughcut.table.candidates import cut_columns
 from roughcut.table.partition import Partition
 
 # With more categories than this, their order by class rate would itself fit the inner test rows.
@@ -39,17 +39,11 @@ class Axis:
 
 
 def scale_axes(positions: list[int], cases: Cases, threads: Threads) -> list[Axis]:
-    at_once = in_every_gap(cases, positions, MISSING_RANK)
-
-    def axis(position: int) -> Axis:
-        if position in at_once:
-            finest, codes = at_once[position]
-        else:
-            finest = candidate_partition(cases.table.columns[position], cases, MISSING_RANK)
-            codes = finest.codes(cases.table.columns[position])
-        return Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
-
-    return threads.map(axis, positions)
+    found = cut_columns([cases.table.columns[at] for at in positions], cases, MISSING_RANK, threads)
+    return [
+        Axis(position, finest, np.where(codes == finest.n_parts, MISSING_RANK, codes).astype(np.uint8))
+        for position, (finest, codes) in zip(positions, found, strict=True)
+    ]
 
 
 def category_axis(position: int, cases: Cases, fold_of_row: Array) -> Axis:

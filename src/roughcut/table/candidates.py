@@ -1,10 +1,13 @@
 """The cuts among which learners search: short numbers near the quantiles of a column."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Attribute
 from roughcut.table.cases import Cases
 from roughcut.table.column import Column
@@ -17,6 +20,13 @@ _BOUNDARY_CLASSES = 3
 # With more columns than this, the searches take short cuts.
 VERY_WIDE = 3000
 _SHORT_RANGE = 1 << 15
+# Short columns are cut in blocks of about this many cells: few calls to NumPy, on arrays that stay in the cache.
+_BLOCK_CELLS = 30_000
+
+
+class CutColumn(NamedTuple):
+    partition: Partition
+    codes: Array
 
 
 def readable_cuts(attribute: Attribute, below: Array, above: Array) -> Array:
@@ -37,73 +47,108 @@ def candidate_partition(column: Column, cases: Cases, n_parts: int) -> Partition
 
     The cuts that best set the largest classes apart are always among them, so a sharp boundary is found exactly.
     """
-    values = column.floats()
-    ranked = np.sort(values)[: len(values) - np.isnan(values).sum()]
-    gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
-    if len(gaps) >= n_parts:
-        order = _rising(values, ranked)
-        fit_weights = cases.fit_weights[order]
-        reached = np.cumsum(fit_weights)
-        boundaries = _class_boundaries(cases, cases.strata[order], fit_weights, reached, gaps)
-        quantiles = _quantile_gaps(column.attribute, ranked, reached, n_parts - len(boundaries))
-        gaps = np.unique(np.concatenate([quantiles, boundaries]))
-    cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
-    return Partition(column.attribute, for_flags(column.attribute, ranked, cuts))
+    return cut_columns([column], cases, n_parts)[0].partition
 
 
-def in_every_gap(cases: Cases, positions: Iterable[int], n_parts: int) -> dict[int, tuple[Partition, Array]]:
-    """For plain numbers in no more rows than parts: what `candidate_partition` gives, and each row's part (uint8).
+def cut_columns(
+    columns: Sequence[Column], cases: Cases, n_parts: int, threads: Threads = ONE_THREAD
+) -> list[CutColumn]:
+    """The `candidate_partition` of each column on a scale, with each row's part."""
+    size, blocks = max(1, _BLOCK_CELLS // len(cases)), []
+    for _, of_one_kind in groupby(columns, key=lambda column: column.attribute.kind):
+        run = list(of_one_kind)
+        blocks += [run[start : start + size] for start in range(0, len(run), size)]
+    return [own for block in threads.map(lambda block: _cut_block(block, cases, n_parts), blocks) for own in block]
 
-    It takes all such columns at once, which is far faster on a very wide table. The others are not in the result.
+
+def _cut_block(columns: list[Column], cases: Cases, n_parts: int) -> list[CutColumn]:
+    """The columns are of one kind.
+
+    Here and below, an array has a line for each column. `ranked` holds its values in rising order, with the missing
+    ones last. A gap between two of them is known by the position of the lower.
     """
-    columns = cases.table.columns
-    plain = [at for at in positions if columns[at].attribute.kind == "number" and not columns[at].attribute.special]
-    if not plain or not 1 < len(cases) <= n_parts:
-        return {}
-    values = np.array([columns[at].values for at in plain], dtype=np.float64)
-    order = np.argsort(values, axis=1)
-    ranked = np.take_along_axis(values, order, axis=1)
-    is_gap = ranked[:, 1:] > ranked[:, :-1]
-    cuts, ends = short_decimals(ranked[:, :-1][is_gap], ranked[:, 1:][is_gap]), np.cumsum(is_gap.sum(axis=1)).tolist()
-    codes = np.zeros(values.shape, dtype=np.uint8)
-    np.put_along_axis(codes, order[:, 1:], is_gap.cumsum(axis=1, dtype=np.uint8), axis=1)
-    codes += np.isnan(values)
-    found = {}
-    for line, (at, start, end) in enumerate(zip(plain, [0, *ends], ends, strict=False)):
-        own, attribute = cuts[start:end], columns[at].attribute
-        if len(own) == 1:
-            own = for_flags(attribute, ranked[line][~np.isnan(ranked[line])], own)
-        found[at] = Partition(attribute, own), codes[line]
+    attribute, values = columns[0].attribute, np.array([column.values for column in columns], dtype=np.float64)
+    ranked = np.sort(values, axis=1)
+    gaps = [np.flatnonzero(line) for line in ranked[:, 1:] > ranked[:, :-1]]
+    if crowded := [line for line, own in enumerate(gaps) if len(own) >= n_parts]:
+        lines = slice(None) if len(crowded) == len(columns) else crowded
+        chosen = _chosen_gaps(attribute, values[lines], ranked[lines], [gaps[line] for line in crowded], cases, n_parts)
+        for line, own in zip(crowded, chosen, strict=True):
+            gaps[line] = own
+    sizes, below = [len(own) for own in gaps], np.concatenate(gaps)
+    lines_of_cuts = np.repeat(np.arange(len(columns)), sizes)
+    all_cuts = readable_cuts(attribute, ranked[lines_of_cuts, below], ranked[lines_of_cuts, below + 1])
+    found = []
+    for line, (column, end) in enumerate(zip(columns, accumulate(sizes), strict=True)):
+        cuts = all_cuts[end - sizes[line] : end]
+        if len(cuts) == 1:
+            cuts = for_flags(attribute, ranked[line][~np.isnan(ranked[line])], cuts)
+        partition = Partition(column.attribute, cuts)
+        found.append(CutColumn(partition, partition.codes_of_numbers(values[line])))
     return found
+
+
+def _chosen_gaps(
+    attribute: Attribute, values: Array, ranked: Array, gaps: list[Array], cases: Cases, n_parts: int
+) -> list[Array]:
+    """The gaps that get a cut, in columns that have too many."""
+    rows = _rising(values, ranked)
+    weights = cases.fit_weights.take(rows)
+    weights[np.isnan(ranked)] = 0
+    reached = np.cumsum(weights, axis=1)
+    boundaries = _class_boundaries(cases, cases.strata.take(rows), weights, reached, gaps)
+    chosen = _quantile_gaps(attribute, ranked, reached, n_parts - len(boundaries))
+    chosen[np.arange(len(chosen)), boundaries] = True
+    return [own[marks[own]] for own, marks in zip(gaps, chosen, strict=True)]
 
 
 def _rising(values: Array, ranked: Array) -> Array:
     """The rows of the `ranked` values. Whole numbers of a short range are sorted by counting, which is faster."""
-    are_small = len(ranked) == len(values) and ranked[0] > -_SHORT_RANGE and ranked[-1] < _SHORT_RANGE
+    are_small = ranked[:, 0].min() > -_SHORT_RANGE and ranked[:, -1].max() < _SHORT_RANGE
     if are_small and ((whole := values.astype(np.int16)) == values).all():
-        return np.argsort(whole, kind="stable")
-    return np.argsort(values)[: len(ranked)]
+        return np.argsort(whole, axis=1, kind="stable")
+    return np.argsort(values, axis=1)
 
 
 def _quantile_gaps(attribute: Attribute, ranked: Array, reached: Array, n_parts: int) -> Array:
-    shares = (np.arange(1, n_parts) + np.array([[-_SLACK], [_SLACK]])) / n_parts
-    low, high = ranked[np.searchsorted(reached, shares * reached[-1])]
+    steps, totals = np.arange(1, n_parts), reached[:, -1:]
+    low, high = (_pick(ranked, _search(reached, (steps + shift) / n_parts * totals)) for shift in (-_SLACK, _SLACK))
     inside_run = low == high
     aims = np.where(inside_run, low, readable_cuts(attribute, low, high))
-    chosen = np.searchsorted(ranked, aims, side="right") - 1
+    # A mark at position k stands for the gap before the k-th value.
+    lines, marks = np.arange(len(ranked))[:, None], np.zeros((len(ranked), ranked.shape[1] + 1), dtype=bool)
+    after = _search(ranked, aims, "right")
+    marks[lines, after] = True
     # A long run of one value gets the gap before it too, if runs have left room.
-    before = np.searchsorted(ranked, low[inside_run], side="left") - 1
-    found = np.union1d(chosen, before)
-    found = found if len(found) < n_parts else np.unique(chosen)
-    return found[(found >= 0) & (found < len(ranked) - 1)]
+    with_runs = marks.copy()
+    with_runs[lines, np.where(inside_run, _search(ranked, low), after)] = True
+    has_room = np.count_nonzero(with_runs, axis=1) < n_parts
+    marks[has_room] = with_runs[has_room]
+    return marks[:, 1:-1]
 
 
-def _class_boundaries(cases: Cases, y: Array, fit_weights: Array, reached: Array, gaps: Array) -> Array:
+def _class_boundaries(cases: Cases, y: Array, weights: Array, reached: Array, gaps: list[Array]) -> Array:
+    """For each of the largest classes, the gap in each column that best sets it apart."""
     n_classes = 1 if cases.target.n_strata == 2 else min(cases.target.n_strata, _BOUNDARY_CLASSES)
-    left, total = reached[gaps], reached[-1]
+    # Lines of one length, in which a column with fewer gaps repeats its first.
+    padded = np.empty((len(gaps), max(map(len, gaps))), dtype=np.intp)
+    for line, own in zip(padded, gaps, strict=True):
+        line[: len(own)], line[len(own) :] = own, own[0]
+    left, total = _pick(reached, padded), reached[:, -1:]
     spread = np.maximum(left * (total - left), 1e-300)
     best = []
     for label in np.argsort(-cases.counts, kind="stable")[:n_classes]:
-        hits = np.cumsum(fit_weights * (y == label))
-        best.append(gaps[np.argmax((hits[gaps] * total - left * hits[-1]) ** 2 / spread / total**2)])
+        hits = np.cumsum(weights * (y == label), axis=1)
+        contrast = (_pick(hits, padded) * total - left * hits[:, -1:]) ** 2 / spread / total**2
+        best.append(padded[np.arange(len(padded)), contrast.argmax(axis=1)])
     return np.array(best)
+
+
+def _pick(lines: Array, positions: Array) -> Array:
+    """From each line, the values at its own positions."""
+    return np.asarray(lines.take(positions + np.arange(0, lines.size, lines.shape[1])[:, None]))
+
+
+def _search(lines: Array, wanted: Array, side: Literal["left", "right"] = "left") -> Array:
+    """`np.searchsorted` of each rising line for its own values."""
+    return np.array([line.searchsorted(own, side) for line, own in zip(lines, wanted, strict=True)])

@@ -1,5 +1,6 @@
 """Columns that all but copy the target. They are often recorded after the outcome, and unknown when it matters."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -64,13 +65,18 @@ def _ranks(values: Array) -> Array:
 
 def _squared_correlation(first: Array, second: Array) -> float:
     with np.errstate(all="ignore"):
-        return float(np.nan_to_num(np.corrcoef(first, second)[0, 1] ** 2))
+        first, second = first - first.sum() / len(first), second - second.sum() / len(second)
+        squared = float((first @ second) ** 2 / (first @ first) / (second @ second))
+    return squared if math.isfinite(squared) else 0.0
 
 
 def _explained(column: Column, y: Array, n_classes: int) -> float:
-    codes = column.codes()[0]
-    if np.count_nonzero(np.bincount(codes)) <= min(_VALUES_PER_CLASS * n_classes, len(y) / _LEAST_OTHERS):
-        return _gini_explained(codes, y, n_classes)
+    most_values = int(min(_VALUES_PER_CLASS * n_classes, len(y) / _LEAST_OTHERS))
+    first = column.values[: 2 * most_values]  # These are enough to tell most measurements, which saves time.
+    if len(set(first[~np.isnan(first)].tolist())) <= most_values:
+        codes = column.codes()[0]
+        if np.count_nonzero(np.bincount(codes)) <= most_values:
+            return _gini_explained(codes, y, n_classes)
     # An amount or a date that is filled in for one class only is zero or missing for the rest.
     blank = column.missing | (column.values == 0) if column.attribute.on_scale else column.missing
     if blank.any() or n_classes > 2 or not column.attribute.on_scale:

@@ -11,8 +11,8 @@ from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut.table.attribute import UNNAMED, Attribute, Label
 from roughcut.table.column import Column, conform_column, positions_in
 
-# Up to this many cuts, a comparison per cut is faster than a binary search per value.
-_FEW_CUTS = 96
+# Up to this many cuts, and beyond this many values, a comparison per cut is faster than a binary search per value.
+_FEW_CUTS, _FEW_VALUES = 96, 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +55,16 @@ class Partition:
         return len(self.cuts) + 1 if self.attribute.on_scale else max(1, len(self.groups))
 
     def codes(self, column: Column) -> Array:
+        if self.attribute.on_scale:
+            return self.codes_of_numbers(column.floats())
+        parts = [part for part, group in enumerate(self.groups) for _ in group]
+        members = [label for group in self.groups for label in group]
+        lookup = np.array([*parts, self.n_parts], dtype=np.min_scalar_type(self.n_parts))
+        return np.asarray(lookup[positions_in(members, column.levels)][column.values])
+
+    def codes_of_numbers(self, values: Array) -> Array:
         dtype = np.min_scalar_type(self.n_parts)
-        if not self.attribute.on_scale:
-            parts = [part for part, group in enumerate(self.groups) for _ in group]
-            members = [label for group in self.groups for label in group]
-            lookup = np.array([*parts, self.n_parts], dtype=dtype)[positions_in(members, column.levels)]
-            return np.asarray(lookup[column.values])
-        values = column.floats()
-        if len(self.cuts) <= _FEW_CUTS:
+        if len(self.cuts) <= _FEW_CUTS and len(values) > _FEW_VALUES:
             codes = np.zeros(len(values), dtype=dtype)
             for cut in self.cuts:
                 codes += (values > cut).view(np.uint8)

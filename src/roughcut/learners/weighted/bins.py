@@ -16,7 +16,7 @@ from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
-from roughcut.table.candidates import candidate_partition, in_every_gap
+from roughcut.table.candidates import CutColumn, cut_columns
 from roughcut.table.partition import Partition
 from roughcut.table.special import OffTheScale, on_the_scale
 
@@ -62,22 +62,19 @@ class Bins:
         least_share: float = 0.0,
     ) -> Self:
         """No cut of its own has less than the `least_share` of the weight on either side."""
-
-        def encode(at: int) -> list[_Binned]:
-            column = cases.table.columns[at]
-            if at in at_once:
-                return [_Binned(*at_once[at], column.floats(), directions.get(at, 0), movable=True)]
-            ordinary = _binned(on_the_scale(column), cases, fixed.get(at), least_share)
-            outside = (*column.attribute.special, np.nan) if column.attribute.special else ()
-            parts = [OffTheScale(column.attribute, value=value) for value in outside]
-            return [
-                ordinary._replace(direction=directions.get(at, 0)),
-                *(_Binned(own, own.codes(column)) for own in parts),
-            ]
-
-        used = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored"]
-        at_once = {} if least_share else in_every_gap(cases, (at for at in used if at not in fixed), SCALE_BINS)
-        found = [own for column in threads.map(encode, used) for own in column]
+        columns = {at: own for at, own in enumerate(cases.table) if own.attribute.kind != "ignored"}
+        scales = {at: on_the_scale(own) for at, own in columns.items() if own.attribute.on_scale and at not in fixed}
+        cut = dict(zip(scales, cut_columns(list(scales.values()), cases, SCALE_BINS, threads), strict=True))
+        found = []
+        for at, column in columns.items():
+            if at in cut:
+                ordinary = _without_thin_ends(cut[at], scales[at].floats(), cases, least_share)
+            else:
+                ordinary = _in_given_parts(on_the_scale(column), cases, fixed.get(at))
+            found.append(ordinary._replace(direction=directions[at]) if at in directions else ordinary)
+            for value in (*column.attribute.special, np.nan) if column.attribute.special else ():
+                part = OffTheScale(column.attribute, value=value)
+                found.append(_Binned(part, part.codes(column)))
         codes = np.array([own.codes for own in found], dtype=np.uint8).reshape(len(found), len(cases))
         varies = np.ptp(codes, axis=1) > 0
         found, codes = list(compress(found, varies)), codes[varies]
@@ -137,26 +134,22 @@ class Bins:
         return condition_of_parts(partition, np.flatnonzero(allowed[: partition.n_parts]).tolist(), missing)
 
 
-def _binned(column: Column, cases: Cases, fixed: Partition | None, least_share: float) -> _Binned:
-    values = column.floats() if column.attribute.on_scale else None
-    if fixed is not None:
-        if fixed.n_parts > MOST_BINS:
-            raise RoughcutError(f"Column {column.name!r} has more than {MOST_BINS - 1} given cuts, the limit.")
-        return _Binned(fixed, fixed.codes(column), values)
-    if values is None:
-        partition = _categories(column, cases)
-        return _Binned(partition, partition.codes(column))
-    column = replace(column, values=values)
-    partition = _without_thin_ends(candidate_partition(column, cases, SCALE_BINS), column, cases, least_share)
-    return _Binned(partition, partition.codes(column), values, movable=True)
+def _in_given_parts(column: Column, cases: Cases, fixed: Partition | None) -> _Binned:
+    """The user's parts, or else the categories."""
+    if fixed is not None and fixed.n_parts > MOST_BINS:
+        raise RoughcutError(f"Column {column.name!r} has more than {MOST_BINS - 1} given cuts, the limit.")
+    partition = fixed or _categories(column, cases)
+    return _Binned(partition, partition.codes(column), column.floats() if column.attribute.on_scale else None)
 
 
-def _without_thin_ends(partition: Partition, column: Column, cases: Cases, least_share: float) -> Partition:
-    if not least_share:
-        return partition
-    sizes = np.bincount(partition.codes(column), cases.weights, partition.n_parts + 1)[:-1]
-    below, least = np.cumsum(sizes)[:-1], least_share * cases.weights.sum() * (1 - 1e-9)
-    return replace(partition, cuts=partition.cuts[np.minimum(below, sizes.sum() - below) >= least])
+def _without_thin_ends(cut: CutColumn, values: Array, cases: Cases, least_share: float) -> _Binned:
+    partition, codes = cut
+    if least_share:
+        sizes = np.bincount(codes, cases.weights, partition.n_parts + 1)[:-1]
+        below, least = np.cumsum(sizes)[:-1], least_share * cases.weights.sum() * (1 - 1e-9)
+        partition = replace(partition, cuts=partition.cuts[np.minimum(below, sizes.sum() - below) >= least])
+        codes = partition.codes_of_numbers(values)
+    return _Binned(partition, codes, values, movable=True)
 
 
 def _n_levels(partition: Partition) -> int:

@@ -83,7 +83,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         How the rules were learned: an entry for each class that has weights (of two, the positive one) in each bag.
         Its `name` is "none" (nothing beat noise), "significant" (only rules that noise could not give), "distilled"
         (they imitate a boosted ensemble) or "direct" (more rules, fitted to the labels), and ``str`` gives a sentence.
-        Of over 200 classes, most are "brief": their rules imitate a short ensemble that was not cross-validated.
+        Of over 50 classes, most are "brief": their rules imitate a short ensemble that was not cross-validated.
         It also has the class's `label`, the `bag`, and `even_weights`: whether sample weights had to be evened out.
         Of a long table, `added` counts the rules that passes over all rows added to those of the sample.
     classes_ : ndarray of shape (n_classes,)

@@ -1,4 +1,4 @@
-"""Hundreds of small classes, for each of which a cross-validated teacher would take far too long.
+"""Very many small classes, for each of which a cross-validated teacher would take far too long.
 
 A few *pilots* go the usual way, and tell whether the table holds more than noise. If it does, the other classes
 imitate a brief teacher.
@@ -18,7 +18,7 @@ from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.teacher import brief_teacher
 from roughcut.learners.weighted.validation import Validation
 
-MANY_CLASSES = 200
+MANY_CLASSES = 50
 # The pilots are the classes with this share of the rows, those whose rules gain most, and some that have no rule.
 _LARGE_SHARE, _BEST_PILOTS, _BARE_PILOTS = 0.02, 3, 7
 # A student gets a rule for each this much deviance that its teacher gains on the very rows that it learned from.
