@@ -26,6 +26,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.usefixtures("folder")
 @pytest.mark.parametrize("page", [page for page in PAGES if manual.examples(read(page))], ids=lambda page: page.name)
 def test_examples(page):
+    if "from sksurv" in read(page):
+        pytest.importorskip("sksurv", reason="needs the data of scikit-survival")
     stale = [f"{example.source}{printed}" for example, printed in manual.stale_examples(read(page))]
     assert not stale, f"Run `python tests/manual.py {page}`, as these now print:\n\n" + "\n".join(stale)
 
