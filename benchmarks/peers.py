@@ -7,7 +7,7 @@ import pandas as pd
 from imodels import FIGSClassifier, RuleFitClassifier
 from interpret.glassbox import ExplainableBoostingClassifier
 from lightgbm import LGBMClassifier, early_stopping
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 
 class TunedLightGBM(ClassifierMixin, BaseEstimator):
-    """The better of 4 and 24 leaves, at a rate of 0.05, stopped early on a fifth of the training rows."""
+    """The better of 4 and 24 leaves, at a rate of 0.05, stopped early on a fifth of the rows, then fitted to all."""
 
     def fit(self, X: pd.DataFrame, y: np.ndarray) -> "TunedLightGBM":
         X_fit, X_check, y_fit, y_check = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
@@ -28,7 +28,8 @@ class TunedLightGBM(ClassifierMixin, BaseEstimator):
             )
             for leaves in (4, 24)
         ]
-        self.best_ = min(tried, key=lambda model: model.best_score_["valid_0"]["binary_logloss"])
+        best = min(tried, key=lambda model: model.best_score_["valid_0"]["binary_logloss"])
+        self.best_ = clone(best).set_params(n_estimators=best.best_iteration_).fit(X, y)
         self.classes_ = self.best_.classes_
         return self
 

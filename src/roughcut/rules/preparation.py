@@ -51,7 +51,8 @@ class Preparation:
                 own = self._schemas.get(column.name) or self._learn(column)
                 own = _with_unlisted_share(own, given) if own.kind == "category" else own
             else:
-                own = ColumnSchema(column.attribute, replace(column.form, spellings=()))
+                form = replace(column.form, spellings=()) if column.form.spellings else column.form
+                own = ColumnSchema(column.attribute, form)
             columns.append(replace(own, span=drafted.span) if drafted.span else own)
         return replace(draft, columns=tuple(columns), anonymous=self._anonymous)
 

@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
 from numbers import Number
@@ -50,7 +50,8 @@ class Column:
         return np.ascontiguousarray(self.values, dtype=np.float64)
 
     def take(self, rows: Array | slice) -> Self:
-        return replace(self, values=self.values[rows], marks=None if self.marks is None else self.marks[rows])
+        marks = None if self.marks is None else self.marks[rows]
+        return type(self)(self.attribute, self.values[rows], self.levels, marks, self.form)
 
     def codes(self) -> tuple[Array, int]:
         """A code per distinct value, and how many there can be. Each kind of missing counts as a value."""

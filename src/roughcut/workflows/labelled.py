@@ -125,7 +125,9 @@ def _training_rows(
 ) -> Labelled:
     if not predictors:
         raise RoughcutError(f"{source} has no column left to predict {roles.target!r} from.")
-    rows = _with_roles(source, frame, frame[predictors], roles)
+    # A copy holds its numbers in one block, which makes each later step far faster on a table wider than long.
+    X = frame[predictors].copy() if len(predictors) > len(frame) else frame[predictors]
+    rows = _with_roles(source, frame, X, roles)
     stated_type = stated_types.get(str(roles.target))
     kind = chosen_kind(rows.y, roles, stated_type)
     return replace(

@@ -98,6 +98,8 @@ class Bins:
 
     def turned(self, way: int) -> Self:
         """With the directions times `way`, for the rules of a class other than the positive one."""
+        if not self.table.direction.any():
+            return self
         return replace(self, table=self.table._replace(direction=way * self.table.direction))
 
     def positions(self, name: str) -> list[int]:

@@ -4,11 +4,12 @@ Rules need many steps to follow a straight line, and a small table cannot pay fo
 """
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.learners.weighted.bins import MOST_BINS
+from roughcut.learners.weighted.bins import MOST_BINS, Bins
 from roughcut.learners.weighted.task import Task
 
 # The ridges that are tried, as shares of the rows' whole curvature.
@@ -25,10 +26,13 @@ _FLAG_SIZE, _PAIR_SIZE = 1.5, 0.7
 _DECIMALS = 4
 _TINY = 1e-12
 
+# The classes of one fit share their bins, and so their terms: each an attribute, and a value for each of its bins.
+_terms = WeakKeyDictionary[Bins, list[tuple[int, Array]]]()
+
 
 def with_linear_part(task: Task, folds: Array, start: Array) -> Array:
     """`start[fold, row]` after one Newton step of the regression, with the ridge that the folds like best."""
-    design = _design(task)
+    design = _design(task.bins)
     if design is None:
         return start
     n_folds, held_out = len(start), (folds, np.arange(len(folds)))
@@ -53,19 +57,25 @@ def with_linear_part(task: Task, folds: Array, start: Array) -> Array:
     return np.array([task.loss.inverse_link(own) for own in moved])
 
 
-def _design(task: Task) -> Array | None:
+def _design(bins: Bins) -> Array | None:
     """By row and term."""
-    codes = task.bins.table.codes
-    for most in _MOST_CATEGORIES if len(codes) <= _MOST_TERMS else ():
-        terms = [(at, by_bin) for at in range(len(codes)) for by_bin in _terms_of(task, at, most)]
-        if 0 < len(terms) <= _MOST_TERMS:
-            return np.array([by_bin.take(codes[at]) for at, by_bin in terms]).T
-    return None
+    if bins not in _terms:
+        _terms[bins] = _all_terms(bins)
+    return np.array([by_bin.take(bins.table.codes[at]) for at, by_bin in _terms[bins]]).T if _terms[bins] else None
 
 
-def _terms_of(task: Task, at: int, most_categories: int) -> Iterator[Array]:
+def _all_terms(bins: Bins) -> list[tuple[int, Array]]:
+    n_attributes = len(bins.partitions)
+    for most in _MOST_CATEGORIES if n_attributes <= _MOST_TERMS else ():
+        terms = [(at, by_bin) for at in range(n_attributes) for by_bin in _terms_of(bins, at, most)]
+        if len(terms) <= _MOST_TERMS:
+            return terms
+    return []
+
+
+def _terms_of(binned: Bins, at: int, most_categories: int) -> Iterator[Array]:
     """Each term's value in each bin, with missing last."""
-    codes, n_bins, values = task.bins.table.codes[at], int(task.bins.table.n_bins[at]), task.bins.values[at]
+    codes, n_bins, values = binned.table.codes[at], int(binned.table.n_bins[at]), binned.values[at]
     sizes, bins = np.bincount(codes, minlength=n_bins + 1), np.arange(n_bins + 1)
     if values is None and n_bins == MOST_BINS:
         return  # Its bins were picked by the targets of all rows, which would flatter them in every fold.
@@ -75,7 +85,7 @@ def _terms_of(task: Task, at: int, most_categories: int) -> Iterator[Array]:
         return
     if sizes[-1]:
         yield _FLAG_SIZE * (bins == n_bins)
-    cuts = task.bins.partitions[at].cuts
+    cuts = binned.partitions[at].cuts
     if len(cuts):
         # Taken from the cuts, so that no far value counts.
         middles = np.concatenate([cuts[:1], cuts[1:] / 2 + cuts[:-1] / 2, cuts[-1:]])

@@ -6,6 +6,7 @@ imitate a brief teacher.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -35,7 +36,10 @@ def learn_many(
 ) -> dict[int, Learned]:
     """`shares` has each class's share of the rows. `learn_class` takes a class and the number of searches."""
     labels, seeds, sharpen = list(range(len(shares))), rng.spawn(len(shares)), validation.groups is None
-    selections = threads.map(lambda at: forward_selection(task_of(at), seeds[at], ONE_THREAD, sharpen), labels)
+    task_of = cache(task_of)
+    selections = threads.map(
+        lambda at: forward_selection(task_of(at), seeds[at], ONE_THREAD, sharpen, random_starts=False), labels
+    )
     best = sorted(labels, key=lambda at: -_gain(selections[at]))[:_BEST_PILOTS]
     plain = (at for at in labels if is_plain_signal(selections[at], validation))
     pilots = sorted({*best, *plain, *np.flatnonzero(shares >= _LARGE_SHARE).tolist()})

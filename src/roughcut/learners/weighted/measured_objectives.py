@@ -7,6 +7,7 @@ something to estimate from a first few rules: how widely the rows scatter, or th
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -64,7 +65,7 @@ class MeasuredObjective(Objective):
     def settled(self, task: Task, cases: Cases, rng: np.random.Generator) -> Task:
         pilot = replace(task, kept=(), max_rules=0)
         pilot = self._given(pilot, cases, mean_prediction(task.targets, task.weights), 0)
-        selection = Selection(pilot, significant_penalty(pilot), rng, ONE_THREAD)
+        selection = Selection(pilot, significant_penalty(pilot), deepcopy(rng), ONE_THREAD)
         for size in _PILOT_BATCHES:
             selection.task, n_before = replace(selection.task, max_rules=size), len(selection.rules)
             if len(selection.grow().rules) == n_before:

@@ -1,7 +1,6 @@
 """From an objective to tasks: one for each of its outputs, on the whole table or on a bag of its rows."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -183,7 +182,7 @@ class Plan:
         )
         if is_uneven and may_even:
             task = replace(task, evened=lambda: self._task(_evened(cases), bins, label, rng, may_even=False))
-        return objective.settled(task, cases, deepcopy(rng))
+        return objective.settled(task, cases, rng)
 
 
 def _learn_each(learn_class: Callable[[int, int], Learned], labels: list[int], threads: Threads) -> dict[int, Learned]:

@@ -12,6 +12,7 @@ from roughcut.learners.weighted.effects import Fitted
 from roughcut.learners.weighted.entries import Test, Tests
 from roughcut.learners.weighted.pool import Pool
 from roughcut.learners.weighted.records import Shape
+from roughcut.learners.weighted.wide import most_telling
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,4 @@ def _promising_columns(fitted: Fitted, count: int) -> list[int]:
     table = fitted.task.bins.table
     if len(table.codes) <= fitted.task.grain.most_columns:
         return list(range(len(table.codes)))
-    gradients, curvatures = fitted.task.derivatives(fitted.fit.predictions)
-    scores = []
-    for codes in table.codes:
-        below, size = (np.cumsum(np.bincount(codes, own)) for own in (gradients, curvatures))
-        scores.append((below**2 / (size * (1 - size / max(size[-1], 1e-300)) + 1)).max())
-    return list(np.argsort(-np.round(scores, 6), kind="stable")[: max(count, 0)].tolist())
+    return most_telling(table, *fitted.task.derivatives(fitted.fit.predictions), count).tolist()

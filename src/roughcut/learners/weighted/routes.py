@@ -134,14 +134,16 @@ def significant_penalty(task: Task) -> Penalty:
     )
 
 
-def forward_selection(task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool) -> Selection:
+def forward_selection(
+    task: Task, rng: np.random.Generator, threads: Threads, sharpen: bool, random_starts: bool = True
+) -> Selection:
     """The significant rules."""
     penalty = significant_penalty(task)
     task = replace(task, max_rules=min(task.max_rules, len(task.kept) + _MANY_RULES))
     selection = Selection(task, penalty, rng, threads, () if task.kept else task.found[: task.max_rules])
-    selection.grow(random_starts=True)
+    selection.grow(random_starts)
     if sharpen and (cuts := sharper_cuts(selection, threads)):
-        return Selection(replace(task, bins=task.bins.with_cuts(cuts)), penalty, rng, threads).grow(random_starts=True)
+        return Selection(replace(task, bins=task.bins.with_cuts(cuts)), penalty, rng, threads).grow(random_starts)
     return selection
 
 
@@ -186,7 +188,7 @@ def _distil(
     imitation = replace(task, targets=verdict.teacher.predictions, max_rules=max_rules)
     if _leaves_it_to_crossing(task, effort) and significant.searched:
         return significant.on(imitation).under(STUDENT_PENALTY)
-    return Selection(imitation, STUDENT_PENALTY, rng, threads).grow().revise(1)
+    return Selection(imitation, STUDENT_PENALTY, rng, threads).narrowed().grow().revise(1)
 
 
 def _fit_directly(selection: Selection, effort: Effort) -> Selection:

@@ -235,17 +235,12 @@ def _fewer_leave_than_stay(failed: Array, slot: int) -> bool:
 
 
 @inner_bare_kernel
-def _clear(histograms: Array) -> None:
-    cells = histograms.reshape(histograms.size)
-    for at in range(len(cells)):
-        cells[at] = 0
-
-
-@inner_bare_kernel
-def _copy(histograms: Array, into: Array) -> None:
-    cells, copies = histograms.reshape(histograms.size), into.reshape(into.size)
-    for at in range(len(cells)):
-        copies[at] = cells[at]
+def _copy(histograms: Array, times: int, attributes: Array, into: Array) -> None:
+    """Copy the histograms of these attributes (`times` 1), or clear them (0)."""
+    for attribute in attributes:
+        for signal in range(into.shape[1]):
+            for at in range(into.shape[2]):
+                into[attribute, signal, at] = times * histograms[attribute, signal, at]
 
 
 def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, failed: Array) -> float:
@@ -261,8 +256,8 @@ def improve_rule(table: BinnedTable, search: Search, scoring: Scoring, rule: Sha
 def _improve_rule(
     table: BinnedTable, search: Search, scoring: Scoring, rule: Shape, failed: Array, work: Scratch
 ) -> float:
-    inside, wider, winner = work.inside, work.wider, work.winner
-    _clear(inside)
+    inside, wider, winner, whole, nothing = work.inside, work.wider, work.winner, np.int64(1), np.int64(0)
+    _copy(wider, nothing, search.attributes, inside)
     n_slots, covered, add, subtract = len(rule.attributes), np.int64(0), np.int64(1), np.int64(-1)
     n_used, length, first_free = 0, 0.0, n_slots - 1
     for row in range(len(failed)):
@@ -286,7 +281,7 @@ def _improve_rule(
         # The histograms and the length of the rule without this slot's condition.
         sums, other_length = inside, length
         if used:
-            _copy(inside, wider)
+            _copy(inside, whole, search.attributes, wider)
             _add_rows(table.codes, search, 1 << slot, add, failed, work, wider)
             sums, other_length = wider, length - rule.lengths[slot]
         best = Choice(-np.inf, np.int64(FREE), 0.0)
@@ -320,10 +315,10 @@ def _improve_rule(
         if n_used == n_slots and not search.revise:
             break
         if _fewer_leave_than_stay(failed, slot):
-            _copy(sums, inside)
+            _copy(sums, whole, search.attributes, inside)
             _add_rows(table.codes, search, 1 << slot, subtract, failed, work, inside)
         else:
-            _clear(inside)
+            _copy(wider, nothing, search.attributes, inside)
             _add_rows(table.codes, search, covered, add, failed, work, inside)
     return net
 

@@ -13,7 +13,7 @@ from roughcut.learners.weighted.records import Packing, Scoring, Search, Shape
 from roughcut.learners.weighted.refit import Fit, Regression
 from roughcut.learners.weighted.rule_kernels import improve_rule, pack
 from roughcut.learners.weighted.task import Candidate, Task
-from roughcut.table.candidates import VERY_WIDE
+from roughcut.learners.weighted.wide import STUDENT_ATTRIBUTES, WIDE, most_telling
 
 # Before giving up, forward selection tries this many random starts. It takes them in batches of a fixed size, so
 # that threads can share the work and the result does not depend on how many there are.
@@ -94,6 +94,14 @@ class Selection:
         self.fit = self._fitted(self.rules, self.fit.coefficients)
         return self
 
+    def narrowed(self) -> Self:
+        """Of a wide table, search only the attributes that best explain what the present fit leaves."""
+        table = self.task.bins.table
+        if len(table.codes) > WIDE:
+            telling = most_telling(table, *self.task.derivatives(self.fit.predictions), STUDENT_ATTRIBUTES)
+            self._search = self._search._replace(attributes=np.sort(telling))
+        return self
+
     def refit_and_prune(self, targets: Array, penalty: Penalty) -> Self:
         """Fit the weights to other targets, and drop each searched rule that no longer pays."""
         self.penalty = penalty
@@ -151,8 +159,7 @@ class Selection:
 
     def _random_starts(self) -> list[_Start]:
         """Starts from half of a random attribute, which finds concepts such as XOR that no one condition shows."""
-        # In a very wide table, a few random attributes would not include one of such a concept.
-        if self.task.max_conditions < 2 or len(self._undirected) > VERY_WIDE:
+        if self.task.max_conditions < 2 or len(self._undirected) > WIDE:
             return []
         attributes = self._undirected.tolist()
         self._rng.shuffle(attributes)
