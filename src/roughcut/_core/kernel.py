@@ -6,6 +6,7 @@ edit to a kernel in another file: kernels that call each other stay in one modul
 No kernel uses `fastmath`. It lets each processor add in its own order, and the rounding then changes the rules.
 """
 
+import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _with_room(compile_for: Callable[[Any], Any], signature: Any) -> Any:
-    return compile_for(signature)
+    # Compiling makes millions of objects, and looking for garbage among them would take an eighth of its time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return compile_for(signature)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 # CPython keeps its frames in small chunks, and maps and frees one each time that a call crosses into the next. Numba's
