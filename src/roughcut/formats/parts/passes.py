@@ -15,6 +15,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.in_order import in_order
 from roughcut._core.progress import Progress
+from roughcut.formats.parts.allocator import keeping_freed_memory
 from roughcut.formats.parts.fingerprints import check_fingerprints, fingerprints_of
 from roughcut.formats.parts.joined import joined_parts
 from roughcut.formats.parts.kinds import Part
@@ -92,7 +93,7 @@ def _of_part(
     layout: Layout, names: list[str], function: Callable[[Batch], Sums], placed: tuple[Part, int], frame: Any
 ) -> tuple[int, Counter[str], Sums | None]:
     (part, place), n_rows, total, fingerprints = placed, 0, None, Counter[str]()
-    with layout.opened(with_frame(part, frame), names) as raw, Progress("reading") as progress:
+    with keeping_freed_memory(), layout.opened(with_frame(part, frame), names) as raw, Progress("reading") as progress:
         file = TableFile(raw, layout.options)
         for cells in raw.stream():
             total = _plus(total, function(Batch(cells, file, n_rows, place + n_rows)))

@@ -50,14 +50,14 @@ class RowReader:
         weights = weights * self.weight_scale if is_weighted else weights
         if self.kept and not (is_kept := self.kept(batch)).all():
             usable, weights = (usable & is_kept, weights) if drops else (usable, weights * is_kept)
-        rows: Any = slice(None) if usable.all() else usable
-        y, columns = y[rows], [self._finished(own, rows) for own in batch.columns(self.schema).values()]
-        weights = weights[rows]
-        table, places = Table(tuple(columns), len(y)), batch.places[rows]
-        return Cases(table, y, target, weights, self.class_weights, rows=places, weight_kind=self.weight_kind), int(
-            n_unknown
-        )
+        rows, places = None if usable.all() else usable, batch.places
+        if rows is not None:
+            y, weights, places = y[rows], weights[rows], places[rows]
+        table = Table(tuple(self._finished(own, rows) for own in batch.columns(self.schema).values()), len(y))
+        cases = Cases(table, y, target, weights, self.class_weights, rows=places, weight_kind=self.weight_kind)
+        return cases, int(n_unknown)
 
-    def _finished(self, column: Column, rows: Array | slice) -> Column:
-        column = replace(column, marks=None).take(rows)
+    def _finished(self, column: Column, rows: Array | None) -> Column:
+        column = column if column.marks is None else replace(column, marks=None)
+        column = column if rows is None else column.take(rows)
         return self.finish(self.schema[column.name], column) if self.finish else column

@@ -12,6 +12,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.threads import Threads
 from roughcut.learners.rough_set.pockets.residuals import Residuals
 from roughcut.learners.weighted.every_row.grid import Axis, Box, Grid, Moments
+from roughcut.learners.weighted.every_row.partitions import indexed
 from roughcut.learners.weighted.every_row.zoom import Rows, region_around, sharpened
 from roughcut.learners.weighted.losses import Logistic
 from roughcut.rules import Condition
@@ -126,7 +127,7 @@ def _finer(axis: Axis, column: Column) -> Axis:
     if len(gaps) < axis.partition.n_parts:
         return axis
     cuts = readable_cuts(column.attribute, ranked[gaps], ranked[gaps + 1])
-    return Axis(Partition(column.attribute, cuts), paired=np.zeros(1, dtype=np.intp))
+    return Axis(indexed(Partition(column.attribute, cuts)), paired=np.zeros(1, dtype=np.intp))
 
 
 def _without_trends(moments: Moments, axes: list[Axis]) -> Moments:

@@ -13,6 +13,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.every_row.kernels import PACKED, add_up_pairs, add_up_parts, best_box, unpack
+from roughcut.learners.weighted.every_row.partitions import EvenPartition, can_be_cut_evenly, indexed
 from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
 from roughcut.table import Cases, Column
@@ -53,7 +54,7 @@ class Axis:
         if column.attribute.on_scale:
             partition = fixed or _by_quantiles(sample, side)
             partition = replace(partition, cuts=partition.cuts[:: -(-partition.n_parts // (side - 1))])
-            return cls(partition, np.arange(partition.n_parts + 1), fixed is not None, side)
+            return cls(indexed(partition), np.arange(partition.n_parts + 1), fixed is not None, side)
         partition = fixed or Partition(column.attribute, groups=tuple((level,) for level in column.levels))
         sizes = np.bincount(partition.codes(sample), minlength=partition.n_parts + 1)
         return cls(partition, np.sort(np.argsort(-sizes, kind="stable")[: side - 1]), fixed is not None, side)
@@ -107,16 +108,6 @@ class Axis:
         return None if low is None and high is None else replace(condition, low=low, high=high)
 
 
-@dataclass(frozen=True, eq=False)
-class _EvenPartition(Partition):
-    """Its cuts are evenly spaced, so a code takes one product. A value on a cut may fall on either side."""
-
-    def codes(self, column: Column) -> Array:
-        first, last, values = self.cuts[0], self.cuts[-1], column.floats()
-        places = (np.clip(values, first, last) - first) * ((len(self.cuts) - 1) / (last - first)) + (values > first)
-        return np.where(np.isnan(values), self.n_parts, places).astype(np.intp)
-
-
 class NarrowAxis(Axis):
     """Bins in which a rare run of values, such as one day or one shop's number, stands out. It is in no pair."""
 
@@ -124,18 +115,15 @@ class NarrowAxis(Axis):
     def beside(cls, axis: Axis) -> Self | None:
         """None if the axis has a bin for nearly every value already."""
         attribute, cuts = axis.partition.attribute, axis.partition.cuts
-        if axis.fixed or attribute.kind == "ordered" or len(cuts) < SIDE // 2 or not 1e-290 < np.ptp(cuts / 2) < 1e290:
+        if axis.fixed or attribute.kind == "ordered" or len(cuts) < SIDE // 2 or not can_be_cut_evenly(cuts):
             return None
         even = np.linspace(cuts[0], cuts[-1], _NARROW_BINS)
-        return cls(_EvenPartition(attribute, even), paired=np.zeros(0, dtype=np.intp))
+        return cls(EvenPartition(attribute, even), paired=np.zeros(0, dtype=np.intp))
 
     @cached_property
     def ranges(self) -> Array:
         starts = np.arange(1, self.partition.n_parts - max(_BAND_WIDTHS))
         return np.vstack([np.column_stack([starts, starts + width]) for width in _BAND_WIDTHS])
-
-    def coarse(self, codes: Array) -> Array:
-        return np.zeros(len(codes), dtype=np.uint8)
 
 
 def _by_quantiles(column: Column, side: int) -> Partition:
@@ -215,6 +203,14 @@ class Grid:
     def _starts(self) -> list[int]:
         return list(np.cumsum([0, *(axis.partition.n_parts + 1 for axis in self.axes)]).tolist())
 
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        """Those of each column's axes."""
+        positions = dict[str, list[int]]()
+        for at, axis in enumerate(self.axes):
+            positions.setdefault(axis.name, []).append(at)
+        return positions
+
     @property
     def _side(self) -> int:
         return max(axis.side for axis in self.axes)
@@ -223,18 +219,20 @@ class Grid:
         singles = np.zeros((len(gradients), self._starts[-1], 2))
         pairs = np.empty((len(gradients), len(self.pairs), self._side, self._side, 2))
         rounded = np.floor(gradients / self.units[:, None] + uniforms(part.positions, self.seed))
-        rows = np.flatnonzero(rounded.any(axis=0))
-        columns = {column.name: column for column in part.table}
-        taken = {name: columns[name].take(rows) for name in {axis.name for axis in self.axes}}
-        codes = [axis.codes(taken[axis.name]) for axis in self.axes]
-        coarse = np.array([axis.coarse(own) for axis, own in zip(self.axes, codes, strict=True)], dtype=np.uint8)
-        for output, units in enumerate(rounded[:, rows]):
-            own = slice(None) if len(gradients) == 1 else np.flatnonzero(units)
+        columns, paired = {column.name: column for column in part.table}, set(self.pairs.ravel().tolist())
+        for output, units in enumerate(rounded):
+            rows = np.flatnonzero(units != 0)
             # A row that counts for several cases varies as they would, and not as one heavy case.
-            moments = np.column_stack([units[own], np.ceil(units[own] ** 2 / part.frequencies[rows][own])])
-            for start, stop, axis_codes in zip(self._starts, self._starts[1:], codes, strict=False):
-                add_up_parts(axis_codes[own].astype(np.intp, copy=False), moments, singles[output, start:stop])
-            fill_pairs(np.ascontiguousarray(coarse[:, own]), self.pairs, moments, pairs[output])
+            moments = np.column_stack([units[rows], np.ceil(units[rows] ** 2 / part.frequencies[rows])])
+            coarse = np.empty((max(paired, default=0) + 1, len(rows)), dtype=np.uint8)
+            for name, positions in self._positions.items():
+                column = columns[name].take(rows)
+                for at in positions:
+                    codes = self.axes[at].codes(column).astype(np.int32, copy=False)
+                    add_up_parts(codes, moments, singles[output, self._starts[at] : self._starts[at + 1]])
+                    if at in paired:
+                        coarse[at] = self.axes[at].coarse(codes)
+            fill_pairs(coarse, self.pairs, moments, pairs[output])
         return Moments(singles, pairs)
 
     def boxes(self, moments: Moments, notable: float = np.inf) -> Iterator[Box]:

@@ -18,6 +18,31 @@ def fill_slope(cover: Array, values: Array, low: float, high: float, per: float,
 
 
 @kernel
+def fill_even_codes(values: Array, first: float, last: float, n_cuts: int, codes: Array) -> None:
+    """Write each value's part among so many evenly spaced cuts. Gaps come after the last part."""
+    density = (n_cuts - 1) / (last - first)
+    for row in range(len(values)):
+        value = values[row]
+        place = (min(max(value, first), last) - first) * density + (value > first)
+        codes[row] = np.int32(place if value == value else n_cuts + 1)
+
+
+@kernel
+def narrow_down(values: Array, cuts: Array, cuts_before: Array, codes: Array) -> None:
+    """Replace each of the `codes` of an even partition by the number of `cuts` below its value.
+
+    That number lies between `cuts_before[code]` and the next entry, which are mostly the same.
+    """
+    for row in range(len(values)):
+        code = np.uint64(codes[row])
+        low, high = cuts_before[code], cuts_before[code + np.uint64(1)]
+        while low < high and values[row] == values[row]:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if values[row] > cuts[middle] else (low, middle)
+        codes[row] = high
+
+
+@kernel
 def add_up_parts(codes: Array, moments: Array, sums: Array) -> None:
     """Add each row's two `moments[row]` to the line of `sums` that its code names."""
     for row in range(len(codes)):
@@ -62,15 +87,25 @@ def best_box(below: Array, firsts: Array, seconds: Array) -> tuple[int, int]:
 
     `below[a, b]` has the two moments of the cells before row `a` and column `b`.
     """
-    best, best_first, best_second = 0.0, 0, 0
-    totals, squares = np.empty(len(below)), np.empty(len(below))
+    # By column and first range, so that the innermost loop runs along a line and vectorises.
+    totals, squares = np.empty((len(below), len(firsts))), np.empty((len(below), len(firsts)))
     for first in range(len(firsts)):
         start, stop = firsts[first, 0], firsts[first, 1]
         for at in range(len(below)):
-            totals[at], squares[at] = below[stop, at, 0] - below[start, at, 0], below[stop, at, 1] - below[start, at, 1]
-        for second in range(len(seconds)):
-            start, stop = np.uint64(seconds[second, 0]), np.uint64(seconds[second, 1])
-            total, square = totals[stop] - totals[start], squares[stop] - squares[start] + 1
-            if total * total > best * square:
-                best, best_first, best_second = total * total / square, first, second
-    return best_first, best_second
+            totals[at, first] = below[stop, at, 0] - below[start, at, 0]
+            squares[at, first] = below[stop, at, 1] - below[start, at, 1]
+    best, partners = np.zeros(len(firsts)), np.zeros(len(firsts))
+    for second in range(len(seconds)):
+        start, stop = seconds[second, 0], seconds[second, 1]
+        total_before, total_up_to = totals[start], totals[stop]
+        square_before, square_up_to = squares[start], squares[stop]
+        for first in range(len(firsts)):
+            total = total_up_to[first] - total_before[first]
+            chi_square = total * total / (square_up_to[first] - square_before[first] + 1)
+            so_far, partner = best[first], partners[first]
+            partners[first] = second if chi_square > so_far else partner
+            best[first] = chi_square if chi_square > so_far else so_far
+    best_first = 0
+    for first in range(len(firsts)):
+        best_first = first if best[first] > best[best_first] else best_first
+    return best_first, int(partners[best_first])

@@ -13,6 +13,7 @@ from roughcut._core.progress import Progress
 from roughcut._core.threads import Threads
 from roughcut.learners.weighted.assembly import Term
 from roughcut.learners.weighted.every_row.admission import Admission, Rival
+from roughcut.learners.weighted.every_row.covers import Covers
 from roughcut.learners.weighted.every_row.grid import SIDE, Axis, Box, Grid, Moments, NarrowAxis
 from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import newton_step, sample_curvatures, with_exact_sizes
@@ -34,8 +35,8 @@ _SMALL_STEP = 0.5
 _UNIT = 2.5
 # The time of a pass grows with the pairs times the outputs. Of a wider table, the most suspect columns are paired.
 _MOST_PAIRS = 1200
-# So few pairs can afford twice the bins.
-_FEW_PAIRS = 70
+# So few pairs can afford twice the bins. In a shorter table more can, as there those show a box of a few hundred rows.
+_FEW_PAIRS, _FEW_PAIRS_OF_A_SHORTER_TABLE = 70, 500
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
 # The rows beside a cut tell where it lies only if the weight is about this large.
@@ -101,6 +102,7 @@ class _Rounds:
         self._shrinking = {term.key: own for term, own in zip(self.scorer.terms, shrinking, strict=True)}
         # What each added rule had to gain, what each term is worth, and the scorer of the last pass.
         self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer
+        self._sizes = dict[Premise, float]()
         self.step_size = math.inf
 
     @property
@@ -131,8 +133,7 @@ class _Rounds:
         return list(compress(terms, self._are_rare(terms)))
 
     def _are_rare(self, terms: list[Term]) -> Array:
-        covers = self._covers([Premise(term.conditions) for term in terms])
-        return np.array([self._admission.is_rare(self._n_rows(cover)) for cover in covers], dtype=bool)
+        return np.array([self._admission.is_rare(self._size(Premise(term.conditions))) for term in terms], dtype=bool)
 
     def _has_cuts(self, term: Term) -> bool:
         are_known = term.columns <= self.axes.keys()
@@ -146,13 +147,18 @@ class _Rounds:
             return []
         after, before = (own.residuals(self._sample).gradients for own in (self.scorer, self._before))
         explained_since = self._sticks.scale * (before - after)
-        for box, cover in zip(boxes, self._covers([Premise(box.conditions) for box in boxes]), strict=True):
+        covers = Covers(self._sample.table)
+        rivals = {output: self._rival(output) for output in {box.output for box in boxes}}
+        for box in (box for box in boxes if not any(map(box.may_echo, found))):
+            rows = covers.rows(box.conditions)
             # That is known only from the sample, so it adds to the doubt.
-            since = explained_since[box.output, cover]
+            since = explained_since[box.output].take(rows)
             box = replace(box, total=box.total - float(since.sum()), variance=box.variance + float(since @ since))
-            if not any(map(box.may_echo, found)) and admission.may_pay(box, self._n_rows(cover), self._rival(box)):
+            if admission.may_pay(box, self._n_rows(rows), rivals[box.output]):
                 found.append(box)
-        return found[:_MOST_SUSPECTS]
+            if len(found) == _MOST_SUSPECTS:
+                break
+        return found
 
     def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
         """Fetch the rows around these in one pass, and say whether that has changed or added a rule."""
@@ -160,7 +166,7 @@ class _Rounds:
         regions = [self._region(own) for own in places]
         if not regions:
             return False
-        shares = [round(min(_FETCHED_ROWS / self._n_rows(cover), 1), 6) for cover in self._covers(regions)]
+        shares = [round(min(_FETCHED_ROWS / self._size(region), 1), 6) for region in regions]
         by_part = self._cases.add_up(Fetching(regions, shares, self._seed()), self._all_columns(), self._threads)
         changes = [
             self._recut(own, list(pieces), share)
@@ -224,7 +230,7 @@ class _Rounds:
             else:
                 gain = max(fit.gain, admission.gain(box, support)) if share < 1 else fit.gain
                 price = lasting_price = admission.price(len(conditions))
-            rival = self._rival(box)
+            rival = self._rival(box.output)
             if gain > max(price, rival.worth if rival else 0):
                 self._drop(rival.terms if rival else [])
                 self._prices[term.key] = lasting_price
@@ -232,19 +238,21 @@ class _Rounds:
                 return True
         return False
 
-    def _rival(self, box: Box) -> Rival | None:
+    def _rival(self, output: int) -> Rival | None:
         of_the_sample = {key: worth for key, worth in self._worths.items() if key not in self._prices}
-        return self._admission.rival(self.scorer.outputs[box.output], self.scorer.terms, of_the_sample)
+        return self._admission.rival(self.scorer.outputs[output], self.scorer.terms, of_the_sample)
 
     def _drop(self, terms: list[Term]) -> None:
         self.scorer = self.scorer.with_terms([term for term in self.scorer.terms if term not in terms])
 
-    def _covers(self, premises: list[Premise]) -> Array:
-        return Matcher(premises, self._sample.table).covers()
-
-    def _n_rows(self, cover: Array) -> float:
+    def _n_rows(self, rows: Array) -> float:
         """About how many of all rows are like these of the sample. It may have missed one."""
-        return self._sticks.scale * (float(self._sample.fit_weights @ cover) + 1)
+        return self._sticks.scale * (float(self._sample.fit_weights.take(rows).sum()) + 1)
+
+    def _size(self, premise: Premise) -> float:
+        if premise not in self._sizes:
+            self._sizes[premise] = self._n_rows(np.flatnonzero(Matcher([premise], self._sample.table).covers()))
+        return self._sizes[premise]
 
     def _grid(self) -> Grid:
         axes, units, paired = list(self.axes.values()), _UNIT * self._sticks.scatter, list(range(len(self.axes)))
@@ -272,6 +280,7 @@ class _Rounds:
 def _axes(plan: Plan, cases: Cases, sample: Cases) -> dict[str, Axis]:
     """By name, those of the columns that a new rule could test."""
     usable = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored" and plan.max_rules]
-    side = 2 * SIDE if math.comb(len(usable), 2) * len(plan.objective.outputs) <= _FEW_PAIRS else SIDE
+    few = _FEW_PAIRS_OF_A_SHORTER_TABLE if cases.n_observations <= _ROWS_FOR_MORE_SEARCHES else _FEW_PAIRS
+    side = 2 * SIDE if math.comb(len(usable), 2) * len(plan.objective.outputs) <= few else SIDE
     axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at), side) for at in usable)
     return {axis.name: axis for axis in axes if len(axis.paired_ranges)}

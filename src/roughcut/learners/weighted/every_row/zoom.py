@@ -8,12 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut.learners.weighted.every_row.covers import Covers
 from roughcut.learners.weighted.every_row.grid import Axis, best_side
 from roughcut.learners.weighted.every_row.scoring import Scorer
 from roughcut.learners.weighted.every_row.weights import RIDGE
 from roughcut.learners.weighted.losses import Loss
 from roughcut.rules import Condition, Premise
-from roughcut.rules.model.condition import condition_of_value, tester
+from roughcut.rules.model.condition import condition_of_value
 from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Column, Table
 from roughcut.table.candidates import readable_cuts
@@ -36,9 +37,12 @@ class Fetching:
     seed: int
 
     def __call__(self, part: Cases) -> list[list[Cases]]:
-        covers, draws = Matcher(self.regions, part.table).covers(), uniforms(part.positions, self.seed)
-        kept = (cover & (draws < share) for cover, share in zip(covers, self.shares, strict=True))
-        return [[part.take(np.flatnonzero(own)) for own in kept]]
+        covered = map(np.flatnonzero, Matcher(self.regions, part.table).covers())
+        drawn = (
+            rows[uniforms(part.positions[rows], self.seed) < share]
+            for rows, share in zip(covered, self.shares, strict=True)
+        )
+        return [[part.take(rows) for rows in drawn]]
 
 
 class RuleFit(NamedTuple):
@@ -65,7 +69,6 @@ class Rows:
     weights: Array
     predictions: Array
     support: Array
-    _holding: dict[Condition, Array] = field(default_factory=dict)
     _rising: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
@@ -76,13 +79,9 @@ class Rows:
         response = scorer.responder(cases, scorer.outputs[output])
         return cls(cases.table, scorer.loss, response.targets, response.weights / dispersion, predictions, weights)
 
-    def cover(self, conditions: tuple[Condition, ...]) -> Array:
-        for condition in (own for own in conditions if own not in self._holding):
-            column = self.column(condition.name)
-            self._holding[condition] = tester(condition, column)(
-                column.floats() if column.attribute.on_scale else column.values
-            )
-        return np.logical_and.reduce([self._holding[own] for own in conditions])
+    @cached_property
+    def covers(self) -> Covers:
+        return Covers(self.table)
 
     def rising(self, name: str) -> Array:
         """The rows with a finite value of this column, in its order."""
@@ -100,7 +99,7 @@ class Rows:
         return self.loss.derivatives(self.targets, self.weights, self.predictions)
 
     def fit(self, conditions: tuple[Condition, ...]) -> RuleFit:
-        rows = np.flatnonzero(self.cover(conditions))
+        rows = self.covers.rows(conditions)
         targets, weights, before = self.targets[rows], self.weights[rows], self.predictions[rows]
         weight, after = 0.0, before
         for _ in range(_NEWTON_STEPS):
@@ -131,7 +130,7 @@ def sharpened(
 
 
 def _with_one_more(conditions: tuple[Condition, ...], rows: Rows, axes: list[Axis]) -> tuple[Condition, ...] | None:
-    inside, tested = np.flatnonzero(rows.cover(conditions)), {condition.name for condition in conditions}
+    inside, tested = rows.covers.rows(conditions), {condition.name for condition in conditions}
     derivatives, best, best_gain = [own[inside] for own in rows.derivatives], None, 0.0
     for axis in (own for own in axes if own.name not in tested):
         codes = axis.codes(rows.column(axis.name).take(inside))
@@ -151,7 +150,7 @@ def _with_exact_cuts(
             for end in (own for own in ("low", "high") if getattr(condition, own) is not None):
                 if condition.name in movable and condition.low != condition.high:
                     without = (*placed[:at], _with_end(placed[at], end, None), *placed[at + 1 :])
-                    cut = _best_cut(rows, rows.cover(without), condition.name, end == "high", way)
+                    cut = _best_cut(rows, rows.covers.mask(without), condition.name, end == "high", way)
                     placed[at] = placed[at] if cut is None else _with_end(placed[at], end, cut)
     for at, condition in enumerate(placed):
         # The gaps alone may be what a range "or missing" is for.
