@@ -6,43 +6,45 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from roughcut._core.statistics import wilson_interval
-from roughcut._core.text import percent, printable
-from roughcut.evaluation import Evaluation, RegressionEvaluation, SurvivalEvaluation, Validated
+from roughcut._core.errors import RoughcutError
+from roughcut.evaluation import Evaluation, Validated
 from roughcut.evaluation.held_out import cases_for, with_dependence
-from roughcut.evaluation.recurrence import MOST_RULES, recurrence_texts, recurrences
-from roughcut.report import page_texts, plots, profile
+from roughcut.evaluation.recurrence import recurrence_texts, recurrences
+from roughcut.report import profile
 from roughcut.report.fitted import rules_of
-from roughcut.report.margins import Margins
-from roughcut.report.plots.rows import draw_cuts, draw_regions
+from roughcut.report.model_page import summary
+from roughcut.report.model_page.effect_pictures import gallery_of
+from roughcut.report.model_page.fields import fields_of
+from roughcut.report.model_page.quality import scorings_of
+from roughcut.report.model_page.rule_rows import rule_table
+from roughcut.report.model_page.script_data import field_data, model_data
+from roughcut.report.model_page.subject import Subject
+from roughcut.report.model_page.texts import as_typed, plain_name
+from roughcut.report.model_page.thresholds import slider_of
 from roughcut.report.rendering import image, render, save_page
-from roughcut.report.script_data import model_data, threshold_data, what_if_field
-from roughcut.rules import Condition, Rule, RuleSet
-from roughcut.rules.model.condition import point_text
+from roughcut.rules import RuleSet, Sum
 from roughcut.rules.text import listing
 from roughcut.rules.text.card import card_of
-from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
 from roughcut.table.guards import Guards
 from roughcut.table.measured import Measured, with_exposure
 
-MOST_ATTRIBUTES = 24
-_MOST_CLASSES = 30
-_SMALL = (3.5, 2.5)
-_ROC_BOX = (0.16, 0.15, 0.79, 0.81)
+_SMALL = (4.2, 2.8)
 
 
 def write_report(
     path: str | os.PathLike[str],
     model: Any,
-    X: Any,
-    y: Any,
+    X: Any = None,
+    y: Any = None,
     *,
-    evaluation: Validated | None,
+    evaluation: Validated | None = None,
+    test: Validated | None = None,
     exposure: Any = None,
     sample_weight: Any = None,
     source: str | None = None,
+    notes: Sequence[str] = (),
     words: bool = False,
 ) -> None:
     """Write a page about one model, which opens offline and holds counts and rules, but no rows.
@@ -53,153 +55,88 @@ def write_report(
         The HTML file to write. An existing file is replaced.
     model : RuleSet or fitted learner of rules
         The model.
-    X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
-        The rows that it was fitted on.
-    y : array-like of shape (n_samples,)
+    X : dataframe, dict of columns or array-like of shape (n_samples, n_features), default=None
+        The rows that it was fitted on. Without them, the page shows what the model itself holds.
+    y : array-like of shape (n_samples,), default=None
         Their outcomes, as the learner took them.
-    evaluation : Evaluation or None
-        What `evaluate` gave for this learner. With None, the page says that the rules have not been tested.
+    evaluation : Evaluation, default=None
+        What `evaluate` gave for this learner. Without it, the page has the score that the model was saved with, if any.
+    test : Evaluation, default=None
+        What `evaluate` gave for these very rules on a test table.
     exposure : array-like of shape (n_samples,), default=None
         For counts, the exposure of each row.
     sample_weight : array-like of shape (n_samples,), default=None
         The weight of each row. By default, all weigh the same.
     source : str, default=None
         A name for the data, such as that of its file, to show on the page.
+    notes : list of str, default=()
+        Remarks for the summary. Cells that they quote, and numbers of rows, are left off.
     words : bool, default=False
         Whether to call intervals low, medium and high.
     """
-    rules = rules_of(model, "A report")
-    cases, search = cases_for(rules, X, with_exposure(y, exposure), sample_weight), getattr(model, "search_", None)
-    cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
-    recurrence = None if evaluation is None else recurrence_texts(recurrences(rules, evaluation, X), evaluation)
-    save_page(report_page(rules, cases, evaluation, recurrence, search, source, words), path)
+    rules, cases, recurrence = rules_of(model, "A report"), None, None
+    if (X is None) != (y is None):
+        raise RoughcutError("A report needs both X and y, or neither.")
+    if X is not None:
+        cases = cases_for(rules, X, with_exposure(y, exposure), sample_weight)
+        cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
+        recurrence = evaluation and recurrence_texts(recurrences(rules, evaluation, X), evaluation)
+    subject = Subject(
+        model=rules,
+        cases=cases,
+        n_rows=getattr(model, "n_samples_fit_", None) or _n_training_rows(rules, cases),
+        evaluation=evaluation,
+        test=test,
+        recurrence=recurrence,
+        search=getattr(model, "search_", None),
+        notes=[notes] if isinstance(notes, str) else notes,
+        source=source,
+        words=words,
+    )
+    save_page(report_page(subject), path)
 
 
-def report_page(
-    model: RuleSet,
-    cases: Cases,
-    result: Validated | None,
-    recurrence: list[str] | None,
-    search: Any,
-    source: str | None,
-    words: bool,
-) -> str:
-    tested = profile.conditions_by_attribute(model)
-    result = None if result is None or math.isnan(result.score) else result
+def _n_training_rows(model: RuleSet, cases: Cases | None) -> int | None:
+    """None unless these are all the rows, as their weights show."""
+    return len(cases) if cases is not None and math.isclose(cases.weights.sum(), model.support) else None
+
+
+def report_page(subject: Subject) -> str:
+    model, result, fields = subject.model, subject.headline, fields_of(subject)
     has_classes = not isinstance(model.target, Measured)
-    figures = {
-        "importances": tested and image(partial(plots.plot_importances, model)),
-        "regions": tested and has_classes and image(partial(draw_regions, profile.regions(model, cases)), _SMALL),
-        "convergence": search and image(partial(plots.plot_convergence, search), _SMALL),
-        **dict.fromkeys(("roc", "calibration", "confusion", "predicted", "survival")),
-        **_score_figures(result),
-    }
-    shown, wording = list(tested)[:MOST_ATTRIBUTES], wording_of(model)
-    gallery = partial(image, size=_SMALL, margins=Margins())
+    slider = slider_of(model, result) if isinstance(result, Evaluation) else None
     return render(
         "report.html",
+        filters={"typed": as_typed, "name": plain_name},
         model=model,
-        result=result,
-        source=source,
-        target=printable(model.target.name or ("the class" if has_classes else "the target")),
-        task=model.target.task,
-        cards=result and page_texts.cards(model, result),
-        scorecard=card_of(model),
-        introduction=wording.introduction,
-        summary=page_texts.summary(model, result, list(tested)),
-        how_to_apply=listing.how_to_apply(model),
-        how_to_decide=listing.how_to_decide(model),
+        source=subject.source,
+        target=model.target.name or ("the class" if has_classes else "the target"),
+        opening=summary.opening(subject, [field.name for field in fields]),
+        cards=summary.cards(subject),
+        facts=summary.facts(subject),
+        notes=summary.notes(subject),
+        introduction=wording_of(model).introduction,
+        how_to_apply=f"{listing.how_to_apply(model)} {listing.how_to_decide(model)}",
         how_to_read=listing.how_to_read(model),
-        anonymous=model.schema.anonymous,
-        legend=listing.legend(model, words),
-        weight_heading=wording.heading,
-        rules=_rule_rows(model, words, recurrence),
-        rates=has_classes and rates(model, model.rules[:1]),
-        outcome=figures_of_rows(model, ())[-1],
-        figures=figures,
-        attributes=[(name, gallery(partial(draw_cuts, model, cases, name)), _cut_text(tested[name])) for name in shown],
-        n_tested=len(tested),
-        data={
-            "model": model_data(model, words),
-            "fields": [what_if_field(model.schema[name], cases, conditions) for name, conditions in tested.items()],
-            "thresholds": isinstance(result, Evaluation) and threshold_data(model, result),
-            "rocBox": _ROC_BOX,
-        },
+        legend=listing.legend(model, subject.words),
+        table=rule_table(subject),
+        gallery=gallery_of(subject, fields),
+        scorecard=card_of(model),
+        scorings=scorings_of(subject),
+        slider=slider,
+        of_cuts=_pictures_of_cuts(subject) if fields else {},
+        data={"model": model_data(model), "fields": list(map(field_data, fields)), "slider": slider and slider.data},
     )
 
 
-def _score_figures(result: Validated | None) -> dict[str, str]:
-    if isinstance(result, RegressionEvaluation):
-        return {"predicted": image(partial(plots.plot_predicted, result), (4.2, 3.4))}
-    if isinstance(result, SurvivalEvaluation):
-        return {"survival": image(partial(plots.plot_survival, result), (4.2, 3.4))}
-    if not isinstance(result, Evaluation):
+def _pictures_of_cuts(subject: Subject) -> dict[str, str]:
+    """For the methods that rest on rough sets."""
+    if subject.cases is None or isinstance(subject.model.combiner, Sum):
         return {}
-    figures = {
-        "roc": image(partial(plots.plot_roc, result), (4.2, 3.4), _ROC_BOX),
-        "calibration": image(partial(plots.plot_calibration, result)),
-    }
-    if 2 < len(result.classes) <= _MOST_CLASSES:
-        figures["confusion"] = image(partial(plots.plot_confusion, result), (4.2, 3.8))
-    return figures
+    from roughcut.report.plots import plot_convergence  # Matplotlib is slow to import.
+    from roughcut.report.plots.rows import draw_regions
 
-
-def _rule_rows(model: RuleSet, words: bool, recurrence: list[str] | None) -> list[dict[str, Any]]:
-    rules, wording, premises = model.rules[:MOST_RULES], wording_of(model), listing.premises(model, words)
-    weights, largest = wording.weights(rules), wording.largest_weight(rules)
-    most = max((rule.support for rule in rules), default=0) or 1
-    outcomes = _outcome_cells(model, rules) if isinstance(model.target, Measured) else _rate_cells(model, rules)
-    return [
-        {
-            "rule": rule,
-            "premise": premises[at],
-            "conclusion": wording.full_conclusion(rule),
-            "certainty": wording.certainty(rule),
-            "weight": float(weights[at].removesuffix("%")),
-            "weight_text": weights[at],
-            "weight_share": wording.reach(rule) / largest,
-            "support_share": rule.support / most,
-            "recurrence": recurrence and recurrence[at],
-            **outcomes[at],
-        }
-        for at, rule in enumerate(rules)
-    ]
-
-
-def _rate_cells(model: RuleSet, rules: Sequence[Rule]) -> list[dict[str, Any]]:
-    found, rated = rates(model, rules), wording_of(model).rated
-    return [
-        {
-            "raises": rule.summary.about == rated or rule.class_counts.limit == "at least",
-            "certain": rule.certain,
-            "rate": own,
-            "rate_share": own,
-            "rate_text": share_text(own) + ("" if found.one_class else f" ({share_text(overall)})"),
-            "rate_hint": "95% interval {} to {}".format(*map(percent, wilson_interval(own, rule.support))),
-            "overall": share_text(overall),
-        }
-        for rule, own, overall in zip(rules, found.own, found.overall, strict=True)
-    ]
-
-
-def _outcome_cells(model: RuleSet, rules: Sequence[Rule]) -> list[dict[str, Any]]:
-    found = figures_of_rows(model, rules)[-1]
-    largest = max((abs(own) for own in found.values if own == own), default=0) or 1
-    return [
-        {
-            "raises": rule.weight > 0,
-            "certain": False,
-            "rate": own,
-            "rate_share": abs(own) / largest if own == own else 0,
-            "rate_text": text,
-            "rate_hint": "",
-        }
-        for rule, own, text in zip(rules, found.values, found.texts, strict=True)
-    ]
-
-
-def _cut_text(conditions: list[Condition]) -> str:
-    cuts = profile.cuts_of(conditions)
-    shown = ", ".join(point_text(conditions[0].attribute, cut) for cut in cuts[:8])
-    more = f" and {len(cuts) - 8:,} more" if len(cuts) > 8 else ""
-    return f"Cut at {shown}{more}." if cuts and conditions[0].attribute.kind != "ordered" else ""
+    pictures = {"regions": image(partial(draw_regions, profile.regions(subject.model, subject.cases)), _SMALL)}
+    if subject.search:
+        pictures["convergence"] = image(partial(plot_convergence, subject.search), _SMALL)
+    return pictures

@@ -69,13 +69,18 @@ def bins_of(column: Column, cases: Cases, cuts: list[float]) -> Bins:
     elif attribute.kind == "ordered":
         codes, labels = values.astype(np.intp), list(map(label_text, attribute.levels))
     else:
-        sizes = np.bincount(values, cases.people[known], len(column.levels))
-        common = [code for code in np.argsort(-sizes, kind="stable")[:_CATEGORIES] if sizes[code] >= _fewest(cases)]
-        labels = [label_text(column.levels[code]) for code in common]
+        labels = list(map(label_text, common_categories(column, cases)))
         codes = positions_in(labels, column.levels)[values]
         if (codes < 0).any():
             codes, labels = np.where(codes < 0, len(labels), codes), [*labels, "(others)"]
     return Bins(known, codes.astype(np.intp), edges, tuple(labels))
+
+
+def common_categories(column: Column, cases: Cases) -> list[Label]:
+    known = ~column.missing
+    sizes = np.bincount(column.values[known], cases.people[known], len(column.levels))
+    largest = np.argsort(-sizes, kind="stable")[:_CATEGORIES]
+    return [column.levels[code] for code in largest if sizes[code] >= _fewest(cases)]
 
 
 def class_shares(bins: Bins, cases: Cases) -> Array:

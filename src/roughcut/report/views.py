@@ -44,6 +44,13 @@ def _csv(model: RuleSet, words: bool) -> str:
     return frame_csv(frame).decode()
 
 
+def _html(model: RuleSet, words: bool) -> str:
+    from roughcut.report.model_page.subject import Subject
+    from roughcut.report.page import report_page
+
+    return report_page(Subject(model, words=words))
+
+
 def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str:
     """`for_sql` are the keywords of `RuleSet.to_sql`, or None for their defaults."""
     for_sql = {name: value for name, value in for_sql.items() if value is not None}
@@ -51,6 +58,7 @@ def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str
         "text": lambda: _text(model, words),
         "markdown": lambda: model.to_markdown(words=words),
         "csv": lambda: _csv(model, words),
+        "html": lambda: _html(model, words),
     }
     exact = {
         "sql": lambda: model.to_sql(**for_sql) + "\n",
@@ -60,7 +68,7 @@ def view(model: RuleSet, name: str, words: bool, for_sql: dict[str, Any]) -> str
     }
     check_choice("--format", name, readable | exact)
     if words and name in exact:
-        raise RoughcutError("--words applies only to the formats text, markdown and csv.")
+        raise RoughcutError("--words applies only to the formats text, markdown, csv and html.")
     if for_sql and name != "sql":
         raise RoughcutError("--table, --dialect, --interval, --at and --reasons apply only to --format sql.")
     return (readable | exact)[name]()

@@ -1,57 +1,59 @@
-"""What the page's script needs: the model, the fields of the what-if panel, and the counts at each threshold."""
+"""What the page's script needs for the what-if panel: the model, its reasons, and the fields."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from roughcut._core.errors import RoughcutError
-from roughcut._core.text import exact, printable
-from roughcut.evaluation import Evaluation
-from roughcut.report import profile
+from roughcut._core.text import exact
+from roughcut.report.model_page.fields import Field
+from roughcut.report.model_page.reasons_data import reasons_data
+from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.rules import Condition, First, Limits, RuleSet, Sum, Vote
-from roughcut.rules.grammar import UNNAMED_TARGET, outcome_text
+from roughcut.rules.grammar import UNNAMED_TARGET
 from roughcut.rules.model.condition import as_set, codes_within
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.intervals import USUAL_LEVEL
 from roughcut.rules.model.links import Cumulative, Identity, Log, Logit, Points, Softmax
 from roughcut.rules.model.measured_answers import curve_of
-from roughcut.rules.text.listing import premises
 from roughcut.rules.text.wording import wording_of
-from roughcut.table import Cases, Label, label_text
+from roughcut.table import label_text
 from roughcut.table.measured import Counts, Quantity, Survival
 from roughcut.table.schema import ColumnSchema
 from roughcut.table.target import Classes
 
-_MOST_OPTIONS = 30
-_MOST_CLASSES = 30
 
-
-def model_data(model: RuleSet, words: bool) -> dict[str, Any]:
-    """Categories and classes are texts, as roughcut matches them."""
+def model_data(model: RuleSet) -> dict[str, Any]:
+    """Categories and classes are texts, as roughcut matches them. A condition is listed once, and cited by number."""
     wording, decision = wording_of(model), model.decision
     labels = model.target.labels if isinstance(model.target, Classes) else ()
+    conditions: dict[Condition, int] = {}
+
+    def number_of(condition: Condition) -> int:
+        return conditions.setdefault(condition, len(conditions))
+
     rules = [
         {
-            "conditions": [_condition(as_set(own)) for own in rule.conditions],
+            "conditions": list(map(number_of, rule.conditions)),
             "needed": rule.premise.needed,
             "weight": rule.weight,
-            "scores": rule.scores,
+            "about": rule.summary.about if labels else None,
+            "scores": None if isinstance(model.combiner, Vote | Limits) else rule.scores,
             "slope": rule.slope and vars(rule.slope),
-            "text": " ".join(wording.sentence(rule, premise, wording.conclusion(rule))),
         }
-        for rule, premise in zip(model, premises(model, words), strict=True)
+        for rule in model
     ]
+    reasons = reasons_data(model, number_of)
     return {
         "classes": list(map(label_text, labels)),
-        "outcomes": [wording.outcome(index) for index in range(len(labels))],
+        "outcomes": [as_typed(wording.outcome(index)) for index in range(len(labels))],
+        "conditions": [_condition(as_set(own)) for own in conditions],
         "rules": rules,
+        "reasons": reasons,
         "combiner": _combiner(model) | {"fallback": model.combiner.fallback},
         "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
         "unlearned": [[own.name, code, own.typical] for own in model.schema.used for code in own.unlearned_codes],
-        "positive": decision.positive,
-        "threshold": decision.threshold,
-        "contenders": decision.contenders,
+        "marks": [[own.name, point] for own in model.schema.used for point in own.marked_points],
+        "decision": {"positive": decision.positive, "threshold": decision.threshold},
+        "preference": decision.preference,
         "abstention": None if decision.abstain_label is None else label_text(decision.abstain_label),
         "tie": TIE,
     }
@@ -90,11 +92,11 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
 
 def _beside_the_number(model: RuleSet) -> dict[str, Any]:
     """What it is called, and what the what-if panel shows with it."""
-    target, name = model.target, printable(model.target.name or UNNAMED_TARGET)
+    target, name = model.target, plain_name(model.target.name or UNNAMED_TARGET)
     found: dict[str, Any] = {"title": name, "inPercent": isinstance(target, Quantity), "interval": None, "hazards": []}
     if isinstance(target, Counts):
         found["title"] = (
-            f"{name} for each unit of {printable(target.exposure or 'exposure')}" if target.exposed else name
+            f"{name} for each unit of {plain_name(target.exposure or 'exposure')}" if target.exposed else name
         )
     if isinstance(target, Survival):
         times = tuple(curve_of(model).usual_times)
@@ -113,48 +115,11 @@ def _typical(own: ColumnSchema) -> float | str | None:
     return label_text(own.attribute.value_at(float(own.typical)) if own.kind == "ordered" else own.typical)
 
 
-def what_if_field(own: ColumnSchema, cases: Cases, conditions: list[Condition]) -> dict[str, Any]:
-    column = cases.table.columns[cases.table.position(own.name)]
-    if not own.learned:
-        own = replace(own, typical=profile.typical_value(column, cases, conditions))
-    field = {"name": own.name, "label": printable(own.name), "kind": own.kind, "start": _typical(own)}
-    if own.kind in ("number", "date"):
-        low, high, step = profile.round_range(column, cases, profile.cuts_of(conditions))
-        return field | {"step": step, "min": low, "max": high}
-    if own.kind == "category":
-        common = sorted(zip(own.profile.shares if own.profile else (), own.labels, strict=False), reverse=True)
-        named = map(label_text, profile.categories_of(conditions))
-        options = sorted({*named, *(text for _, text in common[:_MOST_OPTIONS]), *filter(None, [_typical(own)])})
-    else:
-        options = list(map(label_text, own.attribute.levels or (False, True)))
-    return field | {"options": options}
-
-
-def threshold_data(model: RuleSet, result: Evaluation) -> dict[str, Any]:
-    """For each class of interest, the weights of its own and of the other rows at or above each threshold."""
-    own = 0.5 if model.threshold is None else model.threshold
-    fine: Any = np.arange(1, 100) / 1000 if own < 0.2 else 1 - np.arange(1, 100) / 1000 if own > 0.8 else []
-    grid = np.union1d(np.round([*np.arange(101) / 100, *fine], 3), own)
-
-    def counts(label: Label) -> dict[str, Any]:
-        at = result.classes.index(label)
-        level = np.searchsorted(grid - TIE, result.probabilities[:, at], side="right") - 1
-        hits, others = (
-            np.cumsum(np.bincount(level, result.weights * mask, len(grid))[::-1])[::-1]
-            for mask in (result.y == at, result.y != at)
-        )
-        opposite = Classes(result.classes).opposite(at)
-        other = "another class" if opposite is None else outcome_text(model.target.name, result.classes[opposite])
-        return {
-            "name": outcome_text(model.target.name, label),
-            "other": other,
-            "hits": hits.tolist(),
-            "others": others.tolist(),
-        }
-
-    present = [result.classes[at] for at in np.unique(result.y)[:_MOST_CLASSES]]
-    return {
-        "grid": list(map(exact, grid)),
-        "start": int(np.searchsorted(grid, own)),
-        "classes": list(map(counts, present if result.positive is None else [result.positive])),
-    }
+def field_data(field: Field) -> dict[str, Any]:
+    own = field.schema
+    found = {"name": own.name, "label": plain_name(own.name), "kind": own.kind, "start": _typical(own)}
+    if not field.is_continuous:
+        texts = list(map(label_text, field.options))
+        return found | {"options": texts, "optionLabels": list(map(plain_name, texts))}
+    codes = ", ".join(map(exact, own.attribute.special))
+    return found | {"step": field.step, "min": field.low, "max": field.high, "codes": codes, "hasTimes": field.has_times}

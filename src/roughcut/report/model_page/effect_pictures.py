@@ -1,0 +1,259 @@
+"""The effect of each attribute as a picture: a line along a number, and a list of bars for values that stand alone."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from roughcut._core.arrays import Array
+from roughcut._core.text import counted, figure, percent, significant
+from roughcut.report.model_page.effects import Effect, effects_of
+from roughcut.report.model_page.fields import DAY, Field
+from roughcut.report.model_page.subject import Subject
+from roughcut.report.model_page.svg import BLUE, N_COLOURS, ORANGE, Axis, Chart, short_number, short_percent
+from roughcut.report.model_page.texts import in_a_row, plain_name
+from roughcut.rules import Limits, RuleSet, Sum
+from roughcut.rules.model.condition import point_text
+from roughcut.rules.model.links import Cumulative, Log, Points, ratio_of
+from roughcut.rules.text.wording import wording_of
+from roughcut.table import label_text
+from roughcut.table.attribute import DATE_RANGE
+from roughcut.table.measured import Counts, Measured, Quantity
+
+MOST_PICTURES = 24
+_MOST_LINES, _MOST_BARS, _MOST_NAMED = 4, 14, 6
+_SIZE = {"width": 300, "height": 180}
+_TIMES = "\N{MULTIPLICATION SIGN}"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """What all the pictures of a model measure. `outputs` are the lines that they can have, by their names."""
+
+    axis: Axis
+    text: Callable[[float], str]
+    outputs: dict[int, str]
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A value on a bar's track, and its band, as shares of the track."""
+
+    at: float
+    low: float
+    high: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    text: str
+    spots: list[Spot]
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    importance: float
+    chart: Chart | None
+    bars: list[Bar]
+    legend: list[tuple[str, str]]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """`origin` is where the bars start, as a share of their track."""
+
+    explanation: list[str]
+    pictures: list[Picture]
+    origin: float
+
+
+def gallery_of(subject: Subject, fields: list[Field]) -> Gallery | None:
+    if not fields:
+        return None
+    model = subject.model
+    effects, importances = effects_of(model, fields, MOST_PICTURES, subject.cases), model.importances()
+    scale = _scale_of(model, effects)
+    pictures = [_picture(effect, scale, float(importances[effect.field.name]), model) for effect in effects]
+    explanation = _explanation(subject, effects)
+    if len(fields) > len(pictures):
+        explanation.append(f"The {counted(len(fields) - len(pictures), 'attribute')} that matter least are not shown.")
+    return Gallery(explanation, pictures, scale.axis.share(0))
+
+
+def _explanation(subject: Subject, effects: list[Effect]) -> list[str]:
+    model = subject.model
+    if isinstance(model.combiner, Sum):
+        sentences = [f"Each picture starts from the typical case, and changes one attribute. It shows {_change(model)}."]
+        if any(effect.partners for effect in effects):
+            sentences.append(
+                "Where a rule also tests other attributes, the effect depends on them. For any other case, it stays "
+                "within the shaded band."
+            )
+    else:
+        what = "class" if isinstance(model.combiner, Limits) else "probability"
+        if what == "probability" and model.decision.positive is not None:
+            what += f" of {wording_of(model).outcome(model.decision.positive)}"
+        sentences = [
+            f"Each picture shows the predicted {what} of the typical case, as one attribute changes."
+            if subject.cases is None
+            else f"Each picture gives one attribute the same value in a sample of the training rows, and shows their "
+            f"mean predicted {what}.",
+            "These rules do not add up, so the effect on one case can be quite different.",
+        ]
+    return [*sentences, "All have the same scale. The percentage is the attribute's share of the rules' influence."]
+
+
+def _change(model: RuleSet) -> str:
+    assert isinstance(model.combiner, Sum)
+    link, target = model.combiner.link, model.target
+    if isinstance(target, Quantity):
+        return f"the change in the predicted {target.name or 'number'}"
+    if isinstance(target, Measured):
+        return f"the factor by which the {'rate' if isinstance(target, Counts) else 'risk'} is multiplied"
+    if isinstance(link, Cumulative):
+        return "the change in the total of the weights, where more means a higher class"
+    if len(model.combiner.base) > 1:
+        return "the change in each class's total of weights, where more makes that class likelier"
+    outcome, what = wording_of(model).outcome(link.raised_by(1.0)), "points" if isinstance(link, Points) else "weights"
+    return f"the change in the total of the {what}, where more makes {outcome} likelier"
+
+
+def _scale_of(model: RuleSet, effects: list[Effect]) -> Scale:
+    combiner, n_outputs = model.combiner, effects[0].values.shape[1]
+    outputs = {0: ""} if n_outputs == 1 else dict(enumerate(map(label_text, model.classes)))
+    if n_outputs > 1 and not isinstance(combiner, Sum) and model.decision.positive is not None:
+        outputs = {model.decision.positive: ""}
+    ends = [0.0, *(own.low[:, list(outputs)].min() for own in effects)]
+    ends += [own.high[:, list(outputs)].max() for own in effects]
+    if isinstance(combiner, Limits):
+        names = [plain_name(label_text(model.classes[at])) for at in combiner.order]
+        ticks = [(float(rank), name[:10]) for rank, name in enumerate(names)][:: -(-len(names) // 8)]
+        return Scale(Axis(0, max(len(names) - 1, 1), ticks), lambda rank: names[round(rank)], outputs)
+    if not isinstance(combiner, Sum):
+        return Scale(Axis.over(ends, text=short_percent, pad=0.04), percent, outputs)
+    if not isinstance(combiner.link, Log):
+        return Scale(Axis.over(ends, text=_signed_tick, pad=0.06), _signed, outputs)
+    text = _as_percentage if isinstance(model.target, Quantity) else _as_ratio
+    return Scale(_axis_of_ratios(Axis.over(ends, pad=0.06), text), text, outputs)
+
+
+def _signed_tick(number: float) -> str:
+    return "+" * (number > 0) + short_number(number)
+
+
+def _signed(number: float) -> str:
+    rounded = significant(number, 3)
+    return "+" * (rounded > 0) + (figure(number) if abs(number) >= 100 else f"{rounded + 0.0:g}")
+
+
+def _as_ratio(weight: float) -> str:
+    return f"{_TIMES}{ratio_of(weight):.3g}"
+
+
+def _as_percentage(weight: float) -> str:
+    return f"{_signed(100 * (ratio_of(weight) - 1))}%"
+
+
+def _axis_of_ratios(axis: Axis, text: Callable[[float], str]) -> Axis:
+    """An axis of logarithms, with its ticks moved to round ratios."""
+
+    def round_ratio(ratio: float) -> float:
+        return significant(ratio, 1) if not 0.5 < ratio < 2 else 1 + significant(ratio - 1, 1)
+
+    points = sorted({math.log(round_ratio(ratio_of(point))) for point, _ in axis.ticks})
+    return Axis(axis.low, axis.high, [(point, text(point)) for point in points if axis.low <= point <= axis.high])
+
+
+def _picture(effect: Effect, scale: Scale, importance: float, model: RuleSet) -> Picture:
+    colours = _colours(effect, scale)
+    legend = [(colour, plain_name(scale.outputs[at])) for at, colour in colours.items() if scale.outputs[at]]
+    is_sum, n_bars = isinstance(model.combiner, Sum), len(effect.probes.labels)
+    chart = _chart(effect, scale, colours, is_sum) if len(effect.probes.places) else None
+    remarks = [_rules_text(effect, is_sum)]
+    if n_bars > _MOST_BARS:
+        remarks.append(f"Of {n_bars:,} values, these stand out most.")
+    if len(scale.outputs) > _MOST_LINES:
+        remarks.append("These are the classes that it moves most.")
+    bars = _bars(effect, scale, colours)
+    return Picture(plain_name(effect.field.name), importance, chart, bars, legend, " ".join(remarks))
+
+
+def _colours(effect: Effect, scale: Scale) -> dict[int, str]:
+    """The outputs that the attribute moves most. A class keeps its colour in every picture, if there are enough."""
+    if len(scale.outputs) == 1:
+        return dict.fromkeys(scale.outputs, BLUE)
+    reach = effect.high.max(axis=0) - effect.low.min(axis=0)
+    chosen = sorted(int(at) for at in np.argsort(-reach, kind="stable")[:_MOST_LINES] if reach[at] > 0)
+    return {at: f"c{at if len(scale.outputs) <= N_COLOURS else rank}" for rank, at in enumerate(chosen)}
+
+
+def _rules_text(effect: Effect, is_sum: bool) -> str:
+    if len(effect.rules) > _MOST_NAMED:
+        rules = counted(len(effect.rules), "rule")
+    else:
+        rules = f"Rule{'s' * (len(effect.rules) > 1)} {in_a_row(map(str, effect.rules), _MOST_NAMED)}"
+    return f"{rules}; depends on {in_a_row(effect.partners, 3)}." if effect.partners and is_sum else f"{rules}."
+
+
+def _chart(effect: Effect, scale: Scale, colours: dict[int, str], is_sum: bool) -> Chart:
+    field, places = effect.field, effect.probes.places
+    along, first = slice(len(places)), next(iter(colours), 0)
+    ends = [f"{scale.text(effect.values[at, first])} at {_point(field, places[at])}" for at in (0, len(places) - 1)]
+    whose = f" on {plain_name(scale.outputs[first])}" if scale.outputs.get(first) else ""
+    description = f"The effect of {plain_name(field.name)}{whose} goes from {ends[0]} to {ends[1]}."
+    chart = Chart(_axis_along(field), scale.axis, description, _SIZE["width"], _SIZE["height"])
+    for at, colour in colours.items():
+        if (effect.low[along, at] < effect.high[along, at]).any():
+            chart.band(places, effect.low[along, at], effect.high[along, at], colour)
+    for at, colour in colours.items():
+        chart.line(places, effect.values[along, at], colour)
+    if is_sum and field.schema.typical is not None:
+        chart.dots([float(field.schema.typical)], [0.0], "typical")
+    chart.rug(field.schema.profile.edges if field.schema.profile else ())
+    return chart
+
+
+def _point(field: Field, point: float) -> str:
+    if field.schema.kind == "number":
+        return short_number(point)
+    return point_text(field.schema.attribute, float(np.clip(point // DAY * DAY, DATE_RANGE[0], DATE_RANGE[1] - DAY)))
+
+
+def _axis_along(field: Field) -> Axis:
+    if field.schema.kind == "number":
+        return Axis.over([field.low, field.high])
+    span = np.array([field.low, field.high]).astype("datetime64[s]")
+    for unit, most in (("Y", 5), ("M", 3), ("D", 3), ("h", 2), ("m", 2), ("s", 2)):
+        first, last = span.astype(f"datetime64[{unit}]")
+        if len(moments := np.arange(first + 1, last + 1)) >= 2:
+            moments = moments[:: -(-len(moments) // most)]
+            seconds = moments.astype("datetime64[s]").astype(np.float64).tolist()
+            texts = [str(own).replace("T", " ") + ":00" * (unit == "h") for own in moments]
+            return Axis(field.low, field.high, list(zip(seconds, texts, strict=True)))
+    return Axis(field.low, field.high, [])
+
+
+def _bars(effect: Effect, scale: Scale, colours: dict[int, str]) -> list[Bar]:
+    start, labels, share = len(effect.probes.places), effect.probes.labels, scale.axis.share
+    bars = []
+    for line in _standing_out(effect.values[start:, list(colours)]):
+        values, lows, highs = (own[start + line] for own in (effect.values, effect.low, effect.high))
+        spots = [Spot(share(values[at]), share(lows[at]), share(highs[at]), own) for at, own in colours.items()]
+        texts = [f"{plain_name(scale.outputs[at])} {scale.text(values[at])}".strip() for at in colours]
+        if len(scale.outputs) == 1 and scale.axis.low < 0 < values[next(iter(colours))]:
+            spots = [Spot(own.at, own.low, own.high, ORANGE) for own in spots]
+        bars.append(Bar(plain_name(labels[line]), ", ".join(texts), spots))
+    return bars
+
+
+def _standing_out(values: Array) -> list[int]:
+    """The lines that lie farthest from the middle one, in their own order."""
+    if len(values) <= _MOST_BARS:
+        return list(range(len(values)))
+    distances = np.abs(values - np.median(values, axis=0)).sum(axis=1)
+    return sorted(np.argsort(-distances, kind="stable")[:_MOST_BARS].tolist())

@@ -1,0 +1,256 @@
+"""What a report says first: the model in a few sentences, its main figures, and the facts that a validator asks for."""
+
+from dataclasses import dataclass
+
+from roughcut._core.text import amount, counted, figure, percent
+from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated
+from roughcut.evaluation.measures import heading_of, measure_of, text_of
+from roughcut.evaluation.thresholds import saved_choice_lines
+from roughcut.report.model_page.subject import Subject
+from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name, without_cells
+from roughcut.rules import RuleSet, Vote
+from roughcut.rules.model.threshold_record import without_choice
+from roughcut.rules.text import listing
+from roughcut.rules.text.wording import wording_of
+from roughcut.table import label_text
+from roughcut.table.measured import Counts, Measured, Survival
+
+_MOST_NAMED = 12
+_METHODS = {
+    "weighted": "Weighted rules, whose effects combine into one prediction.",
+    "scorecard": "A scorecard: whole points for bands of single attributes.",
+    "rough-set": "Rough-set rules, over cuts that a search chose.",
+    "mlem2": "MLEM2, which covers the training rows of each class with rules that then vote.",
+    "bit-string": "Bit-string rules, which a genetic search found.",
+    "dominance": "Dominance rules, which put limits on an ordered class.",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    title: str
+    value: str
+    remark: str
+
+
+@dataclass(frozen=True)
+class Fact:
+    title: str
+    sentences: list[str]
+
+
+def opening(subject: Subject, attributes: list[str]) -> list[str]:
+    """Two paragraphs: what the model is for, and how well it does."""
+    model = subject.model
+    purpose = f"This model has {counted(len(model), 'rule')} {_purpose(model)}, and was fitted on {_rows(subject)}."
+    if attributes:
+        purpose += f" It rests most on {in_a_row(attributes[:3], 3)}."
+    if result := subject.headline:
+        return [purpose, _achievement(model, result)]
+    if saved := _saved_score(model):
+        return [purpose, f"When it was fitted, its {saved.title} was {saved.value} ({saved.remark}). {_meaning(model)}"]
+    if result := subject.evaluation or subject.test:
+        return [purpose, f"Its {result.measure.name} is not defined, as {result.measure.undefined}."]
+    return [purpose, "These rules have not been tested on new rows, so nothing here says how well they predict."]
+
+
+def _purpose(model: RuleSet) -> str:
+    name = model.target.name or "the target"
+    if isinstance(model.target, Survival):
+        return "for the time until an event"
+    if isinstance(model.target, Measured):
+        return f"for the rate of {name}" if isinstance(model.target, Counts) else f"for predicting {name}"
+    if model.decision.positive is None:
+        return f"for telling {len(model.classes)} classes apart"
+    return f"for spotting {wording_of(model).outcome(model.decision.positive)}"
+
+
+def _rows(subject: Subject) -> str:
+    total, n_rows = subject.model.support, subject.n_rows
+    if n_rows is None:
+        return f"rows that weigh {amount(total)}" if subject.model.weighted_by else counted(total, "row")
+    return counted(n_rows, "row") + ("" if amount(n_rows) == amount(total) else f" that weigh {amount(total)}")
+
+
+def _achievement(model: RuleSet, result: Validated) -> str:
+    score, measure = _score_card(result.measure.name, result), result.measure
+    rows = "the rows that it was scored on" if result.validation == "as-is" else "held-out rows"
+    sentences = [f"On {rows}, its {score.title} is {score.value} ({score.remark}).", _meaning(model)]
+    if isinstance(result, RegressionEvaluation) and result.tame is not result:
+        wild, result = counted(len(result.y) - len(result.tame.y), "wild value"), result.tame
+        sentences.append(f"Without {wild} of the target it is {text_of(measure.key, result.score)}.")
+    if result.score_interval[0] <= measure.chance:
+        sentences.append(f"There is no evidence here that the rules do better than {measure.rival}.")
+    return " ".join(sentences)
+
+
+def _meaning(model: RuleSet) -> str:
+    if isinstance(model.target, Survival):
+        return "That is how often, of two rows, the one with the earlier event gets the higher risk. A coin gets 0.5."
+    if isinstance(model.target, Measured):
+        return f"That is the share of the variation that it explains, where {measure_of(model.target).rival} gets 0."
+    if len(model.classes) > 2 or model.decision.positive is None:
+        return "That is how often it ranks a row of a class above a row of any other, on average. A coin gets 0.5."
+    outcome = wording_of(model).outcome(model.decision.positive)
+    return f"That is how often it ranks a row with {outcome} above a row without. A coin gets 0.5."
+
+
+def cards(subject: Subject) -> list[Card]:
+    model, result = subject.model, subject.headline
+    if result is None:
+        return _saved_cards(model)
+    name = capitalised(result.measure.name)
+    found = [_score_card(f"{name} on the test table" if own is subject.test else name, own) for own in subject.scores]
+    if result.later:
+        found.append(_score_card(f"{name} on later rows", result.later))
+    if isinstance(result, RegressionEvaluation):
+        found += _error_cards(result)
+    elif isinstance(result, Evaluation):
+        found += _class_cards(model, result)
+    return found
+
+
+def _score_card(title: str, result: Validated) -> Card:
+    return _ranged_card(title, result.measure.key, result.score, *result.score_interval)
+
+
+def _ranged_card(title: str, key: str, score: float, low: float, high: float) -> Card:
+    return Card(title, text_of(key, score), f"95% interval {text_of(key, low)} to {text_of(key, high)}")
+
+
+def _saved_score(model: RuleSet) -> Card | None:
+    measure = measure_of(model.target)
+    keys = [measure.key + ending for ending in ("", "_low", "_high")]
+    if not set(keys) <= model.quality.keys():
+        return None
+    return _ranged_card(measure.name, measure.key, *(model.quality[key] for key in keys))
+
+
+def _saved_cards(model: RuleSet) -> list[Card]:
+    if (score := _saved_score(model)) is None:
+        return []
+    keys = [key for key in measure_of(model.target).companions if key in model.quality]
+    others = (Card(capitalised(heading_of(key)), text_of(key, model.quality[key]), "when fitted") for key in keys)
+    return [Card(capitalised(score.title), score.value, score.remark), *others]
+
+
+def _error_cards(result: RegressionEvaluation) -> list[Card]:
+    rival = result.measure.rival
+    found = [Card("Root mean squared error", figure(result.rmse), f"{rival} gives {figure(result.baseline_rmse)}")]
+    if not isinstance(result.target, Counts):
+        found.append(Card("Mean absolute error", figure(result.mae), f"{rival} gives {figure(result.baseline_mae)}"))
+    return found
+
+
+def _class_cards(model: RuleSet, result: Evaluation) -> list[Card]:
+    found = [] if result.ranks is None else [Card("Mean absolute error", figure(result.mae), "classes off, on average")]
+    if result.positive is None:
+        found.append(Card("Sensitivity", percent(result.sensitivity), "of each class is found, on average"))
+    else:
+        found += [
+            Card("Sensitivity", percent(result.sensitivity), f"of class {label_text(result.positive)} is found"),
+            Card("Specificity", percent(result.specificity), "of the other rows are cleared"),
+        ]
+    alone = f"the commonest class alone gives {percent(result.baseline_accuracy)}"
+    found.append(Card("Accuracy", percent(result.accuracy), alone))
+    if result.coverage is not None:
+        found.append(Card("Coverage", percent(result.coverage), coverage_meaning(model)))
+    return found
+
+
+def coverage_meaning(model: RuleSet) -> str:
+    in_part = isinstance(model.combiner, Vote) and model.combiner.partial_matching
+    return "of the rows match a rule" + ", in full or only in part" * in_part
+
+
+def facts(subject: Subject) -> list[Fact]:
+    model = subject.model
+    found = [
+        Fact("Target", [_target(model)]),
+        Fact("Training rows", _training(subject)),
+        Fact("Attributes", _attributes(model)),
+        Fact("Method", _method(model)),
+        Fact("How it was scored", _scoring(subject)),
+        Fact("Decision", [] if isinstance(model.target, Measured) else _decision(subject)),
+    ]
+    return [fact for fact in found if fact.sentences]
+
+
+def notes(subject: Subject) -> list[str]:
+    model = subject.model
+    harmless = [model.target.name, *(own.name for own in model.attributes)]
+    harmless += [] if isinstance(model.target, Measured) else model.classes
+    return list(dict.fromkeys(without_cells(note, harmless) for note in subject.notes))
+
+
+def _target(model: RuleSet) -> str:
+    target, name = model.target, plain_name(model.target.name or "The target")
+    if not isinstance(target, Measured):
+        sizes = sorted(zip(model.classes, model.tally, strict=True), key=lambda pair: -pair[1])
+        shown = [f"{label_text(label)} ({amount(size)}; {percent(size / model.support)})" for label, size in sizes]
+        return f"{name}, with {counted(len(shown), 'class', 'classes')}: {in_a_row(shown, _MOST_NAMED)}."
+    whole = target.summary(model.tally)
+    if isinstance(target, Survival):
+        censored = amount(whole.support - whole.total)
+        return f"{name}, a time: {counted(whole.total, 'event')}, and {censored} rows that ended without one (censored)."
+    if isinstance(target, Counts):
+        over = f" over {figure(whole.exposure)} of {target.exposure or 'exposure'}" if target.exposed else ""
+        return f"{name}, a count: {amount(whole.total)} in all{over}, a rate of {figure(whole.mean)}."
+    return f"{name}, a number whose mean is {figure(whole.mean)}."
+
+
+def _training(subject: Subject) -> list[str]:
+    model, source = subject.model, f", from {subject.source}" if subject.source else ""
+    sentences = [f"{capitalised(_rows(subject))}{source}."]
+    if model.weighted_by:
+        kind = "survey weights" if model.weighted_by.kind == "survey" else "counts"
+        sentences.append(f"The column {model.weighted_by.name} holds the row weights, as {kind}.")
+    if model.weighted_by or (subject.n_rows and amount(subject.n_rows) != amount(model.support)):
+        sentences.append("Every other count of rows on this page is a sum of row weights.")
+    return sentences
+
+
+def _attributes(model: RuleSet) -> list[str]:
+    left_out = [own.name for own in model.schema if own.kind == "ignored"]
+    unused = [own.name for own in model.schema if own.kind != "ignored" and not own.used]
+    n_used = len(model.schema.used)
+    sentences = [f"The rules use {n_used:,} of {counted(n_used + len(unused), 'attribute')}."]
+    if unused:
+        sentences.append(f"No rule needs {in_a_row(unused, _MOST_NAMED)}.")
+    if left_out:
+        sentences.append(f"Left out before learning: {in_a_row(left_out, _MOST_NAMED)}.")
+    return sentences
+
+
+def _method(model: RuleSet) -> list[str]:
+    sentences = [_METHODS.get(model.method, f"{model.method}.")] if model.method else []
+    if n_edited := sum(listing.awaits_counts(model, rule) for rule in model):
+        sentences.append(f"The model was edited, and {counted(n_edited, 'rule')} of it has not been refitted.")
+    return sentences
+
+
+def _scoring(subject: Subject) -> list[str]:
+    result, sentences = subject.evaluation, []
+    if result:
+        sentences += [f"{result.design}.", *result.reasons, *(result.later.reasons if result.later else ())]
+        if len(result.fold_scores) > 1:
+            sentences.append("Each fold was predicted by rules learned without it. The rules here come from all rows.")
+    elif _saved_score(subject.model):
+        sentences.append(f"{without_choice(subject.model).validation or 'Cross-validation'}.")
+    if subject.test:
+        sentences.append(f"The test table: {subject.test.design}.")
+    return sentences
+
+
+def _decision(subject: Subject) -> list[str]:
+    model, result = subject.model, subject.evaluation
+    sentences = [listing.how_to_decide(model)]
+    if isinstance(result, Evaluation) and result.choice and result.choice.threshold == model.threshold:
+        return [*sentences, *result.choice.section().remarks]
+    if recorded := saved_choice_lines(model):
+        return [*sentences, *recorded]
+    if model.threshold is None:
+        return sentences
+    if model.threshold == model.decision.changed(model.target.classes, "auto").threshold:
+        return [*sentences, "One class is rare and would seldom be the likeliest, so the threshold is its base rate."]
+    return [*sentences, "No aim, such as a budget or costs, is on record for this threshold."]
