@@ -1,6 +1,26 @@
 """A few readable IF-THEN rules from a table, and an honest account of how well they predict.
 
-Names are imported on first use, so that the command line and a saved model start without scikit-learn or Numba.
+Start with `fit`, which does all that the command `roughcut fit` does::
+
+    import roughcut as rc
+
+    result = rc.fit("loans.csv", "default")  # A file or a frame, and the column to predict.
+    print(result)                            # The rules, and how well they predict.
+    result.rules.predict(new_rows)           # A RuleSet also explains, saves and exports.
+
+Whole jobs, as on the command line
+    fit, refit, evaluate_model, monitor, compare, analyze
+The model
+    RuleSet, with its Rule, Condition and Slope
+Estimators for scikit-learn, which `evaluate` cross-validates
+    WeightedRuleClassifier, WeightedRuleRegressor, WeightedRuleSurvival, ScorecardClassifier, RoughSetClassifier,
+    MLEM2Classifier, DominanceClassifier
+Rough-set theory
+    DecisionTable, DominanceTable, FuzzyTable
+Files, reports and pictures
+    read_table, write_table, write_report, plots
+
+`dir(roughcut)` lists every public name, and `help` on a name gives its parameters.
 """
 
 import importlib
@@ -55,8 +75,8 @@ if TYPE_CHECKING:
     from roughcut.sets.fuzzy import FuzzyTable as FuzzyTable
     from roughcut.table import Missing as Missing
     from roughcut.table.blanking import blank_values as blank_values
-    from roughcut.workflows.evaluating import ModelCheck as ModelCheck
-    from roughcut.workflows.evaluating import check_model as check_model
+    from roughcut.workflows.evaluating import ModelEvaluation as ModelEvaluation
+    from roughcut.workflows.evaluating import evaluate_model as evaluate_model
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
     from roughcut.workflows.monitoring import monitor as monitor
@@ -99,8 +119,8 @@ _HOMES = {
     "Drift": "monitoring",
     "refit": "workflows.refitting",
     "RefitResult": "workflows.refit_result",
-    "ModelCheck": "workflows.evaluating",
-    "check_model": "workflows.evaluating",
+    "ModelEvaluation": "workflows.evaluating",
+    "evaluate_model": "workflows.evaluating",
     "analyze": "analysis",
     "blank_values": "table.blanking",
     "compare": "evaluation",
@@ -122,6 +142,7 @@ if not TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that a command or a saved model starts without scikit-learn or Numba."""
     if name in _MODULES:
         return importlib.import_module(f"roughcut.{_MODULES[name]}")
     if name in _HOMES:

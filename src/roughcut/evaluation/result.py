@@ -13,16 +13,10 @@ from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
 from roughcut._core.text import counted, percent
+from roughcut.evaluation import evaluation_text as text
 from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
 from roughcut.evaluation.class_order import mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
-from roughcut.evaluation.evaluation_text import (
-    confusion_rows,
-    coverage_row,
-    decision_rows,
-    ranking_and_calibration_rows,
-    rare_class_lines,
-)
 from roughcut.evaluation.interval import Estimate, estimate_auc
 from roughcut.evaluation.measures import AUC, Measure
 from roughcut.evaluation.metrics import ks_statistic, roc_curve
@@ -382,17 +376,18 @@ class Evaluation(Validated):
     def _brief(self) -> str:
         return f"{super()._brief()}, accuracy {percent(self.accuracy)}"
 
-    def _rows(self) -> list[list[str]]:
-        coverage = [] if self.coverage is None else [coverage_row(self.coverage)]
-        scores = ranking_and_calibration_rows(self.gini, self.ks, self.brier, self.calibration_slope)
-        steps = [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
-        return [*scores, *steps, *decision_rows(self.point, self.positive, self.baseline_accuracy), *coverage]
+    def _rows(self, details: bool) -> list[list[str]]:
+        rows = [text.ranking_row(self.gini, self.ks)] if details else []
+        rows += text.calibration_rows(self.calibration_slope, details, self.brier)
+        rows += [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
+        rows += text.decision_rows(self.point, self.positive, self.baseline_accuracy)
+        return rows + text.coverage_rows(self.coverage, details)
 
-    def _details(self) -> Iterator[Section]:
-        if len(self.classes) <= _MOST_CLASSES_SHOWN:
-            yield Section(rows=confusion_rows(self.point))
+    def _more_sections(self, details: bool) -> Iterator[Section]:
+        if details and len(self.classes) <= _MOST_CLASSES_SHOWN:
+            yield Section(rows=text.confusion_rows(self.point))
         if self.rare_class_point:
-            yield Section(remarks=rare_class_lines(self.rare_class_point))
+            yield Section(remarks=text.rare_class_lines(self.rare_class_point))
         if self.choice:
             yield self.choice.section()
         if self.shows_lift and self.lift is not None and self.positive is not None:
