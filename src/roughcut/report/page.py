@@ -28,7 +28,7 @@ from roughcut.rules.text.card import card_of
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import Cases
 from roughcut.table.guards import Guards
-from roughcut.table.measured import Measured, with_exposure
+from roughcut.table.measured import with_exposure
 
 _SMALL = (4.2, 2.8)
 
@@ -103,14 +103,13 @@ def _n_training_rows(model: RuleSet, cases: Cases | None) -> int | None:
 
 def report_page(subject: Subject) -> str:
     model, result, fields = subject.model, subject.headline, fields_of(subject)
-    has_classes = not isinstance(model.target, Measured)
     slider = slider_of(model, result) if isinstance(result, Evaluation) else None
     return render(
         "report.html",
         filters={"typed": as_typed, "name": plain_name},
         model=model,
         source=subject.source,
-        target=model.target.name or ("the class" if has_classes else "the target"),
+        target=summary.predicted(model),
         opening=summary.opening(subject, [field.name for field in fields]),
         cards=summary.cards(subject),
         facts=summary.facts(subject),

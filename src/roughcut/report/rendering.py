@@ -4,18 +4,14 @@ import base64
 import io
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jinja2
-import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
 
 from roughcut._core.files import atomic_file
 from roughcut._core.text import amount, percent, printable
 from roughcut._core.version import __version__
-from roughcut.report.margins import Margins
 
 # Lines and texts are measured in points. A shaded matrix is made of pixels.
 _SVG_DPI, _PIXEL_DPI = 72, 100
@@ -31,26 +27,18 @@ _STYLE: Any = {
 }
 
 
-def image(
-    draw: Callable[[Any], object],
-    size: tuple[float, float] = (4.2, 3.0),
-    box: tuple[float, float, float, float] | None = None,
-    margins: Margins | None = None,
-) -> str:
-    """A plot as the address of an SVG image that the page carries.
+def image(draw: Callable[[Any], object], size: tuple[float, float] = (4.2, 3.0)) -> str:
+    """A plot as the address of an SVG image that the page carries."""
+    import matplotlib  # It is slow to import, and most pages do without it.
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+    from matplotlib.figure import Figure
 
-    `box` fixes where the axes lie in it. Give the same `margins` for a series of like plots.
-    """
     # The browser draws the text with its own fonts, so letters that Matplotlib's lack do not matter.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
-        figure, content = Figure(size, dpi=_SVG_DPI), io.BytesIO()
-        figure.set_layout_engine("none")
+        figure, content = Figure(size, dpi=_SVG_DPI, layout="constrained"), io.BytesIO()
         FigureCanvasSVG(figure)  # So that texts are measured as they will be written.
-        ax = figure.add_axes(box) if box else figure.add_subplot()
-        draw(ax)
-        if not box:
-            (margins or Margins()).fit(ax)
+        draw(figure.add_subplot())
         figure.savefig(
             content,
             format="svg",
@@ -61,7 +49,7 @@ def image(
     return "data:image/svg+xml;base64," + base64.b64encode(content.getvalue()).decode()
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, filters: Mapping[str, Callable[..., str]] | None = None, **values: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("roughcut.report"),
         autoescape=True,
@@ -69,7 +57,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"amount": amount, "percent": percent, "printable": printable}
+    environment.filters |= {"amount": amount, "percent": percent, "printable": printable, **(filters or {})}
     return environment.get_template(template).render(version=__version__, **values)
 
 

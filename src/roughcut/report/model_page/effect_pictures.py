@@ -11,7 +11,7 @@ from roughcut._core.text import counted, figure, percent, significant
 from roughcut.report.model_page.effects import Effect, effects_of
 from roughcut.report.model_page.fields import DAY, Field
 from roughcut.report.model_page.subject import Subject
-from roughcut.report.model_page.svg import BLUE, N_COLOURS, ORANGE, Axis, Chart, short_number, short_percent
+from roughcut.report.model_page.svg import BLUE, N_COLOURS, Axis, Chart, short_number, short_percent
 from roughcut.report.model_page.texts import in_a_row, plain_name
 from roughcut.rules import Limits, RuleSet, Sum
 from roughcut.rules.model.condition import point_text
@@ -23,7 +23,7 @@ from roughcut.table.measured import Counts, Measured, Quantity
 
 MOST_PICTURES = 24
 _MOST_LINES, _MOST_BARS, _MOST_NAMED = 4, 14, 6
-_SIZE = {"width": 300, "height": 180}
+_SIZE = (300, 180)
 _TIMES = "\N{MULTIPLICATION SIGN}"
 
 
@@ -88,7 +88,9 @@ def gallery_of(subject: Subject, fields: list[Field]) -> Gallery | None:
 def _explanation(subject: Subject, effects: list[Effect]) -> list[str]:
     model = subject.model
     if isinstance(model.combiner, Sum):
-        sentences = [f"Each picture starts from the typical case, and changes one attribute. It shows {_change(model)}."]
+        sentences = [
+            f"Each picture starts from the typical case, and changes one attribute. It shows {_change(model)}."
+        ]
         if any(effect.partners for effect in effects):
             sentences.append(
                 "Where a rule also tests other attributes, the effect depends on them. For any other case, it stays "
@@ -206,7 +208,7 @@ def _chart(effect: Effect, scale: Scale, colours: dict[int, str], is_sum: bool) 
     ends = [f"{scale.text(effect.values[at, first])} at {_point(field, places[at])}" for at in (0, len(places) - 1)]
     whose = f" on {plain_name(scale.outputs[first])}" if scale.outputs.get(first) else ""
     description = f"The effect of {plain_name(field.name)}{whose} goes from {ends[0]} to {ends[1]}."
-    chart = Chart(_axis_along(field), scale.axis, description, _SIZE["width"], _SIZE["height"])
+    chart = Chart(_axis_along(field), scale.axis, description, *_SIZE)
     for at, colour in colours.items():
         if (effect.low[along, at] < effect.high[along, at]).any():
             chart.band(places, effect.low[along, at], effect.high[along, at], colour)
@@ -245,8 +247,6 @@ def _bars(effect: Effect, scale: Scale, colours: dict[int, str]) -> list[Bar]:
         values, lows, highs = (own[start + line] for own in (effect.values, effect.low, effect.high))
         spots = [Spot(share(values[at]), share(lows[at]), share(highs[at]), own) for at, own in colours.items()]
         texts = [f"{plain_name(scale.outputs[at])} {scale.text(values[at])}".strip() for at in colours]
-        if len(scale.outputs) == 1 and scale.axis.low < 0 < values[next(iter(colours))]:
-            spots = [Spot(own.at, own.low, own.high, ORANGE) for own in spots]
         bars.append(Bar(plain_name(labels[line]), ", ".join(texts), spots))
     return bars
 

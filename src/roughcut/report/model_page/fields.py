@@ -64,7 +64,8 @@ def _field(own: ColumnSchema, conditions: list[Condition], slope_ends: list[floa
         named = [one.low for one in conditions if one.low is not None and not names_a_code(one)]
         low, high, step = _range_around([*cuts, *named, *(own.profile.edges if own.profile else ())], own)
         own = own if own.learned else replace(own, typical=round((low / 2 + high / 2) / step) * step)
-    moments = np.array(cuts) if column is None else column.floats()[~column.missing]
+    # A missing date has been filled in with the typical one, which may lie between two days.
+    moments = np.array(cuts) if column is None else column.floats()[~column.missing & (column.floats() != own.typical)]
     return Field(own, conditions, low, high, step, has_times=own.kind == "date" and bool((moments % DAY).any()))
 
 

@@ -50,17 +50,17 @@ def scorings_of(subject: Subject) -> list[Scoring]:
 
 
 def _scoring(subject: Subject, result: Validated) -> Scoring:
-    main, *details = replace(result, segments=None)._sections() if result.segments else result._sections()
+    main, *details = result._sections(details=True)
     meaning = coverage_meaning(subject.model)
     main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
     if isinstance(result, Evaluation):
-        decisions, (figures, lift) = _decisions(result), _of_classes(result)
+        decisions, (figures, lift) = _decisions(result, has_slider=result is subject.headline), _of_classes(result)
     elif isinstance(result, RegressionEvaluation):
         figures, lift = _of_numbers(result.tame)
     else:
         assert isinstance(result, SurvivalEvaluation)
-        figures, lift = _of_survival(result, [own for own in details if own.rows])
+        figures, lift = _of_survival(result, details[:1])
     return Scoring(result is subject.test, main, decisions, figures, lift, _groups(result))
 
 
@@ -70,11 +70,12 @@ def _groups(result: Validated) -> list[Section]:
     return list(segment_sections(result.segments, result.by_group, *result._segment_layout()))
 
 
-def _decisions(result: Evaluation) -> list[Section]:
-    title = "The rows by their actual and their predicted class:"
-    crossed = len(result.classes) <= _MOST_CLASSES_CROSSED
-    sections = [Section(title=title, rows=confusion_rows(result.point))] if crossed else []
-    return sections if len(result.classes) == 2 else [*sections, _by_class(result)]
+def _decisions(result: Evaluation, has_slider: bool) -> list[Section]:
+    """Of two classes, the slider's own table says it all."""
+    crossed = Section(title="The rows by their actual and their predicted class:", rows=confusion_rows(result.point))
+    if len(result.classes) == 2:
+        return [] if has_slider else [crossed]
+    return [crossed, _by_class(result)] if len(result.classes) <= _MOST_CLASSES_CROSSED else [_by_class(result)]
 
 
 def _by_class(result: Evaluation) -> Section:
@@ -93,12 +94,16 @@ def _by_class(result: Evaluation) -> Section:
 def _of_classes(result: Evaluation) -> tuple[list[Figure], list[Section]]:
     if result.lift is not None and result.positive is not None:
         name = f"class {_short(label_text(result.positive))}"
-        figures = [_gains(result.lift["flagged"], result.lift["found"], name, "the rows")]
+        figures = [_gains(result.lift["flagged"], result.lift["found"], name)]
         return [*figures, _calibration(result, result.lift, name)], [lift_section(result.lift, result.positive)]
-    likeliest = Ranking(result.probabilities.max(axis=1), result.probabilities.argmax(axis=1) == result.y, result.weights)
+    likeliest = Ranking(
+        result.probabilities.max(axis=1), result.probabilities.argmax(axis=1) == result.y, result.weights
+    )
     bands = lift_table(likeliest, result._cases.sum())
     rows = [["rows", "predicted", "actual"]]
-    rows += [[amount(own["rows"]), percent(own["predicted"]), percent(own["actual"])] for own in bands.to_dict("records")]
+    rows += [
+        [amount(own["rows"]), percent(own["predicted"]), percent(own["actual"])] for own in bands.to_dict("records")
+    ]
     title = "The probability of the likeliest class, and how often that class was right, from the surest rows:"
     return [_calibration(result, bands, "the likeliest class")], [Section(title=title, rows=rows, left=())]
 
@@ -108,10 +113,10 @@ def _short(name: str) -> str:
     return name if len(name) <= _LONGEST_TITLE else name[: _LONGEST_TITLE - 1] + "\N{HORIZONTAL ELLIPSIS}"
 
 
-def _gains(flagged: pd.Series, found: pd.Series, name: str, whole: str) -> Figure:
+def _gains(flagged: pd.Series, found: pd.Series, name: str) -> Figure:
     xs, ys = [0.0, *flagged], [0.0, *found]
-    across = Axis.over([0, 1], f"Share of {whole}, from the highest prediction", short_percent)
-    first = f"The top {percent(xs[1])} of {whole} hold {percent(ys[1])} of {name}."
+    across = Axis.over([0, 1], "Share of the rows, from the highest prediction", short_percent)
+    first = f"The top {percent(xs[1])} of the rows hold {percent(ys[1])} of {name}."
     chart = Chart(across, Axis.over([0, 1], f"Share of {name}", short_percent), f"Lift. {first}")
     chart.guide([0, 1], [0, 1])
     chart.line(xs, ys)
@@ -146,7 +151,7 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     caption = f"Each dot is a band of rows with like predictions, and should lie on the diagonal. Its bar {bar}."
     figures = [Figure(_against_the_diagonal(*axes, bands=bands), "Predicted against actual", caption)]
     overall = float(result.y["amount"] @ result.weights / (result.y["exposure"] @ result.weights))
-    has_lift = overall > 0 and result.y["amount"].min() >= 0
+    has_lift = overall > 0 and bool(result.y["amount"].min() >= 0)
     rows = [["rows", "predicted", "actual", *["lift"] * has_lift]]
     for band in bands.to_dict("records"):
         lift = [f"{band['actual'] / overall:.2f}"] if has_lift else []

@@ -101,7 +101,7 @@ def _beside_the_number(model: RuleSet) -> dict[str, Any]:
     if isinstance(target, Survival):
         times = tuple(curve_of(model).usual_times)
         hazards = zip(map(exact, times), curve_of(model).hazards(times).tolist(), strict=True)
-        found |= {"title": "times the typical risk", "hazards": list(hazards)}
+        found |= {"title": "times the baseline risk", "hazards": list(hazards)}
     if (own := model.intervals) and USUAL_LEVEL in own.levels:
         errors = own.errors_at(USUAL_LEVEL)
         found["interval"] = {"level": USUAL_LEVEL, "limits": own.limits, "errors": errors, "floor": own.floor}
@@ -122,4 +122,10 @@ def field_data(field: Field) -> dict[str, Any]:
         texts = list(map(label_text, field.options))
         return found | {"options": texts, "optionLabels": list(map(plain_name, texts))}
     codes = ", ".join(map(exact, own.attribute.special))
-    return found | {"step": field.step, "min": field.low, "max": field.high, "codes": codes, "hasTimes": field.has_times}
+    return found | {
+        "step": field.step,
+        "min": field.low,
+        "max": field.high,
+        "codes": codes,
+        "hasTimes": field.has_times,
+    }

@@ -39,6 +39,13 @@ class Fact:
     sentences: list[str]
 
 
+def predicted(model: RuleSet) -> str:
+    """For the title."""
+    if isinstance(model.target, Survival):
+        return "the time to an event"
+    return model.target.name or ("the target" if isinstance(model.target, Measured) else "the class")
+
+
 def opening(subject: Subject, attributes: list[str]) -> list[str]:
     """Two paragraphs: what the model is for, and how well it does."""
     model = subject.model
@@ -46,7 +53,9 @@ def opening(subject: Subject, attributes: list[str]) -> list[str]:
     if attributes:
         purpose += f" It rests most on {in_a_row(attributes[:3], 3)}."
     if result := subject.headline:
-        return [purpose, _achievement(model, result)]
+        tested = [_score_card("", own) for own in subject.scores[1:]]
+        on_test = [f"On the test table it is {own.value} ({own.remark})." for own in tested]
+        return [purpose, " ".join([_achievement(model, result), *on_test])]
     if saved := _saved_score(model):
         return [purpose, f"When it was fitted, its {saved.title} was {saved.value} ({saved.remark}). {_meaning(model)}"]
     if result := subject.evaluation or subject.test:
@@ -57,7 +66,7 @@ def opening(subject: Subject, attributes: list[str]) -> list[str]:
 def _purpose(model: RuleSet) -> str:
     name = model.target.name or "the target"
     if isinstance(model.target, Survival):
-        return "for the time until an event"
+        return "for the risk of an event"
     if isinstance(model.target, Measured):
         return f"for the rate of {name}" if isinstance(model.target, Counts) else f"for predicting {name}"
     if model.decision.positive is None:
@@ -191,8 +200,8 @@ def _target(model: RuleSet) -> str:
         return f"{name}, with {counted(len(shown), 'class', 'classes')}: {in_a_row(shown, _MOST_NAMED)}."
     whole = target.summary(model.tally)
     if isinstance(target, Survival):
-        censored = amount(whole.support - whole.total)
-        return f"{name}, a time: {counted(whole.total, 'event')}, and {censored} rows that ended without one (censored)."
+        events = counted(whole.total, "event") + (f" (the column {target.event})" if target.event else "")
+        return f"{name}, a time: {events}, and {counted(whole.support - whole.total, 'row')} without one (censored)."
     if isinstance(target, Counts):
         over = f" over {figure(whole.exposure)} of {target.exposure or 'exposure'}" if target.exposed else ""
         return f"{name}, a count: {amount(whole.total)} in all{over}, a rate of {figure(whole.mean)}."
@@ -206,7 +215,7 @@ def _training(subject: Subject) -> list[str]:
         kind = "survey weights" if model.weighted_by.kind == "survey" else "counts"
         sentences.append(f"The column {model.weighted_by.name} holds the row weights, as {kind}.")
     if model.weighted_by or (subject.n_rows and amount(subject.n_rows) != amount(model.support)):
-        sentences.append("Every other count of rows on this page is a sum of row weights.")
+        sentences.append("Supports and the sizes of classes are sums of row weights.")
     return sentences
 
 
@@ -232,13 +241,14 @@ def _method(model: RuleSet) -> list[str]:
 def _scoring(subject: Subject) -> list[str]:
     result, sentences = subject.evaluation, []
     if result:
-        sentences += [f"{result.design}.", *result.reasons, *(result.later.reasons if result.later else ())]
+        sentences.append(f"{result.design}.")
         if len(result.fold_scores) > 1:
             sentences.append("Each fold was predicted by rules learned without it. The rules here come from all rows.")
+        sentences += [*result.reasons, *(result.later.reasons if result.later else ())]
     elif _saved_score(subject.model):
         sentences.append(f"{without_choice(subject.model).validation or 'Cross-validation'}.")
     if subject.test:
-        sentences.append(f"The test table: {subject.test.design}.")
+        sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
     return sentences
 
 

@@ -46,7 +46,9 @@ class Axis:
     title: str = ""
 
     @classmethod
-    def over(cls, values: Numbers, title: str = "", text: Callable[[float], str] = short_number, pad: float = 0) -> Self:
+    def over(
+        cls, values: Numbers, title: str = "", text: Callable[[float], str] = short_number, pad: float = 0
+    ) -> Self:
         """One that takes in the values, and the share `pad` of their range beyond each end but 0."""
         finite = np.asarray(values)[np.isfinite(values)]
         low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
@@ -78,8 +80,8 @@ class Chart:
     x: Axis
     y: Axis
     description: str
-    width: int = 420
-    height: int = 300
+    width: int = 390
+    height: int = 275
     marks: list[Mark] = field(default_factory=list)
     legend: list[tuple[str, str]] = field(default_factory=list)
 

@@ -13,6 +13,7 @@ _INSIDE_QUOTES = re.compile(rf'""|\\\\|{_ESCAPE}')
 _CITED = re.compile(r"""((?i:column|rule|sheet) )?(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 _LEFT_OFF = "\N{HORIZONTAL ELLIPSIS}"
 _ROW_NUMBERS = re.compile(r"\b(rows?) \d[\d,]*(?<!,)(?:, \d+)*(?: and [\d,]+ more)?")
+_FOLDERS = re.compile(r"(?<!\S)\S*[/\\](?=[^\s/\\]+\.[a-z]{2,8}\b)")
 _WILD_VALUE = re.compile(r"from \S+ in place of \S+(?=\.( |$))")
 
 
@@ -55,8 +56,8 @@ def capitalised(text: str) -> str:
 
 
 def without_cells(note: str, harmless: Collection[object]) -> str:
-    """A note may cite cells and the numbers of rows, which a page must not hold. `harmless` values may stay."""
+    """A note may cite cells, the numbers of rows and folders, which a page must not hold. `harmless` values may stay."""
     cited = set(map(repr, harmless))
     note = _CITED.sub(lambda own: own[0] if own[1] or own[2] in cited else f"'{_LEFT_OFF}'", note)
     note = _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", note)
-    return _WILD_VALUE.sub("from a nearer value", note)
+    return _FOLDERS.sub("", _WILD_VALUE.sub("from a nearer value", note))

@@ -29,7 +29,7 @@ def slider_of(model: RuleSet, result: Evaluation) -> Slider:
     The likeliest class is not the same as a threshold of 0.5, where probabilities tie or there are more classes.
     """
     own = 0.5 if result.threshold is None else result.threshold
-    fine: Any = np.arange(1, 100) / 1000 if own < 0.2 else 1 - np.arange(1, 100) / 1000 if own > 0.8 else []
+    fine: Any = np.arange(1, 100) / 1000 if own < 0.1 else 1 - np.arange(1, 100) / 1000 if own > 0.9 else []
     grid = np.unique(np.round([*np.arange(101) / 100, *fine], 3))
     grid = grid if result.threshold is None else grid[grid != own]
     start = int(np.searchsorted(grid, own))
@@ -61,7 +61,11 @@ def slider_of(model: RuleSet, result: Evaluation) -> Slider:
 
     shown = np.unique(result.y).tolist() if result.positive is None else [result.classes.index(result.positive)]
     data = {
-        "stops": [*map(exact, grid[:start]), None if result.threshold is None else exact(own), *map(exact, grid[start:])],
+        "stops": [
+            *map(exact, grid[:start]),
+            None if result.threshold is None else exact(own),
+            *map(exact, grid[start:]),
+        ],
         "start": start,
         "classes": list(map(class_data, shown)),
         "box": {"left": roc.left, "right": roc.right, "top": roc.top, "bottom": roc.bottom},
