@@ -25,9 +25,21 @@ make_environment() {
     "$python" -m venv "$venv"
 }
 
+# The requirements of these extras, one a line. The name "project" stands for roughcut's own.
+requirements() {
+    "$venv/bin/python" - "$@" <<'PYTHON'
+import pathlib, sys, tomllib
+project = tomllib.loads(pathlib.Path("pyproject.toml").read_text())["project"]
+lists = project["optional-dependencies"] | {"project": project["dependencies"]}
+print(*(requirement for name in sys.argv[1:] for requirement in lists[name]), sep="\n")
+PYTHON
+}
+
 # Installs the project and what its tests need. Arguments go to pip.
 install_project() {
-    "$venv/bin/pip" install -q "$@" -e ".[dev]"
+    # No test runs the checkers of the source, and they would rule out old libraries.
+    requirements dev | grep -vE '^(import-linter|mypy|pandas-stubs|ruff)\b' >"$scratch/tests.txt"
+    "$venv/bin/pip" install -q "$@" --requirement "$scratch/tests.txt" -e .
 }
 
 # Arguments go to pytest, so `-n 0` runs the tests in one process.
