@@ -9,10 +9,6 @@ from hypothesis import strategies as st
 from measured import each_kind, job_of, learner, patients_job
 from sklearn import metrics
 from sklearn.linear_model import PoissonRegressor, Ridge
-from sksurv.linear_model import CoxPHSurvivalAnalysis
-from sksurv.metrics import concordance_index_censored
-from sksurv.nonparametric import kaplan_meier_estimator
-from sksurv.util import Surv
 
 import roughcut as rc
 from roughcut._core.concordance import concordance
@@ -22,8 +18,13 @@ from roughcut.table.measured import outcomes
 pytestmark = quietly
 
 
+def sksurv(module):
+    """A part of scikit-survival, which cannot be installed on the newest Python."""
+    return pytest.importorskip(f"sksurv.{module}")
+
+
 def records(y):
-    return Surv.from_arrays(y.died, y.days)
+    return sksurv("util").Surv.from_arrays(y.died, y.days)
 
 
 @pytest.mark.kernel
@@ -46,10 +47,10 @@ def test_hazard_ratios_and_survival_are_those_of_cox_regression(unit):
     y = records(y.assign(days=np.ceil(y.days / unit) * unit))
     model = learner("survival").fit(X, y)
     design = model.rules_.design(X)
-    peer = CoxPHSurvivalAnalysis(ties="efron").fit(design, y)
+    peer = sksurv("linear_model").CoxPHSurvivalAnalysis(ties="efron").fit(design, y)
     assert np.exp([rule.weight for rule in model.rules_]) == pytest.approx(np.exp(peer.coef_), rel=0.01)
     for _, rows in X.groupby(["a", "b"]):
-        times, expected = kaplan_meier_estimator(y["event"][rows.index], y["time"][rows.index])
+        times, expected = sksurv("nonparametric").kaplan_meier_estimator(y["event"][rows.index], y["time"][rows.index])
         early = times <= 200
         assert model.predict_survival(rows[:1], times[early])[0] == pytest.approx(
             expected[early], abs=0.04 + unit / 2000
@@ -58,11 +59,11 @@ def test_hazard_ratios_and_survival_are_those_of_cox_regression(unit):
 
 def test_harrells_c_and_kaplan_meier():
     model, new = patients_job("survival").fit(), patients_job("survival", seed=1)
-    expected = concordance_index_censored(new.y.died, new.y.days, model.predict(new.X))[0]
+    expected = sksurv("metrics").concordance_index_censored(new.y.died, new.y.days, model.predict(new.X))[0]
     result = rc.evaluate(model, new.X, new.y)
     assert (result.concordance, model.score(new.X, records(new.y))) == pytest.approx((expected, expected))
     assert result.validation == "as-is"
-    times, surviving = kaplan_meier_estimator(new.y.died, new.y.days)
+    times, surviving = sksurv("nonparametric").kaplan_meier_estimator(new.y.died, new.y.days)
     assert kaplan_meier(outcomes(new.y.died, new.y.days), np.ones(500), times, 0) == pytest.approx(surviving)
     assert result.curves(times=[50]).iloc[0].is_monotonic_decreasing
 
@@ -121,13 +122,13 @@ def test_compare_has_baselines_that_suit(kind):
     assert found.measure.name in str(found)
 
 
-def test_other_libraries_models_are_evaluated():
+@pytest.mark.parametrize("kind", ["squared", "poisson", "survival"])
+def test_other_libraries_models_are_evaluated(kind):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)))
-    for kind, model in (
-        ("squared", Ridge()),
-        ("poisson", PoissonRegressor(alpha=0)),
-        ("survival", CoxPHSurvivalAnalysis()),
-    ):
-        job = job_of(kind, X, X[0])
-        ours, theirs = (rc.evaluate(own, X, job.y, **job.more) for own in (learner(kind), model))
-        assert theirs.score == pytest.approx(ours.score, abs=0.05)
+    if kind == "survival":
+        model = sksurv("linear_model").CoxPHSurvivalAnalysis()
+    else:
+        model = Ridge() if kind == "squared" else PoissonRegressor(alpha=0)
+    job = job_of(kind, X, X[0])
+    ours, theirs = (rc.evaluate(own, X, job.y, **job.more) for own in (learner(kind), model))
+    assert theirs.score == pytest.approx(ours.score, abs=0.05)
