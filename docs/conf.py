@@ -14,9 +14,10 @@ import roughcut
 project = "roughcut"
 release = roughcut.__version__
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "numpydoc"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 4
-smartquotes = False
+# Only dashes are made typographic, so that quoted values can be copied.
+smartquotes_action = "D"
 highlight_language = "none"
 
 # In a docstring, `this` is code.
@@ -24,7 +25,9 @@ default_role = "code"
 add_module_names = False
 autodoc_typehints = "none"
 autodoc_default_options = {"members": True, "inherited-members": True}
-numpydoc_show_class_members = False
+napoleon_google_docstring = False
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
@@ -83,6 +86,12 @@ def is_not_ours(app: Sphinx, what: str, name: str, member: Any, skip: bool, opti
     return skip or not (callable(function) and (getattr(function, "__module__", None) or "").startswith("roughcut."))
 
 
+def escape_shapes(app: Sphinx, what: str, name: str, member: Any, options: Any, lines: list[str]) -> None:
+    """Sphinx would take the name in a shape such as (n_features_in_,) for a link."""
+    lines[:] = [re.sub(r"(shape \(\w+)_,", r"\1\\_,", line) for line in lines]
+
+
 def setup(app: Sphinx) -> None:
     app.connect("source-read", prepare_page)
     app.connect("autodoc-skip-member", is_not_ours)
+    app.connect("autodoc-process-docstring", escape_shapes)

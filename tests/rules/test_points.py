@@ -134,6 +134,7 @@ def test_rounding_to_a_scale_is_no_drift():
         risks = scaled.predict_proba(X)[:, 1]
         shares = np.bincount(np.searchsorted(scaled.score_profile.edges, risks)) / len(X)
         assert shares == pytest.approx(scaled.score_profile.shares, abs=0.002)
+        assert [edge for edge in scaled.score_profile.edges if edge != float(f"{edge:.5g}")] == []
 
 
 @each_model

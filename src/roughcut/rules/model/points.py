@@ -18,6 +18,7 @@ from roughcut.rules.model.model import AnyModel, Model
 from roughcut.rules.model.rule import Rule
 from roughcut.rules.model.threshold_record import has_choice, without_choice
 from roughcut.table import Table
+from roughcut.table.gaps import short_decimals
 from roughcut.table.schema import Profile
 from roughcut.table.target import Classes
 
@@ -189,7 +190,10 @@ def _moved(profile: Profile | None, old: Sum, new: Sum, watched: int) -> Profile
     edges = []
     for edge in profile.edges:
         below = before.round(TOTAL_DECIMALS) <= round(edge, TOTAL_DECIMALS)
-        edges.append(edge if below.all() or not below.any() else float(after[below].max() + after[~below].min()) / 2)
+        if below.any() and not below.all():
+            low, high = np.sort([[after[below].max()], [after[~below].min()]], axis=0)
+            edge = float(short_decimals(low, high)[0])
+        edges.append(edge)
     return replace(profile, edges=tuple(edges)) if (np.diff(edges) > 0).all() else profile
 
 
