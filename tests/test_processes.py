@@ -129,7 +129,7 @@ def test_a_lack_of_memory_gets_one_line(error, monkeypatch, capsys):
     def fail(*arguments, **options):
         raise error
 
-    monkeypatch.setattr("roughcut.workflows.demo.load_breast_cancer", fail)
+    monkeypatch.setattr("roughcut.workflows.demo.load_diabetes", fail)
     with pytest.raises(SystemExit, match="1"):
         main(["demo"])
     assert capsys.readouterr().err.startswith("Error: Out of memory.")

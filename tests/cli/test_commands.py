@@ -8,16 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import RULE_LEARNERS, quietly, reference
+from helpers import ROOT, RULE_LEARNERS, quietly, reference
 
 import roughcut as rc
 
 pytestmark = quietly
 
 
-def test_demo(run):
-    out, _ = run("demo")
-    assert all(part in out for part in ("rough-set table", "Weighted rules", "THEN malignant", "cross-validation"))
+def test_the_readme_shows_what_the_demo_prints(run, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    printed = run("demo")[0].splitlines()
+    shown = re.search(r"(?ms)^```text\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"))[1].splitlines()
+    assert any("THEN fast" in line for line in shown)
+    assert [line for line in shown if line not in printed] == []
 
 
 @pytest.mark.parametrize("method", RULE_LEARNERS)

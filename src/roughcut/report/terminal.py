@@ -6,8 +6,7 @@ import textwrap
 
 import pandas as pd
 
-from roughcut._core.text import aligned, amount, counted, figure, percent, printable
-from roughcut.evaluation import Evaluation
+from roughcut._core.text import aligned, amount, counted, figure, printable
 from roughcut.evaluation.measures import heading_of, text_of
 from roughcut.rules import RuleSet
 from roughcut.rules.grammar import UNNAMED_TARGET, value_text
@@ -78,27 +77,6 @@ def sizes_text(by_size: pd.DataFrame) -> str:
     lines = [["--max-rules", *map(heading_of, keys)]]
     lines += [[str(row["max_rules"]), *(text_of(key, row[key]) for key in keys)] for row in by_size.to_dict("records")]
     return "\n".join(["The cross-validated score by size:", *aligned(lines, (), "  ")])
-
-
-def demo_text(source: str, fitted: list[tuple[RuleSet, Evaluation]]) -> str:
-    titles = {"rough-set": "A rough-set table over optimised cuts", "weighted": "Weighted rules, the default method"}
-    parts = [
-        summary(source, fitted[0][0]),
-        *(f"== {titles[model.method]} ==\n{rules_text(model, False)}" for model, _ in fitted),
-    ]
-    rows = [["method", "AUC", "95% interval", "accuracy", "sensitivity", "specificity"]]
-    for model, result in fitted:
-        shares = (result.accuracy, result.sensitivity, result.specificity)
-        rows.append(
-            [model.method, f"{result.auc:.3f}", "{:.3f} to {:.3f}".format(*result.auc_interval), *map(percent, shares)]
-        )
-    parts.append("\n".join([f"== How well they predict ==\n{fitted[0][1].design}:", *aligned(rows, indent="  ")]))
-    return "\n\n".join(
-        [
-            *parts,
-            "Both were held to six rules. On your own table: roughcut fit DATA.csv --target COLUMN --report page.html",
-        ]
-    )
 
 
 def rule_check_text(model: RuleSet, checked: pd.DataFrame) -> str:
