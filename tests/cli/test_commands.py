@@ -75,7 +75,7 @@ def test_column_roles_and_learning_options(run):
 
 
 def test_a_rare_class_gets_a_threshold_that_is_saved(run):
-    out, _ = run("fit --target dispute -o model.json --folds 2", reference("data", "mid", "dyads.csv"))
+    out, _ = run("fit --target dispute -o model.json --folds 2 --details", reference("data", "mid", "dyads.csv"))
     assert rc.RuleSet.load("model.json").threshold == 0.05
     assert "predicted at threshold 0.05" in out
 

@@ -31,7 +31,7 @@ def test_an_isf_file_gives_the_directions_of_the_criteria_and_of_the_classes(run
     assert (found["classes"], found["n_violations"]) == (["third", "second", "first"], 6)
     assert found["violations"][0] == {"row": 19, "dominates": 2, "class": "third", "other_class": "second"}
     assert "row 19 (class third) is no worse than row 2 (class second)" in run("analyze flats.isf")[0]
-    assert "IF price <= 10 THEN rank is at least first" in run("fit flats.isf --method dominance --folds 0")[0]
+    assert "IF price <= 10 THEN rank is first or better" in run("fit flats.isf --method dominance --folds 0")[0]
     frame = rc.read_table("flats.isf")
     [fold, *_] = rc.evaluate(
         rc.DominanceClassifier(), frame.drop(columns="rank"), frame["rank"], cv=2, copies=False

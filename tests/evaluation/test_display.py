@@ -36,7 +36,7 @@ def test_an_evaluation_is_one_line_and_prints_in_full(evaluation):
     low, high = evaluation.auc_interval
     figures = f"AUC {evaluation.auc:.3f} ({low:.3f} to {high:.3f}), accuracy {evaluation.accuracy:.1%}"
     assert repr(evaluation) == f"<Evaluation: {figures}, random validation>"
-    for part in ("2-fold cross-validation", "sensitivity", "of the rows meet a rule", "actually other", "at random"):
+    for part in ("2-fold cross-validation", "sensitivity", "of the rows match a rule", "actually other", "at random"):
         assert part in str(evaluation)
 
 

@@ -127,7 +127,7 @@ def test_new_categories_and_gaps_are_listed(model):
     assert drift.new_categories.to_numpy().tolist() == [["region", "west", 0.03], ["region", "moon", 0.002]]
     assert drift.missing.reset_index().iloc[0].tolist()[:3] == ["age", 0, 0.1]
     assert "west, moon" in str(drift)
-    assert "dose" not in str(drift).split("Gaps:")[1].split("\n\n")[0]
+    assert "dose" not in str(drift).split("Missing values:")[1].split("\n\n")[0]
 
 
 def test_categories_that_were_always_rare_are_no_news():
