@@ -58,10 +58,18 @@ def test_a_failing_command_fails_its_page():
         manual.stale_examples("```console\n$ roughcut show absent.json\n```")
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", read(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", read(page))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    """The site checks its own links, but the pages are also read in the repository, and it has no README."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_every_option_is_documented():

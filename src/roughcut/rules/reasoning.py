@@ -41,7 +41,7 @@ class Reasoning(Reading):
     def changes(self, X: Any, to: Any = None, fixed: Any = None, *, among: Any = None) -> pd.DataFrame:
         """Find the fewest changes that turn each row's decision and, of those, the smallest.
 
-        Each answer has been checked with the model itself. A gap or a special code is never suggested.
+        Each answer has been checked with the model itself. A missing value or a special code is never suggested.
 
         Parameters
         ----------

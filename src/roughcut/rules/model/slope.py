@@ -16,7 +16,7 @@ class Slope:
     """A rule's weight counts once for each `per` by which a number exceeds `low`, up to `high`.
 
     It never extrapolates: beyond `high` the effect stays as it is there. The rule also has the condition
-    `name > low`, so a smaller number, or a gap that stays a gap, adds nothing.
+    `name > low`, so a smaller number, or a missing value that is not filled in, adds nothing.
 
     Parameters
     ----------
@@ -51,12 +51,12 @@ class Slope:
         Parameters
         ----------
         values : ndarray of float
-            Values of the column, with NaN for a gap.
+            Values of the column, with NaN for a missing value.
 
         Returns
         -------
         ndarray of float
-            The steps from `low` to each value, or to `high` if that is less. 0 for a gap.
+            The steps from `low` to each value, or to `high` if that is less. 0 for a missing value.
         """
         return np.asarray((np.minimum(np.fmax(values, self.low), self.high) - self.low) / self.per)
 

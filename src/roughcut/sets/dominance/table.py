@@ -47,8 +47,8 @@ class DominanceTable:
         "gain" for each column of which more is better, and "cost" where less is. Other columns are plain. By default
         they are those of the `.isf` file that `X` was read from.
     missing : {"mv2", "mv1.5"}, default="mv2"
-        A row's own gap never narrows its cones. Another row's gap passes the comparison under "mv2", and fails it
-        under "mv1.5".
+        A row's own missing value never narrows its cones. Another row's passes the comparison under "mv2", and fails
+        it under "mv1.5".
 
     Attributes
     ----------

@@ -25,7 +25,7 @@ class FuzzyTable:
     """Fuzzy rough sets (Dubois and Prade; Radzikowska and Kerre): rows are similar to a degree, and nothing is cut.
 
     Numbers, dates and ordered categories are similar by their distance d. Other categories are similar (1) if equal,
-    and else not (0). A gap is left out of the comparison of two rows. Rows are given by position.
+    and else not (0). A missing value is left out when two rows are compared. Rows are given by position.
 
     Parameters
     ----------
