@@ -32,6 +32,16 @@ OURS = {
     "roughcut, weighted rules": (rc.WeightedRuleClassifier, [3, 6, 10, DEFAULT]),
     "roughcut, rough-set list": (rc.RoughSetClassifier, [2, 4, 7, DEFAULT]),
 }
+COLOURS = {
+    "roughcut, weighted rules": "#d2600f",
+    "roughcut, rough-set list": "#2563a8",
+    "FIGS": "#0b8a6b",
+    "RuleFit": "#b0559b",
+    "decision tree": "#7b8794",
+}
+# Models without conditions are level lines. Each label's place along its line, and its points above it.
+LABELS = {"tuned LightGBM": (0.01, 3), "EBM": (0.3, 3), "LightGBM": (0.01, 3), "logistic regression": (0.78, -10)}
+TICKS = [3, 5, 10, 20, 40]
 
 
 def peer_figures(name: str, size: int | None, path: Path) -> dict[str, float]:
@@ -65,6 +75,33 @@ def measure(data: Path, cache: str | None) -> pd.DataFrame:
     )
 
 
+def draw(means: pd.DataFrame, path: Path) -> None:
+    figure, ax = plt.subplots(figsize=(7.6, 4.4), layout="constrained")
+    for name, colour in COLOURS.items():
+        own, is_ours = means.loc[name], name in OURS
+        ax.plot(
+            own.conditions, own.auc, "o-", color=colour, markersize=4, linewidth=2.2 if is_ours else 1.2, label=name
+        )
+    default = means.loc["roughcut, weighted rules", "default"]
+    ax.annotate("default", (default.conditions, default.auc), (4, -12), textcoords="offset points", fontsize=8.5)
+    for name, (place, lift) in LABELS.items():
+        auc = means.loc[(name, "default"), "auc"]
+        ax.axhline(auc, color="#1c2733", linestyle=":", linewidth=0.9)
+        where = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+        ax.annotate(f"{name} {auc:.3f}", (place, auc), (0, lift), fontsize=8.5, **where)
+    ax.set(xscale="log", xlabel="Conditions in the model", ylabel="Mean cross-validated AUC, 13 real tables")
+    ax.set_xticks(TICKS, map(str, TICKS))
+    ax.margins(y=0.08)
+    ax.minorticks_off()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=130)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     results = measure(Path(sys.argv[1]), sys.argv[2] if sys.argv[2:] else None)
+    by_size = results.groupby(["model", "size"], sort=False)[["auc", "conditions"]].mean()
+    show("Means over the tables", by_size)
+    show("AUC by table", results[results["size"] == "default"].pivot(index="table", columns="model", values="auc"))
+    draw(by_size, Path(__file__).parent.parent / "docs" / "accuracy-by-size.png")

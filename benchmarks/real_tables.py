@@ -12,17 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from common import cross_validate, seconds, show
+from common import cross_validate, real_table, seconds, show
 from lightgbm import LGBMClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from roughcut import RoughcutWarning
 from roughcut.learners.methods import make_learner
-
-
-def read(path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    return frame.iloc[:, :-1], frame.iloc[:, -1]
 
 
 def absolute_error(model: Any, X: pd.DataFrame, y: pd.Series) -> float:
@@ -54,7 +49,7 @@ def main(data: Path, methods: list[str]) -> None:
     for method in methods:
         learner = make_learner(method, {"random_state": 0}, {})
         for kind in ("binary", "multiclass"):
-            tables = {path.name.split(".")[0]: read(path) for path in sorted((data / "real" / kind).iterdir())}
+            tables = {path.name.split(".")[0]: real_table(path) for path in sorted((data / "real" / kind).iterdir())}
             cross_validate(learner, *min(tables.values(), key=lambda table: table[0].size))  # Compiles the kernels.
             figures = pd.DataFrame(
                 {name: cross_validate(learner, X, y, recurrence=len(X) <= 13_000) for name, (X, y) in tables.items()}
@@ -63,7 +58,7 @@ def main(data: Path, methods: list[str]) -> None:
             show(f"{method}, {kind} tables", figures[["auc", "rules", "conditions", "recurrence", "seconds"]])
             if (method, kind) == ("weighted", "binary"):
                 show("Fitting each table once", beside_lightgbm(tables))
-        tables = {path.stem: read(path) for path in sorted((data / "ordinal").glob("*.csv"))}
+        tables = {path.stem: real_table(path) for path in sorted((data / "ordinal").glob("*.csv"))}
         errors = pd.Series({name: absolute_error(learner, *table) for name, table in tables.items()})
         show(f"{method}, ordered classes", errors.to_frame("mean absolute error"))
 
