@@ -7,9 +7,10 @@ import sys
 import warnings
 from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from common import cross_validate, real_table
+from common import cross_validate, real_table, show
 from joblib import Memory
 from peers import make_peer, peer_conditions
 from sklearn.metrics import roc_auc_score
