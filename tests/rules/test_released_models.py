@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import ROOT
+from helpers import ROOT, quietly
 from measured import KINDS
 
 import roughcut as rc
@@ -14,6 +14,7 @@ PREDICTED = dict(line.split(" ", 1) for line in (FOLDER / "predictions.txt").rea
 each_model = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.json")), ids=lambda path: path.stem)
 
 
+@quietly
 @each_model
 def test_it_predicts_as_it_did(path):
     model, rows = rc.RuleSet.load(path), rc.read_table(FOLDER / "rows.csv")
