@@ -4,6 +4,7 @@ They only spare the search from trying what cannot work. Whether a change does w
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,8 +24,11 @@ _LEEWAY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Bound:
-    """No moves can reach the goal unless their `gains[row, move]` add up to the row's `needs`."""
+class Bounds:
+    """No moves can reach the goal unless, for each bound, their `gains[row, move]` add up to the row's `needs`.
+
+    The bounds are the last axis. Among many classes, there is one for each rival.
+    """
 
     needs: Array
     gains: Array
@@ -38,18 +42,28 @@ class _Margin:
     least: float
 
 
-def bounds_of(moves: Moves, goal: Goal) -> list[Bound]:
+def bounds_of(moves: Moves, goal: Goal) -> Bounds:
     model, table = moves.model, moves.table
-    amounts = design_of(model.rules, table, model.schema.missing_kinds)
-    bounds = []
-    for margin in _margins(model, goal):
-        gains = np.zeros(moves.sizes.shape)
-        for rule, weight in zip(model.rules, margin.weights.tolist(), strict=True):
-            if weight:
-                _add_gains(gains, moves, rule, weight)
-        leeway = _LEEWAY * (1 + np.abs(margin.weights).sum())
-        bounds.append(Bound(margin.least - leeway - margin.weights @ amounts, gains))
-    return bounds
+    margins = _margins(model, goal)
+    weights = np.reshape([margin.weights for margin in margins], (len(margins), len(model.rules))).T
+    least = np.array([margin.least for margin in margins]) - _LEEWAY * (1 + np.abs(weights).sum(axis=0))
+    # The rules of the wanted class count the same against every rival.
+    gains, for_all = np.zeros((*moves.sizes.shape, len(margins))), np.zeros(moves.sizes.shape)
+    for rule, own in zip(model.rules, weights, strict=True):
+        for sign in (sign for sign in (1, -1) if (sign * own > 0).any()):
+            # A rule's gains are in proportion to the size of its weight, so they are worked out once for all bounds.
+            for span, unit in _gains(moves, rule, sign):
+                if (own == own[0]).all():
+                    for_all[:, span] += unit * abs(own[0])
+                    continue
+                for bound in np.flatnonzero(sign * own > 0):
+                    gains[:, span, bound] += unit * abs(own[bound])
+    gains += for_all[:, :, None]
+    return Bounds(least - design_of(model.rules, table, model.schema.missing_kinds).T @ weights, gains)
+
+
+def most_bounds(model: Model) -> int:
+    return max(model.target.n_outputs - 1, 2)
 
 
 def _margins(model: Model, goal: Goal) -> list[_Margin]:
@@ -95,27 +109,30 @@ def _of_one_total(model: Model, combiner: Sum, goal: Goal, weights: Array) -> li
     return from_below + ([_Margin(-weights, -sums[reached[-1] + 1])] if reached[-1] < _PROBES - 1 else [])
 
 
-def _add_gains(gains: Array, moves: Moves, rule: Rule, weight: float) -> None:
-    """Exact for a rule on one attribute. Of any other, each move gets its share of the best that could happen."""
+def _gains(moves: Moves, rule: Rule, sign: int) -> Iterator[tuple[slice, Array]]:
+    """Of the moves of each lever that the rule tests, by row and move, if its weight is 1 or -1.
+
+    Exact for a rule on one attribute. Of any other, each move gets its share of the best that could happen.
+    """
     names = {condition.name for condition in rule.conditions}
-    shared = None if len(names) == 1 else _Shared.of(moves, rule, weight)
-    for at, lever in enumerate(moves.levers):
+    shared = None if len(names) == 1 else _Shared.of(moves, rule, sign)
+    for lever, span in zip(moves.levers, moves.spans, strict=True):
         if lever.rows.name not in names:
             continue
-        own_moves = np.flatnonzero(moves.lever_of == at)
-        options = moves.options[:, own_moves]
+        options = moves.options[:, span]
         conditions = [condition for condition in rule.conditions if condition.name == lever.rows.name]
         before = np.array([lever.met[condition][:, None] for condition in conditions])
-        after = np.array([lever.meets[condition][options] for condition in conditions])
+        after = np.array([lever.meets[condition] for condition in conditions])
         if shared and lever.rows.name != shared.sloping:
-            helpful = (after & ~before if weight > 0 else before & ~after).sum(axis=0)
-            gains[:, own_moves] += shared.prize * np.minimum(helpful / np.maximum(shared.wanted, 1), 1)
+            after = after[:, options]
+            helpful = (after & ~before if sign > 0 else before & ~after).sum(axis=0)
+            yield span, shared.prize * np.minimum(helpful / np.maximum(shared.wanted, 1), 1)
             continue
         needed = len(conditions) if shared else rule.premise.needed
-        then = (after.sum(axis=0) >= needed) * _steps(rule, lever.options.values[options])
+        then = ((after.sum(axis=0) >= needed) * _steps(rule, lever.options.values)).take(options)
         now = (before.sum(axis=0) >= needed) * _steps(rule, lever.rows.values[:, None])
-        gain = weight * (then - now)
-        gains[:, own_moves] += np.maximum(gain, 0) * shared.may_hold if shared else gain
+        gain = sign * (then - now)
+        yield span, np.maximum(gain, 0) * shared.may_hold if shared else gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +149,7 @@ class _Shared:
     may_hold: Array
 
     @classmethod
-    def of(cls, moves: Moves, rule: Rule, weight: float) -> Self:
+    def of(cls, moves: Moves, rule: Rule, sign: int) -> Self:
         table, free = moves.table, {lever.rows.name for lever in moves.levers}
         sloping = rule.slope.name if rule.slope else None
         plain = Premise(tuple(own for own in rule.conditions if own.name != sloping), rule.at_least)
@@ -140,9 +157,9 @@ class _Shared:
         counts = Matcher([plain, fixed], table, moves.model.schema.missing_kinds).map(lambda matches: matches.met)
         n_met, n_fixed_met = np.concatenate(counts, axis=1).astype(np.intp)[:, :, None]
         may_hold = n_fixed_met + len(plain.conditions) - len(fixed.conditions) >= plain.needed
-        wanted = plain.needed - n_met if weight > 0 else n_met - plain.needed + 1
+        wanted = plain.needed - n_met if sign > 0 else n_met - plain.needed + 1
         steps = _steps(rule, table.columns[table.position(sloping)].floats()[:, None]) if sloping else 1.0
-        return cls(sloping, abs(weight) * steps * (may_hold & (wanted > 0)), wanted, may_hold)
+        return cls(sloping, steps * (may_hold & (wanted > 0)), wanted, may_hold)
 
 
 def _steps(rule: Rule, values: Array) -> Array | float:

@@ -1,6 +1,7 @@
 """The single changes that are open to some rows, and what the model says once several have been made."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -97,16 +98,28 @@ def _stops(points: Array, kinds: Array, slopes: list[Slope], n_stops: int) -> Ar
 class Moves:
     """A move takes one column into one of its bands. They are numbered lever by lever.
 
-    `lever_of[move]` is the position of its lever; `options[row, move]` and `sizes[row, move]` are as `Lever.nearest`
-    gives them. A setting has, for each lever, the position of an option, or -1 to leave the column alone.
+    `lever_of[move]` is the position of its lever, and `spans` has each lever's moves. `options[row, move]` and
+    `sizes[row, move]` are as `Lever.nearest` gives them. A setting has, for each lever, the position of an option, or
+    -1 to leave the column alone.
     """
 
     def __init__(self, model: Model, table: Table, choices: Sequence[Choices]) -> None:
         self.model, self.table = model, table
         self.levers = [Lever.of(model, own, table.columns[table.position(own.own.name)]) for own in choices]
         self.lever_of = np.repeat(np.arange(len(choices)), [len(lever.bands) for lever in self.levers])
+        ends = np.searchsorted(self.lever_of, np.arange(len(choices) + 1)).tolist()
+        self.spans = list(map(slice, ends[:-1], ends[1:]))
         nearest = [lever.nearest(band) for lever in self.levers for band in lever.bands]
         self.options, self.sizes = (np.column_stack(own) for own in zip(*nearest, strict=True))
+
+    def of_rows(self, rows: Array) -> Self:
+        some = copy(self)
+        some.table, some.options, some.sizes = self.table.take(rows), self.options[rows], self.sizes[rows]
+        some.levers = [
+            replace(lever, rows=lever.rows.take(rows), met={key: met[rows] for key, met in lever.met.items()})
+            for lever in self.levers
+        ]
+        return some
 
     def settings(self, rows: Array, moves: Array) -> Array:
         """From a line of moves for each of these rows."""

@@ -12,7 +12,7 @@ from roughcut._core.text import counted
 from roughcut.rules.changes.choices import Choices
 from roughcut.rules.changes.goals import Goal
 from roughcut.rules.changes.moves import Moves
-from roughcut.rules.changes.search import Search
+from roughcut.rules.changes.search import Found, least_changes
 from roughcut.rules.model.condition import point_text
 from roughcut.rules.model.model import Model, score
 from roughcut.table import Attribute, Column, Label, Table, label_text
@@ -71,20 +71,18 @@ def turned(model: Model, table: Table, goal: Goal | None, choices: Sequence[Choi
             continue
         for start in range(0, len(rows), size):
             some = rows[start : start + size]
-            search = Search(Moves(model, table.take(some), choices), wanted)
-            search.run()
-            _record(turn, search, some.tolist(), choices)
+            _record(turn, least_changes(Moves(model, table.take(some), choices), wanted), some.tolist(), choices)
     turn.changes.sort(key=lambda change: change.row)
     return turn
 
 
-def _record(turn: Turn, search: Search, rows: list[int], choices: Sequence[Choices]) -> None:
-    for at, lever in np.argwhere(search.settings >= 0).tolist():
-        own, option = choices[lever], search.settings[at, lever]
+def _record(turn: Turn, found: Found, rows: list[int], choices: Sequence[Choices]) -> None:
+    for at, lever in np.argwhere(found.settings >= 0).tolist():
+        own, option = choices[lever], found.settings[at, lever]
         new = own.labels[option] if own.labels else float(own.points[option])
         turn.changes.append(Change(rows[at], own.own.name, new))
-    turn.stuck |= {rows[at]: NONE_FOUND if search.cut_short[at] else NONE_CAN for at in np.flatnonzero(~search.found)}
-    turn.n_unproven += int((search.found & search.cut_short).sum())
+    turn.stuck |= {rows[at]: NONE_FOUND if found.cut_short[at] else NONE_CAN for at in np.flatnonzero(~found.is_turned)}
+    turn.n_unproven += int((found.is_turned & found.cut_short).sum())
 
 
 def note_unproven(n_rows: int) -> None:

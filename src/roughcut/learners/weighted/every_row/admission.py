@@ -66,8 +66,11 @@ class Admission:
         return self.significance(len(conditions)) + _BAND_PRICE * has_a_band * self.sticks.clustering
 
     def price_of_staying(self, term: Term) -> float:
-        """For a term of the sample. Its luck there counts for less, the more rows the sample has not seen."""
-        return 0.0 if self._is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.seen)
+        """For a term of the sample. The less of the table the sample has, the more of its terms are its luck."""
+        return 0.0 if self._is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.sampled)
+
+    def seen(self, term: Term) -> float:
+        return float(self.sticks.seen[self.plan.objective.outputs.index(term.label)])
 
     def is_rare(self, n_rows: float) -> bool:
         return n_rows / self.sticks.scale < _RARE_ROWS
@@ -96,7 +99,8 @@ class Admission:
             return True
         if box.is_narrow:  # Its cuts are not fit to print, so only a pocket with exact ones will do.
             return False
-        return gain * sticks.seen < _SHOWS_IN_THE_SAMPLE and _SHARPENING * gain > self.price(len(box.sides))
+        is_faint = gain * float(sticks.seen[box.output]) < _SHOWS_IN_THE_SAMPLE
+        return is_faint and _SHARPENING * gain > self.price(len(box.sides))
 
     def rival(self, label: int, terms: list[Term], worths: dict[Hashable, float]) -> Rival | None:
         """The weakest rule, if there is no room for another. A term that is not among the `worths` stays."""

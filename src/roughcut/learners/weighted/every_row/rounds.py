@@ -98,7 +98,8 @@ class _Rounds:
         self._admission = Admission(plan, self._sticks, len(self.axes), directions)
 
         # The sample's weights were shrunk on purpose. That stays, as far as the sample holds all there is to know.
-        shrinking = (self._sticks.seen * self._sticks.scale * residuals.by_term[:, 0]).tolist()
+        seen = np.array([self._admission.seen(term) for term in self.scorer.terms])
+        shrinking = (seen * self._sticks.scale * residuals.by_term[:, 0]).tolist()
         self._shrinking = {term.key: own for term, own in zip(self.scorer.terms, shrinking, strict=True)}
         # What each added rule had to gain, what each term is worth, and the scorer of the last pass.
         self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer

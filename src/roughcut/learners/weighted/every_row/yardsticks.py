@@ -15,15 +15,17 @@ _LEAST_DISPERSION = 1e-4
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Yardsticks:
-    """A sum over the sample times `scale` estimates that over all rows, of which the sample has the share `seen`.
+    """A sum over the sample times `scale` estimates that over all rows, of which it has the share `sampled`.
 
     A deviance over the `dispersion` is a chi-square if the rows are independent. Groups and copies make it `clustering`
     times too large. `explained` is the deviance that the sample's rules save on all rows. By output, `scatter` is the
-    root mean square of a row's gradient, and `curvature` the mean curvature.
+    root mean square of a row's gradient, `curvature` the mean curvature, and `seen` the share of all the evidence that
+    the sample holds. That is most of it for a rare class, whose rows the sample favours.
     """
 
     scale: float
-    seen: float
+    sampled: float
+    seen: Array
     dispersion: float
     clustering: float
     explained: float
@@ -42,7 +44,8 @@ class Yardsticks:
         dispersion = max(float(squares.sum() / curvatures.sum()), _LEAST_DISPERSION)
         return cls(
             scale=scale,
-            seen=float(min(1 / stands_for.min(), 1)),
+            sampled=float(min(len(sample) / stands_for.sum(), 1)),
+            seen=np.minimum((gradients**2).sum(axis=1) / np.maximum(squares, 1e-300), 1).round(9),
             dispersion=round(dispersion, 9),
             clustering=clustering_of(cases),
             explained=scale * _explained(sample, scorer),
@@ -63,10 +66,16 @@ def _explained(sample: Cases, scorer: Scorer) -> float:
 
 def clustering_of(cases: Cases) -> float:
     """At worst, the rows of a group all say the same."""
-    copies = 1 if cases.copies is None else float(cases.frequencies.sum()) / cases.n_observations
+    copies = 1 if cases.copies is None else _most_copies(cases)
     if cases.groups is None:
         return copies
     sizes = np.bincount(cases.groups)
     others = float((sizes * (sizes - 1.0)).sum()) / len(cases)
     # Rows that only stand in for the table have met that share of their groups' other rows.
     return max(copies, 1 + others * (1 if cases.whole is None else cases.whole.n_rows / len(cases)))
+
+
+def _most_copies(cases: Cases) -> float:
+    """The rows for each case, in the stratum that has the most. Often only a rare class has been copied."""
+    rows, people = (np.bincount(cases.strata, own) for own in (cases.frequencies, cases.people))
+    return float((rows[people > 0] / people[people > 0]).max())
