@@ -62,7 +62,7 @@ def test_it_is_evaluated_and_reported(tmp_path):
     result = rc.evaluate(Halves(), X, Y)
     assert (result.auc, result.n_rules, result.coverage) == (1, 2, 1)
     rc.write_report(tmp_path / "page.html", Halves().fit(X, Y), X, Y, evaluation=result)
-    assert "learned 2 rules" in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "has 2 rules" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_its_model_is_saved_loaded_and_exported_without_its_class(tmp_path):

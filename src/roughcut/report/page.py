@@ -80,7 +80,7 @@ def write_report(
     if X is not None:
         cases = cases_for(rules, X, with_exposure(y, exposure), sample_weight)
         cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
-        recurrence = evaluation and recurrence_texts(recurrences(rules, evaluation, X), evaluation)
+        recurrence = recurrence_texts(recurrences(rules, evaluation, X), evaluation) if evaluation else None
     subject = Subject(
         model=rules,
         cases=cases,

@@ -26,7 +26,7 @@ _FEW_VALUES = 4
 
 @dataclass(frozen=True)
 class Probes:
-    """The values that are tried: first those along a line, which are drawn at `places`, and then those with `labels`."""
+    """The values that are tried: first those along a line, drawn at `places`, and then those with `labels`."""
 
     column: Column
     places: Array

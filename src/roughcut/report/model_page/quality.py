@@ -128,9 +128,11 @@ def _calibration(result: Evaluation, bands: pd.DataFrame, name: str) -> Figure:
     sizes = bands["rows"] * result._cases.sum() / bands["rows"].sum()
     lows, highs = np.array([wilson_interval(*pair) for pair in zip(bands["actual"], sizes, strict=True)]).T
     ends = [0, min(1.0, 1.05 * max(bands["predicted"].max(), highs.max()))]
-    axes = (Axis.over(ends, title, short_percent) for title in (f"Predicted probability of {name}", "Actual share"))
-    chart = _against_the_diagonal(*axes, bands=bands.assign(low=lows, high=highs))
-    caption = "Each dot is a band of rows, with its 95% interval. On the diagonal, a predicted 30% comes true 30% of the time."
+    across, up = (
+        Axis.over(ends, title, short_percent) for title in (f"Predicted probability of {name}", "Actual share")
+    )
+    chart = _against_the_diagonal(across, up, bands.assign(low=lows, high=highs))
+    caption = "Each dot is a band of rows, with its 95% interval. On the diagonal, predictions come true as stated."
     return Figure(chart, "Calibration", caption)
 
 
@@ -146,10 +148,10 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     bands, is_count = result.bands()[::-1], isinstance(result.target, Counts)
     name = "rate of " * is_count + _short(result.target.name or "value")
     ends = bands[["predicted", "actual", "low", "high"]].to_numpy().ravel()
-    axes = (Axis.over(ends, f"{which} {name}", pad=0.04) for which in ("Predicted", "Actual"))
+    across, up = (Axis.over(ends, f"{which} {name}", pad=0.04) for which in ("Predicted", "Actual"))
     bar = "is a 95% interval" if is_count else "holds the middle half of those rows"
     caption = f"Each dot is a band of rows with like predictions, and should lie on the diagonal. Its bar {bar}."
-    figures = [Figure(_against_the_diagonal(*axes, bands=bands), "Predicted against actual", caption)]
+    figures = [Figure(_against_the_diagonal(across, up, bands), "Predicted against actual", caption)]
     overall = float(result.y["amount"] @ result.weights / (result.y["exposure"] @ result.weights))
     has_lift = overall > 0 and bool(result.y["amount"].min() >= 0)
     rows = [["rows", "predicted", "actual", *["lift"] * has_lift]]

@@ -187,7 +187,7 @@ def facts(subject: Subject) -> list[Fact]:
 
 def notes(subject: Subject) -> list[str]:
     model = subject.model
-    harmless = [model.target.name, *(own.name for own in model.attributes)]
+    harmless: list[object] = [model.target.name, *(own.name for own in model.attributes)]
     harmless += [] if isinstance(model.target, Measured) else model.classes
     return list(dict.fromkeys(without_cells(note, harmless) for note in subject.notes))
 
@@ -249,6 +249,7 @@ def _scoring(subject: Subject) -> list[str]:
         sentences.append(f"{without_choice(subject.model).validation or 'Cross-validation'}.")
     if subject.test:
         sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
+        sentences += [reason for reason in subject.test.reasons if reason not in sentences]
     return sentences
 
 

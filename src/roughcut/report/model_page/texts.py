@@ -15,6 +15,7 @@ _LEFT_OFF = "\N{HORIZONTAL ELLIPSIS}"
 _ROW_NUMBERS = re.compile(r"\b(rows?) \d[\d,]*(?<!,)(?:, \d+)*(?: and [\d,]+ more)?")
 _FOLDERS = re.compile(r"(?<!\S)\S*[/\\](?=[^\s/\\]+\.[a-z]{2,8}\b)")
 _WILD_VALUE = re.compile(r"from \S+ in place of \S+(?=\.( |$))")
+_EXAMPLE = re.compile(r", such as -?\d\S* in row [\d,]*\d")
 
 
 def as_typed(text: str) -> str:
@@ -56,8 +57,8 @@ def capitalised(text: str) -> str:
 
 
 def without_cells(note: str, harmless: Collection[object]) -> str:
-    """A note may cite cells, the numbers of rows and folders, which a page must not hold. `harmless` values may stay."""
+    """A note may cite cells, the numbers of rows and folders, which no page may hold. `harmless` values stay."""
     cited = set(map(repr, harmless))
     note = _CITED.sub(lambda own: own[0] if own[1] or own[2] in cited else f"'{_LEFT_OFF}'", note)
-    note = _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", note)
+    note = _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", _EXAMPLE.sub("", note))
     return _FOLDERS.sub("", _WILD_VALUE.sub("from a nearer value", note))

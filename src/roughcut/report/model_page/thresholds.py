@@ -42,7 +42,7 @@ def slider_of(model: RuleSet, result: Evaluation) -> Slider:
         label, is_own = result.classes[at], result.y == at
         level = np.searchsorted(grid - TIE, result.probabilities[:, at], side="right") - 1
 
-        def flagged(weights: Any) -> list[float]:
+        def flagged(weights: Any) -> list[Any]:
             at_each = np.cumsum(np.bincount(level, weights, len(grid))[::-1])[::-1]
             return np.insert(at_each, start, weights[result.predicted == at].sum()).round(6).tolist()
 

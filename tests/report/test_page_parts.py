@@ -1,0 +1,102 @@
+"""What a report works out before any browser sees it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, RULE_LEARNERS, patients, quietly
+
+import roughcut as rc
+from roughcut._core.errors import note
+from roughcut.evaluation.held_out import cases_for
+from roughcut.report.model_page.effects import effects_of
+from roughcut.report.model_page.fields import fields_of
+from roughcut.report.model_page.subject import Subject
+from roughcut.report.model_page.texts import as_typed
+from roughcut.rules.grammar import value_text
+from roughcut.workflows.fit_report import recorded_notes
+
+
+@quietly
+def test_an_effect_is_that_on_the_typical_case_and_its_band_holds_every_other():
+    X, y = patients(300)
+    X = X[["age", "dose"]].assign(visits=np.arange(300) % 17.0)
+    kept = ["age > 50 AND dose > 4", "30 < age <= 70 AND dose <= 6 AND visits > 8"]
+    rules = RULE_LEARNERS["weighted"](positive="ill").fit(X, y).rules_
+    texts = [f"+1.5 IF {premise} THEN ill is more likely" for premise in kept]
+    texts.append("-0.2 IF visits > 5 AND age > 30 THEN ill is less likely, for each 10 of age above 30, up to 60")
+    rules = rules.with_rules([*rules, *texts])
+    typical = {own.name: own.typical for own in rules.schema.used}
+    cases = pd.concat([pd.DataFrame([typical]), X[:60]])
+
+    def log_odds(name, value):
+        chances = rules.predict_proba(cases.assign(**{name: value}))[:, rules.classes.index("ill")]
+        return np.log(chances / (1 - chances))
+
+    effects = effects_of(rules, fields_of(Subject(rules)), 9, None)
+    assert len(effects) == 3
+    for effect in effects:
+        name = effect.field.name
+        changes = np.array([log_odds(name, value) for value in effect.probes.column.values])
+        changes -= log_odds(name, typical[name])
+        assert effect.values[:, 0] == pytest.approx(changes[:, 0], abs=1e-9)
+        assert ((effect.low - 1e-9 <= changes) & (changes <= effect.high + 1e-9)).all()
+        assert np.ptp(changes, axis=1).max() > 1
+
+
+@quietly
+def test_the_effect_in_a_vote_is_a_mean_over_the_rows():
+    X, y = patients(100)
+    rules = RULE_LEARNERS["mlem2"]().fit(X, y).rules_
+    subject = Subject(rules, cases_for(rules, X, y))
+    effects = effects_of(rules, fields_of(subject), 9, subject.cases)
+    [age] = [own for own in effects if own.field.name == "age"]
+    expected = [rules.predict_proba(X.assign(age=value)).mean(axis=0) for value in age.probes.column.values]
+    assert age.values == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("n_wild", [1, 30])
+def test_notes_on_a_page_single_out_no_row(tmp_path, n_wild):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"size": rng.integers(1, 90, 900), "code": rng.choice(["secret", "open"], 900)})
+    frame["price"] = frame["size"] + rng.normal(0, 5, 900).round(1)
+    frame.loc[776 : 775 + n_wild, "price"], frame.loc[5, "code"] = 987654, "SECRET"
+    frame.assign(id=range(900)).to_csv(tmp_path / "t.csv", index=False)
+    with warnings.catch_warnings(action="ignore"), recorded_notes() as notes:
+        rules = rc.fit(tmp_path / "t.csv", "price", folds=0).rules
+    rc.write_report(tmp_path / "page.html", rules, notes=[*notes, f"Read {tmp_path / 't.csv'} twice."])
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    shown = page[page.index('id="notes"') : page.index("</ul>")]
+    for text in ("987,654", "row 777", "SECRET"):
+        assert text in " ".join(notes)
+        assert text not in shown
+    for text in ("far beyond all others", "Left out column &#39;id&#39;", "Read t.csv twice"):
+        assert text in shown
+
+
+def test_a_recorded_note_still_reaches_the_caller():
+    with pytest.warns(rc.RoughcutWarning, match="Mind"), recorded_notes() as notes:
+        note("Mind this.")
+    assert notes == ["Mind this."]
+    with warnings.catch_warnings(action="error"), pytest.raises(rc.RoughcutWarning), recorded_notes():
+        note("Mind this.")
+
+
+@pytest.mark.parametrize("text", ['a, 12" pipe', '"', "a\\xa0, b", "two  spaces", "no\N{NO-BREAK SPACE}break", "a,\\"])
+def test_any_value_reads_as_typed(text):
+    assert as_typed(f"x = {value_text(text)}") in (f"x = {text}", f'x = "{text}"', f"x = \u201c{text}\u201d")
+
+
+def test_control_characters_stay_spelled_out():
+    assert as_typed(value_text("a\u202eb\n")) == '"a\\u202eb\\n"'
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests" / "models").glob("*.json")), ids=lambda path: path.stem)
+def test_every_saved_model_has_a_page(path: Path, tmp_path):
+    rules = rc.RuleSet.load(path)
+    rc.write_report(tmp_path / "page.html", rules)
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert page.count('<td class="rule"') == len(rules)
+    assert page.count('<figure class="effect">') == min(len(rules.schema.used), 24)
