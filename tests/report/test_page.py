@@ -176,6 +176,8 @@ def test_what_if_with_limits_on_ordered_classes(open_report):
     model = rc.DominanceClassifier(preferences=dict.fromkeys([SCRIPT, "dose", "stage", "smoker"], "gain"))
     page = open_report(model.fit(X[:150], y[:150]), X[:150], y[:150], rc.evaluate(model.rules_, X[150:], y[150:]))
     assert "outcome is at least ill" in page.inner_text("#rule-table")
+    assert "from the lowest: well" in page.inner_text("#facts")
+    assert page.locator("#threshold, #lift").count() == 0
     assert entered(page, X[170:]).label.tolist() == model.predict(X[170:]).tolist()
 
 

@@ -99,4 +99,4 @@ def test_every_saved_model_has_a_page(path: Path, tmp_path):
     rc.write_report(tmp_path / "page.html", rules)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert page.count('<td class="rule"') == len(rules)
-    assert page.count('<figure class="effect">') == min(len(rules.schema.used), 24)
+    assert page.count('<figure class="effect') == len(rules.schema.used)

@@ -103,7 +103,7 @@ def _n_training_rows(model: RuleSet, cases: Cases | None) -> int | None:
 
 def report_page(subject: Subject) -> str:
     model, result, fields = subject.model, subject.headline, fields_of(subject)
-    slider = slider_of(model, result) if isinstance(result, Evaluation) else None
+    slider = slider_of(model, result) if isinstance(result, Evaluation) and subject.has_probabilities else None
     return render(
         "report.html",
         filters={"typed": as_typed, "name": plain_name},

@@ -11,7 +11,7 @@ from roughcut._core.text import counted, figure, percent, significant
 from roughcut.report.model_page.effects import Effect, effects_of
 from roughcut.report.model_page.fields import DAY, Field
 from roughcut.report.model_page.subject import Subject
-from roughcut.report.model_page.svg import BLUE, N_COLOURS, Axis, Chart, short_number, short_percent
+from roughcut.report.model_page.svg import BLUE, N_COLOURS, Axis, Chart, round_points, short_number, short_percent
 from roughcut.report.model_page.texts import in_a_row, plain_name
 from roughcut.rules import Limits, RuleSet, Sum
 from roughcut.rules.model.condition import point_text
@@ -21,7 +21,8 @@ from roughcut.table import label_text
 from roughcut.table.attribute import DATE_RANGE
 from roughcut.table.measured import Counts, Measured, Quantity
 
-MOST_PICTURES = 24
+# Rules that do not add up must all be applied again for each picture.
+_MOST_PICTURES_OF_SUMS, _MOST_OTHER_PICTURES = 24, 12
 _MOST_LINES, _MOST_BARS, _MOST_NAMED = 4, 14, 6
 _SIZE = (300, 180)
 _TIMES = "\N{MULTIPLICATION SIGN}"
@@ -76,12 +77,13 @@ def gallery_of(subject: Subject, fields: list[Field]) -> Gallery | None:
     if not fields:
         return None
     model = subject.model
-    effects, importances = effects_of(model, fields, MOST_PICTURES, subject.cases), model.importances()
+    most = _MOST_PICTURES_OF_SUMS if isinstance(model.combiner, Sum) else _MOST_OTHER_PICTURES
+    effects, importances = effects_of(model, fields, most, subject.cases), model.importances()
     scale = _scale_of(model, effects)
     pictures = [_picture(effect, scale, float(importances[effect.field.name]), model) for effect in effects]
     explanation = _explanation(subject, effects)
     if len(fields) > len(pictures):
-        explanation.append(f"The {counted(len(fields) - len(pictures), 'attribute')} that matter least are not shown.")
+        explanation.append(f"Of {len(fields):,} attributes, these are the {len(pictures)} that matter most.")
     return Gallery(explanation, pictures, scale.axis.share(0))
 
 
@@ -107,7 +109,7 @@ def _explanation(subject: Subject, effects: list[Effect]) -> list[str]:
             f"mean predicted {what}.",
             "These rules do not add up, so the effect on one case can be quite different.",
         ]
-    return [*sentences, "All have the same scale. The percentage is the attribute's share of the rules' influence."]
+    return [*sentences, "The pictures share one scale. Beside each name is its share of the rules' influence."]
 
 
 def _change(model: RuleSet) -> str:
@@ -167,7 +169,7 @@ def _axis_of_ratios(axis: Axis, text: Callable[[float], str]) -> Axis:
     def round_ratio(ratio: float) -> float:
         return significant(ratio, 1) if not 0.5 < ratio < 2 else 1 + significant(ratio - 1, 1)
 
-    points = sorted({math.log(round_ratio(ratio_of(point))) for point, _ in axis.ticks})
+    points = sorted({math.log(round_ratio(ratio_of(point))) for point in round_points(axis.low, axis.high, 7)})
     return Axis(axis.low, axis.high, [(point, text(point)) for point in points if axis.low <= point <= axis.high])
 
 
@@ -230,12 +232,12 @@ def _axis_along(field: Field) -> Axis:
     if field.schema.kind == "number":
         return Axis.over([field.low, field.high])
     span = np.array([field.low, field.high]).astype("datetime64[s]")
-    for unit, most in (("Y", 5), ("M", 3), ("D", 3), ("h", 2), ("m", 2), ("s", 2)):
+    for unit, most in (("Y", 5), ("M", 3), ("D", 3), ("h", 5), ("m", 5), ("s", 3)):
         first, last = span.astype(f"datetime64[{unit}]")
         if len(moments := np.arange(first + 1, last + 1)) >= 2:
             moments = moments[:: -(-len(moments) // most)]
             seconds = moments.astype("datetime64[s]").astype(np.float64).tolist()
-            texts = [str(own).replace("T", " ") + ":00" * (unit == "h") for own in moments]
+            texts = [str(own).rpartition("T")[2] + ":00" * (unit == "h") for own in moments]
             return Axis(field.low, field.high, list(zip(seconds, texts, strict=True)))
     return Axis(field.low, field.high, [])
 

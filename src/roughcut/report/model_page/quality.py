@@ -55,7 +55,8 @@ def _scoring(subject: Subject, result: Validated) -> Scoring:
     main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
     if isinstance(result, Evaluation):
-        decisions, (figures, lift) = _decisions(result, has_slider=result is subject.headline), _of_classes(result)
+        decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)
+        figures, lift = _of_classes(result) if subject.has_probabilities else ([], [])
     elif isinstance(result, RegressionEvaluation):
         figures, lift = _of_numbers(result.tame)
     else:
@@ -72,22 +73,31 @@ def _groups(result: Validated) -> list[Section]:
 
 def _decisions(result: Evaluation, has_slider: bool) -> list[Section]:
     """Of two classes, the slider's own table says it all."""
-    crossed = Section(title="The rows by their actual and their predicted class:", rows=confusion_rows(result.point))
+    counts = result.confusion.iloc[_in_order(result), _in_order(result)]
+    title = "The rows by their actual and their predicted class:"
+    crossed = Section(title=title, rows=confusion_rows(replace(result.point, confusion=counts)))
     if len(result.classes) == 2:
         return [] if has_slider else [crossed]
     return [crossed, _by_class(result)] if len(result.classes) <= _MOST_CLASSES_CROSSED else [_by_class(result)]
 
 
+def _in_order(result: Evaluation) -> list[int]:
+    return list(range(len(result.classes))) if result.ranks is None else np.argsort(result.ranks).tolist()
+
+
 def _by_class(result: Evaluation) -> Section:
     counts = result.confusion.to_numpy()
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
-    for at in np.unique(result.y):
+    for at in (at for at in _in_order(result) if counts[at].any()):
         top = lift_table(result._ranking(at), result._cases.sum()).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
         shares = counts[at, at] / (actual or np.nan), counts[at, at] / (predicted or np.nan)
         label = label_text(result.classes[at])
         rows.append([label, amount(actual), *map(percent, shares), f"{top['lift']:.2f}", amount(top["rows"])])
-    meaning = "The lift says how many times as common the class is in the tenth of the rows likeliest to have it."
+    meaning = (
+        "The lift says how many times as common a class is among the rows likeliest to have it. They are a tenth of "
+        "all rows, or more where predictions tie."
+    )
     return Section(title="Each class:", rows=rows, remarks=[meaning])
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from roughcut._core.errors import RoughcutError
+from roughcut.report.model_page.subject import order_of
 from roughcut.report.model_page.texts import as_typed, plain_name
-from roughcut.rules import Condition, Premise, RuleSet, Sum
-from roughcut.rules.model.links import Cumulative
+from roughcut.rules import Condition, Premise, RuleSet
 from roughcut.rules.reasons.plan import Factor, Plan, plan_reasons
 from roughcut.rules.reasons.shares import Share
 from roughcut.rules.text.wording import wording_of
@@ -19,8 +19,7 @@ _MOST_CLASSES_TIMES_RULES = 1500
 
 def reasons_data(model: RuleSet, number_of: Callable[[Condition], int]) -> dict[str, Any] | None:
     """None for a model that gives no reasons. With several classes and no positive one, each has its own plan."""
-    is_ordered = isinstance(model.combiner, Sum) and isinstance(model.combiner.link, Cumulative)
-    by_class = not (isinstance(model.target, Measured) or is_ordered) and model.decision.positive is None
+    by_class = not (isinstance(model.target, Measured) or order_of(model)) and model.decision.positive is None
     goals: list[Any] = [None]
     if by_class:
         commonest = sorted(range(len(model.classes)), key=lambda at: -model.tally[at])
@@ -42,6 +41,8 @@ def reasons_data(model: RuleSet, number_of: Callable[[Condition], int]) -> dict[
 
 
 def _goal(model: RuleSet, plan: Plan) -> str:
+    if order := order_of(model):
+        return "a higher class" if plan.adverse == order[-1] else "a lower class"
     if plan.adverse is not None:
         return wording_of(model).outcome(plan.adverse)
     if isinstance(model.target, Survival):

@@ -6,7 +6,7 @@ from roughcut._core.text import amount, counted, figure, percent
 from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated
 from roughcut.evaluation.measures import heading_of, measure_of, text_of
 from roughcut.evaluation.thresholds import saved_choice_lines
-from roughcut.report.model_page.subject import Subject
+from roughcut.report.model_page.subject import Subject, order_of
 from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name, without_cells
 from roughcut.rules import RuleSet, Vote
 from roughcut.rules.model.threshold_record import without_choice
@@ -195,9 +195,7 @@ def notes(subject: Subject) -> list[str]:
 def _target(model: RuleSet) -> str:
     target, name = model.target, plain_name(model.target.name or "The target")
     if not isinstance(target, Measured):
-        sizes = sorted(zip(model.classes, model.tally, strict=True), key=lambda pair: -pair[1])
-        shown = [f"{label_text(label)} ({amount(size)}; {percent(size / model.support)})" for label, size in sizes]
-        return f"{name}, with {counted(len(shown), 'class', 'classes')}: {in_a_row(shown, _MOST_NAMED)}."
+        return f"{name}, with {_classes(model)}."
     whole = target.summary(model.tally)
     if isinstance(target, Survival):
         events = counted(whole.total, "event") + (f" (the column {target.event})" if target.event else "")
@@ -206,6 +204,17 @@ def _target(model: RuleSet) -> str:
         over = f" over {figure(whole.exposure)} of {target.exposure or 'exposure'}" if target.exposed else ""
         return f"{name}, a count: {amount(whole.total)} in all{over}, a rate of {figure(whole.mean)}."
     return f"{name}, a number whose mean is {figure(whole.mean)}."
+
+
+def _classes(model: RuleSet) -> str:
+    rising = order_of(model)
+    order = rising or sorted(range(len(model.classes)), key=lambda at: -model.tally[at])
+    shown = [
+        f"{label_text(model.classes[at])} ({amount(model.tally[at])}; {percent(model.tally[at] / model.support)})"
+        for at in order
+    ]
+    how = ", from the lowest" if rising else ""
+    return f"{counted(len(shown), 'class', 'classes')}{how}: {in_a_row(shown, _MOST_NAMED)}"
 
 
 def _training(subject: Subject) -> list[str]:

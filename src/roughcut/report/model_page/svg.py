@@ -56,7 +56,7 @@ class Axis:
             high = low + (abs(low) / 10 or 1.0)
         low, high = low - pad * (high - low) * (low != 0), high + pad * (high - low)
         points = round_points(low, high)
-        if max(len(text(point)) for point in points) > 7:
+        if max(len(text(point)) for point in points) > 6:
             points = round_points(low, high, 3)
         return cls(low, high, [(point, text(point)) for point in points], title)
 

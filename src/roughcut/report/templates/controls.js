@@ -3,7 +3,7 @@
 const byId = (id) => document.getElementById(id);
 const percent = (share) => (Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : "-");
 const count = (number) => number.toLocaleString("en", number < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
-const RULES_AT_FIRST = 40;
+const RULES_AT_FIRST = 30;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

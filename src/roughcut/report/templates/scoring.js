@@ -45,7 +45,7 @@ roughcut.score = function ({ holds, steps }) {
 
   // A number, a rate or a risk, with any interval and chances of surviving.
   function measured({ base, multiplies, inPercent, interval, hazards }) {
-    const short = (number) => Number(number.toPrecision(4));
+    const short = (number) => number.toLocaleString("en", { maximumSignificantDigits: 4 });
     const signed = (number) => (number > 0 ? "+" : "") + short(number);
     const inWords = (added) => (!multiplies ? signed(added) : inPercent ? `${signed(100 * Math.expm1(added))}%` : `\u00d7${short(Math.exp(added))}`);
     const added = everyRule.filter(matches).map((at) => [at, model.rules[at].weight * amountOf(at)]);

@@ -100,7 +100,7 @@ function showReasons(read, result) {
   byId("reasons").replaceChildren(...lines);
   const rival = reasons?.inReserve ? "the nearest case that gets another class" : "the typical one";
   byId("reasons-goal").textContent = !reasons
-    ? "This page has no room for the reasons of so rare a class. roughcut predict --reasons gives them."
+    ? "With so many classes and rules, the page holds reasons only for the commonest classes. roughcut predict --reasons gives them for any."
     : `${lines.length ? "What pushes" : "Nothing pushes"} this case towards ${reasons.goal}, compared with ${rival}${lines.length ? ":" : "."}`;
 }
 
