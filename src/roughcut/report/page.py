@@ -80,7 +80,7 @@ def write_report(
     if X is not None:
         cases = cases_for(rules, X, with_exposure(y, exposure), sample_weight)
         cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
-        recurrence = evaluation and recurrence_texts(recurrences(rules, evaluation, X), evaluation)
+        recurrence = recurrence_texts(recurrences(rules, evaluation, X), evaluation) if evaluation else None
     subject = Subject(
         model=rules,
         cases=cases,
@@ -103,7 +103,7 @@ def _n_training_rows(model: RuleSet, cases: Cases | None) -> int | None:
 
 def report_page(subject: Subject) -> str:
     model, result, fields = subject.model, subject.headline, fields_of(subject)
-    slider = slider_of(model, result) if isinstance(result, Evaluation) else None
+    slider = slider_of(model, result) if isinstance(result, Evaluation) and subject.has_probabilities else None
     return render(
         "report.html",
         filters={"typed": as_typed, "name": plain_name},

@@ -55,7 +55,8 @@ def _scoring(subject: Subject, result: Validated) -> Scoring:
     main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
     if isinstance(result, Evaluation):
-        decisions, (figures, lift) = _decisions(result, has_slider=result is subject.headline), _of_classes(result)
+        decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)
+        figures, lift = _of_classes(result) if subject.has_probabilities else ([], [])
     elif isinstance(result, RegressionEvaluation):
         figures, lift = _of_numbers(result.tame)
     else:
@@ -72,22 +73,31 @@ def _groups(result: Validated) -> list[Section]:
 
 def _decisions(result: Evaluation, has_slider: bool) -> list[Section]:
     """Of two classes, the slider's own table says it all."""
-    crossed = Section(title="The rows by their actual and their predicted class:", rows=confusion_rows(result.point))
+    counts = result.confusion.iloc[_in_order(result), _in_order(result)]
+    title = "The rows by their actual and their predicted class:"
+    crossed = Section(title=title, rows=confusion_rows(replace(result.point, confusion=counts)))
     if len(result.classes) == 2:
         return [] if has_slider else [crossed]
     return [crossed, _by_class(result)] if len(result.classes) <= _MOST_CLASSES_CROSSED else [_by_class(result)]
 
 
+def _in_order(result: Evaluation) -> list[int]:
+    return list(range(len(result.classes))) if result.ranks is None else np.argsort(result.ranks).tolist()
+
+
 def _by_class(result: Evaluation) -> Section:
     counts = result.confusion.to_numpy()
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
-    for at in np.unique(result.y):
+    for at in (at for at in _in_order(result) if counts[at].any()):
         top = lift_table(result._ranking(at), result._cases.sum()).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
         shares = counts[at, at] / (actual or np.nan), counts[at, at] / (predicted or np.nan)
         label = label_text(result.classes[at])
         rows.append([label, amount(actual), *map(percent, shares), f"{top['lift']:.2f}", amount(top["rows"])])
-    meaning = "The lift says how many times as common the class is in the tenth of the rows likeliest to have it."
+    meaning = (
+        "The lift says how many times as common a class is among the rows likeliest to have it. They are a tenth of "
+        "all rows, or more where predictions tie."
+    )
     return Section(title="Each class:", rows=rows, remarks=[meaning])
 
 
@@ -128,9 +138,11 @@ def _calibration(result: Evaluation, bands: pd.DataFrame, name: str) -> Figure:
     sizes = bands["rows"] * result._cases.sum() / bands["rows"].sum()
     lows, highs = np.array([wilson_interval(*pair) for pair in zip(bands["actual"], sizes, strict=True)]).T
     ends = [0, min(1.0, 1.05 * max(bands["predicted"].max(), highs.max()))]
-    axes = (Axis.over(ends, title, short_percent) for title in (f"Predicted probability of {name}", "Actual share"))
-    chart = _against_the_diagonal(*axes, bands=bands.assign(low=lows, high=highs))
-    caption = "Each dot is a band of rows, with its 95% interval. On the diagonal, a predicted 30% comes true 30% of the time."
+    across, up = (
+        Axis.over(ends, title, short_percent) for title in (f"Predicted probability of {name}", "Actual share")
+    )
+    chart = _against_the_diagonal(across, up, bands.assign(low=lows, high=highs))
+    caption = "Each dot is a band of rows, with its 95% interval. On the diagonal, predictions come true as stated."
     return Figure(chart, "Calibration", caption)
 
 
@@ -146,10 +158,10 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     bands, is_count = result.bands()[::-1], isinstance(result.target, Counts)
     name = "rate of " * is_count + _short(result.target.name or "value")
     ends = bands[["predicted", "actual", "low", "high"]].to_numpy().ravel()
-    axes = (Axis.over(ends, f"{which} {name}", pad=0.04) for which in ("Predicted", "Actual"))
+    across, up = (Axis.over(ends, f"{which} {name}", pad=0.04) for which in ("Predicted", "Actual"))
     bar = "is a 95% interval" if is_count else "holds the middle half of those rows"
     caption = f"Each dot is a band of rows with like predictions, and should lie on the diagonal. Its bar {bar}."
-    figures = [Figure(_against_the_diagonal(*axes, bands=bands), "Predicted against actual", caption)]
+    figures = [Figure(_against_the_diagonal(across, up, bands), "Predicted against actual", caption)]
     overall = float(result.y["amount"] @ result.weights / (result.y["exposure"] @ result.weights))
     has_lift = overall > 0 and bool(result.y["amount"].min() >= 0)
     rows = [["rows", "predicted", "actual", *["lift"] * has_lift]]
