@@ -13,9 +13,12 @@ from roughcut.workflows.outputs import FilePath
 
 
 @contextmanager
-def recorded_notes() -> Iterator[list[str]]:
+def recorded_notes(wanted: bool = True) -> Iterator[list[str]]:
     """Lists each note, even one that the caller has silenced. The caller still gets them as it has asked to."""
     notes: list[str] = []
+    if not wanted:
+        yield notes
+        return
     filters, show = list(warnings.filters), warnings.showwarning
 
     def record(message: Warning | str, category: type[Warning], filename: str, lineno: int, *more: Any) -> None:

@@ -124,5 +124,5 @@ def _outcome_words(model: RuleSet) -> tuple[str, str]:
         meaning = f"The rate is the share of those that have {shares.heading}, with that of all rows in brackets."
         return f"Rate of {shares.heading}", meaning
     overall = "".join(map(share_text, shares.overall))
-    meaning = f"The rate is the share of those that have {shares.heading}. Of all training rows, {overall} do."
+    meaning = f"The rate is the share of {shares.heading} among those. Among all training rows it is {overall}."
     return f"Rate of {shares.heading}", meaning

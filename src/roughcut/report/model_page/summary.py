@@ -11,7 +11,6 @@ from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name, 
 from roughcut.rules import RuleSet, Vote
 from roughcut.rules.model.threshold_record import without_choice
 from roughcut.rules.text import listing
-from roughcut.rules.text.wording import wording_of
 from roughcut.table import label_text
 from roughcut.table.measured import Counts, Measured, Survival
 
@@ -49,9 +48,9 @@ def predicted(model: RuleSet) -> str:
 def opening(subject: Subject, attributes: list[str]) -> list[str]:
     """Two paragraphs: what the model is for, and how well it does."""
     model = subject.model
-    purpose = f"This model has {counted(len(model), 'rule')} {_purpose(model)}, and was fitted on {_rows(subject)}."
+    purpose = f"This model has {counted(len(model), 'rule')} {_purpose(model)}. It was fitted on {_rows(subject)}."
     if attributes:
-        purpose += f" It rests most on {in_a_row(attributes[:3], 3)}."
+        purpose += f" The rules rest most on {in_a_row(attributes[:3], 3)}."
     if result := subject.headline:
         tested = [_score_card("", own) for own in subject.scores[1:]]
         on_test = [f"On the test table it is {own.value} ({own.remark})." for own in tested]
@@ -71,7 +70,7 @@ def _purpose(model: RuleSet) -> str:
         return f"for the rate of {name}" if isinstance(model.target, Counts) else f"for predicting {name}"
     if model.decision.positive is None:
         return f"for telling {len(model.classes)} classes apart"
-    return f"for spotting {wording_of(model).outcome(model.decision.positive)}"
+    return f"for finding the rows where {name} is {label_text(model.positive)}"
 
 
 def _rows(subject: Subject) -> str:
@@ -100,8 +99,7 @@ def _meaning(model: RuleSet) -> str:
         return f"That is the share of the variation that it explains, where {measure_of(model.target).rival} gets 0."
     if len(model.classes) > 2 or model.decision.positive is None:
         return "That is how often it ranks a row of a class above a row of any other, on average. A coin gets 0.5."
-    outcome = wording_of(model).outcome(model.decision.positive)
-    return f"That is how often it ranks a row with {outcome} above a row without. A coin gets 0.5."
+    return f"That is how often it ranks a row of class {label_text(model.positive)} above another. A coin gets 0.5."
 
 
 def cards(subject: Subject) -> list[Card]:
