@@ -19,6 +19,7 @@ from roughcut.rules.text.tables import to_html
 from roughcut.rules.text.wording import wording_of
 
 _NEXT = "Next: -o FILE saves the model, --report PAGE writes a page to share, and --details prints the rest."
+_MORE = "--details prints the rest."
 _NOT_SCORED = "The rules were not scored, as there were no folds and no test table."
 # The parameters by which a user can keep a learner from finding rules.
 _LIMITS = ("max_rules", "max_conditions", "min_support", "min_strength", "min_plausibility", "monotone", "forbid")
@@ -50,6 +51,8 @@ class FitResult:
         Why the target was taken for classes or for a number, if that was a guess.
     details : bool, default=False
         Whether `print` shows everything, and not only what fits on about one screen.
+    wrote_files : bool, default=False
+        Whether the model or a report was written. If not, its text ends by saying how to do that.
     """
 
     rules: RuleSet
@@ -62,6 +65,7 @@ class FitResult:
     words: bool
     why: str = ""
     details: bool = False
+    wrote_files: bool = False
 
     @property
     def headline(self) -> Validated | None:
@@ -110,7 +114,7 @@ class FitResult:
         if self.sizes is not None:
             parts.append(sizes_text(self.sizes))
         if not details:
-            parts.append(textwrap.fill(_NEXT, line_width()))
+            parts.append(_MORE if self.wrote_files else textwrap.fill(_NEXT, line_width()))
         return "\n\n".join(filter(None, [self._summary(), *parts]))
 
     def to_dict(self) -> dict[str, Any]:

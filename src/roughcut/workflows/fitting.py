@@ -222,6 +222,7 @@ def fit(
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)
     result = FitResult(rules, learner, evaluation, on_test, by_size, recurrence, rows.source, words, rows.why, details)
+    result = replace(result, wrote_files=bool(output or report))
     if output:
         rules.save(output)
     if report:

@@ -119,8 +119,8 @@ class FuzzyRoughClassifier(TableClassifier):
         self._class_starts = np.searchsorted(cases.y[rows], np.arange(len(cases.classes) + 1))
         if n_sparse := int((2 * np.isnan(self._points).sum(axis=0) > len(self._points)).sum()):
             note(
-                f"Over half of the values are missing in {counted(n_sparse, 'row')}. A gap is left out of a "
-                "comparison, so such rows pass for near neighbours of many others. Filling the gaps may predict better."
+                f"Over half of the values are missing in {counted(n_sparse, 'row')}. They are left out of a "
+                "comparison, so such rows pass for near neighbours of many others. Filling them in may predict better."
             )
         return self
 

@@ -167,7 +167,7 @@ class WeightedRuleSurvival(WeightedRuleLearner):
         return self
 
     def predict(self, X: Any) -> Array:
-        """Predict the risk of each row: its hazard, as a multiple of a typical case's.
+        """Predict the risk of each row: its hazard, as a multiple of the training rows' geometric mean.
 
         Parameters
         ----------

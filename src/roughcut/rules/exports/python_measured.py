@@ -65,9 +65,7 @@ def functions(model: Model, combiner: Sum) -> str:
     if isinstance(model.target, Survival):
         known, hazards = curve_of(model).knots
         survival = _SURVIVAL.format(known=known, hazards=hazards)
-        return "\n".join(
-            [_PREDICT.format(what="risk, where a typical case has 1", value=value), survival, _INTERPOLATION]
-        )
+        return "\n".join([_PREDICT.format(what="risk, where 1 is average", value=value), survival, _INTERPOLATION])
     predict, own = _PREDICT.format(what="number", value=value), model.intervals
     if own is None:
         return predict

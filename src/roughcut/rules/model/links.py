@@ -232,7 +232,7 @@ class Hazard(Log):
     def sentence(self, base: Sequence[float], target: Target) -> str:
         return (
             f"Start from {exact(ratio_of(base[0]))} and multiply by the hazard ratio of each rule that matches. "
-            "The result is the risk, where a typical case has 1."
+            "The result is the risk, where 1 is average for the training rows."
         )
 
 
