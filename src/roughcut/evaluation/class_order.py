@@ -23,6 +23,11 @@ def ranks_of(target: Classes, models: Iterable[RuleSet]) -> Array | None:
     return positions_in(ranked, labels)[:-1] if len(ranked) == len(labels) > 2 else None
 
 
+def in_order(n_classes: int, ranks: Array | None) -> list[int]:
+    """The classes' positions, from the lowest class up if they have an order."""
+    return list(range(n_classes)) if ranks is None else np.argsort(ranks).tolist()
+
+
 def mean_steps(ranks: Array, y: Array, predicted: Array, weights: Array) -> float:
     return float(np.average(np.abs(ranks[y] - ranks[predicted]), weights=weights))
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+import roughcut.evaluation.comparison_text as text
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import as_finished, on_scheduler
 from roughcut._core.errors import RoughcutError, check_choice, check_count, note
@@ -17,7 +18,6 @@ from roughcut._core.text import counted
 from roughcut._core.version import __version__
 from roughcut.evaluation.checkpoint import Checkpoint
 from roughcut.evaluation.compared import as_model, kind_for, named, unpacked
-from roughcut.evaluation.comparison_text import FEW_TABLES, comparison_rows, friedman_sentences, wilcoxon_rows
 from roughcut.evaluation.fold_plan import plan_folds
 from roughcut.evaluation.measures import AUC, Measure, measure_of
 from roughcut.evaluation.result import Evaluation
@@ -31,8 +31,6 @@ from roughcut.table import Table
 from roughcut.table.guards import Guards
 
 _SIZES = {"rules": "n_rules", "conditions": "n_conditions", "seconds": "seconds"}
-# With fewer tables, Wilcoxon's test cannot reach 5%.
-_TABLES_FOR_SIGNIFICANCE = 6
 
 Pair = tuple[str, str]
 
@@ -41,7 +39,8 @@ Pair = tuple[str, str]
 class Comparison:
     """The scores of several methods on several tables, as `compare` gives them.
 
-    ``print`` shows each table's figures, and the tests of whether the methods differ.
+    ``print`` shows each table's figures with the best method marked, the tests of whether the methods differ, and a
+    summary in words.
 
     Parameters
     ----------
@@ -131,7 +130,8 @@ class Comparison:
     def friedman(self, figure: str | None = None) -> Friedman:
         """Test all methods at once with Friedman's test, and then each pair with Nemenyi's.
 
-        It needs three methods and two tables. Methods that failed on every table are left out.
+        It needs three methods and two tables. Methods that failed on every table are left out, and then the tables
+        on which some other method failed.
 
         Parameters
         ----------
@@ -187,21 +187,25 @@ class Comparison:
         return {key: "score", f"{key}_se": "score_se"} | {name: name for name in shown} | _SIZES
 
     def _sections(self) -> Iterator[Section]:
-        frame = self.to_frame()
+        frame, scores = self.to_frame(), self.scores()
         for table in self.tables:
-            failures = [f"{method} failed: {error}" for (own, method), error in self.errors.items() if own == table]
+            failures = [f"{methods} failed: {error}" for methods, error in text.failures(self.errors, table)]
             # All methods share a table's folds, and so the reasons for them.
             reasons = next((result.reasons for (own, _), result in self.results.items() if own == table), ())
-            rows = comparison_rows(frame[frame["table"] == table])
+            rows = text.comparison_rows(frame[frame["table"] == table])
+            if any(marks := text.best_marks(scores.T[table])):
+                rows = [[name, mark, *cells] for (name, *cells), mark in zip(rows, ["", *marks], strict=True)]
             yield Section(title=table, rows=rows, remarks=[*failures, *reasons])
         wilcoxon, friedman = self.tests()
-        if wilcoxon is not None:
-            title = f"Wilcoxon's signed-rank test, with one {self.measure.name} per table:"
-            yield Section(title=title, rows=wilcoxon_rows(wilcoxon, self.measure), left=(0, 1))
-        if friedman:
-            yield Section(remarks=friedman_sentences(friedman))
-        if len(self.tables) < _TABLES_FOR_SIGNIFICANCE and len(self.methods) > 1:
-            yield Section(remarks=[FEW_TABLES])
+        if wilcoxon is not None and wilcoxon["tables"].any():
+            rows = text.wilcoxon_rows(wilcoxon, self.measure)
+            yield Section(title=f"{text.wilcoxon_title(self.measure)}:", rows=rows, left=(0, 1))
+        if sentences := text.friedman_sentences(friedman, scores):
+            yield Section(remarks=sentences)
+        if few_tables := text.few_tables(scores):
+            yield Section(remarks=[few_tables])
+        if len(self.methods) > 1:
+            yield Section(remarks=text.summary_sentences(frame, scores, self.measure, wilcoxon, friedman))
 
 
 def compare(
@@ -238,7 +242,7 @@ def compare(
         Says that the targets are numbers, or counts. By default the models tell, or else the targets do: two columns
         are a time and an event, and a measurement is a number. All tables must have the same kind.
     exposure : str, default=None
-        For counts, the column of each table that holds the exposure. It is then no predictor.
+        For counts, the column of each table that holds the exposure. It is then no attribute.
     cv : int, splitter or list of (train, test), default=5
         The folds, or their number.
     random_state : int, default=0

@@ -22,7 +22,7 @@ class OperatingPoint:
     threshold : float or None
         The probability from which the positive class was predicted, or None if the likeliest class was.
     confusion : DataFrame of shape (n_classes, n_classes)
-        The tested rows, by true class (rows) and predicted class (columns).
+        The tested rows, by true class (rows) and predicted class (columns). Ordered classes keep their order.
     accuracy : float
         The share of all rows that were predicted rightly.
     sensitivity : float
@@ -66,7 +66,8 @@ class OperatingPoint:
         Returns
         -------
         dict
-            Each field by its name, with the confusion matrix as a list of rows.
+            Each field by its name, with the confusion matrix as a list of rows in the order of `classes`.
         """
         names = ("threshold", "accuracy", "sensitivity", "specificity", "precision")
-        return {name: getattr(self, name) for name in names} | {"confusion": self.confusion.to_numpy().tolist()}
+        matrix = {"classes": tuple(self.confusion.index.tolist()), "confusion": self.confusion.to_numpy().tolist()}
+        return {name: getattr(self, name) for name in names} | matrix

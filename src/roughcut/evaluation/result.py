@@ -14,7 +14,7 @@ from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.statistics import cross_table
 from roughcut._core.text import counted, percent
 from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
-from roughcut.evaluation.class_order import mean_steps, steps_row
+from roughcut.evaluation.class_order import in_order, mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
 from roughcut.evaluation.evaluation_text import (
     confusion_rows,
@@ -377,7 +377,9 @@ class Evaluation(Validated):
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
         counts = cross_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
-        return OperatingPoint.of(counts, self.classes, self.positive, threshold)
+        order = in_order(len(self.classes), self.ranks)
+        classes = tuple(self.classes[at] for at in order)
+        return OperatingPoint.of(counts[np.ix_(order, order)], classes, self.positive, threshold)
 
     def _brief(self) -> str:
         return f"{super()._brief()}, accuracy {percent(self.accuracy)}"

@@ -27,7 +27,9 @@ class Section:
         return "\n".join([*title, *aligned(self.rows, self.left, indent), *remarks])
 
     def html(self) -> str:
-        table = html_table(self.rows, self.left, self.headed) if self.rows else ""
+        table = (
+            html_table([list(map(printable, row)) for row in self.rows], self.left, self.headed) if self.rows else ""
+        )
         remarks = (html_paragraph(printable(remark)) for remark in self.remarks)
         return html_block(html_paragraph(printable(self.title)), table, *remarks)
 

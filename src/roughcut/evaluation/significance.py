@@ -14,6 +14,9 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.text import counted
 
 LEVEL = 0.05
+# Scores that agree to so many decimals differ only by the rounding of sums, and count as tied.
+DECIMALS = 12
+FEWEST_METHODS, FEWEST_TABLES = 3, 2
 
 
 def wilcoxon_test(first: Any, second: Any) -> float:
@@ -29,7 +32,7 @@ def wilcoxon_test(first: Any, second: Any) -> float:
     Returns
     -------
     float
-        The two-sided p-value. Pairs that tie or have a gap are dropped. With fewer than two left, it is 1.
+        The two-sided p-value. Pairs that tie or lack a score are dropped. With fewer than two left, it is 1.
 
     Examples
     --------
@@ -38,9 +41,16 @@ def wilcoxon_test(first: Any, second: Any) -> float:
     """
     from scipy.stats import wilcoxon
 
-    differences = np.round(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), 12)
+    differences = np.round(np.asarray(first, dtype=float) - np.asarray(second, dtype=float), DECIMALS)
     differences = differences[np.abs(differences) > 0]
     return float(wilcoxon(differences).pvalue) if len(differences) > 1 else 1.0
+
+
+def leads_in_ranks(first: pd.Series, second: pd.Series) -> bool:
+    """Whether Wilcoxon's test leans to the first. One large loss can give the mean lead the other sign."""
+    lead = (first - second).round(DECIMALS)
+    lead = lead[lead.abs() > 0]
+    return bool((np.sign(lead) * lead.abs().rank()).sum() > 0)
 
 
 def pairwise_wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +58,7 @@ def pairwise_wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for first, second in combinations(scores.columns, 2):
         both = scores[[first, second]].dropna()
-        lead = both[first] - both[second]
+        lead = (both[first] - both[second]).round(DECIMALS)
         counts = {"tables": len(both), "wins": int((lead > 0).sum()), "losses": int((lead < 0).sum())}
         rows.append(
             {
@@ -90,7 +100,7 @@ def friedman_test(scores: pd.DataFrame) -> Friedman:
     Parameters
     ----------
     scores : DataFrame of shape (n_tables, n_methods)
-        Each method's score on each table, where higher is better. Rows with a gap are left out.
+        Each method's score on each table, where higher is better. Rows that lack a score are left out.
 
     Returns
     -------
@@ -106,9 +116,9 @@ def friedman_test(scores: pd.DataFrame) -> Friedman:
     """
     from scipy.stats import friedmanchisquare, studentized_range
 
-    ranks = scores.dropna().round(12).rank(axis=1, ascending=False)
+    ranks = scores.dropna().round(DECIMALS).rank(axis=1, ascending=False)
     n_tables, n_methods = ranks.shape
-    if n_methods < 3 or n_tables < 2:
+    if n_methods < FEWEST_METHODS or n_tables < FEWEST_TABLES:
         raise RoughcutError(
             "Friedman's test needs three or more methods, each with a score on the same two or more tables."
         )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from roughcut.monitoring import text
 from roughcut.monitoring.bins import MISSING, OTHER
 from roughcut.monitoring.findings import Bin, Findings, RuleShare, Shift
+from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.report.rendering import render, save_page
-from roughcut.rules.grammar import name_text
 from roughcut.rules.model.condition import Condition
 from roughcut.rules.model.model import Model
 from roughcut.table import label_text
@@ -32,13 +32,14 @@ class _Chart:
 
 def write_drift(path: str | os.PathLike[str], findings: Findings) -> None:
     model, score = findings.model, findings.score
-    charts = [_Chart(name_text(own.name), own, _bars(findings, own)) for own in findings.attributes[:_CHARTS]]
+    charts = [_Chart(plain_name(own.name), own, _bars(findings, own)) for own in findings.attributes[:_CHARTS]]
     page = render(
         "drift.html",
         findings=findings,
         text=text,
-        name_text=name_text,
-        score=score and _Chart(f"The score: {text.score_meaning(model)}", score, list(score.bins)),
+        as_typed=as_typed,
+        plain_name=plain_name,
+        score=score and _Chart(f"The score: {as_typed(text.score_meaning(model))}", score, list(score.bins)),
         charts=charts,
         rules=[(rule, _shown_premise(model, rule)) for rule in findings.rules[:_RULES]],
         fewest_rows=FEWEST_ROWS,

@@ -1,4 +1,7 @@
-"""Matplotlib plots. Each draws on `ax`, or on a new figure's, and returns it."""
+"""Matplotlib plots. Each draws on `ax`, or on a new figure's, and returns it.
+
+A new figure grows to hold many names. Make one of your own with ``layout="constrained"``, which leaves room for them.
+"""
 
 from roughcut.report.plots.measured import plot_predicted, plot_survival
 from roughcut.report.plots.models import plot_convergence, plot_importances, plot_rules

@@ -1,16 +1,15 @@
 """Plots for a number, a count and a time to an event. They show bands of rows, and no row by itself."""
 
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from roughcut._core.errors import RoughcutError
 from roughcut.evaluation import RegressionEvaluation, SurvivalEvaluation
 from roughcut.report import profile
-from roughcut.report.plots.style import COLOURS, GREY, legend_above, plain_text, prepared_axes
+from roughcut.report.plots.layout import legend_above, number_ticks, percent_ticks, plot_width, set_titles
+from roughcut.report.plots.names import readable
+from roughcut.report.plots.style import COLOURS, GREY, line_style, prepared_axes
 from roughcut.table import Cases
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.wild_values import tamed
@@ -37,15 +36,15 @@ def plot_predicted(result: RegressionEvaluation, ax: Axes | None = None, n_bands
     """
     if not isinstance(result, RegressionEvaluation):
         raise RoughcutError("This plot needs the evaluation of a number or a count.")
-    bands, what = result.tame.bands(n_bands), plain_text(result.target.name or "value", 24)
+    bands, what = result.tame.bands(n_bands), readable(result.target.name or "value")
     what = f"rate of {what}" if isinstance(result.target, Counts) else what
-    ax = prepared_axes(ax, xlabel=f"Predicted {what}", ylabel=f"Actual {what}")
+    ax = prepared_axes(ax, f"Predicted {what}", f"Actual {what}")
     ends = [bands[["predicted", "low"]].min().min(), bands[["predicted", "high"]].max().max()]
     ax.plot(ends, ends, color=GREY, linestyle="dashed", linewidth=0.9)
     ax.vlines(bands["predicted"], bands["low"], bands["high"], COLOURS[0], linewidth=1.2, alpha=0.5)
     ax.plot(bands["predicted"], bands["actual"], "o", color=COLOURS[0], markersize=4)
-    for axis in (ax.xaxis, ax.yaxis):
-        _short_ticks(axis, ends)
+    number_ticks(ax.xaxis, plot_width(ax))
+    number_ticks(ax.yaxis)
     return ax
 
 
@@ -68,13 +67,16 @@ def plot_survival(result: SurvivalEvaluation, ax: Axes | None = None, n_groups: 
     """
     if not isinstance(result, SurvivalEvaluation):
         raise RoughcutError("This plot needs the evaluation of a time to an event.")
-    ax = prepared_axes(ax, xlabel="Time", ylabel="Still without the event", ylim=(0, 1.02))
-    for name, curve in result.curves(n_groups).items():
-        label = f"{name} risk" if name in _GROUP_COLOURS else str(name)
-        ax.step(curve.index, curve, where="post", color=_GROUP_COLOURS.get(str(name)), label=label)
+    ax = prepared_axes(ax, "Time", "Still without the event", ylim=(0, 1.02))
+    lines, names = [], []
+    for number, (name, curve) in enumerate(result.curves(n_groups).items()):
+        style = {"color": _GROUP_COLOURS[name]} if name in _GROUP_COLOURS else line_style(number)
+        lines += ax.step(curve.index, curve, where="post", **style)
+        names.append(f"{name} risk" if name in _GROUP_COLOURS else str(name))
     ax.set_xlim(left=0)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
-    legend_above(ax, ncols=3)
+    number_ticks(ax.xaxis, plot_width(ax))
+    percent_ticks(ax.yaxis, 6)
+    legend_above(ax, lines, names)
     return ax
 
 
@@ -82,19 +84,12 @@ def draw_means(ax: Axes, found: profile.Bins, cases: Cases, scale: float) -> Non
     """The target's mean or rate in each bin of an attribute, whose edges are divided by `scale`."""
     cases = replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
     means, target = profile.mean_outcomes(found, cases), cases.target
-    name = plain_text(target.name or "value", 18)
+    name = readable(target.name or "value")
     label = "Events per unit of time" if isinstance(target, Survival) else f"Mean {name}"
-    ax.set_ylabel(f"Rate of {name}" if isinstance(target, Counts) else label)
+    set_titles(ax, up=f"Rate of {name}" if isinstance(target, Counts) else label)
     if found.edges is None:
         ax.plot(range(len(means)), means, "o", color=COLOURS[0])
-        ax.set_xlim(-0.6, len(means) - 0.4)
     else:
         ax.stairs(means, found.edges / scale, baseline=None, color=COLOURS[0], linewidth=1.6)
     ax.axhline(cases.tally[1] / (cases.tally[2] or 1), color=GREY, linewidth=0.8)
-    _short_ticks(ax.yaxis, means[np.isfinite(means)])
-
-
-def _short_ticks(axis: Any, values: Any) -> None:
-    axis.set_major_locator(MaxNLocator(5))
-    if len(values) and np.abs(values).max() >= 10_000 and np.ptp(values) > 0.01 * np.abs(values).max():
-        axis.set_major_formatter(EngFormatter(sep=""))
+    number_ticks(ax.yaxis)

@@ -3,11 +3,12 @@
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from roughcut._core.errors import RoughcutError
+from roughcut._core.errors import RoughcutError, check_choice
 from roughcut.report.fitted import rules_of
-from roughcut.report.plots.style import COLOURS, plain_text, prepared_axes
+from roughcut.report.plots.layout import name_rows, number_ticks, percent_ticks, plot_width, set_titles
+from roughcut.report.plots.names import readable
+from roughcut.report.plots.style import COLOURS, prepared_axes
 from roughcut.search import SearchResult
 
 
@@ -29,8 +30,10 @@ def plot_convergence(search: Any, ax: Axes | None = None) -> Axes:
     result: SearchResult | None = getattr(search, "search_", search)
     if not hasattr(result, "history") or result is None:
         raise RoughcutError("This model's cuts came from no search, so there is no convergence to plot.")
-    ax = prepared_axes(ax, xlabel="Choices of cuts tried", ylabel="Best fitness so far")
+    ax = prepared_axes(ax, "Choices of cuts tried", "Best fitness so far")
     ax.step(*result.history.T, where="post", color=COLOURS[0])
+    number_ticks(ax.xaxis, plot_width(ax), whole=True)
+    number_ticks(ax.yaxis)
     return ax
 
 
@@ -52,11 +55,13 @@ def plot_importances(model: Any, ax: Axes | None = None, most: int = 10) -> Axes
         The axes that were drawn on.
     """
     shares = rules_of(model).importances()
-    shares, ax = shares[shares > 0].iloc[:most][::-1], prepared_axes(ax, xlabel="Share of the rules' influence")
-    ax.barh(range(len(shares)), shares, 0.6, color=COLOURS[0])
-    ax.set_yticks(range(len(shares)), [plain_text(name, 22) for name in shares.index])
-    ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    shares = shares[shares > 0]
+    shown, ax = shares.iloc[:most], prepared_axes(ax)
+    ax.barh(range(len(shown)), shown, 0.6, color=COLOURS[0])
+    width = name_rows(ax, list(map(readable, shown.index)))
+    part = f" (largest {len(shown)} of {len(shares):,})" if len(shown) < len(shares) else ""
+    set_titles(ax, f"Share of the rules' influence{part}", width=width)
+    percent_ticks(ax.xaxis, 4)
     return ax
 
 
@@ -80,8 +85,13 @@ def plot_rules(model: Any, ax: Axes | None = None, figure: str = "weight", most:
     matplotlib Axes
         The axes that were drawn on.
     """
-    frame, ax = rules_of(model).to_frame().iloc[:most], prepared_axes(ax, xlabel=figure, ylabel="Rule")
-    ax.barh(frame["rule"], frame[figure], 0.6, color=[COLOURS[int(value > 0)] for value in frame[figure]])
-    ax.set_yticks(frame["rule"])
-    ax.invert_yaxis()
+    frame = rules_of(model).to_frame()
+    if len(frame):
+        check_choice("figure", figure, list(frame.select_dtypes(["number", "bool"]).columns))
+    shown = frame.iloc[:most]
+    ax = prepared_axes(ax, up=f"Rule (first {len(shown)} of {len(frame):,})" if len(shown) < len(frame) else "Rule")
+    ax.barh(range(len(shown)), shown[figure], 0.6, color=[COLOURS[int(value > 0)] for value in shown[figure]])
+    width = name_rows(ax, list(map(str, shown["rule"])))
+    set_titles(ax, figure, width=width)
+    number_ticks(ax.xaxis, width)
     return ax

@@ -1,22 +1,39 @@
 """Plots of how well a model predicts."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import wilson_interval
-from roughcut._core.text import amount
+from roughcut._core.text import amount, counted
 from roughcut.evaluation import Evaluation
+from roughcut.evaluation.class_order import in_order
+from roughcut.evaluation.comparison_text import distinct_texts
 from roughcut.evaluation.measures import heading_of
-from roughcut.report.plots.style import COLOURS, GREY, class_colours, plain_text, prepared_axes
+from roughcut.report.plots.layout import (
+    SMALLEST_LETTERS,
+    grow,
+    height_lost_to,
+    legend_under_diagonal,
+    letter_size,
+    name_columns,
+    name_rows,
+    number_ticks,
+    percent_ticks,
+    plot_width,
+    set_titles,
+)
+from roughcut.report.plots.names import readable, width_of
+from roughcut.report.plots.style import COLOURS, GREY, N_LINE_STYLES, line_style, prepared_axes
 from roughcut.table import Label
 
 _CURVE_POINTS = 400
-_LINES = ("-", "--", ":")
+# A confusion matrix of more classes is only shaded, unless it has room for its counts anyway.
+_MOST_COUNTED = 12
 
 
 def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
@@ -36,24 +53,39 @@ def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = N
     matplotlib Axes
         The axes that were drawn on.
     """
-    ax = prepared_axes(
-        ax, xlabel="False alarms (1 - specificity)", ylabel="Found (sensitivity)", xlim=(0, 1), ylim=(0, 1.005)
-    )
+    ax = prepared_axes(ax, "1 - specificity (false alarms)", "Sensitivity", xlim=(0, 1), ylim=(0, 1.005))
     ax.plot((0, 1), (0, 1), color=GREY, linestyle=":", linewidth=1)
     if isinstance(results, Evaluation) and results.positive is None:
-        for at, colour in class_colours(results.classes, None, np.bincount(results.y, minlength=len(results.classes))):
-            label = results.classes[at]
-            ax.plot(*_class_curve(results, label), color=colour, label=plain_text(label))
+        _draw_class_curves(ax, results)
     else:
-        named = {"AUC": results} if isinstance(results, Evaluation) else results
-        for number, (name, result) in enumerate(named.items()):
+        named, lines = {"AUC": results} if isinstance(results, Evaluation) else results, []
+        for number, result in enumerate(named.values()):
             points = _mean_curve(result) if result.positive is None else _class_curve(result, result.positive)
-            colour, line = COLOURS[number % len(COLOURS)], _LINES[number // len(COLOURS) % len(_LINES)]
-            ax.plot(*points, label=f"{plain_text(name)} {result.auc:.3f}", color=colour, linestyle=line)
-    ax.legend(loc="lower right", frameon=False)
-    ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
-    ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+            lines += ax.plot(*points, **line_style(number))
+        scores = distinct_texts("auc", [result.auc for result in named.values()])
+        legend_under_diagonal(ax, lines, list(map(readable, named)), [f" {score}" for score in scores])
+    percent_ticks(ax.xaxis, 6)
+    percent_ticks(ax.yaxis, 6)
     return ax
+
+
+def _draw_class_curves(ax: Axes, result: Evaluation) -> None:
+    """Every tested class has a curve. If there are more than can be told apart, the smallest are grey."""
+    sizes = np.bincount(result.y, minlength=len(result.classes))
+    tested = [at for at in in_order(len(sizes), result.ranks) if sizes[at]]
+    largest = np.argsort(-sizes, kind="stable")[:N_LINE_STYLES]
+    lines, names, grey = list[Any](), list[str](), list[Any]()
+    for at in tested:
+        points = _class_curve(result, result.classes[at])
+        if at in largest:
+            lines += ax.plot(*points, **line_style(len(lines)))
+            names.append(readable(result.classes[at]))
+        else:
+            grey += ax.plot(*points, color=GREY, linewidth=0.5, zorder=1)
+    if grey:
+        lines.append(grey[0])
+        names.append(counted(len(grey), "other"))
+    legend_under_diagonal(ax, lines, names, [""] * len(names))
 
 
 def _class_curve(result: Evaluation, label: Label) -> tuple[Array, Array]:
@@ -95,11 +127,11 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
     )
     low, high = np.array([wilson_interval(*pair) for pair in zip(observed, np.bincount(bins), strict=True)]).T
     top = min(1.0, 1.1 * max(predicted.max(), high.max()))
-    what = "the likeliest class" if result.positive is None else f"class {plain_text(result.positive)}"
+    what = "the likeliest class" if result.positive is None else f"class {readable(result.positive)}"
     ax = prepared_axes(
         ax,
-        xlabel=f"Predicted probability of {what}",
-        ylabel="Observed share",
+        f"Predicted probability of {what}",
+        "Observed share",
         xlim=(-0.01 * top, 1.01 * top),
         ylim=(-0.01 * top, 1.01 * top),
     )
@@ -113,14 +145,13 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
         markersize=4,
         elinewidth=0.8,
     )
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(PercentFormatter(1, 0 if top > 0.05 else None))
+    percent_ticks(ax.xaxis)
+    percent_ticks(ax.yaxis)
     return ax
 
 
 def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float | None = None) -> Axes:
-    """Plot the confusion matrix, shaded by the shares of each true class.
+    """Plot the confusion matrix, shaded by the shares of each true class. Ordered classes keep their order.
 
     Parameters
     ----------
@@ -136,24 +167,24 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float 
     matplotlib Axes
         The axes that were drawn on.
     """
-    counts = (result.point if threshold is None else result.at(threshold)).confusion.to_numpy()
-    ax, labels = (
-        prepared_axes(ax, xlabel="Predicted", ylabel="Actual"),
-        [plain_text(label, 14) for label in result.classes],
-    )
+    confusion = (result.point if threshold is None else result.at(threshold)).confusion
+    counts, names = confusion.to_numpy(), list(map(readable, confusion.index))
+    ax, size = prepared_axes(ax, up="Actual"), letter_size()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    ax.set_xticks(range(len(labels)), labels, rotation=0 if len(labels) < 4 else 60)
-    ax.set_yticks(range(len(labels)), labels)
-    for (row, column), count in np.ndenumerate(counts) if len(labels) <= 12 else ():
-        ax.text(
-            column,
-            row,
-            amount(count),
-            ha="center",
-            va="center",
-            color="white" if shares[row, column] > 0.6 else "black",
-        )
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    # As a multiple of the size of its letters.
+    cell = max(width_of(amount(count), 1) for count in np.unique(counts)) + 0.4
+    wanted = len(names) * max(1.2 * size, 0.8 * size * cell if len(names) <= _MOST_COUNTED else 0)
+    # The names of the rows, and their title, take up to about half of the width.
+    grow(ax, width=wanted + min(max(width_of(name, size) for name in names), wanted) + 4.5 * size)
+    width = name_rows(ax, names, taken=height_lost_to(ax, names))
+    name_columns(ax, names, width)
+    set_titles(ax, "Predicted", width=width)
+    size = min(size, width / len(names) / cell, letter_size(ax.get_yticklabels()[0].get_fontsize()))
+    if size >= SMALLEST_LETTERS and len(ax.get_yticks()) == len(names):
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.6 else "black" if count else GREY
+            ax.text(column, row, amount(count), ha="center", va="center", color=colour, fontsize=size, in_layout=False)
     return ax
 
 
@@ -174,6 +205,8 @@ def plot_sizes(scores: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """
     error = next(str(name) for name in scores.columns if str(name).endswith("_se"))
     key = error.removesuffix("_se")
-    ax = prepared_axes(ax, xlabel="Rules", ylabel=f"Cross-validated {heading_of(key)}")
+    ax = prepared_axes(ax, "Rules", f"Cross-validated {heading_of(key)}")
     ax.errorbar(scores["rules"], scores[key], scores[error], color=COLOURS[0], marker="o", markersize=4, elinewidth=0.8)
+    number_ticks(ax.xaxis, plot_width(ax), whole=True)
+    number_ticks(ax.yaxis)
     return ax
