@@ -1,4 +1,4 @@
-"""Hundreds of small classes, for each of which a cross-validated teacher would take far too long.
+"""Very many small classes, for each of which a cross-validated teacher would take far too long.
 
 A few *pilots* go the usual way, and tell whether the table holds more than noise. If it does, the other classes
 imitate a brief teacher.
@@ -6,6 +6,7 @@ imitate a brief teacher.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from roughcut.learners.weighted.task import Task
 from roughcut.learners.weighted.teacher import brief_teacher
 from roughcut.learners.weighted.validation import Validation
 
-MANY_CLASSES = 200
+MANY_CLASSES = 50
 # The pilots are the classes with this share of the rows, those whose rules gain most, and some that have no rule.
 _LARGE_SHARE, _BEST_PILOTS, _BARE_PILOTS = 0.02, 3, 7
 # A student gets a rule for each this much deviance that its teacher gains on the very rows that it learned from.
@@ -35,7 +36,10 @@ def learn_many(
 ) -> dict[int, Learned]:
     """`shares` has each class's share of the rows. `learn_class` takes a class and the number of searches."""
     labels, seeds, sharpen = list(range(len(shares))), rng.spawn(len(shares)), validation.groups is None
-    selections = threads.map(lambda at: forward_selection(task_of(at), seeds[at], ONE_THREAD, sharpen), labels)
+    task_of = cache(task_of)
+    selections = threads.map(
+        lambda at: forward_selection(task_of(at), seeds[at], ONE_THREAD, sharpen, random_starts=False), labels
+    )
     best = sorted(labels, key=lambda at: -_gain(selections[at]))[:_BEST_PILOTS]
     plain = (at for at in labels if is_plain_signal(selections[at], validation))
     pilots = sorted({*best, *plain, *np.flatnonzero(shares >= _LARGE_SHARE).tolist()})
