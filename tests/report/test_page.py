@@ -176,7 +176,7 @@ def test_what_if_with_limits_on_ordered_classes(open_report):
     model = rc.DominanceClassifier(preferences=dict.fromkeys([SCRIPT, "dose", "stage", "smoker"], "gain"))
     page = open_report(model.fit(X[:150], y[:150]), X[:150], y[:150], rc.evaluate(model.rules_, X[150:], y[150:]))
     assert "outcome is at least ill" in page.inner_text("#rule-table")
-    assert "from the lowest: well" in page.inner_text("#facts")
+    assert "in order: well" in page.inner_text("#facts")
     assert page.locator("#threshold, #lift").count() == 0
     assert entered(page, X[170:]).label.tolist() == model.predict(X[170:]).tolist()
 
@@ -187,7 +187,11 @@ def test_what_if_with_slopes_and_ordered_classes(open_report):
     y = pd.cut(X.age / 10 - 3 * X.dose + rng.logistic(size=600), [-99, 2, 4.5, 99], labels=["low", "medium", "high"])
     model = RULE_LEARNERS["weighted"]().fit(X, y)
     assert any(rule.slope for rule in model.rules_)
-    page = open_report(model, X, y, rc.evaluate(model, X, y, cv=2))
+    result = rc.evaluate(model, X, y, cv=2)
+    page, is_low = open_report(model, X, y, result), result.y == result.classes.index("low")
+    assert_has_the_figures_of(page, result)
+    found = (result.predicted == result.y)[is_low].mean()
+    assert f"low\t{is_low.sum()}\t{found:.1%}" in page.inner_text("#quality")
     assert "IF age > " in page.inner_text("#rule-table")
     assert "2/2" in page.inner_text("#rule-table")
     new = pd.concat([pd.DataFrame({"age": [1, 33.5, 60, 200], "dose": [0.5, -1, 0.25, 9]}), X[:40]], ignore_index=True)

@@ -73,27 +73,24 @@ def _groups(result: Validated) -> list[Section]:
 
 def _decisions(result: Evaluation, has_slider: bool) -> list[Section]:
     """Of two classes, the slider's own table says it all."""
-    counts = result.confusion.iloc[_in_order(result), _in_order(result)]
     title = "The rows by their actual and their predicted class:"
-    crossed = Section(title=title, rows=confusion_rows(replace(result.point, confusion=counts)))
+    crossed = Section(title=title, rows=confusion_rows(result.point))
     if len(result.classes) == 2:
         return [] if has_slider else [crossed]
     return [crossed, _by_class(result)] if len(result.classes) <= _MOST_CLASSES_CROSSED else [_by_class(result)]
 
 
-def _in_order(result: Evaluation) -> list[int]:
-    return list(range(len(result.classes))) if result.ranks is None else np.argsort(result.ranks).tolist()
-
-
 def _by_class(result: Evaluation) -> Section:
     counts = result.confusion.to_numpy()
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
-    for at in (at for at in _in_order(result) if counts[at].any()):
-        top = lift_table(result._ranking(at), result._cases.sum()).iloc[0]
+    for at in np.flatnonzero(counts.any(axis=1)):
+        label = result.confusion.index[at]
+        top = lift_table(result._ranking(result.classes.index(label)), result._cases.sum()).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
         shares = counts[at, at] / (actual or np.nan), counts[at, at] / (predicted or np.nan)
-        label = label_text(result.classes[at])
-        rows.append([label, amount(actual), *map(percent, shares), f"{top['lift']:.2f}", amount(top["rows"])])
+        rows.append(
+            [label_text(label), amount(actual), *map(percent, shares), f"{top['lift']:.2f}", amount(top["rows"])]
+        )
     meaning = (
         "The lift says how many times as common a class is among the rows likeliest to have it. They are a tenth of "
         "all rows, or more where predictions tie."
@@ -181,7 +178,8 @@ def _of_survival(result: SurvivalEvaluation, tables: list[Section]) -> tuple[lis
     chart = Chart(*axes, "Kaplan-Meier curves of the groups of rows in the table below.")
     for name, curve in curves.items():
         colour = _RISK_COLOURS.get(str(name), BLUE)
-        chart.line(np.repeat(times, 2)[1:], np.repeat(curve.to_numpy(), 2)[:-1], colour)
+        followed = curve.cummin(skipna=False).to_numpy()  # It ends where too few rows are left.
+        chart.line(np.repeat(times, 2)[1:], np.repeat(followed, 2)[:-1], colour)
         chart.legend.append((colour, f"{name} risk"))
     caption = "The rows are grouped by their predicted risk. The further apart the curves lie, the better."
     codes = np.array(list(groups.values())).argmax(axis=0)

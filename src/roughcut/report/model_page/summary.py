@@ -211,7 +211,7 @@ def _classes(model: RuleSet) -> str:
         f"{label_text(model.classes[at])} ({amount(model.tally[at])}; {percent(model.tally[at] / model.support)})"
         for at in order
     ]
-    how = ", from the lowest" if rising else ""
+    how = " in order" if rising else ""
     return f"{counted(len(shown), 'class', 'classes')}{how}: {in_a_row(shown, _MOST_NAMED)}"
 
 
