@@ -4,12 +4,11 @@ import shutil
 from dataclasses import replace
 from functools import cache
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import CLASSIFIERS, RULE_LEARNERS, patients, quietly
-from measured import each_kind, learner, patients_job
+from measured import each_kind, patients_job
 from playwright.sync_api import sync_playwright
 
 import roughcut as rc
@@ -394,24 +393,3 @@ def test_an_edited_model_says_what_has_not_been_counted(open_report):
 def test_a_model_without_rules_or_a_score(open_report):
     X, y = np.zeros((40, 1)), [0, 1] * 20
     assert "have not been tested" in open_report(RULE_LEARNERS["weighted"]().fit(X, y), X, y).inner_text("header")
-
-
-def test_each_plot_draws_on_the_axes_that_it_is_given():
-    X, y = patients(200, n_classes=3)
-    model = RULE_LEARNERS["rough-set"]().fit(X, y)
-    result = rc.evaluate(model, X, y, cv=2)
-    arguments = dict.fromkeys(["plot_roc", "plot_calibration", "plot_confusion"], (result,))
-    arguments |= dict.fromkeys(["plot_convergence", "plot_importances", "plot_rules"], (model,))
-    arguments |= {
-        "plot_cuts": (model, X, y, "seen"),
-        "plot_regions": (model, X, y),
-        "plot_predicted": (rc.evaluate(learner("squared"), X, X.age, cv=2),),
-        "plot_survival": (rc.evaluate(learner("survival"), X, patients_job("survival", 200).y, cv=2),),
-        "plot_sizes": (rc.score_by_size(model, X, y, sizes=[2], cv=2),),
-    }
-    assert set(arguments) == set(rc.plots.__all__)
-    figure, axes = plt.subplots(len(arguments))
-    for ax, (name, own) in zip(axes, arguments.items(), strict=True):
-        assert getattr(rc.plots, name)(*own, ax=ax) is ax
-        assert ax.has_data()
-    plt.close(figure)

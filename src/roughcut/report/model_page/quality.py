@@ -83,7 +83,7 @@ def _decisions(result: Evaluation, has_slider: bool) -> list[Section]:
 def _by_class(result: Evaluation) -> Section:
     counts = result.confusion.to_numpy()
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
-    for at in np.flatnonzero(counts.any(axis=1)):
+    for at in np.flatnonzero(counts.any(axis=1)).tolist():
         label = result.confusion.index[at]
         top = lift_table(result._ranking(result.classes.index(label)), result._cases.sum()).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
