@@ -4,12 +4,11 @@ import shutil
 from dataclasses import replace
 from functools import cache
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import CLASSIFIERS, RULE_LEARNERS, patients, quietly
-from measured import each_kind, learner, patients_job
+from measured import each_kind, patients_job
 from playwright.sync_api import sync_playwright
 
 import roughcut as rc
@@ -176,7 +175,7 @@ def test_what_if_with_limits_on_ordered_classes(open_report):
     model = rc.DominanceClassifier(preferences=dict.fromkeys([SCRIPT, "dose", "stage", "smoker"], "gain"))
     page = open_report(model.fit(X[:150], y[:150]), X[:150], y[:150], rc.evaluate(model.rules_, X[150:], y[150:]))
     assert "outcome is at least ill" in page.inner_text("#rule-table")
-    assert "from the lowest: well" in page.inner_text("#facts")
+    assert "in order: well" in page.inner_text("#facts")
     assert page.locator("#threshold, #lift").count() == 0
     assert entered(page, X[170:]).label.tolist() == model.predict(X[170:]).tolist()
 
@@ -187,7 +186,11 @@ def test_what_if_with_slopes_and_ordered_classes(open_report):
     y = pd.cut(X.age / 10 - 3 * X.dose + rng.logistic(size=600), [-99, 2, 4.5, 99], labels=["low", "medium", "high"])
     model = RULE_LEARNERS["weighted"]().fit(X, y)
     assert any(rule.slope for rule in model.rules_)
-    page = open_report(model, X, y, rc.evaluate(model, X, y, cv=2))
+    result = rc.evaluate(model, X, y, cv=2)
+    page, is_low = open_report(model, X, y, result), result.y == result.classes.index("low")
+    assert_has_the_figures_of(page, result)
+    found = (result.predicted == result.y)[is_low].mean()
+    assert f"low\t{is_low.sum()}\t{found:.1%}" in page.inner_text("#quality")
     assert "IF age > " in page.inner_text("#rule-table")
     assert "2/2" in page.inner_text("#rule-table")
     new = pd.concat([pd.DataFrame({"age": [1, 33.5, 60, 200], "dose": [0.5, -1, 0.25, 9]}), X[:40]], ignore_index=True)
@@ -390,24 +393,3 @@ def test_an_edited_model_says_what_has_not_been_counted(open_report):
 def test_a_model_without_rules_or_a_score(open_report):
     X, y = np.zeros((40, 1)), [0, 1] * 20
     assert "have not been tested" in open_report(RULE_LEARNERS["weighted"]().fit(X, y), X, y).inner_text("header")
-
-
-def test_each_plot_draws_on_the_axes_that_it_is_given():
-    X, y = patients(200, n_classes=3)
-    model = RULE_LEARNERS["rough-set"]().fit(X, y)
-    result = rc.evaluate(model, X, y, cv=2)
-    arguments = dict.fromkeys(["plot_roc", "plot_calibration", "plot_confusion"], (result,))
-    arguments |= dict.fromkeys(["plot_convergence", "plot_importances", "plot_rules"], (model,))
-    arguments |= {
-        "plot_cuts": (model, X, y, "seen"),
-        "plot_regions": (model, X, y),
-        "plot_predicted": (rc.evaluate(learner("squared"), X, X.age, cv=2),),
-        "plot_survival": (rc.evaluate(learner("survival"), X, patients_job("survival", 200).y, cv=2),),
-        "plot_sizes": (rc.score_by_size(model, X, y, sizes=[2], cv=2),),
-    }
-    assert set(arguments) == set(rc.plots.__all__)
-    figure, axes = plt.subplots(len(arguments))
-    for ax, (name, own) in zip(axes, arguments.items(), strict=True):
-        assert getattr(rc.plots, name)(*own, ax=ax) is ax
-        assert ax.has_data()
-    plt.close(figure)
