@@ -12,7 +12,15 @@ from roughcut.cli.output import refuse_endings, write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
-_FORMATS = {".md": "markdown", ".csv": "csv", ".sql": "sql", ".py": "python", ".lers": "lers", ".json": "json"}
+_FORMATS = {
+    ".md": "markdown",
+    ".csv": "csv",
+    ".sql": "sql",
+    ".py": "python",
+    ".lers": "lers",
+    ".json": "json",
+    ".html": "html",
+}
 Interval = Annotated[
     float | None,
     typer.Option(metavar="LEVEL", help="Add a range that holds this share of the true numbers, such as 0.9."),
@@ -89,7 +97,7 @@ def show(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="Write text, markdown, csv, sql, python, lers or json. By default, the output's name tells.",
+            help="Write text, markdown, csv, html, sql, python, lers or json. By default, the output's name tells.",
         ),
     ] = None,
     table: Annotated[str | None, typer.Option(metavar="NAME", help="Select from this table; data by default.")] = None,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,6 @@ from roughcut.evaluation.recurrence import recurrences
 from roughcut.evaluation.segments import column_of
 from roughcut.evaluation.thresholds import Aim
 from roughcut.formats.options import ReadOptions
-from roughcut.formats.parts.named import Training
 from roughcut.learners.base import RuleLearner
 from roughcut.learners.long_tables.long_table import seed_from
 from roughcut.learners.methods import DEFAULT_METHOD, learner_class, make_learner
@@ -27,6 +25,7 @@ from roughcut.table.guards import Guards
 from roughcut.table.weights import WeightColumn
 from roughcut.workflows.directions import with_directions
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
+from roughcut.workflows.fit_report import recorded_notes, write_fit_report
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
 from roughcut.workflows.new_rows import check_if_long, read_testing
@@ -181,7 +180,7 @@ def fit(
     chosen, seed = learner_class(method), seed_from(np.random.default_rng(random_state))
     drawing = Drawing(seed, even_samples_for(time, group) if folds else 0, n_jobs) if chosen.reads_parts else None
     for_folds = {"cv": folds or _USUAL_FOLDS, "random_state": random_state, "n_jobs": -1 if scheduler else n_jobs}
-    with on_scheduler(scheduler):
+    with on_scheduler(scheduler), recorded_notes(wanted=bool(report)) as notes:
         rows = read_training(data, replace(options, missing_kinds=chosen.tells_missing_apart), roles, drawing=drawing)
         rows = _with_values_to_report_by(rows, by)
         if "preferences" in chosen().get_params():
@@ -226,7 +225,7 @@ def fit(
     if output:
         rules.save(output)
     if report:
-        _write_page(report, result, validation.shown_rows)
+        write_fit_report(report, result, validation.shown_rows, notes, roles.ignore)
     return result
 
 
@@ -324,20 +323,4 @@ def _score_on_test(
         weight_kind="survey" if weight_kind == "survey" else None,
         copies=copies,
         by=rows.by,
-    )
-
-
-def _write_page(path: FilePath, result: FitResult, rows: Training) -> None:
-    from roughcut.report.page import write_report  # Matplotlib is slow to import.
-
-    write_report(
-        path,
-        result.learner,
-        rows.X,
-        rows.y,
-        exposure=rows.exposure,
-        evaluation=result.headline,
-        sample_weight=rows.sample_weight,
-        source=Path(result.source).name,
-        words=result.words,
     )
