@@ -248,7 +248,7 @@ def but(value):
         ("survival", np.c_[ONES, np.arange(30) % 2 + 1], {}, "Say which value"),
         ("survival", np.c_[ONES, 0 * ONES], {}, "No row has the event"),
         ("survival", {"days": ONES, "alive": np.arange(30) % 2}, {}, "Say which value"),
-        ("survival", {"days": ONES, "died": ["yes", None] * 15}, {}, "only 'yes' and gaps"),
+        ("survival", {"days": ONES, "died": ["yes", None] * 15}, {}, "only 'yes' and missing values"),
     ],
 )
 def test_bad_targets_are_refused(kind, y, more, message):

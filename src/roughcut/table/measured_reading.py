@@ -12,12 +12,14 @@ from roughcut._core.errors import RoughcutError, listing, unknown_name
 from roughcut.table.attribute import Label, label_text
 from roughcut.table.column import factorize_labels, without_marks
 from roughcut.table.labels import check_length
+from roughcut.table.spelling import is_numeral
 from roughcut.table.target import name_of
 
 # The squares of larger numbers could not be added up.
 _LARGEST = 1e100
-_EVENT_WORDS = {"1", "true", "yes", "y", "event", "dead", "died", "death", "deceased", "failed", "failure"}
-_CENSORED_WORDS = {"0", "false", "no", "n", "censored", "censor", "alive", "living"}
+_YES, _NO = {"1", "true", "yes", "y"}, {"0", "false", "no", "n"}
+_EVENT_WORDS = _YES | {"event", "dead", "died", "death", "deceased", "failed", "failure"}
+_CENSORED_WORDS = _NO | {"censored", "censor", "alive", "living"}
 _OPPOSITE_NAME = re.compile(r"(?i)((is|was|still)[ _]?)?(censored|alive|survived|living)")
 # More gaps than this share, beside nothing but events, may be the censored cases.
 _USUAL_GAPS = 0.02
@@ -76,7 +78,7 @@ def read_events(column: pd.Series, occurred: Label | None) -> tuple[Array, Label
     event_word = _event_word(words, labels, occurred, column)
     if set(words) == {event_word} and (codes < 0).mean() > _USUAL_GAPS:
         raise RoughcutError(
-            f"The event{_named(column)} holds only {labels[0]!r} and gaps. If the gaps are cases without the event, "
+            f"The event{_named(column)} holds only {labels[0]!r} and missing values. If those rows had no event, "
             "fill them with 0 or no. Otherwise leave their rows out."
         )
     events = np.array([*(float(word == event_word) for word in words), np.nan])[codes]
@@ -87,9 +89,12 @@ def _event_word(words: list[str], labels: tuple[Label, ...], occurred: Label | N
     stated = None if occurred is None else label_text(occurred).strip().lower()
     if stated in words:
         return stated
+    if stated in _NO and set(words) <= _YES | _NO:
+        return next((word for word in words if word in _NO), None)
     events = {word for word in words if word in _EVENT_WORDS}
     unclear = {word for word in words if word not in _EVENT_WORDS | _CENSORED_WORDS}
-    if stated is not None and unclear:
+    # Where the event is a 0, a 2 or 'alive', the usual words for an event may mean the opposite.
+    if stated is not None and (unclear or stated in _CENSORED_WORDS or (is_numeral(stated) and stated != "1")):
         if len(set(words)) > 1:
             raise unknown_name("value of the event called", occurred, labels)
         return None
