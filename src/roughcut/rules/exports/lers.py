@@ -51,11 +51,39 @@ def to_lers(model: Model) -> str:
     lines += [f"! concept {_token(label)} {exact(count)}" for label, count in concepts]
     if empty_cells_match(model):
         lines.append("! empty cells match")
-    for rule in model.rules:
+    for number, rule in enumerate(model.rules, 1):
+        _check_rule(number, rule, model.schema)
         pairs = (f"({_token(own.name)}, {_value(own, model.schema[own.name])})" for own in rule.conditions)
         lines.append(f"{len(rule.conditions)}, {exact(rule.strength)}, {exact(rule.support)}")
         lines.append(f"{' & '.join(pairs)} -> ({_token(model.target.name or 'class')}, {_token(rule.decision)})")
     return "\n".join(lines) + "\n"
+
+
+def _check_rule(number: int, rule: Rule, schema: Schema) -> None:
+    """An edited rule can say more than MLEM2's own do, and the file would hold another rule in its place."""
+    is_plain = 0 < len(rule.conditions) == rule.premise.needed
+    if not (is_plain and all(_is_a_pair(own, schema[own.name]) for own in rule.conditions)):
+        raise RoughcutError(
+            f"A LERS rule file cannot hold rule {number} (IF {rule.premise}). Each condition must be one category, or "
+            "a range such as 1.5 <= x < 4.5, and all must hold. Use another format."
+        )
+    if rule.weight and not rule.strength:
+        raise RoughcutError(
+            f"In a LERS rule file, a vote follows from the rule's training rows, and rule {number} has none of its "
+            "class. Refit the model, or use another format."
+        )
+
+
+def _is_a_pair(condition: Condition, own: ColumnSchema) -> bool:
+    """Whether `_value` gives the very values that meet the condition."""
+    low, high = condition.low, condition.high
+    if condition.values is not None:
+        return len(condition.values) == 1 and not condition.negated
+    if low is not None and not condition.low_closed:
+        return False
+    if own.span is None:
+        return low is not None and high is not None and condition.high_closed
+    return high is None or not condition.high_closed or high + 0.5 in own.rounded_cuts
 
 
 def _token(label: Label) -> str:
