@@ -55,7 +55,7 @@ class Editing(Reading):
         Parameters
         ----------
         X : table
-            The rows, as `read` takes them.
+            A frame, a dict of columns or an array. For a file, use `roughcut.refit`.
         y : array-like of shape (n_rows,)
             The outcome of each row, as the learner's `fit` takes it.
         sample_weight : array-like of shape (n_rows,), optional
@@ -77,7 +77,8 @@ class Editing(Reading):
         from roughcut.learners.refitting import Given, refitted
 
         given = Given(X, y, sample_weight, exposure, weight_kind, keep_wild)
-        return replace(refitted(self, Draft.of(self, self.draft), given), draft=None)
+        weighted_by = None if sample_weight is None else self.weighted_by
+        return replace(refitted(self, Draft.of(self, self.draft), given), draft=None, weighted_by=weighted_by)
 
     def _edited(self, rules: Any, fixed: Collection[int] = ()) -> Self:
         draft = Draft.of(self, self.draft)

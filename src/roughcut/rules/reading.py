@@ -6,6 +6,7 @@ from roughcut._core.errors import note
 from roughcut.rules.model.model import Model
 from roughcut.table import Table
 from roughcut.table.reader import read_rows
+from roughcut.table.schema import Schema
 from roughcut.table.unread import is_unread
 from roughcut.table.unseen import Unseen
 
@@ -25,13 +26,20 @@ class Reading(Model):
         -------
         Table
             The typed columns. Every method here takes it in place of `X`, and need not read the rows again.
+            It holds no exposure, so give that to `predict` yourself.
         """
-        if is_unread(X):
-            from roughcut.rules.streaming import used_columns  # The readers of files are slow to import.
-
-            X = used_columns(self.schema, X)
+        X = in_memory(self.schema, X)
         unseen = Unseen(self.schema)
         table = read_rows(self.schema, X, None if isinstance(X, Table) else unseen.add)
         if unseen.is_news:
             note(str(unseen))
         return table
+
+
+def in_memory(schema: Schema, X: Any) -> Any:
+    """The used columns of a file or a lazy table. Any other table is left as it is."""
+    if not is_unread(X):
+        return X
+    from roughcut.rules.streaming import used_columns  # The readers of files are slow to import.
+
+    return used_columns(schema, X)

@@ -7,7 +7,7 @@ import pandas as pd
 from roughcut.rules.changes.choices import choices_among, choices_of
 from roughcut.rules.changes.goals import read_goal
 from roughcut.rules.changes.turning import changes_frame, note_unproven, read_fixed, turned
-from roughcut.rules.reading import Reading
+from roughcut.rules.reading import Reading, in_memory
 from roughcut.rules.reasons.plan import plan_reasons
 from roughcut.rules.reasons.ranking import rank_reasons
 from roughcut.table.reader import read_columns
@@ -63,6 +63,7 @@ class Reasoning(Reading):
             line. A row that none can turn has one line without an attribute, whose `new` says so.
         """
         goal, left_alone = read_goal(self, to), read_fixed(self, fixed)
+        X, among = in_memory(self.schema, X), in_memory(self.schema, among)
         columns, _ = read_columns(self.schema, X)
         if among is None:
             choices = choices_of(self, left_alone, columns)

@@ -95,6 +95,20 @@ def matched_cells(
     return {name: cells[name] for name in needed}, n_rows
 
 
+def column_names(data: Any) -> list[Any]:
+    """Those of any frame, dict of columns or list of records. An array has none."""
+    if isinstance(data, dict):
+        return list(data)
+    if _is_records(data):
+        return list(dict.fromkeys(name for record in data for name in record))
+    is_arrow = hasattr(type(data), "num_rows")
+    return list(getattr(data, "column_names" if is_arrow else "columns", ()))
+
+
+def _is_records(data: Any) -> bool:
+    return isinstance(data, list) and bool(data) and isinstance(data[0], dict)
+
+
 def lacking_columns(source: str, absent: Sequence[str], present: Iterable[str]) -> RoughcutError:
     return RoughcutError(
         f"{source} lacks the column{'s' * (len(absent) > 1)} {listing(absent)}, which the model needs. "
@@ -109,7 +123,7 @@ def _split(data: Any, wanted: set[str] | None = None) -> tuple[dict[str, Any], i
     """
     if hasattr(data, "toarray"):
         raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
-    if isinstance(data, dict) or (isinstance(data, list) and data and isinstance(data[0], dict)):
+    if isinstance(data, dict) or _is_records(data):
         one_row = isinstance(data, dict) and not any(map(pd.api.types.is_list_like, data.values()))
         data = pd.DataFrame([data] if one_row else data)
     if isinstance(data, pd.DataFrame):

@@ -19,6 +19,8 @@ from roughcut.table import Cases, Table
 from roughcut.table.measured import with_exposure
 from roughcut.table.schema import Schema
 from roughcut.table.seen_rows import SeenRows
+from roughcut.table.weight_sums import Size
+from roughcut.table.weights import WeightColumn, stated_kind
 from roughcut.workflows.labelled import Labelled, files_among, read_options
 from roughcut.workflows.new_rows import read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
@@ -92,6 +94,7 @@ def refit(
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure)
     rows = read_testing(data, options, roles, original, schema=_for_both(original, edited))
     refitted = edited.refit(rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure, keep_wild=keep_wild)
+    refitted = replace(refitted, weighted_by=_weight_column(rows))
     if test is None:
         scores = _scores(original, refitted, rows, _FITTED_HERE)
     else:
@@ -123,6 +126,14 @@ def _edited(model: RuleSet, rules: Any) -> RuleSet:
     if len(model) and not len(edited):
         raise RoughcutError(f"{rules} holds no rule. Save the rules with roughcut show, and edit those.")
     return edited
+
+
+def _weight_column(rows: Labelled) -> WeightColumn | None:
+    """The new model's counts are those of these rows, so later rows should be weighted as these are."""
+    if rows.sample_weight is None:
+        return None
+    size = Size.of(rows.sample_weight.to_numpy(dtype=np.float64))
+    return WeightColumn(str(rows.sample_weight.name), size.kind(stated_kind(None, rows.sample_weight)))
 
 
 def _for_both(first: RuleSet, second: RuleSet) -> Schema:

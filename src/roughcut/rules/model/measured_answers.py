@@ -19,6 +19,7 @@ from roughcut.table.measured import Counts, Quantity, Survival, exposure_column,
 from roughcut.table.measured_reading import read_numbers
 from roughcut.table.reader import read_rows
 from roughcut.table.schema import Schema
+from roughcut.table.table import column_names
 from roughcut.table.target import Classes
 
 
@@ -68,8 +69,7 @@ def exposures(model: Model, X: Any, given: Any, n_rows: int) -> Array | None:
             raise RoughcutError(f"An exposure is for counts, but this model predicts {model.target.kind}.")
         return read_exposures(exposure_column(given, n_rows))
     own = exposure_schema(model)
-    names = X if isinstance(X, dict) else getattr(X, "column_names" if hasattr(type(X), "num_rows") else "columns", ())
-    if own is None or own.name not in list(names):
+    if own is None or own.name not in column_names(X):
         return None
     return read_exposures(pd.Series(read_rows(Schema((own,)), X).columns[0].floats(), name=own.name))
 
