@@ -138,7 +138,8 @@ class Types:
 
     def keywords(self) -> dict[str, Any]:
         """As `read_table` takes them."""
-        return {"types": pairs("--type", self.type), "ordered": lists("--ordered", self.ordered)}
+        ordered = {name: _items(levels) for name, levels in pairs("--ordered", self.ordered).items()}
+        return {"types": pairs("--type", self.type), "ordered": ordered}
 
 
 @dataclass
@@ -238,6 +239,9 @@ class Learning:
     ] = None
 
     def settings(self) -> dict[str, Any]:
+        """The parameters that the user has given. Those of --set win."""
+        other_names = ("balance", "set", "gain", "cost")
+        as_given = {name: value for name, value in vars(self).items() if name not in other_names}
         read = {
             "monotone": pairs("--monotone", self.monotone) or None,
             "fixed_cuts": lists("--cut", self.fixed_cuts) or None,
@@ -245,11 +249,11 @@ class Learning:
             "forbid": [text.split(",") for text in self.forbid or ()] or None,
             "preferences": preferences(self.gain, self.cost),
             "class_weight": "balanced" if self.balance else None,
+            "prune": self.prune or None,
+            "keep_wild": self.keep_wild or None,
         }
-        named = vars(self) | read | {"balance": None, "set": None, "gain": None, "cost": None}
-        free = {name.replace("-", "_"): _value(text) for name, text in pairs("--set", self.set).items()}
-        named |= {"prune": self.prune or None, "keep_wild": self.keep_wild or None}
-        return {name: value for name, value in named.items() if value is not None} | free
+        named = {name: value for name, value in (as_given | read).items() if value is not None}
+        return named | dict(map(_setting, self.set or ()))
 
 
 def preferences(gain: list[str] | None, cost: list[str] | None) -> dict[str, str] | None:
@@ -260,18 +264,38 @@ def preferences(gain: list[str] | None, cost: list[str] | None) -> dict[str, str
 
 
 def pairs(option: str, given: list[str] | None) -> dict[str, str]:
-    found = {}
-    for text in given or ():
-        # At the last equals sign, as a column's name may hold one; but <= and >= belong to a name or a level.
-        parts = re.fullmatch(r"(.*[^<>])=(.*)", text) or re.fullmatch(r"(.+)=(.*)", text)
-        if not parts:
-            raise RoughcutError(f"{option} takes NAME=VALUE, but {text!r} has no equals sign after a name.")
-        found[parts[1]] = parts[2]
+    """One value for each name."""
+    found: dict[str, str] = {}
+    for name, value in (_pair(option, text) for text in given or ()):
+        if found.setdefault(name, value) != value:
+            raise RoughcutError(f"{option} gives {name!r} both {found[name]!r} and {value!r}. Keep one of them.")
     return found
 
 
 def lists(option: str, given: list[str] | None) -> dict[str, list[str]]:
-    return {name: [item.strip() for item in items.split(",")] for name, items in pairs(option, given).items()}
+    """The items of each name, from all the times that it is given."""
+    found: dict[str, list[str]] = {}
+    for name, items in (_pair(option, text) for text in given or ()):
+        found.setdefault(name, []).extend(_items(items))
+    return found
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",")]
+
+
+def _pair(option: str, text: str) -> tuple[str, str]:
+    # At the last equals sign, as a column's name may hold one; but <= and >= belong to a name or a level.
+    parts = re.fullmatch(r"(.*[^<>])=(.*)", text) or re.fullmatch(r"(.+)=(.*)", text)
+    if not parts:
+        raise RoughcutError(f"{option} takes NAME=VALUE, but {text!r} has no equals sign after a name.")
+    return parts[1], parts[2]
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """A parameter's name holds no equals sign, but its value may, as a rule does."""
+    name, _, value = "=".join(_pair("--set", text)).partition("=")
+    return name.replace("-", "_"), _value(value)
 
 
 def _value(text: str) -> Any:
