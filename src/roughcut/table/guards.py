@@ -167,7 +167,7 @@ def _tell(finding: Finding, cases: Cases, drops_columns: bool, is_tied: bool) ->
     elif is_tied:
         note(f"Rows that agree on {column.name!r} stay in one fold: {finding.reason}. Undo that with {override}.")
     else:
-        note(f"Column {column.name!r} should not be a predictor: {finding.reason}. This model may use it.{folds}")
+        note(f"Column {column.name!r} should not be an attribute: {finding.reason}. This model may use it.{folds}")
 
 
 def _listed(names: Any) -> list[Any]:

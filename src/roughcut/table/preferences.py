@@ -18,7 +18,8 @@ NO_DIRECTIONS = (
 )
 LIKELY_CAUSES = (
     "Check the order of the classes (scikit-learn's wrappers recode words by the alphabet) and the directions. Under "
-    "mv2, a few rows with gaps can also be the cause, so try mv1.5. If the table is just noisy, raise epsilon."
+    "mv2, a few rows with missing values can also be the cause, so try mv1.5. If the table is just noisy, raise "
+    "epsilon."
 )
 _LEAST_QUALITY = 0.02
 

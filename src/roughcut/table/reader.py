@@ -315,8 +315,8 @@ class Reader:
         codes, levels = factorize_labels(series)
         if own.gap_word and not own.fills_gaps and own.gap_word not in levels and (codes < 0).any():
             note(
-                f"Column {own.name!r} has gaps but no {own.gap_word!r}, which fit held apart from a gap. If "
-                "pandas.read_csv made gaps of it, read the file with read_table, or with keep_default_na=False."
+                f"Column {own.name!r} has missing values but no {own.gap_word!r}, which was a category in fit. If "
+                "pandas.read_csv took it for missing, read the file with read_table, or with keep_default_na=False."
             )
         if own.needs_text and (typed := [at for at, level in enumerate(levels) if not isinstance(level, str)]):
             row = int(np.isin(codes, typed).argmax())

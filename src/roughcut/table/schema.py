@@ -32,7 +32,7 @@ class Profile:
     shares : tuple of float
         Each bin's, or each category's, share of the rows.
     missing : float
-        The share of gaps.
+        The share of missing values.
     unlisted : float
         The share of the file's rows whose category was too rare to be listed.
     special : tuple of float
@@ -71,7 +71,7 @@ class ColumnSchema:
     typical : float, label or None
         The median, as a point on the attribute's scale, or the commonest category, unless there is a `gap_word`.
     fills_gaps : bool
-        Whether a gap counts as the typical value. If not, it meets only the conditions that say so.
+        Whether a missing value counts as the typical one. If not, it meets only the conditions that say so.
     profile : Profile or None
         The shares of its values in training.
     span : (float, float) or None

@@ -144,8 +144,8 @@ def _reading(schema: Schema, conditions: list[Condition]) -> Schema:
     for own in schema:
         if own.fills_gaps and own.name in with_gaps:
             note(
-                f"A rule now tests whether {own.name!r} is missing, so a gap there no longer counts as its typical "
-                "value. It meets only the conditions that say so."
+                f"A rule now tests whether {own.name!r} is missing, so a missing value there no longer counts as the "
+                "typical one. It meets only the conditions that say so."
             )
             own = replace(own, fills_gaps=False)
         if own.kind == "category" and not own.learned:

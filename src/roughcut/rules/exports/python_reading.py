@@ -15,7 +15,7 @@ def _read(row, columns=COLUMNS):
     for name, column in columns.items():
         cell = row[name]
         try:
-            value = None if _is_gap(cell, column) else READERS[column["kind"]](cell, column)
+            value = None if _is_missing(cell, column) else READERS[column["kind"]](cell, column)
         except (ValueError, TypeError, KeyError) as error:
             raise ValueError(f"Column {name!r} holds {cell!r}, which cannot be read: {error}") from None
         if value is None or value in column.get("marked values", ()):
@@ -26,13 +26,13 @@ def _read(row, columns=COLUMNS):
     return values
 
 
-def _is_gap(cell, column):
+def _is_missing(cell, column):
     if not isinstance(cell, str):
         return cell is None or type(cell).__name__ in ("NAType", "NaTType", "Missing") or cell != cell
     text = cell.strip(PADDING)
     if cell in column.get("padded", ()):
         return False
-    return text in column["marks"] or (column["kind"] not in ("category", "ordered") and text.lower() in GAPS)
+    return text in column["marks"] or (column["kind"] not in ("category", "ordered") and text.lower() in MISSING)
 
 
 def _text(cell):
@@ -121,8 +121,8 @@ _SOURCES = {
 
 def constants(schema: Schema) -> str:
     return (
-        f"PADDING = {PADDING!r}\nGAPS = {MISSING_AMONG_VALUES!r}\n"
-        f"# How each column is read. A gap counts as its typical value, if it has one.\n"
+        f"PADDING = {PADDING!r}\nMISSING = {MISSING_AMONG_VALUES!r}\n"
+        f"# How each column is read. A missing value counts as the typical one, if the column has that.\n"
         f"COLUMNS = {table_of(schema.used)}\n"
     )
 

@@ -23,9 +23,9 @@ from roughcut.table.target import Target
 class Answers:
     """What the rules say of a block of rows.
 
-       `predictions` has a line for each class's probabilities, or one of numbers.
-    `answered` is false where a row was left to the fallback. `shares()` says, by
-       rule and row, how much of the rule's weight counted: 0, 1, a fraction in a partial vote, or a slope's steps.
+    `predictions` has a line for each class's probabilities, or one of numbers. `answered` is false where a row was left
+    to the fallback. `shares()` says, by rule and row, how much of the rule's weight counted: 0, 1, a fraction in a
+    partial vote, or a slope's steps.
     """
 
     predictions: Array

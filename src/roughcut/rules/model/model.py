@@ -147,7 +147,7 @@ def _check_target(model: Model) -> None:
     if model.intervals and not (isinstance(target, Quantity) and target.relative == model.intervals.relative):
         raise RoughcutError("This model's intervals do not suit its target.")
     if (exposure := exposure_schema(model)) and exposure.name in model.schema:
-        raise RoughcutError(f"Column {exposure.name!r} cannot be both the exposure and a predictor.")
+        raise RoughcutError(f"Column {exposure.name!r} cannot be both the exposure and an attribute.")
 
 
 def _check_rule(rule: Rule, target: Target) -> None:

@@ -45,19 +45,19 @@ class Premise:
 
 @dataclass(frozen=True, repr=False)
 class Rule:
-    """One IF-THEN rule, with the figures of the training rows that it covers.
+    """One IF-THEN rule, with the figures of the training rows that it matches.
 
     Parameters
     ----------
     premise : Premise
         The conditions, and how many of them must hold.
     scores : tuple of float
-        What it gives to each output of its model when it fires: log-odds, votes, probabilities, an amount, or the
+        What it gives to each output of its model when it matches: log-odds, votes, probabilities, an amount, or the
         logarithm of a ratio. A sum has one output unless it is for several unordered classes, and every other model
         has one for each class.
     summary : ClassCounts or Outcomes
-        The training rows of each class that it covers, and the class that it is about; or, for any other target, the
-        sums of their outcomes. In an ordered list, it covers only the rows that no earlier rule does.
+        The training rows of each class that it matches, and the class that it is about; or, for any other target, the
+        sums of their outcomes. In an ordered list, it has only the rows that match no earlier rule.
     slope : Slope, optional
         Makes the scores count once for each step of a number, and not just once.
     pushes : int, optional
@@ -141,12 +141,12 @@ class Rule:
 
     @property
     def counts(self) -> dict[Label, float]:
-        """The training rows that it covers, by class."""
+        """The training rows that it matches, by class."""
         return dict(zip(self.class_counts.labels, self.class_counts.counts, strict=True))
 
     @property
     def support(self) -> float:
-        """The number of training rows that it covers."""
+        """The number of training rows that it matches."""
         return self.summary.support
 
     @property
@@ -156,7 +156,7 @@ class Rule:
 
     @property
     def plausibility(self) -> float:
-        """The share of the covered rows that have its decision."""
+        """The share of the matching rows that have its decision."""
         return self.class_counts.plausibility
 
     @property
@@ -166,7 +166,7 @@ class Rule:
 
     @property
     def certain(self) -> bool:
-        """Whether it lies inside the lower approximation of its decision: no covered row disagrees."""
+        """Whether it lies inside the lower approximation of its decision: no matching row disagrees."""
         return self.class_counts.certain
 
 

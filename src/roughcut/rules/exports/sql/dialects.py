@@ -13,7 +13,7 @@ from roughcut.table.marks import MISSING_AMONG_VALUES
 from roughcut.table.numerals import OTHER_MARK
 
 ROW = "roughcut_row"
-GAPS = "roughcut_gaps"
+GAPS = "roughcut_missing"
 
 _DIGITS_OF_A_FLOAT = 15
 # SQLite limits the depth of an expression and a function's arguments, so long lists are bracketed in runs.
