@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError
 from roughcut._core.threads import ONE_THREAD
 from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.rules import Condition
-from roughcut.rules.model.condition import condition_of_parts
+from roughcut.rules.model.condition import condition_of_parts, condition_of_value
 from roughcut.sets import DecisionTable
 from roughcut.sets.dominance.summary import dominance_summary
 from roughcut.sets.fuzzy.summary import check_fuzzy_options, fuzzy_summary
@@ -19,7 +20,8 @@ from roughcut.table.guards import Guards
 from roughcut.table.partition import Partition
 from roughcut.table.preferences import NO_DIRECTIONS, attached_preferences, by_name
 
-_CONFLICTS = 5
+# So many conflicts are described, each with so many of its rows.
+_CONFLICTS, _ROWS_NAMED = 5, 5
 
 
 def analyze(
@@ -113,10 +115,10 @@ def analyze(
     cases = replace(cases, table=replace(cases.table, columns=tuple(kept) or cases.table.columns))
     if fuzzy:
         return fuzzy_summary(cases, similarity, t_norm)
-    ordered = {}
+    of_dominance = {}
     if preferences is not None:
-        gaps = "mv1.5" if missing == "mv1.5" else "mv2"
-        ordered["dominance"] = dominance_summary(cases, preferences, gaps, epsilon, max_reducts, max_seconds)
+        reading = "mv1.5" if missing == "mv1.5" else "mv2"
+        of_dominance["dominance"] = dominance_summary(cases, preferences, reading, epsilon, max_reducts, max_seconds)
     elif epsilon:
         raise RoughcutError(NO_DIRECTIONS)
     missing = {"mv2": "do-not-care", "mv1.5": "lost"}.get(str(missing), missing)
@@ -131,7 +133,7 @@ def analyze(
         core: list[str] | None = table.core()
     else:
         core = [name for name in table.attributes if all(name in own for own in reducts)] if reducts.complete else None
-    numbers = 1 + cases.positions
+    row_numbers = 1 + cases.positions
     return {
         "target": cases.target.name,
         "n_rows": len(cases),
@@ -147,12 +149,12 @@ def analyze(
         "classes": [_class_figures(table, cases, label, beta) for label in table.classes],
         "dependency": table.dependency(beta=beta),
         "n_conflicts": len(conflicts),
-        "conflicts": [_conflict(rows, numbers, cases, cut, partitions) for rows in conflicts[:_CONFLICTS]],
+        "conflicts": [_conflict(rows, row_numbers, cases, cut, partitions) for rows in conflicts[:_CONFLICTS]],
         "significance": table.significance(beta=beta).sort_values(ascending=False, kind="stable").to_dict(),
         "core": core,
         "reducts": list(reducts) or ([table.reduct()] if beta == 1 else []),
         "reducts_complete": reducts.complete,
-        **ordered,
+        **of_dominance,
     }
 
 
@@ -168,11 +170,13 @@ def _class_figures(table: DecisionTable, cases: Cases, label: Any, beta: float) 
     }
 
 
-def _conflict(rows: Any, numbers: Any, cases: Cases, cut: Table, partitions: dict[int, Partition]) -> dict[str, Any]:
+def _conflict(
+    rows: Array, row_numbers: Array, cases: Cases, cut: Table, partitions: dict[int, Partition]
+) -> dict[str, Any]:
     counts = np.bincount(cases.y[rows])
     return {
         "size": len(rows),
-        "first_rows": numbers[rows[:5]].tolist(),
+        "first_rows": row_numbers[rows[:_ROWS_NAMED]].tolist(),
         "classes": [[cases.classes[label], int(counts[label])] for label in np.flatnonzero(counts)],
         "values": [
             str(_cell(column, rows[0], partitions.get(at)))
@@ -188,8 +192,6 @@ def _cell(column: Column, row: int, partition: Partition | None) -> Condition:
         return Condition(attribute, values=(), missing=True)
     if partition is not None:
         return condition_of_parts(partition, [int(value)])
-    return (
-        Condition(attribute, float(value), float(value), True)
-        if attribute.on_scale
-        else Condition(attribute, values=(column.levels[value],))
-    )
+    if attribute.on_scale:
+        return condition_of_value(attribute, float(value))
+    return Condition(attribute, values=(column.levels[value],))

@@ -7,8 +7,8 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.kernel import kernel
 
-# Risks that agree to this many digits are tied, as the same rules can add up to them in two ways.
-_RISK_DIGITS = 1e-12
+# Risks that differ by less than this share are tied, as the same rules can add up to them in two ways.
+_TIE = 1e-12
 
 
 def concordance(times: Array, events: Array, risks: Array, weights: Array) -> tuple[float, Array]:
@@ -20,7 +20,7 @@ def concordance(times: Array, events: Array, risks: Array, weights: Array) -> tu
     # Rows with equal stages are not compared, and censoring comes just after the events of its time.
     stages = 2 * np.unique(times, return_inverse=True)[1] + (events == 0)
     distinct, ranks = np.unique(risks, return_inverse=True)
-    ranks = np.append(0, np.cumsum(np.diff(distinct) > _RISK_DIGITS * np.abs(distinct[1:])))[ranks]
+    ranks = np.append(0, np.cumsum(np.diff(distinct) > _TIE * np.abs(distinct[1:])))[ranks]
     weights = np.array(weights, dtype=np.float64)
     right_of_later, later = _against_earlier(np.argsort(-stages), stages, ranks, weights)
     right_of_earlier, earlier = _against_earlier(np.argsort(stages), stages, ranks.max() - ranks, weights * events)
@@ -39,17 +39,22 @@ def _against_earlier(order: Array, stages: Array, ranks: Array, weights: Array) 
     The weights so far are kept by rank in a Fenwick tree.
     """
     n_rows = len(order)
-    lower, every, tree, of_rank = np.empty(n_rows), np.empty(n_rows), np.zeros(n_rows + 1), np.zeros(n_rows)
+    lower, every = np.empty(n_rows), np.empty(n_rows)
+    tree, of_rank = np.zeros(n_rows + 1), np.zeros(n_rows)
     total, n_added = 0.0, 0
     for row in order:
         while stages[order[n_added]] != stages[row]:
             added = order[n_added]
-            total, n_added, node = total + weights[added], n_added + 1, ranks[added] + 1
+            n_added += 1
+            total += weights[added]
             of_rank[ranks[added]] += weights[added]
+            node = ranks[added] + 1
             while node <= n_rows:
                 tree[node] += weights[added]
                 node += node & -node
-        lower[row], every[row], node = of_rank[ranks[row]] / 2, total, ranks[row]
+        every[row] = total
+        lower[row] = of_rank[ranks[row]] / 2
+        node = ranks[row]
         while node > 0:
             lower[row] += tree[node]
             node -= node & -node

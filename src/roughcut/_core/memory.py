@@ -2,7 +2,9 @@
 
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 # A container's limit and its use, under the second and the first version of Linux's control groups.
@@ -14,13 +16,10 @@ _GROUPS = (
 
 def free_bytes() -> float:
     """The least that the machine, a container and `ulimit -v` leave. Infinite where none of them says."""
+    measures: list[Callable[[], float]] = [_installed, _available, _left_in_address_space]
+    measures += [partial(_left_in, *names) for names in _GROUPS]
     found = [math.inf]
-    for measure in (
-        _installed,
-        _available,
-        _left_in_address_space,
-        *(lambda own=own: _left_in(*own) for own in _GROUPS),
-    ):
+    for measure in measures:
         with suppress(OSError, ValueError, AttributeError, ImportError, KeyError):
             found.append(measure())
     return min(found)
@@ -47,4 +46,7 @@ def _left_in_address_space() -> float:
 
 
 def _entry(path: Path, name: str) -> int:
-    return int({words[0]: words[1] for words in map(str.split, path.read_text().splitlines()) if words[1:]}[name])
+    """The number after this name, in a file with one such pair on each line."""
+    lines = (line.split() for line in path.read_text().splitlines())
+    numbers = {words[0]: words[1] for words in lines if len(words) > 1}
+    return int(numbers[name])

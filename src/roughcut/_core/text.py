@@ -1,7 +1,7 @@
 """Small helpers for text that people read."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 # Rich cuts cells short to fit its console, and these lines must stay whole.
 _NO_WIDTH_LIMIT = 1 << 30
@@ -18,6 +18,12 @@ def printable(text: str) -> str:
 
 def counted(count: float, noun: str, plural: str | None = None) -> str:
     return f"{amount(count)} {noun if count == 1 else plural or noun + 's'}"
+
+
+def in_words(texts: Iterable[str], joiner: str = "and") -> str:
+    """One or more texts, as in "a, b and c"."""
+    *firsts, last = map(printable, texts)
+    return f"{', '.join(firsts)} {joiner} {last}" if firsts else last
 
 
 def amount(count: float) -> str:

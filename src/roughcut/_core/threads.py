@@ -31,8 +31,9 @@ class Threads:
 
     def __init__(self, n_jobs: int | None = None) -> None:
         check_jobs(n_jobs)
-        self.asked, asked = n_jobs, n_jobs or 1
-        self.count = asked if asked > 0 else max(1, _usable_cores() + 1 + asked)
+        self.asked = n_jobs
+        wanted = n_jobs or 1
+        self.count = wanted if wanted > 0 else max(1, _usable_cores() + 1 + wanted)
         self._pool = ThreadPoolExecutor(self.count - 1) if self.count > 1 else None
 
     def __enter__(self) -> Self:

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -73,23 +73,24 @@ def analyze(
 
     read_options = reading.options(missing_kinds=True, **types.keywords())
     rows = read_training(data, read_options, Roles(target, ignore=types.ignore or ())).with_classes()
-    rows = with_directions(rows, options.preferences(gain, cost), required=False)
-    settings: dict[str, Any] = {
-        "cuts": None if cuts == "none" else cuts,
-        "n_partitions": partitions,
-        "random_state": seed,
-    }
-    settings |= {"fuzzy": fuzzy, "similarity": similarity, "t_norm": t_norm}
+    preferences = options.preferences(gain, cost)
+    rows = with_directions(rows, preferences, required=False)
     found = analysis.analyze(
         rows.X,
         rows.y,
+        cuts=None if cuts == "none" else cuts,
+        n_partitions=partitions,
         beta=beta,
-        preferences=options.preferences(gain, cost) if fuzzy else None,
-        epsilon=epsilon or 0.0,
         missing=missing,
+        # The rows carry the directions. Fuzzy rough sets get them only to refuse them.
+        preferences=preferences if fuzzy else None,
+        epsilon=epsilon or 0.0,
         max_reducts=max_reducts,
+        fuzzy=fuzzy,
+        similarity=similarity,
+        t_norm=t_norm,
         keep_columns=rows.keep_columns,
-        **settings,
+        random_state=seed,
     )
     print(json_text(found) if as_json else (fuzzy_text if fuzzy else analysis_text)(rows.source, found))
 

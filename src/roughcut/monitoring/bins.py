@@ -9,6 +9,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.text import exact
 from roughcut.rules.grammar import value_text
+from roughcut.rules.model.condition import point_text
 from roughcut.rules.model.model import Model
 from roughcut.rules.model.score_profile import SCORE
 from roughcut.table import Attribute, Column
@@ -79,13 +80,10 @@ class Bins:
 
     def _range_text(self, low: float | None, high: float | None) -> str:
         if low is None:
-            return "any value" if high is None else f"up to {self._edge_text(high)}"
-        return f"over {self._edge_text(low)}" + ("" if high is None else f" to {self._edge_text(high)}")
-
-    def _edge_text(self, edge: float) -> str:
-        if self.attribute.kind == "date":
-            return str(self.attribute.value_at(edge)).removesuffix(" 00:00:00")
-        return exact(edge)
+            return "any value" if high is None else f"up to {point_text(self.attribute, high)}"
+        return f"over {point_text(self.attribute, low)}" + (
+            "" if high is None else f" to {point_text(self.attribute, high)}"
+        )
 
     def _levels_text(self, low: float | None, high: float | None) -> str:
         inside = self.attribute.levels[0 if low is None else int(low) + 1 : None if high is None else int(high) + 1]

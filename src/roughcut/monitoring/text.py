@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from roughcut._core.html import html_block, html_paragraph, html_table
-from roughcut._core.text import aligned, counted, printable
+from roughcut._core.text import aligned, counted, in_words, printable
 from roughcut.monitoring.findings import Findings, Share, Shift, Unlisted
 from roughcut.rules.grammar import name_text, outcome_text, value_text
 from roughcut.rules.model.model import Model
@@ -153,8 +153,7 @@ def _then_and_now(share: Share) -> list[str]:
 
 def _first_few(names: Sequence[str]) -> str:
     shown, n_more = list(names[:_NAMES_SHOWN]), len(names) - _NAMES_SHOWN
-    *first, last = [*shown, f"{n_more} more"] if n_more > 0 else shown
-    return f"{', '.join(first)} and {last}" if first else last
+    return in_words([*shown, f"{n_more} more"] if n_more > 0 else shown)
 
 
 def _wrapped(text: str) -> str:

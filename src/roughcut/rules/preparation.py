@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.condition import Condition, is_about_missing
 from roughcut.table import Cases, Column, Table, label_text
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.form import Form, are_marked, marked_points
@@ -34,7 +34,7 @@ class Preparation:
         self._kept_gaps = set() if exact else telling_gaps(cases, self._fewest_rows)
         for condition in prescribed:
             self._named_categories.setdefault(condition.name, set()).update(map(label_text, condition.values or ()))
-            if condition.missing or not (condition.values or (condition.low, condition.high) != (None, None)):
+            if is_about_missing(condition):
                 self._kept_gaps.add(condition.name)
         self._schemas: dict[str, ColumnSchema] = {}
         self.cases = replace(cases, table=replace(cases.table, columns=tuple(map(self._prepared, cases.table))))

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from roughcut._core.arrays import Array
+from roughcut._core.statistics import cross_table
 from roughcut.table.cases import Cases
 from roughcut.table.column import Column
 from roughcut.table.measured import Counts, Measured, Quantity, Survival
@@ -86,6 +87,6 @@ def _explained(column: Column, y: Array, n_classes: int) -> float:
 
 def _gini_explained(codes: Array, y: Array, n_classes: int) -> float:
     """By what share the Gini impurity of the classes falls once the codes are known."""
-    counts = np.bincount(codes * n_classes + y, minlength=(codes.max() + 1) * n_classes).reshape(-1, n_classes)
+    counts = cross_table(codes, int(codes.max()) + 1, y, n_classes)
     within = len(y) - ((counts**2).sum(axis=1) / np.maximum(counts.sum(axis=1), 1)).sum()
     return float(1 - within / (len(y) - (counts.sum(axis=0) ** 2).sum() / len(y)))

@@ -248,7 +248,7 @@ class Reader:
     def _numbers(self, own: ColumnSchema, texts: Texts, known: Array) -> Array:
         written = texts.distinct.take(known)
         unit = own.form.unit or numerals.shared_unit(written)
-        if unit == "%" != own.form.unit and own.learned:
+        if unit == "%" and own.form.unit != "%" and own.learned:
             texts.refuse(known, "is a percentage, but in fit this column held plain numbers. Write it as they were.")
         usual = own.form.decimal or self._shown_mark
         stated = self._origin.decimal or self._settled.get(own.name)

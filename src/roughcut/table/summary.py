@@ -82,9 +82,8 @@ class ValueCounts:
         edges = self._round_between(below, above)
         edges = np.where(edges > below, edges, midpoints(below, above))
         sums = np.add.reduceat(self.weights, [0, *(ends + 1)]) if len(self.values) else np.zeros(0)
-        shares = (sums / (sums.sum() or 1) * max(1 - self.missing_share - sum(self.special_shares), 0)).round(
-            SHARE_DIGITS
-        )
+        on_the_scale = max(1 - self.missing_share - sum(self.special_shares), 0)
+        shares = (sums / (sums.sum() or 1) * on_the_scale).round(SHARE_DIGITS)
         missing = round(self.missing_share, SHARE_DIGITS)
         return Profile(
             edges=tuple(edges.tolist()),

@@ -22,13 +22,11 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
     for column in cases.table:
         if column.attribute.kind == "ignored" or not (gaps := column.missing).any():
             continue
-        counts = (
-            cross_table(gaps.astype(np.intp), 2, cases.strata, cases.target.n_strata, cases.weights) * cases.evidence
-        )
+        weights = cross_table(gaps.astype(np.intp), 2, cases.strata, cases.target.n_strata, cases.weights)
+        counts = weights * cases.evidence
+        is_common = counts[1].sum() >= _COMMON * counts.sum()
         enough = cases.frequencies[gaps].sum() >= fewest_rows
-        if counts[1].sum() >= _COMMON * counts.sum() or (
-            enough and _split_p_value(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE
-        ):
+        if is_common or (enough and _split_p_value(counts[1], counts.sum(axis=0)) < _SIGNIFICANCE):
             telling.add(column.name)
         if enough:
             gappy[column.name] = gaps
@@ -42,11 +40,8 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
 def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> Array:
     """For each column, whether its gaps tell the class among the rows that have, or lack, a gap in some other one."""
     rows = slice(None, None, -(-len(cases) // _ROWS_FOR_PAIRS))
-    gaps, y, weights = (
-        np.array([own[rows] for own in gap_columns], dtype=np.float64),
-        cases.strata[rows],
-        cases.weights[rows] * cases.evidence,
-    )
+    gaps = np.array([own[rows] for own in gap_columns], dtype=np.float64)
+    y, weights = cases.strata[rows], cases.weights[rows] * cases.evidence
     by_class = [(gaps[:, y == label], weights[y == label]) for label in range(cases.target.n_strata)]
     both = np.stack([(own * weight) @ own.T for own, weight in by_class], axis=-1)  # By column, other column and class.
     each, whole = np.einsum("iik->ik", both), np.bincount(y, weights, cases.target.n_strata)

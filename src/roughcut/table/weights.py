@@ -7,6 +7,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_choice
+from roughcut.table.labels import check_length
 
 # A count says how many cases a row stands for. A survey weight says how much its one case matters.
 WeightKind: TypeAlias = Literal["counts", "survey"]
@@ -35,10 +36,7 @@ def read_weights(sample_weight: Any, n_rows: int, needed: Array | None = None) -
         weights = np.full(n_rows, weights)
     if weights.ndim != 1:
         raise RoughcutError(f"Give one weight per row, not an array of shape {weights.shape}.")
-    if len(weights) != n_rows:
-        raise RoughcutError(
-            f"X has {n_rows:,} rows, but sample_weight has {len(weights):,}. They must be equally long."
-        )
+    check_length("sample_weight", len(weights), n_rows)
     if needed is not None and not needed.all():
         weights = np.where(needed, weights, 0.0)
     bad = ~np.isfinite(weights) | (weights < 0)

@@ -11,7 +11,7 @@ from roughcut.rules.edits.entries import EntryReader
 from roughcut.rules.edits.lines import note_stray_bands, rule_lines
 from roughcut.rules.model.codes import with_codes_after_edits
 from roughcut.rules.model.combiners import Combiner, First, Sum, Vote
-from roughcut.rules.model.condition import Condition
+from roughcut.rules.model.condition import Condition, is_about_missing
 from roughcut.rules.model.limits import Limits
 from roughcut.rules.model.model import AnyModel, Model
 from roughcut.rules.model.rule import Rule
@@ -85,10 +85,6 @@ def note_what_awaits_a_refit(draft: Draft) -> None:
         note(f"There is no weight yet for {', '.join(bare)}. Call refit to fit one.")
 
 
-def _tests_gaps(condition: Condition) -> bool:
-    return condition.missing or not (condition.values or (condition.low, condition.high) != (None, None))
-
-
 def _named_categories(conditions: Iterable[Condition], name: str) -> tuple[Label, ...]:
     labels = (label for own in conditions if own.name == name for label in own.values or ())
     return tuple({label_text(label): label for label in labels}.values())
@@ -140,7 +136,7 @@ def _with_rules(combiner: Combiner, rules: tuple[Rule, ...]) -> Combiner:
 
 def _reading(schema: Schema, conditions: list[Condition]) -> Schema:
     """The schema under which these conditions mean what they say."""
-    columns, with_gaps = [], {condition.name for condition in conditions if _tests_gaps(condition)}
+    columns, with_gaps = [], {condition.name for condition in conditions if is_about_missing(condition)}
     for own in schema:
         if own.fills_gaps and own.name in with_gaps:
             note(

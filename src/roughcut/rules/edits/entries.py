@@ -58,8 +58,9 @@ class EntryReader:
         if not figures or (len(figures) == 1 and re.fullmatch(r"\d+[.):]", figures[0])):
             return None
         text = figures[min(1, len(figures) - 1)]
-        is_laid_out = len(figures) == 1 or (re.fullmatch(r"\d+[.):]?", figures[0]) and len(figures) == 2)
-        is_laid_out = is_laid_out or (figures[0].isdigit() and len(figures) >= self._n_figures)
+        is_numbered = len(figures) == 2 and re.fullmatch(r"\d+[.):]?", figures[0])
+        is_as_printed = len(figures) >= self._n_figures and figures[0].isdigit()
+        is_laid_out = len(figures) == 1 or is_numbered or is_as_printed
         if not is_laid_out or not re.fullmatch(_NUMBER + "%?" * self._in_percent, text):
             raise RoughcutError(
                 f"Cannot find the {heading} in {' '.join(figures)!r}. Before IF, keep all the printed figures, or "

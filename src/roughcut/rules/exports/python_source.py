@@ -8,7 +8,7 @@ from roughcut.rules.model.combiners import First, Sum, Vote
 from roughcut.rules.model.condition import Condition, as_set, codes_within
 from roughcut.rules.model.decision import TIE
 from roughcut.rules.model.limits import Limits
-from roughcut.rules.model.links import Cumulative, Identity, Link, Log, Logit, Points, Softmax
+from roughcut.rules.model.links import LARGEST_EXPONENT, Cumulative, Identity, Link, Log, Logit, Points, Softmax
 from roughcut.rules.model.model import Model, empty_cells_match, exposure_schema, with_exposure_column
 from roughcut.rules.model.points import TOTAL_DECIMALS
 from roughcut.rules.model.rule import Rule
@@ -186,10 +186,11 @@ def _through_link(link: Link, labels: tuple[Label, ...]) -> list[str]:
     if not isinstance(link, Cumulative):
         odds = "odds = [math.exp(total - max(totals.values())) for total in totals.values()]"
         return [odds, "return [own / sum(odds) for own in odds]"]
+    passing = f"1 / (1 + math.exp(min(own - total, {LARGEST_EXPONENT})))"
     ranks = [link.order.index(index) for index in range(len(labels))]
     return [
         f"total = totals[{labels[link.order[-1]]!r}]",
-        f"above = [1.0, *(1 / (1 + math.exp(min(own - total, 700))) for own in {list(link.thresholds)!r}), 0.0]",
+        f"above = [1.0, *({passing} for own in {list(link.thresholds)!r}), 0.0]",
         f"return [above[rank] - above[rank + 1] for rank in {ranks!r}]",
     ]
 

@@ -94,6 +94,12 @@ def names_a_code(condition: Condition) -> bool:
     return condition.low == condition.high and condition.low in condition.attribute.special
 
 
+def is_about_missing(condition: Condition) -> bool:
+    """Whether it says "is missing", "or missing" or "is not missing"."""
+    names_values = bool(condition.values) or condition.low is not None or condition.high is not None
+    return condition.missing or not names_values
+
+
 def in_whole_numbers(condition: Condition) -> Condition:
     """`x >= 2` for `x > 1.5`, and `x = 1` for `0.5 < x <= 1.5`. A round cut, as in `x > 3900`, reads well as it is."""
     whole, low, high = condition, condition.low, condition.high

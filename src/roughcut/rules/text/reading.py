@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from roughcut._core.text import printable
+from roughcut._core.text import in_words, printable
 from roughcut.rules.grammar import name_text, value_text
 from roughcut.rules.model.condition import point_text
 from roughcut.table.schema import ColumnSchema, Schema
@@ -15,7 +15,7 @@ def gap_sentences(schema: Schema) -> list[str]:
     kept = [own.name for own in schema.used if not own.fills_gaps]
     sentences = [f"A missing value counts as the column's typical value: {'; '.join(filled)}."] if filled else []
     if kept:
-        where = f"In {_listed(kept)}, a" if filled else "A"
+        where = f"In {in_words(kept)}, a" if filled else "A"
         sentences.append(f"{where} missing value meets only the conditions that say so.")
     return sentences
 
@@ -31,7 +31,7 @@ def form_sentences(schema: Schema) -> list[str]:
     for describe in (_marks, _codes, _unlearned_codes, _decimal_mark, _unit, _dates, _spellings):
         for description, names in _grouped(schema.used, describe).items():
             everywhere = describe is _marks and len(names) == len(schema.used)
-            sentences.append(f"In {'every column' if everywhere else _listed(names)}, {printable(description)}.")
+            sentences.append(f"In {'every column' if everywhere else in_words(names)}, {printable(description)}.")
     return sentences
 
 
@@ -44,17 +44,17 @@ def _grouped(columns: Iterable[ColumnSchema], describe: Callable[[ColumnSchema],
 
 
 def _marks(own: ColumnSchema) -> str:
-    return f"{_listed(map(value_text, own.form.marks), 'or')} is a missing value" if own.form.marks else ""
+    return f"{in_words(map(value_text, own.form.marks), 'or')} is a missing value" if own.form.marks else ""
 
 
 def _codes(own: ColumnSchema) -> str:
     codes = [point_text(own.attribute, code) for code in own.attribute.special if code not in own.unlearned_codes]
-    return f"{_listed(codes, 'or')} is a special code, which meets only a condition that names it" if codes else ""
+    return f"{in_words(codes, 'or')} is a special code, which meets only a condition that names it" if codes else ""
 
 
 def _unlearned_codes(own: ColumnSchema) -> str:
     codes = [point_text(own.attribute, code) for code in own.unlearned_codes]
-    return f"the special code {_listed(codes, 'or')} counts as {typical_text(own)}, the typical value" if codes else ""
+    return f"the special code {in_words(codes, 'or')} counts as {typical_text(own)}, the typical value" if codes else ""
 
 
 def _decimal_mark(own: ColumnSchema) -> str:
@@ -82,10 +82,5 @@ def _spellings(own: ColumnSchema) -> str:
     for spelled, category in own.form.spellings:
         by_category.setdefault(category, []).append(value_text(spelled))
     return ", and ".join(
-        f"{_listed(spellings, 'or')} is read as {value_text(category)}" for category, spellings in by_category.items()
+        f"{in_words(spellings, 'or')} is read as {value_text(category)}" for category, spellings in by_category.items()
     )
-
-
-def _listed(texts: Iterable[str], joiner: str = "and") -> str:
-    *firsts, last = map(printable, texts)
-    return f"{', '.join(firsts)} {joiner} {last}" if firsts else last
