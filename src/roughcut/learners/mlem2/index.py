@@ -103,9 +103,11 @@ def packed(mask: Array) -> Array:
     return np.pad(np.packbits(mask, bitorder="little"), (0, -len(mask) % _WORD // 8)).view(np.uint64)
 
 
-def unpacked(rows: Array) -> Array:
-    """The reverse, which may be a little longer than the table."""
-    return np.unpackbits(rows.view(np.uint8), bitorder="little").view(bool)
+def rows_in(rows: Array) -> Array:
+    """The positions of a set's rows. Most words of a block are empty, and are not unpacked."""
+    words = (rows != 0).nonzero()[0]
+    word, bit = np.divmod(np.unpackbits(rows[words].view(np.uint8), bitorder="little").view(bool).nonzero()[0], _WORD)
+    return np.asarray(words[word] * _WORD + bit)
 
 
 def _n_values(table: IncompleteTable) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
 from roughcut.learners.mlem2.block_kernels import find_block
-from roughcut.learners.mlem2.index import build_blocks, build_index, build_queues, packed, shortened, unpacked
+from roughcut.learners.mlem2.index import build_blocks, build_index, build_queues, packed, rows_in, shortened
 from roughcut.learners.mlem2.kernels import DEAD_END, PAUSED, grow_rule
 from roughcut.learners.mlem2.records import Bookmarks, Conditions, Ends, Goal, Groups, Queues
 from roughcut.sets.incomplete import DO_NOT_CARE, IncompleteTable
@@ -77,17 +77,17 @@ class Induction:
         """The rules for the rows in this mask, and which of those rows no rule covers."""
         table, outside, outside_rows = self._table, packed(~approximation), np.flatnonzero(~approximation)
         is_left, rules, some_rows = approximation.copy(), [], []
-        queues, n_queued = self._queues, len(approximation)
+        queues, queued = self._queues, np.arange(len(approximation))
         times_covered = np.zeros(len(approximation), dtype=np.int32)
-        while len(to_cover := is_left.nonzero()[0]):
-            progress.update(f"class {label + 1} of {table.n_classes}, {len(to_cover):,} rows to cover")
-            if len(to_cover) < _QUEUED_SHARE * n_queued:
-                queues, n_queued = shortened(queues, is_left), len(to_cover)
-            goal = Goal(to_cover, np.zeros(len(approximation), dtype=np.uint8), self._tallies)
+        while n_left := np.count_nonzero(is_left):
+            progress.update(f"class {label + 1} of {table.n_classes}, {n_left:,} rows to cover")
+            if n_left < _QUEUED_SHARE * len(queued):
+                queues, queued = shortened(queues, is_left), np.flatnonzero(is_left)
+            goal = Goal(queued.copy(), is_left.astype(np.uint8), self._tallies)
             if not self._grow(goal, queues, outside, outside_rows):
                 is_left &= goal.state == 0  # A dead end: what is left of the goal is set aside.
                 continue
-            block = unpacked(self._block(self._pairs_in_order(), outside)).nonzero()[0]
+            block = rows_in(self._block(self._pairs_in_order(), outside))
             some_rows.append(block[is_left[block]][:_REMEMBERED_ROWS].copy())
             times_covered[block] += 1
             is_left[block] = False
@@ -105,7 +105,7 @@ class Induction:
             )
             if outcome != PAUSED:
                 return outcome != DEAD_END
-            suspects = unpacked(self._block() & outside).nonzero()[0]
+            suspects = rows_in(self._block() & outside)
             if not len(suspects):
                 return True
 
@@ -150,4 +150,4 @@ class Induction:
         rule.high_step.fill(0)
         for attribute, low, high in found.conditions:
             rule.low[attribute], rule.high[attribute], rule.high_step[attribute] = low, high, 1
-        return unpacked(self._block()).nonzero()[0]
+        return rows_in(self._block())

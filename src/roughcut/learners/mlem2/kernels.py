@@ -58,7 +58,7 @@ def grow_rule(
 ) -> int:
     """Add the best pair to the rule until its block holds none of the rows in `suspects`, or until a dead end.
 
-    For a new rule, give the goal's `rows`, with `goal.state` and `marks.counts` zero. After looking at `patience`
+    For a new rule, give a `goal` whose rows are in no group, with `marks.counts` zero. After looking at `patience`
     suspects it pauses: call it again with those that are in the block, if there are any.
     """
     step, n_used, n_listed, goal_size = marks.counts[0], marks.counts[1], marks.counts[2], marks.counts[3]
@@ -339,16 +339,16 @@ def _leave_groups(index: Index, groups: Groups, marks: Bookmarks, row: int) -> N
 
 @inline_kernel
 def _count_goal(index: Index, goal: Goal, n_listed: int) -> int:
-    """Mark and tally the listed rows, which are all in the goal. Returns their size."""
+    """Tally those of the listed rows that are in the goal. Returns their size."""
     for at in range(len(goal.tallies)):
         goal.tallies[at] = 0
     size = 0
     for at in range(n_listed):
         row = np.uint64(goal.rows[at])
-        goal.state[row] = max(goal.state[row], _IN_NO_GROUP)
-        size += index.weights[row]
-        if len(index.cells):
-            _tally(index, goal, goal.rows[at], index.weights[row])
+        weight = (index.weights[row] if index.is_weighted else 1) * (goal.state[row] != 0)
+        size += weight
+        if len(index.cells) and weight:
+            _tally(index, goal, goal.rows[at], weight)
     return size
 
 

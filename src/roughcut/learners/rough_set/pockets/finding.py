@@ -11,9 +11,8 @@ from roughcut.cuts.axes import FEW_CATEGORIES
 from roughcut.cuts.optimised import SEARCH_ROWS
 from roughcut.learners.rough_set.pockets.residuals import Expectation, Residuals
 from roughcut.learners.rough_set.pockets.suspects import Conditions, Suspects
-from roughcut.rules import Condition, Premise
+from roughcut.rules import Condition
 from roughcut.rules.model.condition import condition_of_parts
-from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Column, Table
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.partition import Partition
@@ -70,7 +69,7 @@ def _has_many_categories(column: Column) -> bool:
 
 def _judged(residuals: Residuals, conditions: Conditions, label: int) -> Pocket:
     table = residuals.cases.table
-    rows = np.flatnonzero(Matcher([Premise(conditions)], table).covers()[0] & residuals.is_free)
+    rows = residuals.rows_meeting(conditions)
     verdicts = residuals.judge(rows, np.zeros_like(rows), 1, label, residuals.significance(len(conditions)))
     in_order = tuple(sorted(conditions, key=lambda condition: table.position(condition.name)))
     # A pocket must leave some rows to the other rules.

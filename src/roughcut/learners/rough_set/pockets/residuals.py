@@ -1,6 +1,7 @@
 """How far the classes of some rows are from what a model expects, and whether that makes them a pocket."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from scipy.special import rel_entr
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.every_row.admission import beyond_noise
 from roughcut.learners.weighted.every_row.yardsticks import clustering_of
-from roughcut.table import Cases
+from roughcut.rules import Condition
+from roughcut.rules.model.condition import tester
+from roughcut.table import Cases, Column
 
 # A pocket gains this many nats on each row: as 100% do where 67% were expected, or 50% where 13% were.
 _NATS_PER_ROW = 0.4
@@ -18,6 +21,8 @@ _LEAST_ROWS = 10
 # Each class costs a pass. Rarer ones than these have far more than their share of the sample.
 _MOST_OUTPUTS = 12
 _LEAST_SHARE = 1e-6
+# A column of an array that is stored row by row is slow to read, so copies of the latest few are kept.
+_PACKED_COLUMNS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,17 @@ class Residuals:
         by_size = np.argsort(-cases.counts * (cases.class_weights > 0), kind="stable").tolist()
         self.outputs = by_size[1:] if len(by_size) <= 2 else by_size[:_MOST_OUTPUTS]
         self._n_columns, self._clustering = n_columns, clustering_of(cases)
+        self._packed = lru_cache(_PACKED_COLUMNS)(_packed)
+
+    def rows_meeting(self, conditions: tuple[Condition, ...]) -> Array:
+        """Of the free rows. A pocket has few, so each condition is tested only on those that met the ones before."""
+        rows = None
+        for condition in conditions:
+            column = self.cases.table.columns[self.cases.table.position(condition.name)]
+            column = self._packed(column) if rows is None else column.take(rows)
+            meets = tester(condition, column)(column.floats() if column.attribute.on_scale else column.values)
+            rows = np.flatnonzero(meets & self.is_free) if rows is None else rows.compress(meets)
+        return np.flatnonzero(self.is_free) if rows is None else rows
 
     def take(self, rows: Array) -> None:
         self.weights[rows], self.is_free[rows] = 0, False
@@ -91,3 +107,7 @@ class Residuals:
         leads = (2 * nats * sizes**2 / np.maximum(squares, 1e-300) - price).round(6)
         passes = (nats >= _NATS_PER_ROW) & (n_rows.round(6) >= _LEAST_ROWS) & (leads > 0)
         return Verdicts(np.where(passes, leads, 0.0), seen > due)
+
+
+def _packed(column: Column) -> Column:
+    return replace(column, values=np.ascontiguousarray(column.values))

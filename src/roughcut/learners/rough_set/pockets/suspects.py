@@ -16,7 +16,6 @@ from roughcut.learners.weighted.every_row.partitions import indexed
 from roughcut.learners.weighted.every_row.zoom import Rows, region_around, sharpened
 from roughcut.learners.weighted.losses import Logistic
 from roughcut.rules import Condition
-from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases, Column
 from roughcut.table.candidates import readable_cuts
 from roughcut.table.partition import Partition
@@ -56,8 +55,8 @@ class Suspects:
         boxes.sort(key=lambda box: (self._suspicion(box) > 1, _one_sidedness(box)), reverse=True)
         for box in boxes[: 4 * _MOST_SUSPECTS]:
             axes = {axis.name: axis for axis in (*self._axes, *(side.axis for side in box.sides))}
-            cover = Matcher([region_around(box.conditions, axes)], residuals.cases.table).covers()[0]
-            rows, label = np.flatnonzero(cover & (residuals.weights > 0)), residuals.outputs[box.output]
+            rows = residuals.rows_meeting(region_around(box.conditions, axes).conditions)
+            rows, label = rows[residuals.weights[rows] > 0], residuals.outputs[box.output]
             if 0 < residuals.weights[rows].sum() <= _LARGEST_REGION * residuals.cases.counts.sum():
                 around, price = self._rows(rows, label), residuals.significance(1)
                 fits = sharpened(around.fit(box.conditions), around, axes, self._axes, _MOST_CONDITIONS, price)

@@ -7,7 +7,7 @@ skipped, and the sums of the others are exact in any order. This is Fithian and 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -79,13 +79,13 @@ class Axis:
         """The parts that one condition can allow, as a start and a stop in each line."""
         n_parts, attribute = self.partition.n_parts, self.partition.attribute
         if attribute.on_scale:
-            found = [own for cut in range(1, n_parts) for own in ((0, cut), (cut, n_parts))]
-            found += [(start, start + width) for width in _BAND_WIDTHS for start in range(1, n_parts - width)]
+            sides = [own for cut in range(1, n_parts) for own in ((0, cut), (cut, n_parts))]
+            found: list[Any] = [sides, *(_bands(np.arange(1, n_parts - width), width) for width in _BAND_WIDTHS)]
         else:
-            found = [(part, part + 1) for part, group in enumerate(self.partition.groups) if UNNAMED not in group]
+            found = [_bands(np.flatnonzero([UNNAMED not in group for group in self.partition.groups]), 1)]
         # Special codes share the last part with the gaps, and no one condition names them all.
-        found += [] if attribute.special else [(n_parts, n_parts + 1)]
-        return np.array(found, dtype=np.int64).reshape(-1, 2)
+        found += [] if attribute.special else [[(n_parts, n_parts + 1)]]
+        return np.vstack([np.array(own, dtype=np.int64).reshape(-1, 2) for own in found])
 
     @cached_property
     def paired_ranges(self) -> Array:
@@ -123,7 +123,11 @@ class NarrowAxis(Axis):
     @cached_property
     def ranges(self) -> Array:
         starts = np.arange(1, self.partition.n_parts - max(_BAND_WIDTHS))
-        return np.vstack([np.column_stack([starts, starts + width]) for width in _BAND_WIDTHS])
+        return np.vstack([_bands(starts, width) for width in _BAND_WIDTHS])
+
+
+def _bands(starts: Array, width: int) -> Array:
+    return np.column_stack([starts, starts + width])
 
 
 def _by_quantiles(column: Column, side: int) -> Partition:

@@ -166,13 +166,14 @@ def _with_end(condition: Condition, end: str, cut: float | None) -> Condition:
 
 def _best_cut(rows: Rows, cover: Array, name: str, keeps_below: bool, way: float) -> float | None:
     column, order = rows.column(name), rows.rising(name)
-    order = order[cover[order]]
+    order = order.compress(cover.take(order))
     ranked = column.floats()[order]
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if not len(gaps):
         return None
     # The rows beyond the cut are taken from all, so that gaps which meet the condition stay on either side.
-    sums = [(own[cover].sum(), np.cumsum(own[order])) for own in rows.derivatives]
+    covered = np.flatnonzero(cover)
+    sums = [(own.take(covered).sum(), np.cumsum(own.take(order))) for own in rows.derivatives]
     gradients, curvatures = (whole - (below[-1] - below[gaps] if keeps_below else below[gaps]) for whole, below in sums)
     gains = (np.maximum(np.sign(way) * gradients, 0) ** 2 / (curvatures + 1)).round(6)
     best = int(gains.argmax())
