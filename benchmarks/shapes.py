@@ -1,7 +1,8 @@
 """Each feature through Python and the command line, on tables of each shape at a usual size and at ten times that.
 
-Prints the seconds on the clock and the peak memory (on Linux). Each run comes after one on a tiny table, so its time
-leaves out the start of the process, which `command_line.py` measures. Name shapes or features to run only those:
+Prints the seconds on the clock and the peak memory, which needs Linux. One process holds the table and does all runs,
+each after one on a tiny table. So the time leaves out the start of a process, which `command_line.py` measures, and
+the memory includes what the process already held. Name shapes or features to run only those:
 
     python benchmarks/shapes.py long wide predict changes --size 10 --interface command --patience 5
 """
@@ -62,20 +63,20 @@ FEATURES = {
     ),
     "dominance": Feature(
         "rc.DominanceClassifier(preferences={'x0': 'gain', 'x3': 'gain'}).fit(X, others.event)",
-        f"{FIT_OTHER} --target event --ignore time,claims --method dominance --gain x0 --gain x3",
+        f"{FIT_OTHER} --target event --ignore time --ignore claims --method dominance --gain x0 --gain x3",
     ),
     "fuzzy-rough": Feature("rc.FuzzyRoughClassifier().fit(X, y).predict(X[:1000])"),
     "scorecard": Feature(
         "rc.ScorecardClassifier(random_state=0).fit(X, others.event)",
-        f"{FIT_OTHER} --target event --ignore time,claims --method scorecard",
+        f"{FIT_OTHER} --target event --ignore time --ignore claims --method scorecard",
     ),
     "ordered": Feature(
         "rc.WeightedRuleClassifier(random_state=0).fit(X, pd.Categorical(others.claims, ordered=True))",
-        f"{FIT_OTHER} --target claims --ignore time,event --ordered claims=0,1,2,3",
+        f"{FIT_OTHER} --target claims --ignore time --ignore event --ordered claims=0,1,2,3",
     ),
     "number": Feature(
         "rc.WeightedRuleRegressor(random_state=0).fit(X, others.time)",
-        f"{FIT_OTHER} --target time --ignore event,claims",
+        f"{FIT_OTHER} --target time --ignore event --ignore claims",
     ),
     "counts": Feature(
         "rc.WeightedRuleRegressor(loss='poisson', random_state=0).fit(X, others.claims, exposure=others.time)",

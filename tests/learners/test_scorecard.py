@@ -8,6 +8,7 @@ import pytest
 from helpers import patients, quietly, reference
 from scipy.optimize import minimize
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import roughcut as rc
@@ -138,3 +139,13 @@ def test_its_score_on_real_tables():
         X, y = frame.iloc[:, :-1], frame.iloc[:, -1]
         scores.append(cross_val_score(rc.ScorecardClassifier(random_state=0), X, y, cv=folds, scoring="roc_auc"))
     assert np.mean(scores) >= 0.827
+
+
+def test_the_risks_of_a_long_table_are_those_of_all_its_rows():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((400_000, 2)) < 0.5, columns=["smoker", "diabetic"])
+    y = rng.random(len(X)) < expit(1.4 * X.smoker + 0.7 * X.diabetic - 1)
+    risks = card(X, y).predict_proba(X)[:, 1]
+    exact = LogisticRegression(tol=1e-8).fit(totals := (2 * X.smoker + X.diabetic).to_frame(), y)
+    assert risks == pytest.approx(exact.predict_proba(totals)[:, 1], abs=0.001)
+    assert not len(card(X, rng.random(len(X)) < 0.3))

@@ -1,5 +1,7 @@
 """Passes over all rows of a table that is longer than the sample."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,7 +17,10 @@ from roughcut.learners.weighted import estimator
 from roughcut.learners.weighted.every_row import rounds
 from roughcut.learners.weighted.every_row.grid import SIDE, fill_pairs
 from roughcut.learners.weighted.every_row.kernels import add_up_parts, best_box, fill_slope
+from roughcut.learners.weighted.every_row.partitions import EvenPartition, indexed
+from roughcut.table import Attribute, Column
 from roughcut.table import cases as cases_module
+from roughcut.table.partition import Partition
 
 N_ROWS = 200_000
 
@@ -166,7 +171,7 @@ def test_the_sums_and_the_best_box_are_as_defined(seed):
         assert {cell: tuple(own[cell]) for cell in np.ndindex(SIDE, SIDE) if own[cell].any()} == {
             cell: both for cell, both in plain.pair_sums(codes.tolist(), pair, moments.tolist()).items() if any(both)
         }
-    add_up_parts(codes[2].astype(np.intp), moments, singles)
+    add_up_parts(codes[2].astype(np.int32), moments, singles)
     expected = plain.pair_sums(codes.tolist(), (2, 0), moments.tolist())
     assert {cell: tuple(sums[1][cell]) for cell in expected} == expected
     assert singles.tolist() == sums[1].sum(axis=1).tolist()
@@ -204,6 +209,49 @@ def test_a_box_across_the_middle_of_two_columns_is_found():
     hit = X.c1.between(0.493, 0.507) & X.c2.between(0.243, 0.257)
     model = classifier().fit(X.drop(columns="site"), y | hit)
     assert (model.predict(X[hit]) == 1).mean() > 0.9
+
+
+def test_such_a_box_is_found_among_twenty_columns():
+    rng = np.random.default_rng(1)
+    X = rng.random((1_000_000, 20))
+    y = rng.random(len(X)) < expit(3 * X[:, 0] - 2 * (X[:, 1] > 0.5) - 2)
+    hit = (np.abs(X[:, [5, 9]] - rng.uniform(0.2, 0.8, 2)) < 0.00707).all(axis=1)
+    assert classifier(random_state=1).fit(X, y | hit).predict_proba(X[hit])[:, 1].mean() > 0.9
+
+
+def test_the_luck_of_a_very_rare_class_gets_no_rules():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(300_000, 10))
+    y = rng.random(len(X)) < np.exp(1.5 * (X[:, 0] > 1) + X[:, 1]) / 7700
+    assert {own.name for rule in classifier().fit(X, y).rules_ for own in rule.conditions} == {"x0", "x1"}
+
+
+def test_a_very_rare_class_does_not_shield_the_luck_of_the_others():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300_000, 10))
+    y = np.where(rng.random(len(X)) < 1 / 3000, 2, rng.random(len(X)) < expit(X[:, 0]))
+    assert {own.name for rule in classifier(positive=None).fit(X, y).rules_ for own in rule.conditions} == {"x0"}
+
+
+@pytest.mark.kernel
+@given(st.integers(0, 10**6))
+def test_the_fast_codes_are_those_of_the_cuts(seed):
+    rng = np.random.default_rng(seed)
+    cuts = np.unique(rng.standard_cauchy(rng.integers(2, 30)) ** 3 + rng.choice([0, 1e15]))
+    beside = [np.nextafter(cuts, way) for way in (-np.inf, np.inf)]
+    values = np.concatenate([cuts, *beside, rng.normal(size=20), [np.nan, -np.inf, np.inf]])
+    column = Column(Attribute("x", "number"), values)
+    expected = [len(cuts) + 1 if np.isnan(value) else sum(cut < value for cut in cuts) for value in values]
+    assert indexed(Partition(column.attribute, cuts)).codes(column).tolist() == expected
+    even = EvenPartition(column.attribute, np.linspace(-1, 1, 5))
+    assert even.codes(replace(column, values=np.array([-9, -0.7, 0.2, 0.9, np.inf, np.nan]))).tolist() == [
+        0,
+        1,
+        3,
+        4,
+        5,
+        6,
+    ]
 
 
 @pytest.mark.filterwarnings("ignore:The rules do not tell enough")

@@ -13,7 +13,7 @@ from measured import each_kind, patients_job
 
 import roughcut as rc
 from roughcut.rules import Condition, Premise
-from roughcut.rules.changes import search
+from roughcut.rules.changes import bounds, search
 from roughcut.rules.changes.turning import NONE_CAN
 
 pytestmark = quietly
@@ -167,3 +167,15 @@ def test_round_values_turn_whatever_any_value_can(kind, seed):
 def test_commas_part_fixed_columns():
     changes = made_up(0, "two").changes(EVERY_ROW, fixed=["age,job", "stage"])
     assert set(changes.attribute.dropna()) == {"debt"}
+
+
+def test_among_many_classes_the_bounds_and_the_pieces_change_no_answer(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(0, 8, (1500, 3)), columns=list("abc"))
+    model = rc.WeightedRuleClassifier(random_state=0).fit(X, (X.sum(axis=1) // 3).clip(1, 6)).rules_
+    found = model.changes(X[:30], 3)
+    assert set(model.predict(applied(X[:30], found))) == {3}
+    monkeypatch.setattr(search, "_GAINS_AT_ONCE", 2000)
+    assert model.changes(X[:30], 3).equals(found)
+    monkeypatch.setattr(bounds, "_margins", lambda model, goal: [])
+    assert model.changes(X[:30], 3).equals(found)

@@ -11,12 +11,15 @@ from roughcut._core.errors import RoughcutError
 from roughcut._core.text import significant
 from roughcut._core.threads import Threads
 from roughcut.learners.scorecard.choosing import Card, Choice, best_addition, best_card
+from roughcut.learners.scorecard.every_row import with_points_of_all_rows
 from roughcut.learners.scorecard.items import offered, opposite
 from roughcut.learners.scorecard.rounding import with_round_cuts
 from roughcut.learners.weighted.assembly import Support, Term
+from roughcut.learners.weighted.estimator import SEARCH_ROWS
 from roughcut.learners.weighted.guidance import required_sign
 from roughcut.learners.weighted.plan import Plan
 from roughcut.learners.weighted.routes import ALONE
+from roughcut.learners.weighted.totals import totals_of
 from roughcut.rules import Condition, Premise, Rule, Sum
 from roughcut.rules.model.combiners import spread
 from roughcut.rules.model.links import Points
@@ -36,12 +39,12 @@ _PRICE = 1.5
 def learn_card(
     plan: Plan, max_points: int, sample: Cases, cases: Cases, rng: np.random.Generator, threads: Threads
 ) -> Sum:
-    """The search uses the `sample`, and the rules' counts all `cases`."""
+    """The search uses the `sample`, and the final points and the rules' counts all `cases`."""
     if any(rule.slope for rule in plan.kept):
         raise RoughcutError("A scorecard has no slopes. Keep a plain condition, such as 'age > 60'.")
     [outcome], size = plan.objective.outputs, max(plan.max_rules, _GUIDE_RULES)
     guide, [route] = replace(plan, max_rules=size, searched_rules=size).learn(sample, rng, threads, _GUIDE_EFFORT)
-    log_odds, response = _log_odds(guide, sample), plan.objective.response(sample, outcome)
+    log_odds, response = totals_of(guide, sample.table), plan.objective.response(sample, outcome)
     # Where a few rules explain the rows, all that the labels could add is noise.
     say = _LABELS_SAY if route.name in ("distilled", "direct") else 0.0
     kept = list(dict.fromkeys(rule.conditions[0] for rule in plan.kept))
@@ -66,17 +69,9 @@ def learn_card(
     movable = [at for at in card.items if conditions[at] not in kept and conditions[at].name not in fixed]
     is_usable = partial(_is_usable, plan, sample, cases)
     conditions, card = with_round_cuts(card, conditions, choice, sample.table, movable, is_usable)
+    if cases.n_observations > SEARCH_ROWS:
+        card = with_points_of_all_rows(card, conditions, choice, outcome, cases, threads)
     return _as_sum(card, conditions, kept, plan, cases)
-
-
-def _log_odds(terms: list[Term], cases: Cases) -> Array:
-    table, totals = cases.table, np.zeros(len(cases))
-    for term, cover in zip(terms, Matcher([Premise(own.conditions) for own in terms], table).covers(), strict=True):
-        slope = term.slope
-        totals += (
-            term.weight * cover * (slope.amounts(table.columns[table.position(slope.name)].floats()) if slope else 1)
-        )
-    return totals
 
 
 def _candidates(

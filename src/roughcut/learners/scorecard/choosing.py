@@ -50,9 +50,12 @@ class Card:
     fit: WholePoints
 
     @classmethod
-    def of(cls, choice: Choice, items: list[int]) -> Self:
-        """With the best points. An item that gets none is left out, unless it is kept."""
-        signs, design = choice.signs[items].tolist(), choice.covers[items]
+    def of(cls, choice: Choice, items: list[int], design: Array | None = None, ridge: float = _RIDGE) -> Self:
+        """With the best points. An item that gets none is left out, unless it is kept.
+
+        The `design` has the rows that each of these items covers, if those are not the choice's own.
+        """
+        signs, design = choice.signs[items].tolist(), choice.covers[items] if design is None else design
         needed = [items.index(item) for item in choice.needed]
         fit = whole_points(
             design,
@@ -61,7 +64,7 @@ class Card:
             signs=signs,
             needed=needed,
             max_points=choice.max_points,
-            ridge=_RIDGE,
+            ridge=ridge,
         )
         used = [at for at, item in enumerate(items) if fit.points[at] or item < choice.n_kept]
         return cls([items[at] for at in used], WholePoints(fit.points[used], fit.base, fit.scale, fit.deviance))

@@ -12,9 +12,8 @@ from scipy.special import expit, logit
 
 from roughcut._core.arrays import Array
 from roughcut.learners.weighted.assembly import DECIMALS, Term
-from roughcut.rules import Premise
+from roughcut.learners.weighted.totals import totals_of
 from roughcut.rules.model.links import Cumulative
-from roughcut.rules.model.matching import Matcher
 from roughcut.table import Cases
 
 # Keeps the stretch finite where the rules tell all classes apart.
@@ -37,13 +36,7 @@ def dispersion_of_ranks(targets: Array, weights: Array) -> float:
 def with_thresholds(terms: list[Term], order: tuple[int, ...], cases: Cases) -> tuple[list[Term], Cumulative]:
     """The terms stretched, with no base, and the thresholds between the classes."""
     terms = [term for term in terms if term.conditions]
-    covers, totals = Matcher([Premise(term.conditions) for term in terms], cases.table).covers(), np.zeros(len(cases))
-    for term, cover in zip(terms, covers, strict=True):
-        amounts = cover
-        if term.slope is not None:
-            column = cases.table.columns[cases.table.position(term.slope.name)]
-            amounts = cover * term.slope.amounts(column.floats())
-        totals += term.weight * amounts
+    totals = totals_of(terms, cases.table)
     centre = float(totals.mean())
     stretch, thresholds = _proportional_odds(totals - centre, np.argsort(order)[cases.y], cases.fit_weights, len(order))
     rounded = (thresholds + stretch * centre).round(DECIMALS) + 0.0
