@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 import roughcut as rc
 from roughcut.learners.weighted import estimator
-from roughcut.learners.weighted.every_row import rounds
+from roughcut.learners.weighted.every_row import admission, rounds
 from roughcut.learners.weighted.every_row.grid import SIDE, fill_pairs
 from roughcut.learners.weighted.every_row.kernels import add_up_parts, best_box, fill_slope
 from roughcut.learners.weighted.every_row.partitions import EvenPartition, indexed
@@ -219,11 +219,14 @@ def test_such_a_box_is_found_among_twenty_columns():
     assert classifier(random_state=1).fit(X, y | hit).predict_proba(X[hit])[:, 1].mean() > 0.9
 
 
-def test_the_luck_of_a_very_rare_class_gets_no_rules():
+def test_a_rule_must_pay_to_stay_though_the_sample_has_all_of_a_rare_class(monkeypatch):
     rng = np.random.default_rng(1)
     X = rng.normal(size=(300_000, 10))
     y = rng.random(len(X)) < np.exp(1.5 * (X[:, 0] > 1) + X[:, 1]) / 7700
-    assert {own.name for rule in classifier().fit(X, y).rules_ for own in rule.conditions} == {"x0", "x1"}
+    rules = classifier().fit(X, y).rules_
+    assert {own.name for rule in rules for own in rule.conditions} >= {"x0", "x1"}
+    monkeypatch.setattr(admission, "_STAYING", 0)
+    assert len(rules) < len(classifier().fit(X, y).rules_)
 
 
 def test_a_very_rare_class_does_not_shield_the_luck_of_the_others():

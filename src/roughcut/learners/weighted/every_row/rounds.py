@@ -35,8 +35,8 @@ _SMALL_STEP = 0.5
 _UNIT = 2.5
 # The time of a pass grows with the pairs times the outputs. Of a wider table, the most suspect columns are paired.
 _MOST_PAIRS = 1200
-# So few pairs can afford twice the bins. In a shorter table more can, as there those show a box of a few hundred rows.
-_FEW_PAIRS, _FEW_PAIRS_OF_A_SHORTER_TABLE = 70, 500
+# So few pairs can afford twice the bins. In a shorter table, where those show a box of 200 rows, more can for once.
+_FEW_PAIRS, _FEW_PAIRS_AT_FIRST = 70, 500
 # So many rows of a suspect's region are enough to place its cuts.
 _FETCHED_ROWS = 20_000
 # The rows beside a cut tell where it lies only if the weight is about this large.
@@ -73,6 +73,8 @@ def on_every_row(
         searches = bool(rounds.axes)
         for number in range(1, _MOST_ROUNDS + 1):
             progress.update(f"all rows, round {number}")
+            if number == 2 and searches:
+                rounds.axes = _axes(plan, cases, sample, _FEW_PAIRS)
             boxes = rounds.take_a_step(searches)
             has_changed = rounds.zoom_in(rounds.blurred_rules() if number == 1 else [], rounds.suspects(boxes))
             is_worth_it = cases.n_observations <= _ROWS_FOR_MORE_SEARCHES or rounds.has_common_additions
@@ -93,7 +95,8 @@ class _Rounds:
         self.scorer = replace(scorer, responder=plan.objective.responder(sample, scorer.totals(sample.table)))
         residuals = self.scorer.residuals(sample)
         self._sticks = Yardsticks.of(cases, sample, self.scorer, residuals)
-        self.axes = _axes(plan, cases, sample)
+        is_shorter = cases.n_observations <= _ROWS_FOR_MORE_SEARCHES
+        self.axes = _axes(plan, cases, sample, _FEW_PAIRS_AT_FIRST if is_shorter else _FEW_PAIRS)
         directions = {cases.table.names[at]: way for at, way in plan.directions.items()}
         self._admission = Admission(plan, self._sticks, len(self.axes), directions)
 
@@ -278,10 +281,9 @@ class _Rounds:
         return int(self._rng.integers(1 << 62))
 
 
-def _axes(plan: Plan, cases: Cases, sample: Cases) -> dict[str, Axis]:
+def _axes(plan: Plan, cases: Cases, sample: Cases, few_pairs: int) -> dict[str, Axis]:
     """By name, those of the columns that a new rule could test."""
     usable = [at for at, column in enumerate(cases.table) if column.attribute.kind != "ignored" and plan.max_rules]
-    few = _FEW_PAIRS_OF_A_SHORTER_TABLE if cases.n_observations <= _ROWS_FOR_MORE_SEARCHES else _FEW_PAIRS
-    side = 2 * SIDE if math.comb(len(usable), 2) * len(plan.objective.outputs) <= few else SIDE
+    side = 2 * SIDE if math.comb(len(usable), 2) * len(plan.objective.outputs) <= few_pairs else SIDE
     axes = (Axis.of(cases.table.columns[at], sample.table.columns[at], plan.fixed.get(at), side) for at in usable)
     return {axis.name: axis for axis in axes if len(axis.paired_ranges)}
