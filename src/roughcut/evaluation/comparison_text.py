@@ -114,7 +114,7 @@ def summary_sentences(
         said = [_wins(contested, measure), *_findings(contested, wilcoxon, friedman)]
     n_missing = scores.isna().sum()
     for count in sorted(set(n_missing) - {0}, reverse=True):
-        where = f" on {count} of the {len(scores)} tables" if len(scores) > 1 else ""
+        where = f" on {'any' if count == len(scores) else count} of the {len(scores)} tables" if len(scores) > 1 else ""
         said.append(f"There is no score for {_in_a_row(n_missing.index[n_missing == count])}{where}.")
     return said
 

@@ -33,11 +33,14 @@ def image(draw: Callable[[Any], object], size: tuple[float, float] = (4.2, 3.0))
     from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
+    from roughcut.report.plots.layout import let_grow
+
     # The browser draws the text with its own fonts, so letters that Matplotlib's lack do not matter.
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support|constrained_layout")
         figure, content = Figure(size, dpi=_SVG_DPI, layout="constrained"), io.BytesIO()
         FigureCanvasSVG(figure)  # So that texts are measured as they will be written.
+        let_grow(figure)
         draw(figure.add_subplot())
         figure.savefig(
             content,

@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Self
 
 import numpy as np
@@ -91,8 +93,7 @@ def parse(texts: pa.Array, pattern: str) -> Array:
     except pa.ArrowInvalid:
         pass
     if not is_day_pattern(pattern):  # ARFF declares patterns of any kind.
-        moments = pd.to_datetime(texts.to_pandas(), format=pattern, errors="coerce", utc=True)
-        return np.asarray(moments.dt.tz_localize(None), dtype="datetime64[us]")
+        return _in_any_pattern(texts, pattern)
     day_texts = pc.replace_substring_regex(texts, _TIME, "")
     days = pc.coalesce(*(_days(day_texts, own) for own in dict.fromkeys((pattern, ISO))))
     return np.asarray(days) + _times_of_day(texts)
@@ -104,9 +105,26 @@ def seconds(moments: Array) -> Array:
     return np.where(np.isnat(micros), np.nan, micros.astype(np.int64) / 1e6)
 
 
+def _in_any_pattern(texts: pa.Array, pattern: str) -> Array:
+    read = pd.to_datetime(texts.to_pandas(), format=pattern, errors="coerce", utc=True)
+    moments = np.array(read.dt.tz_localize(None), dtype="datetime64[us]")
+    # pandas may count in nanoseconds, which reach only from 1677 to 2262.
+    for at in np.flatnonzero(np.isnat(moments) & np.asarray(texts.is_valid())):
+        with suppress(ValueError):
+            moment = datetime.strptime(texts[at].as_py(), pattern)
+            moments[at] = np.datetime64(moment.replace(tzinfo=None)) - np.timedelta64(moment.utcoffset() or timedelta())
+    return moments
+
+
 def _days(texts: pa.Array, pattern: str) -> pa.Array:
-    shaped = pc.match_substring_regex(texts, f"^{day_regex(pattern)}$")
-    return pc.strptime(pc.if_else(shaped, texts, None), pattern, "us", error_is_null=True)
+    shaped = pc.if_else(pc.match_substring_regex(texts, f"^{day_regex(pattern)}$"), texts, None)
+    days = pc.strptime(shaped, pattern, "us", error_is_null=True)
+    if "%d" not in pattern:
+        return days
+    # The parser may take 30 February for a day in March.
+    before, after = map(day_regex, pattern.split("%d"))
+    written = pc.struct_field(pc.extract_regex(shaped, f"^{before}(?P<day>{_FIELDS['%d']}){after}$"), "day")
+    return pc.if_else(pc.equal(pc.day(days), written.cast(pa.int64())), days, None)
 
 
 def _times_of_day(texts: pa.Array) -> Array:

@@ -30,6 +30,7 @@ _LINES_BESIDE, _LINES_BELOW = 4.6, 3.6
 _ROW_NAMES_SHARE, _SLANTED_SHARE = 0.38, 0.36
 # A legend's sample of a line, with the space around it, as a multiple of the size of its letters.
 _LEGEND_KEY = 3.6
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _LEGEND: dict[str, Any] = {
     "frameon": False,
     "handlelength": 1.9,
@@ -129,9 +130,7 @@ def name_columns(ax: Axes, names: list[str], width: float) -> None:
     step, room = math.ceil(_LINE * size / slot - 1e-9), room_of(ax)
     shown = fitted_names(names, _SLANTED_SHARE * min(room), size)
     grow(ax, height=room.height + max(width_of(name, size) for name in shown) - _LINE * size)
-    turn: dict[str, Any] = (
-        {"rotation": 90} if is_upright else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    )
+    turn: dict[str, Any] = {"rotation": 90} if is_upright else _SLANTED
     ax.set_xticks(range(0, len(names), step), map(drawable, shown[::step]), fontsize=size, **turn)
 
 
@@ -144,13 +143,23 @@ def number_ticks(axis: Axis, length: float | None = None, whole: bool = False) -
     else:
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(float(value), decimals) + 0.0:.15g}"))
     size = letter_size(rcParams["xtick.labelsize"])
-    for n_bins in range(5, 0, -1):
-        axis.set_major_locator(MaxNLocator(n_bins, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=min(n_bins, 2)))
+    for n_bins in range(5, 1, -1):
+        axis.set_major_locator(MaxNLocator(n_bins, steps=[1, 2, 5, 10], integer=whole))
         ticks = axis.get_majorticklocs()
         widest = max(width_of(text, size) for text in axis.get_major_formatter().format_ticks(list(ticks)))
         # The numbers at the ends stick out, and take their room from the plot.
-        if length is None or len(ticks) < 2 or (ticks[1] - ticks[0]) / (high - low) * (length - widest) > widest + 4:
+        if length is None or (ticks[1] - ticks[0]) / (high - low) * (length - widest) > widest + size / 2:
             return
+    slant(axis)
+
+
+def slant(axis: Axis) -> None:
+    """Turn the labels of a level axis, which are too long to stand side by side."""
+    labels = axis.get_majorticklabels()
+    for label in labels:
+        label.set(**_SLANTED)
+    widest = max((width_of(label.get_text(), letter_size()) for label in labels), default=0)
+    grow(axis.axes, height=room_of(axis.axes).height + widest / 2)
 
 
 def percent_ticks(axis: Axis, n_bins: int = 5) -> None:
@@ -169,12 +178,7 @@ def legend_above(
     shown = fitted_names(names, width / fewest_columns - beside, size)
     n_columns = max(int(width / (beside + max(width_of(name, size) for name in shown))), fewest_columns)
     height = math.ceil(len(names) / n_columns) * _LINE * size + size
-    whole = ax.figure.bbox.height
     grow(ax, height=room_of(ax).height + height - 2 * _LINE * size)
-    if ax.get_subplotspec() is None:  # No layout will move these axes out of the way.
-        box, now = ax.get_position(), ax.figure.bbox.height
-        bottom, top = box.y0 * whole / now, min(box.y1, 1 - height * ax.figure.dpi / _POINTS_PER_INCH / now)
-        ax.set_position((box.x0, bottom, box.width, top - bottom))
     texts = [drawable(name + ending) for name, ending in zip(shown, endings, strict=True)]
     ax.legend(
         marks,

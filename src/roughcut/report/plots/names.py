@@ -13,6 +13,7 @@ from matplotlib.textpath import text_to_path
 from roughcut.report.model_page.texts import plain_name
 from roughcut.table import label_text
 
+_WORDS_AROUND = 4
 _CUT = "\N{HORIZONTAL ELLIPSIS}"
 # Letters are measured at a large size, where rounding does not matter. Small ones are drawn a little wider.
 _MEASURED_SIZE, _SPARE = 100, 1.04
@@ -57,8 +58,13 @@ def fitted_names(names: list[str], width: float, size: float, n_lines: int = 1) 
     """Names that would read the same once cut show the part in which they differ or, failing that, get a number."""
     shown = [fitted(name, width, size, n_lines) for name in names]
     for alike in _same_places(shown):
-        for at, part in zip(alike, _differing_parts([names[at] for at in alike]), strict=True):
-            shown[at] = fitted(part, width, size, n_lines)
+        for n_words in range(_WORDS_AROUND, -1, -1):
+            parts = _differing_parts([names[at] for at in alike], n_words)
+            cut = [fitted(part, width, size, n_lines) for part in parts]
+            if is_whole(parts, cut):
+                break
+        for at, text in zip(alike, cut, strict=True):
+            shown[at] = text
     for alike in _same_places(shown):
         for at in alike:
             number = f" ({at + 1})"
@@ -97,14 +103,16 @@ def _same_places(texts: list[str]) -> list[list[int]]:
     return [own for own in places.values() if len(own) > 1]
 
 
-def _common_start(texts: list[str]) -> str:
-    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
-    return "".join(letters[0] for letters in alike)
+def _n_in_common(texts: list[list[str]]) -> int:
+    """How many words all of them begin with."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False))))
 
 
-def _differing_parts(names: list[str]) -> list[str]:
-    """Without the words that all of them begin with, and those that all end with."""
-    start = re.sub(r"[^\W_]+$", "", _common_start(names))
-    rests = [name.removeprefix(start) for name in names]
-    end = re.sub(r"^[^\W_]+", "", _common_start([rest[::-1] for rest in rests])[::-1])
-    return [_CUT * bool(start) + rest.removesuffix(end) + _CUT * bool(end) for rest in rests]
+def _differing_parts(names: list[str], n_words: int) -> list[str]:
+    """The words in which they differ, with so many more on each side."""
+    texts = [re.findall(r"[^ _/-]+[ _/-]*|[ _/-]+", name) for name in names]
+    n_first = _n_in_common(texts)
+    n_last = _n_in_common([words[n_first:][::-1] for words in texts])
+    n_first, n_last = max(n_first - n_words, 0), max(n_last - n_words, 0)
+    parts = ("".join(words[n_first : len(words) - n_last]).rstrip() for words in texts)
+    return [_CUT * bool(n_first) + part + _CUT * bool(n_last) for part in parts]

@@ -24,6 +24,7 @@ from roughcut.report.plots.layout import (
     percent_ticks,
     plot_width,
     set_titles,
+    slant,
 )
 from roughcut.report.plots.measured import draw_means
 from roughcut.report.plots.names import readable
@@ -108,8 +109,7 @@ def _date_ticks(ax: Axes) -> None:
     locator = AutoDateLocator(minticks=2, maxticks=6)
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(AutoDateFormatter(locator))
-    for label in ax.get_xticklabels():
-        label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+    slant(ax.xaxis)
 
 
 def _class_positions(model: RuleSet, cases: Cases) -> list[int]:

@@ -32,8 +32,8 @@ from roughcut.report.plots.style import COLOURS, GREY, N_LINE_STYLES, line_style
 from roughcut.table import Label
 
 _CURVE_POINTS = 400
-# A confusion matrix of more classes is only shaded, unless it has room for its counts anyway.
-_MOST_COUNTED = 12
+# A confusion matrix of more classes is only shaded.
+_MOST_COUNTED = 15
 
 
 def plot_roc(results: Evaluation | Mapping[str, Evaluation], ax: Axes | None = None) -> Axes:
@@ -181,7 +181,7 @@ def plot_confusion(result: Evaluation, ax: Axes | None = None, threshold: float 
     name_columns(ax, names, width)
     set_titles(ax, "Predicted", width=width)
     size = min(size, width / len(names) / cell, letter_size(ax.get_yticklabels()[0].get_fontsize()))
-    if size >= SMALLEST_LETTERS and len(ax.get_yticks()) == len(names):
+    if size >= SMALLEST_LETTERS and len(ax.get_yticks()) == len(names) <= _MOST_COUNTED:
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.6 else "black" if count else GREY
             ax.text(column, row, amount(count), ha="center", va="center", color=colour, fontsize=size, in_layout=False)

@@ -5,19 +5,12 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from roughcut.report.plots.layout import let_grow, set_titles
-from roughcut.report.plots.names import drawable, readable
 
 # Safe for colour-blind readers. With two classes, the positive one is orange.
 COLOURS = ("#2563a8", "#d2600f", "#0b8a6b", "#b0559b", "#5aa9dd", "#b58b00", "#555555", "#8a5a2b")
 GREY = "#98a2ad"
 _LINES = ("-", "--", ":", "-.")
 N_LINE_STYLES = len(COLOURS) * len(_LINES)
-
-
-def plain_text(label: Any, limit: int = 28) -> str:
-    """Users' text, ready to draw, in at most so many letters."""
-    text = readable(label)
-    return drawable(text if len(text) <= limit else text[: limit - 1] + "\N{HORIZONTAL ELLIPSIS}")
 
 
 def prepared_axes(ax: Axes | None, across: str = "", up: str = "", **settings: Any) -> Axes:
