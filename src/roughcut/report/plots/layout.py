@@ -27,7 +27,7 @@ _LINE = 1.35
 # What an axis takes beside the plot, in lines: its title, and its numbers.
 _LINES_BESIDE, _LINES_BELOW = 4.6, 3.6
 # The most of the width that the names of rows may take, and of the height that slanted names may.
-_ROW_NAMES_SHARE, _SLANTED_SHARE = 0.38, 0.36
+_ROW_NAMES_SHARE, _SLANTED_SHARE = 0.38, 0.42
 # A legend's sample of a line, with the space around it, as a multiple of the size of its letters.
 _LEGEND_KEY = 3.6
 _SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
