@@ -234,7 +234,8 @@ def _axis_along(field: Field) -> Axis:
     span = np.array([field.low, field.high]).astype("datetime64[s]")
     for unit, most in (("Y", 5), ("M", 3), ("D", 3), ("h", 5), ("m", 5), ("s", 3)):
         first, last = span.astype(f"datetime64[{unit}]")
-        if len(moments := np.arange(first + 1, last + 1)) >= 2:
+        step = np.timedelta64(1, unit)
+        if len(moments := np.arange(first + step, last + step, step)) >= 2:
             moments = moments[:: -(-len(moments) // most)]
             seconds = moments.astype("datetime64[s]").astype(np.float64).tolist()
             texts = [str(own).rpartition("T")[2] + ":00" * (unit == "h") for own in moments]
