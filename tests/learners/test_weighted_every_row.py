@@ -263,3 +263,19 @@ def test_a_long_table_names_as_many_postcodes_as_it_may():
     codes = rng.integers(0, 1000, 50_000)
     X, y = pd.DataFrame({"zip": [f"z{own}" for own in codes]}), (rng.random(1000) < 0.5)[codes]
     assert classifier().fit(X, y).score(X, y) > 0.6
+
+
+def test_the_last_pass_counts_the_rows_of_the_rules(small_sample, monkeypatch):
+    monkeypatch.delattr("roughcut.learners.weighted.assembly.tallies")
+    X, y = long_table()
+    y |= PATTERNS["corner"](X)
+    rules = classifier().fit(X, y).rules_
+    covers = rules.design(X).to_numpy().T != 0
+    assert [rule.summary.counts for rule in rules] == [((own & ~y).sum(), (own & y).sum()) for own in covers]
+
+
+def test_noise_in_which_only_the_rare_class_is_copied_gets_no_rules():
+    X = np.random.default_rng(0).normal(size=(300_000, 10))
+    X, y = np.vstack([X, *[X[:100]] * 9]), np.r_[np.arange(len(X)) < 100, np.ones(900, dtype=bool)]
+    with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+        assert not len(classifier().fit(X, y).rules_)

@@ -299,7 +299,7 @@ class Cases:
         """
         if self.whole is not None:
             return self.whole.sample(self, size, rng)
-        cases = self.without_copies()
+        cases = self if self.copies is None else self._with_copies_as_class_weights()
         if cases.frequencies.sum() <= size:
             cases = cases.written_out()
         else:
@@ -309,6 +309,16 @@ class Cases:
         if cases.weight_kind == "counts":
             return cases
         return replace(cases, weights=np.maximum(np.round(cases.weights * cases.evidence, 12), 1e-12))
+
+    def _with_copies_as_class_weights(self) -> Self:
+        """As `without_copies`. That one class was copied more than another shifts the balance, and adds no evidence."""
+        cases = self.without_copies()
+        if not isinstance(self.target, Classes):
+            return cases
+        rows, people = (np.bincount(self.y, own, len(self.classes)) for own in (self.frequencies, self.people))
+        factors = np.divide(rows, people, out=np.ones(len(rows)), where=people > 0)
+        factors = (factors * (cases.counts / factors).sum() / cases.counts.sum()).round(9)
+        return replace(cases, weights=cases.weights / factors[cases.y], class_weights=self.class_weights * factors)
 
     def sample_rows(self, size: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """About `size` rows, of which rare classes get more than their share, and each class's factor to undo that.

@@ -27,6 +27,8 @@ _UNLIKELY = 0.6
 _EXCESS = 3.0
 # Fewer copies than this share of the rows cannot move a score.
 _LEAST_SHARE = 0.02
+# Unless they are of classes that together have less than this share of the rows.
+_RARE_SHARE = 0.05
 # Nor can a few rows that were entered twice.
 _LEAST_REPEATED = 5
 # Copies agree on the class. They may disagree this share as often as unrelated rows do.
@@ -89,8 +91,21 @@ def find_copies(
         share = _SAMPLE / len(y)
         rows = np.flatnonzero(keys.of_row < np.uint64(share * 2.0**64))
         if not len(rows) or not _copies(table.take(rows), keys.of_row[rows], y[rows], counts[rows], share=share):
-            return None
-    return _copies(table, keys.of_row, y, counts, certain)
+            return _copies_of_rare_classes(table, keys.of_row, y, counts)
+    return _copies(table, keys.of_row, y, counts, certain) or _copies_of_rare_classes(table, keys.of_row, y, counts)
+
+
+def _copies_of_rare_classes(table: Table, keys: Array, y: Array, counts: Array) -> Copies | None:
+    """They may be a tiny share of all rows, and yet most of what is known about their class."""
+    sizes = np.bincount(y, counts)
+    is_rare = sizes < _RARE_SHARE * sizes.sum()
+    if not 0 < sizes[is_rare].sum() < _RARE_SHARE * sizes.sum():
+        return None
+    rows = np.flatnonzero(pd.Index(keys).isin(keys[is_rare[y]]))
+    pattern = pd.factorize(keys[rows])[0]
+    if not repeat_beyond_chance(table.take(rows), pattern, y[rows], counts[rows], (pattern.max() + 1) / len(y)):
+        return None
+    return Copies(pd.factorize(keys)[0], None)
 
 
 def _copies(

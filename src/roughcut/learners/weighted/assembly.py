@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,13 +28,17 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class Term:
-    """A weight for the class at position `label`. With no conditions, it is that class's base."""
+    """A weight for the class at position `label`. With no conditions, it is that class's base.
+
+    It has the `tally` of all the rows that meet its conditions, if a pass over them has already added that up.
+    """
 
     label: int
     conditions: tuple[Condition, ...]
     weight: float
     kept: bool = False
     slope: Slope | None = None
+    tally: Array | None = field(default=None, compare=False, repr=False)
 
     @property
     def rule(self) -> tuple[frozenset[Condition], Slope | None]:
@@ -118,7 +122,9 @@ def sum_of(terms: list[Term], link: Link, cases: Cases, support: Support, roundi
             by_rule.setdefault(term.rule, []).append(term)
         else:
             base[outputs.index(term.label)] += term.weight
-    counts = tallies([Premise(own[0].conditions) for own in by_rule.values()], cases, threads=threads)
+    counts = [own[0].tally for own in by_rule.values() if own[0].tally is not None]
+    if len(counts) < len(by_rule):
+        counts = list(tallies([Premise(own[0].conditions) for own in by_rule.values()], cases, threads=threads))
     rules = []
     for own, tally in zip(by_rule.values(), counts, strict=True):
         weights, slope = np.zeros(len(outputs)), own[0].slope

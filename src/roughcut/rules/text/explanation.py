@@ -1,10 +1,12 @@
 """Which rules count for each row, and what each contributes."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
 from roughcut.rules.model.combiners import Sum
@@ -73,7 +75,7 @@ def _base_lines(model: Model, n_rows: int) -> list[_Lines]:
     ]
 
 
-def explain_in_words(model: Model, scored: Scored) -> tuple[list[str], list[str]]:
+def explain_in_words(model: Model, scored: Scored) -> tuple[pa.Array, pa.Array]:
     """For each row, the numbers of the rules that count for it, and those rules spelled out."""
     found, wording = scored.contributions, wording_of(model)
     assert found is not None
@@ -86,23 +88,36 @@ def explain_in_words(model: Model, scored: Scored) -> tuple[list[str], list[str]
     names_a_class = model.decision.abstain_label is None and not opening
     nothing = "no rule applies" + (f", so {fallback_text(model)}" if names_a_class else "")
 
-    def spell(position: int, share: float) -> str:
+    def spelled(position: int, shares: list[float]) -> list[str]:
         rule = model.rules[position]
-        weights, partly = model.combiner.weights_by_class(rule), "" if share == 1 or rule.slope else "in part, "
+        weights = model.combiner.weights_by_class(rule)
         effects = [
-            (f"{wording.outcome(at)} " if len(weights) > 1 else "") + wording.effect(weight * share)
+            [named + wording.effect(weight * share) for share in shares]
             for at, weight in weights.items()
+            for named in [f"{wording.outcome(at)} " if len(weights) > 1 else ""]
         ]
-        return f"{texts[position]} ({partly}{', '.join(effects)})"
+        starts = [f"{texts[position]} ({'' if share == 1 or rule.slope else 'in part, '}" for share in shares]
+        return [f"{start}{', '.join(own)})" for start, *own in zip(starts, *effects, strict=True)]
 
-    pairs = list(zip(found.rules.tolist(), found.shares.tolist(), strict=True))
-    spelled: dict[tuple[tuple[int, float], ...], tuple[str, str]] = {}
-    numbers, words = [], []
-    for start, stop in pairwise(np.searchsorted(found.rows, np.arange(len(scored.answered) + 1)).tolist()):
-        counting = tuple(pairs[start:stop])
-        if counting not in spelled:  # Many rows meet the same rules.
-            listed = " ".join(str(position + 1) for position, _ in counting)
-            spelled[counting] = listed, "; ".join([*opening, *(spell(*pair) for pair in counting)]) or nothing
-        numbers.append(spelled[counting][0])
-        words.append(spelled[counting][1])
-    return numbers, words
+    # Each rule is spelled once for each share with which it counts.
+    phrases, phrase_of = list[str](), np.empty(len(found.rules), dtype=np.intp)
+    for position, entries in pd.Series(found.rules).groupby(found.rules).indices.items():
+        codes, shares = pd.factorize(found.shares[entries])
+        phrase_of[entries] = codes + len(phrases)
+        phrases += spelled(cast(int, position), shares.tolist())
+    starts = np.searchsorted(found.rows, np.arange(len(scored.answered) + 1))
+    numbers = _joined_by_row([str(at + 1) for at in range(len(texts))], found.rules, starts, " ")
+    words = _joined_by_row(phrases, phrase_of, starts, "; ")
+    if opening:
+        words = pc.binary_join_element_wise(_text(opening[0]), words, _text("; "))
+    return numbers, pc.if_else(np.diff(starts) > 0, words, _text(opening[0] if opening else nothing))
+
+
+def _joined_by_row(texts: list[str], chosen: Array, starts: Array, separator: str) -> pa.Array:
+    """Each row has the texts that are `chosen` from its entry of `starts` until the next row's."""
+    lists = pa.LargeListArray.from_arrays(starts, pa.array(texts, pa.large_string()).take(chosen))
+    return pc.binary_join(lists, _text(separator))
+
+
+def _text(text: str) -> pa.Scalar:
+    return pa.scalar(text, pa.large_string())

@@ -47,11 +47,12 @@ _MANY_CONDITIONS = 3
 @dataclass(frozen=True, eq=False)
 class _Sums:
     by_term: Array
+    tallies: Array
     moments: Moments | None
 
     def __add__(self, other: Self) -> "_Sums":
         both = self.moments + other.moments if self.moments and other.moments else None
-        return _Sums(self.by_term + other.by_term, both)
+        return _Sums(self.by_term + other.by_term, self.tallies + other.tallies, both)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class _Pass:
 
     def __call__(self, part: Cases) -> _Sums:
         residuals = self.scorer.residuals(part)
-        return _Sums(residuals.by_term, self.grid.moments(part, residuals.gradients) if self.grid else None)
+        moments = self.grid.moments(part, residuals.gradients) if self.grid else None
+        return _Sums(residuals.by_term, residuals.tallies, moments)
 
 
 def on_every_row(
@@ -81,11 +83,11 @@ def on_every_row(
             searches = has_changed and is_worth_it and number < _MOST_SEARCHES
             if rounds.step_size < _SMALL_STEP and not has_changed:
                 break
-    return rounds.scorer.terms
+    return [replace(term, tally=rounds.tallies.get(term.conditions)) for term in rounds.scorer.terms]
 
 
 class _Rounds:
-    """The `scorer` holds the model as it stands."""
+    """The `scorer` holds the model as it stands. The `tallies` of the last pass are by the terms' conditions."""
 
     def __init__(
         self, terms: list[Term], plan: Plan, cases: Cases, sample: Cases, rng: np.random.Generator, threads: Threads
@@ -107,6 +109,7 @@ class _Rounds:
         # What each added rule had to gain, what each term is worth, and the scorer of the last pass.
         self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer
         self._sizes = dict[Premise, float]()
+        self.tallies = dict[tuple[Condition, ...], Array]()
         self.step_size = math.inf
 
     @property
@@ -117,6 +120,7 @@ class _Rounds:
         """Move the weights after one pass. If it `searches`, give the boxes of the residuals before the move."""
         grid, sticks, terms = self._grid() if searches else None, self._sticks, self.scorer.terms
         sums = self._add_up(grid)
+        self.tallies = {term.conditions: own for term, own in zip(terms, sums.tallies, strict=True)}
         gradients = sums.by_term[:, 0] - [self._shrinking.get(term.key, 0.0) for term in terms]
         are_rare = np.array([not term.slope for term in terms]) & self._are_rare(terms)
         estimated = sticks.scale * sample_curvatures(self.scorer, self._sample)

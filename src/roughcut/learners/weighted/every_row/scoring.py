@@ -18,14 +18,20 @@ from roughcut.table import Cases, Table
 # The amounts of so many rules and rows are held at once, so that they stay in the processor's cache.
 _BLOCK_CELLS, _FEWEST_BLOCK_ROWS = 1 << 17, 2048
 
+_BlockUser = Callable[[slice, Array], None]
+
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """`gradients` and `curvatures` are by output and row. `by_term` adds up each over a term's amounts."""
+    """`gradients` and `curvatures` are by output and row. `by_term` adds up each over a term's amounts.
+
+    `tallies` has the target's tally of the rows that each term covers.
+    """
 
     gradients: Array
     curvatures: Array
     by_term: Array
+    tallies: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +87,12 @@ class Scorer:
                 by_term[own, 0] += amounts[own] @ found[0, rows]
                 by_term[own, 1] += amounts[own] @ found[1, rows]
 
-        self._each_block(part.table, add)
-        return Residuals(derivatives[:, 0], derivatives[:, 1], by_term)
+        def tally(rows: slice, covers: Array) -> None:
+            tallies.append(part.target.tally(covers, part.y[rows], part.weights[rows]))
+
+        tallies = list[Array]()
+        self._each_block(part.table, add, tally)
+        return Residuals(derivatives[:, 0], derivatives[:, 1], by_term, np.array(tallies, np.float64).sum(axis=0))
 
     @property
     def _premises(self) -> list[Premise]:
@@ -92,8 +102,8 @@ class Scorer:
     def _weights(self) -> Array:
         return np.array([term.weight for term in self.terms])
 
-    def _each_block(self, table: Table, use: Callable[[slice, Array], None]) -> None:
-        """Call `use` with some rows and their amounts by term, which are then overwritten."""
+    def _each_block(self, table: Table, use: _BlockUser, use_covers: _BlockUser | None = None) -> None:
+        """Call `use` with some rows and their amounts by term, which are then overwritten. Likewise with covers."""
         size = max(_BLOCK_CELLS // len(self.terms), _FEWEST_BLOCK_ROWS)
         slopes = [(at, term.slope) for at, term in enumerate(self.terms) if term.slope]
         steps = [at for at, term in enumerate(self.terms) if not term.slope]
@@ -102,6 +112,8 @@ class Scorer:
 
         def in_blocks(matches: Matches) -> None:
             covers, first = matches.in_full(), matches.rows.start
+            if use_covers:
+                use_covers(matches.rows, covers)
             for start in range(0, matches.n_rows, size):
                 own = covers[:, start : start + size]
                 rows, amounts = (
