@@ -36,7 +36,7 @@ def round_dates(below: Array, above: Array) -> Array:
     moments = np.floor(middle).astype(np.int64).astype("datetime64[s]")
     for unit in _DATE_UNITS:
         start = moments.astype(f"datetime64[{unit}]")
-        for edge in (start + np.timedelta64(1, unit), start):
+        for edge in (start + np.ones((), f"timedelta64[{unit}]"), start):
             seconds = edge.astype("datetime64[s]").astype(np.int64)
             cuts = np.where((below <= seconds) & (seconds < above), seconds, cuts)
     return cuts

@@ -233,9 +233,8 @@ def _axis_along(field: Field) -> Axis:
         return Axis.over([field.low, field.high])
     span = np.array([field.low, field.high]).astype("datetime64[s]")
     for unit, most in (("Y", 5), ("M", 3), ("D", 3), ("h", 5), ("m", 5), ("s", 3)):
-        first, last = span.astype(f"datetime64[{unit}]")
-        step = np.timedelta64(1, unit)
-        if len(moments := np.arange(first + step, last + step, step)) >= 2:
+        first, last = span.astype(f"datetime64[{unit}]").astype(np.int64)
+        if len(moments := np.arange(first + 1, last + 1).astype(f"datetime64[{unit}]")) >= 2:
             moments = moments[:: -(-len(moments) // most)]
             seconds = moments.astype("datetime64[s]").astype(np.float64).tolist()
             texts = [str(own).rpartition("T")[2] + ":00" * (unit == "h") for own in moments]
