@@ -19,7 +19,7 @@ from roughcut.rules.text.tables import to_html
 from roughcut.rules.text.wording import wording_of
 
 _NEXT = "Next: -o FILE saves the model, --report PAGE writes a page to share, and --details prints the rest."
-_MORE = "--details prints the rest."
+_MORE = "Next: --details prints the rest."
 _NOT_SCORED = "The rules were not scored, as there were no folds and no test table."
 # The parameters by which a user can keep a learner from finding rules.
 _LIMITS = ("max_rules", "max_conditions", "min_support", "min_strength", "min_plausibility", "monotone", "forbid")

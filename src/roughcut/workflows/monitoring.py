@@ -27,6 +27,7 @@ from roughcut.rules import RuleSet
 from roughcut.table import Attribute, Column, label_text
 from roughcut.table.reader import read_columns
 from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.table import column_names
 from roughcut.table.texts import Complaint
 from roughcut.table.unread import is_path, is_unread
 from roughcut.table.weights import read_weights, stated_kind
@@ -49,7 +50,8 @@ def monitor(
     """Compare new rows, without labels, with those that a model was fitted on, exactly as `roughcut monitor` does.
 
     It measures the population stability index (PSI) of the score and of each attribute that the rules use, each
-    rule's share of the rows, new categories and gaps. The training rows are not needed: a model holds their profile.
+    rule's share of the rows, new categories and missing values. The training rows are not needed, as a model holds
+    their profile.
 
     Parameters
     ----------
@@ -111,7 +113,7 @@ def monitor(
 def _header(X: Any, options: ReadOptions) -> tuple[str, list[str]]:
     """What messages call the table, and its columns. A pipe can be read only once, so it shows none."""
     if not is_unread(X):
-        return "the table", [str(name) for name in getattr(X, "column_names", getattr(X, "columns", ()))]
+        return "the table", column_names(X)
     if is_path(X) and (str(X) == "-" or Path(X).is_fifo()):
         return "a pipe, without --weight,", []
     with open_table(X, options) as file:
