@@ -41,6 +41,9 @@ def predict(
     data: options.Data,
     output: options.Output = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the rules behind each prediction.")] = False,
+    like_input: Annotated[
+        bool, typer.Option("--like-input", help="Write for a spreadsheet, with the input's separator and decimal mark.")
+    ] = False,
     reasons: Reasons = None,
     towards: Annotated[
         str | None,
@@ -80,6 +83,7 @@ def predict(
         explain=explain,
         allow_unseen=allow_unseen,
         terminal=terminal,
+        like_input=like_input,
         reasons=reasons,
         towards=towards,
         changes_to=changes_to,

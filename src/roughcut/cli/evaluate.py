@@ -24,6 +24,7 @@ def evaluate(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model with its new threshold.")
     ] = None,
+    report: options.Report = None,
     as_json: options.Json = False,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
@@ -48,8 +49,11 @@ def evaluate(
         n_jobs=jobs,
         scheduler=scheduler,
         output=output,
+        report=report,
         **aims.keywords(),
     )
     print(json_text(result.to_dict()) if as_json else result, flush=True)
     if output:
         tell(f"Saved the model as {output}.")
+    if report:
+        tell(f"Wrote the report to {report}.")

@@ -60,12 +60,12 @@ LAYOUTS = {
             "roughcut show model.json -o rules.txt",
             "roughcut refit model.json loans.csv --rules rules.txt -o edited.json",
         ),
-        {_COMMON: "--rules --output --test", "More options": "--keep-wild --json", **_AS_FITTED, **_READING},
+        {_COMMON: "--rules --output --test --report", "More options": "--keep-wild --json", **_AS_FITTED, **_READING},
     ),
     "predict": Layout(
         ("roughcut predict model.json new.csv -o predictions.csv", "roughcut predict model.json new.csv --reasons 3"),
         {
-            _COMMON: "--output --reasons --explain",
+            _COMMON: "--output --reasons --explain --like-input",
             "More columns": "--towards --changes-to --fixed --interval --at",
             "Deciding": "--positive --threshold --allow-unseen",
             **_READING,
@@ -84,7 +84,7 @@ LAYOUTS = {
             "roughcut evaluate model.json later.csv --budget 0.1 -o stricter.json",
         ),
         {
-            _COMMON: "--by --output --json",
+            _COMMON: "--by --report --output --json",
             **_THRESHOLD,
             **_AS_FITTED,
             **_READING,

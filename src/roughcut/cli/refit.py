@@ -26,6 +26,7 @@ def refit(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the new model.")] = None,
     columns: Columns,
     keep_wild: options.KeepWild = False,
+    report: options.Report = None,
     as_json: options.Json = False,
     reading: Reading,
 ) -> None:
@@ -50,6 +51,9 @@ def refit(
         keep_wild=keep_wild,
         reading=reading.keywords(),
         output=output,
+        report=report,
     )
     print(json_text(result.to_dict()) if as_json else result, flush=True)
     tell(f"Saved the model as {output}." if output else "The new model was not saved. Give -o FILE to keep it.")
+    if report:
+        tell(f"Wrote the report to {report}.")

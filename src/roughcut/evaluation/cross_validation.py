@@ -152,23 +152,25 @@ def evaluate(
     result = replace(result, reasons=(*history, *result.reasons))._split_by(segmenting)
     dates = Counter(fold.date_used for fold in folds if fold.date_used is not None)
     fitted = getattr(model, "rules_", None)
-    if isinstance(fitted, RuleSet) and (position := date_used(fitted, table)) is not None:
-        dates[position] += len(folds)
-    if time is not None or not dates or result.validation == "given":
+    in_model = date_used(fitted, table) if isinstance(fitted, RuleSet) else None
+    if time is not None or (in_model is None and not dates) or result.validation == "given":
         return result
-    date = table.columns[dates.most_common(1)[0][0]]
+    position = dates.most_common(1)[0][0] if in_model is None else in_model
+    date = table.columns[position]
+    whose = f"The rules of {dates[position]} of the {len(folds)} folds" if in_model is None else "The rules"
+    usage = f"{whose} use the date {date.name!r}"
     try:
         with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
             later = validate(as_dates(date))[0]
     except RoughcutError as error:
-        note(f"The rules use the date {date.name!r}, and may not hold for later rows. {error}")
+        note(f"{usage}, and may not hold for later rows. {error}")
         return result
     if later.score_interval[1] < result.score:
         note(
-            f"The rules use the date {date.name!r}. On later rows the {result.measure.name} is {later.score:.3f}, "
+            f"{usage}. On later rows the {result.measure.name} is {later.score:.3f}, "
             f"not {result.score:.3f}, so expect less of future cases."
         )
-    why = f"The rules use the date {date.name!r}, so they may not hold for later rows."
+    why = f"{usage}, so they may not hold for later rows."
     return replace(result, later=replace(later, reasons=(why, later.reasons[0])))
 
 

@@ -37,6 +37,7 @@ from roughcut.table.measured import Measured, Quantity, Survival, with_exposure
 from roughcut.table.row_hash import uniforms
 from roughcut.table.schema import Schema
 from roughcut.table.target import Classes
+from roughcut.table.unlabelled import Unlabelled, value_for
 from roughcut.table.unseen import Unseen
 from roughcut.table.weight_sums import Size
 from roughcut.table.weights import stated_kind
@@ -111,12 +112,12 @@ def _mixed(keys: Array, more: Array) -> Array:
 class _Sums:
     cells: _Cells
     size: Size
-    n_rows: int
+    unlabelled: Unlabelled
     by_rule: Array
     unseen: Unseen
 
     def __add__(self, other: Self) -> "_Sums":
-        names = ("cells", "size", "n_rows", "by_rule", "unseen")
+        names = ("cells", "size", "unlabelled", "by_rule", "unseen")
         return _Sums(*(getattr(self, name) + getattr(other, name) for name in names))
 
 
@@ -143,7 +144,7 @@ class _Pass:
         own = cases.weights
         cells = _Cells(batch.cells.take(rows), batch.places[rows], lots, own, own**2, labels, points).merged()
         by_rule = rule_tallies(model, cases)
-        return _Sums(cells, Size.of(cases.weights), int(target.known(y).sum()), by_rule, unseen)
+        return _Sums(cells, Size.of(cases.weights), Unlabelled.at(batch.places[~target.known(y)]), by_rule, unseen)
 
     def _grid(self, cases: Cases) -> tuple[Array, list[Array]]:
         """What must be equal for two rows to merge, and what must be close."""
@@ -257,7 +258,7 @@ def check_long(
     each_batch = _Pass(model, OutcomeReader.of(cases.target, named, drawn.rows, frame), *_centre_and_units(cases))
     sums = add_up(drawn.parts, each_batch, columns, "scoring")
     kind = sums.size.kind(stated_kind(weight_kind, None))
-    _note(model, cases, sums, drawn.n_rows, named)
+    _note(model, cases, sums, named)
     with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         rows, frame = typed_for(
             model, held_rows(drawn.parts, sums.cells.rows, sums.cells.places).file, named, only_used=True
@@ -271,7 +272,7 @@ def check_long(
         heaviness=scale * sums.cells.squares / sums.cells.weights if kind == "survey" else None,
         are_tied=are_tied,
         by_rule=sums.by_rule * scale,
-        n_rows=sums.n_rows,
+        n_rows=drawn.n_rows - sums.unlabelled.n_rows,
         n_scored=sums.size.rows,
     )
 
@@ -291,9 +292,8 @@ def _centre_and_units(cases: Cases) -> tuple[float, tuple[float, float]]:
     return centre, (amount, exposure)
 
 
-def _note(model: RuleSet, pilot: Cases, sums: _Sums, n_rows: int, named: Named) -> None:
-    if sums.n_rows < n_rows:
-        note(f"Left out {counted(n_rows - sums.n_rows, 'row')} without a value for {named.target!r}.")
+def _note(model: RuleSet, pilot: Cases, sums: _Sums, named: Named) -> None:
+    sums.unlabelled.note(value_for(named.target))
     if sums.unseen.is_news:
         note(str(sums.unseen))
     if isinstance(model.target, Classes) and (unknown := pilot.classes[len(model.classes) :]):

@@ -1,6 +1,7 @@
 """Writing CSV quickly, with text that a spreadsheet would run kept as text."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,28 @@ _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"[+\-][\d.,]*\d[\d.,]*([eE][+\-]?\d+)?%?|-[\d.]+\.\.-[\d.]+"
 # A sign and a word, such as +ve, can call nothing.
 _HARMLESS = rf"^\s*([+\-]*|{_NUMBER}|[+\-][\pL\d_ ]+)\s*$"
-_QUOTED = b'",;\t\r\n'
 
 
-def csv_lines(columns: Sequence[Any], guard: bool = True, terminal: bool = False) -> bytes:
+@dataclass(frozen=True)
+class CsvStyle:
+    """What stands between cells, and the decimal mark of computed numbers."""
+
+    separator: str = ","
+    decimal: str = "."
+
+    @property
+    def quoted(self) -> str:
+        """The characters for which a cell is quoted: also those that a spreadsheet might take for the separator."""
+        return '";\t\r\n' + self.separator + "," * (self.separator != ";")
+
+
+PLAIN_CSV = CsvStyle()
+
+
+def csv_lines(columns: Sequence[Any], guard: bool = True, terminal: bool = False, style: CsvStyle = PLAIN_CSV) -> bytes:
     """One line per row. `guard` puts an apostrophe before a formula; `terminal` spells out control characters."""
-    cells = [_column(column, guard, terminal) for column in columns]
-    return lines_of(cells, ",")
+    cells = [_column(column, guard, terminal, style) for column in columns]
+    return lines_of(cells, style.separator)
 
 
 def lines_of(cells: Sequence[pa.Array], separator: str) -> bytes:
@@ -34,8 +50,11 @@ def frame_csv(frame: pd.DataFrame) -> bytes:
     return csv_header(list(frame.columns), terminal=True) + csv_lines(columns, terminal=True)
 
 
-def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False) -> bytes:
-    return ",".join(_cells(as_text(list(names)).fill_null(""), guard, terminal).to_pylist()).encode() + b"\n"
+def csv_header(names: Sequence[str], guard: bool = True, terminal: bool = False, style: CsvStyle = PLAIN_CSV) -> bytes:
+    return (
+        style.separator.join(_cells(as_text(list(names)).fill_null(""), guard, terminal, style).to_pylist()).encode()
+        + b"\n"
+    )
 
 
 def joined(*parts: pa.Array | str, separator: str = "") -> pa.Array:
@@ -49,15 +68,27 @@ def are_formulas(texts: pa.Array) -> pa.Array:
     return pc.and_not(opening, pc.match_substring_regex(texts, _HARMLESS)) if pc.any(opening).as_py() else opening
 
 
-def _column(column: Any, guard: bool, terminal: bool) -> pa.Array:
+def _column(column: Any, guard: bool, terminal: bool, style: CsvStyle) -> pa.Array:
     if isinstance(getattr(column, "dtype", None), pd.CategoricalDtype):  # Each of its few texts is looked at once.
         coded = pa.array(column, from_pandas=True)
-        return _column(coded.dictionary, guard, terminal).take(coded.indices).fill_null("")
+        return _column(coded.dictionary, guard, terminal, style).take(coded.indices).fill_null("")
     texts = as_text(column).fill_null("")
-    return texts if isinstance(column, np.ndarray) and column.dtype.kind in "iuf" else _cells(texts, guard, terminal)
+    if style.decimal != "." and _holds_fractions(column):
+        return _cells(pc.replace_substring(texts, ".", style.decimal), guard, terminal, style)
+    return (
+        texts
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iuf"
+        else _cells(texts, guard, terminal, style)
+    )
 
 
-def _cells(texts: pa.Array, guard: bool, terminal: bool) -> pa.Array:
+def _holds_fractions(column: Any) -> bool:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return bool(pa.types.is_floating(column.type) or pa.types.is_decimal(column.type))
+    return bool(pd.api.types.is_float_dtype(column))
+
+
+def _cells(texts: pa.Array, guard: bool, terminal: bool, style: CsvStyle) -> pa.Array:
     written = _bytes_of(texts)
     if _are_plain_numbers(texts, written):
         return texts
@@ -65,8 +96,8 @@ def _cells(texts: pa.Array, guard: bool, terminal: bool) -> pa.Array:
         texts = pa.array([printable(text) for text in texts.to_pylist()], pa.large_string())
     if guard and pc.any(formula := are_formulas(texts)).as_py():
         texts = pc.if_else(formula, joined("'", texts), texts)
-    if any(character in written for character in _QUOTED):
-        quoted = pc.match_substring_regex(texts, f"[{_QUOTED.decode()}]")
+    if any(character.encode() in written for character in style.quoted):
+        quoted = pc.match_substring_regex(texts, "[" + "".join(rf"\x{{{ord(own):x}}}" for own in style.quoted) + "]")
         texts = pc.if_else(quoted, joined('"', pc.replace_substring(texts, '"', '""'), '"'), texts)
     return texts
 

@@ -35,7 +35,7 @@ def read_delimited(source: Source, options: ReadOptions) -> RawTable:
         read=file.read,
         stream=file.stream,
         line_of=file.line_of,
-        semicolons=file.separator == ";",
+        separator=file.separator,
         n_bytes=source.path.stat().st_size,
     )
 

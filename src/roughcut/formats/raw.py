@@ -51,7 +51,7 @@ class RawTable:
     ignored: Sequence[str] = ()
     # The columns that the file calls a gain or a cost.
     preferences: Mapping[str, str] = field(default_factory=dict)
-    semicolons: bool = False
+    separator: str | None = None
     exact: bool = False
     missing_kinds: bool = False
     n_bytes: float = 0
@@ -60,6 +60,10 @@ class RawTable:
 
     def __post_init__(self) -> None:
         check_names(self.source, self.names)
+
+    @property
+    def semicolons(self) -> bool:
+        return self.separator == ";"
 
     def refuse_clashes(self, columns: Iterable[str]) -> None:
         for name in filter(self.clashes.__contains__, columns):

@@ -44,7 +44,8 @@ def _in_one_spelling(texts: Texts, words: list[str], missing: Array, preferred: 
     if changes:
         more = f" and {len(changes) - _CHANGES_NAMED} more" if len(changes) > _CHANGES_NAMED else ""
         shown = ", ".join(changes[:_CHANGES_NAMED])
-        note(f"In column {texts.name!r}, read {shown}{more}. The type text keeps them apart.")
+        option = f'"{texts.name}=text"' if " " in texts.name else f"{texts.name}=text"
+        note(f"In column {texts.name!r}, read {shown}{more}. Keep them apart with --type {option}.")
     return pa.array(spelled, pa.large_string())
 
 

@@ -46,12 +46,12 @@ class Drift:
 
     @property
     def alarm(self) -> bool:
-        """Whether the PSI of the score or of any attribute is past the limit, and past what chance explains."""
+        """Whether the PSI of the prediction or of any attribute is past the limit, and past what chance explains."""
         return bool(self.findings.drifted)
 
     @property
     def score_psi(self) -> float:
-        """The population stability index of the model's score, or NaN if it cannot be measured."""
+        """The population stability index of the model's predictions, or NaN if it cannot be measured."""
         return self.findings.score.psi if self.findings.score else math.nan
 
     @property
@@ -94,7 +94,7 @@ class Drift:
         Parameters
         ----------
         attribute : str, optional
-            One of those in `psi`. By default, the score.
+            One of those in `psi`. By default, the prediction.
 
         Returns
         -------

@@ -68,16 +68,16 @@ def notes(findings: Findings) -> list[str]:
     if unmeasured and not findings.shifts:
         return [
             "This model holds no profile of its training rows: a file of format 1 and a LERS file have none. So the "
-            "PSI of its score and attributes, new categories and earlier missing values cannot be measured, and no "
-            "alarm can be raised. Fit it again to have them. A LERS file from another program does not say how many "
+            "PSI of its predictions and attributes, new categories and earlier missing values cannot be measured, and "
+            "no alarm can be raised. Fit it again to have them. A LERS file from another program does not say how many "
             "rows it was learned from, so its shares in training are estimates."
         ]
     if unmeasured:
         said.append(f"The model holds no profile of {_first_few(unmeasured)}, so no PSI can be measured there.")
     if model.score_profile is None:
-        said.append("The model holds no profile of its score, so the score's PSI cannot be measured.")
+        said.append("The model holds no profile of its predictions, so their PSI cannot be measured.")
     elif findings.score is None:
-        said.append("The scores of the training rows all fall in one bin, so the score's PSI cannot be measured.")
+        said.append("The predictions for the training rows all fall in one bin, so their PSI cannot be measured.")
     if (chance := max((shift.chance for shift in findings.shifts), default=0)) > findings.limit:
         said.append(f"With so few rows, chance alone can give a PSI of up to {chance:.2f}, so a drift can be missed.")
     return said
@@ -93,7 +93,7 @@ def score_meaning(model: Model) -> str:
 
 
 def shift_name(findings: Findings, shift: Shift) -> str:
-    return "the score" if shift is findings.score else name_text(shift.name)
+    return "the prediction" if shift is findings.score else name_text(shift.name)
 
 
 def share_text(share: float) -> str:
@@ -126,7 +126,9 @@ def _sections(findings: Findings) -> list[_Section]:
     gaps = [[name_text(name), *_then_and_now(share)] for name, share in changed_gaps(findings).items()]
     rules = [[str(rule.number), *_then_and_now(rule.share), rule.premise] for rule in findings.rules]
     shifts = [_shift_row(findings, shift) for shift in findings.shifts]
-    change = "largest change" * any(row[-1] for row in shifts[:_ATTRIBUTES_SHOWN])
+    change = "largest change" * any(
+        row[-1] for row in shifts[: _ATTRIBUTES_SHOWN + (len(shifts) == _ATTRIBUTES_SHOWN + 1)]
+    )
     sections = [
         _cut("Population stability index", ["", "PSI", "", change], shifts, (0, 2, 3), _ATTRIBUTES_SHOWN),
         _cut("New categories", ["", "then", "now", "such as"], categories, (0, 3), _ATTRIBUTES_SHOWN),
@@ -137,6 +139,7 @@ def _sections(findings: Findings) -> list[_Section]:
 
 
 def _cut(title: str, heading: list[str], rows: list[list[str]], left: tuple[int, ...], n_shown: int) -> _Section:
+    n_shown += len(rows) == n_shown + 1  # One more takes no more room than saying so.
     return _Section(title, [heading, *rows[:n_shown]], left, len(rows) - n_shown)
 
 
@@ -153,7 +156,7 @@ def _then_and_now(share: Share) -> list[str]:
 
 def _first_few(names: Sequence[str]) -> str:
     shown, n_more = list(names[:_NAMES_SHOWN]), len(names) - _NAMES_SHOWN
-    return in_words([*shown, f"{n_more} more"] if n_more > 0 else shown)
+    return in_words([*shown, f"{n_more} more"] if n_more > 1 else names)
 
 
 def _wrapped(text: str) -> str:

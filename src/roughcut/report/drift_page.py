@@ -39,7 +39,7 @@ def write_drift(path: str | os.PathLike[str], findings: Findings) -> None:
         text=text,
         as_typed=as_typed,
         plain_name=plain_name,
-        score=score and _Chart(f"The score: {as_typed(text.score_meaning(model))}", score, list(score.bins)),
+        score=score and _Chart(f"The prediction: {as_typed(text.score_meaning(model))}", score, list(score.bins)),
         charts=charts,
         rules=[(rule, _shown_premise(model, rule)) for rule in findings.rules[:_RULES]],
         fewest_rows=FEWEST_ROWS,

@@ -4,6 +4,7 @@
     premise    = "always" | test {"AND" test} | "at least" K "of these" N "hold:" test {";" test}
     test       = comparison | "(" comparison "or missing)" | name "is missing" | name "is not missing"
     comparison = name operator value | value "<" name "<=" value | name ["not"] "in {" value {"," value} "}"
+                 | name "is not a code"
     conclusion = (outcome ["is more likely" | "is less likely"] | direction) [growth]
     direction  = "a higher class" | "a lower class" | subject ("is higher" | "is lower")
     outcome    = [name "="] value
@@ -25,6 +26,7 @@ from roughcut.table.measured import Measured
 from roughcut.table.target import Target
 
 IS_MISSING, IS_NOT_MISSING = "is missing", "is not missing"
+IS_NOT_A_CODE = "is not a code"
 MORE_LIKELY, LESS_LIKELY = " is more likely", " is less likely"
 HIGHER, LOWER = "a higher class", "a lower class"
 IS_HIGHER, IS_LOWER = " is higher", " is lower"
@@ -171,7 +173,7 @@ class _Syntax:
 
 
 _PRINTED = _Syntax(
-    operator=r" (is missing|is not missing)| (<=|>=|<|>|=|is not) | (not in|in) \{",
+    operator=r" (is (?:missing|not missing|not a code))| (<=|>=|<|>|=|is not) | (not in|in) \{",
     lower_sign=r" (<=|<) ",
     joiner=r" AND |; ",
     comma=r", ",
@@ -179,7 +181,8 @@ _PRINTED = _Syntax(
     other_name=r"(?!)",
 )
 _TYPED = _Syntax(
-    operator=r"(?i) (is missing|is not missing)\b| ?(<=|>=|<|>|==|=|!=|is not(?= )|is(?= )) ?| (not in|in) ?\{ ?",
+    operator=r"(?i) (is (?:missing|not missing|not a code))\b"
+    r"| ?(<=|>=|<|>|==|=|!=|is not(?= )|is(?= )) ?| (not in|in) ?\{ ?",
     lower_sign=r" ?(<=|<) ?",
     joiner=r"(?i) and |; ?",
     comma=r" ?, ?",
@@ -254,9 +257,9 @@ class _Reader:
         found = self._match(self._syntax.operator, at)
         if found is None:
             return
-        on_missing, on_value, on_set = (group and group.lower() for group in found.groups())
-        if on_missing:
-            yield Test(name, on_missing), found.end()
+        by_itself, on_value, on_set = (group and group.lower() for group in found.groups())
+        if by_itself:
+            yield Test(name, by_itself), found.end()
         elif on_value:
             operator = _OPERATOR_SPELLINGS.get(on_value, on_value)
             yield from ((Test(name, operator, (value,)), end) for value, end in self._values(name, found.end()))

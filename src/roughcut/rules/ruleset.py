@@ -58,6 +58,8 @@ class RuleSet(Editing, Reasoning, Presenting, Sequence[Rule]):
     weighted_by : WeightColumn, optional
         The `name` and `kind` of the column of weights that `fit` was given. `evaluate_model`, `refit` and `monitor`
         look for it in new rows.
+    grouped_by : tuple of str, default=()
+        The columns that `fit` was given as `group`. `evaluate_model` and `refit` look for them in new rows.
     draft : Draft, optional
         What `with_rules` hands on to `refit`, such as which weights are fixed. No model file holds it.
 

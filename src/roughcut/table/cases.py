@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_number, note
-from roughcut._core.text import counted
+from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.threads import ONE_THREAD, Threads
 from roughcut.table.attribute import Label
 from roughcut.table.column import Column
@@ -22,6 +21,7 @@ from roughcut.table.row_keys import RowKeys, pair_codes
 from roughcut.table.schema import Schema
 from roughcut.table.table import Table
 from roughcut.table.target import Classes, Target
+from roughcut.table.unlabelled import Unlabelled, outcome_of
 from roughcut.table.weights import WeightKind, effective_size, kind_of_weights, read_weights, stated_kind, with_mean_one
 
 # Counts up to this total are sampled exactly as their rows written out would be. Beyond, that takes too much memory.
@@ -131,8 +131,7 @@ class Cases:
         cases = replace(cases, given_groups=groups is not None)
         usable = labelled if sample_weight is None else weights > 0
         if not usable.all():
-            if n_unlabelled := int((~labelled).sum()):
-                note(f"Left out {counted(n_unlabelled, 'row')} without {target.unknown}.")
+            Unlabelled.at(np.flatnonzero(~labelled)).note(outcome_of(target))
             cases = cases.take(np.flatnonzero(usable))
         if sample_weight is not None and kind_of_weights(cases.weights, stated, if_open) == "survey":
             cases = replace(cases, weights=with_mean_one(cases.weights), weight_kind="survey")

@@ -107,6 +107,14 @@ def parse(texts: pa.Array, mark: str) -> Array:
     return np.asarray(pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()))
 
 
+def values_or_nan(texts: pa.Array, mark: str) -> Array:
+    """The values of any texts under this decimal mark, whatever their units. What is no number gives NaN."""
+    bare = pc.replace_substring_regex(_ascii(texts.fill_null("")), r"^\s+|\s*[%$€£¥]\s*|\s+$", "")
+    fits, values = are_numerals(bare, mark), np.full(len(texts), np.nan)
+    values[fits] = parse(bare.filter(fits), mark)
+    return values
+
+
 def shown_mark(cells: pa.ChunkedArray) -> str | None:
     """The decimal mark that the first cells of a column leave no doubt about."""
     sample = pc.utf8_trim(cells[:_SAMPLE].combine_chunks(), " \t%$€£¥").drop_null()

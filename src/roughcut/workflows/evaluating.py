@@ -17,8 +17,9 @@ from roughcut.rules import RuleSet
 from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
+from roughcut.workflows.fit_report import recorded_notes
 from roughcut.workflows.labelled import files_among, read_options
-from roughcut.workflows.new_rows import check_if_long, read_testing
+from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
 
@@ -81,6 +82,7 @@ def evaluate_model(
     precision: float | None = None,
     reading: Mapping[str, Any] | None = None,
     output: FilePath | None = None,
+    report: FilePath | None = None,
     n_jobs: int = -1,
     scheduler: str | None = None,
 ) -> ModelEvaluation:
@@ -95,7 +97,7 @@ def evaluate_model(
     target, event, exposure : str, optional
         The columns of the outcome. By default, those that the model was fitted on.
     group, weight, weight_kind : str, optional
-        As for `fit`.
+        As for `fit`. By default, the columns that it was given, if the table has them.
     by : str, optional
         Also give the figures for each group of rows that agree on this column. The model need not know it.
     positive : label, optional
@@ -108,6 +110,8 @@ def evaluate_model(
         How to read the file: keywords of `read_table`.
     output : str or path, optional
         Save the model with its new threshold here.
+    report : str or path, optional
+        Write the report here, as one HTML page with the figures on these rows.
     n_jobs : int, default=-1
         Cores that read the parts of a long table, or -1 for all. The result is the same.
     scheduler : str, optional
@@ -119,7 +123,7 @@ def evaluate_model(
         The `rules` and their `evaluation`.
     """
     aim, files = Aim.of(costs, budget, sensitivity, precision, threshold), files_among(data)
-    check_outputs([output], [*files, None if isinstance(model, RuleSet) else model])
+    check_outputs([output, report], [*files, None if isinstance(model, RuleSet) else model])
     is_redecided = threshold is not None or positive is not None
     if output and not (aim or is_redecided):
         raise RoughcutError(
@@ -132,22 +136,28 @@ def evaluate_model(
     check_aim(aim, rules)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure, by=by)
     options = read_options(reading or {}, only_frames=not files)
-    with on_scheduler(scheduler):
-        long = check_if_long(data, options, roles, rules, n_jobs)
-    if long:
-        evaluation, by_rule, n_rows = long.evaluation_of(rules), long.by_rule, long.n_rows
-    else:
-        rows = read_testing(data, options, roles, rules)
-        about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
-        evaluation = evaluate(rules, rows.X, rows.outcomes, groups=rows.groups, by=rows.by, **about_rows)
-        by_rule, n_rows = tallies_on(rules, rows.X, rows.outcomes, **about_rows), len(rows.y)
-    if aim:
-        _note_training_rows(rules, evaluation)
-        evaluation = evaluation._aimed_at(aim)
-        rules = evaluation.choice.apply(rules)
+    with recorded_notes(wanted=bool(report)) as notes:
+        with on_scheduler(scheduler):
+            long = check_if_long(data, options, roles, rules, n_jobs)
+        if long:
+            evaluation, by_rule, n_rows = long.evaluation_of(rules), long.by_rule, long.n_rows
+        else:
+            rows = read_testing(data, options, roles, rules)
+            about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
+            evaluation = evaluate(rules, rows.X, rows.outcomes, groups=rows.groups, by=rows.by, **about_rows)
+            by_rule, n_rows = tallies_on(rules, rows.X, rows.outcomes, **about_rows), len(rows.y)
+        evaluation = naming_table(evaluation, data)
+        if aim:
+            _note_training_rows(rules, evaluation)
+            evaluation = evaluation._aimed_at(aim)
+            rules = evaluation.choice.apply(rules)
     result = ModelEvaluation(rules, evaluation, rules_beside(rules, by_rule), n_rows)
     if output:
         rules.save(output)
+    if report:
+        from roughcut.report.page import write_report  # Only a report needs all that it imports.
+
+        write_report(report, rules, test=evaluation, notes=notes)
     return result
 
 

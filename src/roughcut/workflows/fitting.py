@@ -28,7 +28,7 @@ from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_report import recorded_notes, write_fit_report
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
-from roughcut.workflows.new_rows import check_if_long, read_testing
+from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
 from roughcut.workflows.validating import validation_of
@@ -197,7 +197,7 @@ def fit(
         weighted_by = rows.sample_weight is not None and WeightColumn(
             str(rows.sample_weight.name), learner.weight_kind_
         )
-        rules = learner.rules_ = replace(learner.rules_, weighted_by=weighted_by or None)
+        rules = learner.rules_ = replace(learner.rules_, weighted_by=weighted_by or None, grouped_by=rows.group_names)
         if scale is not None:
             rules = learner.rules_ = rules.on_credit_scale(*scale)
         check_aim(aim, rules)
@@ -216,7 +216,11 @@ def fit(
         rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):
         rules = replace(rules, intervals=evaluation.intervals())
-    on_test = None if tested is None else _score_on_test(rules, tested, rows, learner.weight_kind_, copies)
+    on_test = (
+        None
+        if tested is None
+        else naming_table(_score_on_test(rules, tested, rows, learner.weight_kind_, copies), test)
+    )
     evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, note, unknown_name
-from roughcut._core.text import counted
+from roughcut._core.errors import RoughcutError, unknown_name
 from roughcut.formats.options import ReadOptions, find_column, matching_name
 from roughcut.formats.parts.drawing import draw
 from roughcut.formats.parts.finding import parts_if_large
@@ -15,6 +15,7 @@ from roughcut.formats.reading import TableFile, open_table
 from roughcut.learners.long_tables.long_table import LongTable
 from roughcut.table.column import without_marks
 from roughcut.table.target import Classes, Target
+from roughcut.table.unlabelled import Unlabelled, value_for
 from roughcut.table.unread import is_path, is_unread
 from roughcut.workflows.outputs import FilePath
 from roughcut.workflows.roles import Roles
@@ -51,6 +52,10 @@ class Labelled:
     def outcomes(self) -> pd.Series | pd.DataFrame:
         """As a learner takes them."""
         return self.y if self.event is None else pd.concat([self.y, self.event], axis=1)
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return () if self.groups is None else tuple(self.groups.columns)
 
     def with_classes(self) -> Self:
         if not isinstance(self.kind, Classes):
@@ -158,7 +163,7 @@ def labelled_rows(source: str, frame: pd.DataFrame, X: pd.DataFrame, roles: Role
     """The rows that have an outcome."""
     known = without_marks(frame[str(roles.target)])[0].notna().to_numpy()
     if known.any() and not known.all():
-        note(f"Left out {counted(int((~known).sum()), 'row')} without a value for {roles.target!r}.")
+        Unlabelled.at(np.flatnonzero(~known)).note(value_for(roles.target))
         frame, X = frame[known], X[known]
     return _with_roles(source, frame, X, roles)
 

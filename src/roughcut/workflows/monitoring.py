@@ -49,9 +49,9 @@ def monitor(
 ) -> Drift:
     """Compare new rows, without labels, with those that a model was fitted on, exactly as `roughcut monitor` does.
 
-    It measures the population stability index (PSI) of the score and of each attribute that the rules use, each
-    rule's share of the rows, new categories and missing values. The training rows are not needed, as a model holds
-    their profile.
+    It measures the population stability index (PSI) of the prediction and of each attribute that the rules use,
+    each rule's share of the rows, new categories and missing values. The training rows are not needed, as a model
+    holds their profile.
 
     Parameters
     ----------

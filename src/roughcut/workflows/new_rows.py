@@ -1,13 +1,16 @@
 """Labelled rows that are read for a model which is already fitted."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, note
+from roughcut._core.errors import RoughcutError, listing, note
+from roughcut._core.text import printable
 from roughcut.evaluation.merged import LongCheck, check_long, declared_target, with_other_columns
 from roughcut.formats.options import ReadOptions, matching_name
+from roughcut.formats.parts import finding
 from roughcut.formats.parts.finding import parts_if_large
 from roughcut.formats.parts.passes import header_of
 from roughcut.formats.reading import open_table
@@ -15,8 +18,9 @@ from roughcut.rules import RuleSet
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.schema import Schema
 from roughcut.table.target import Target
+from roughcut.table.unread import is_path
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
-from roughcut.workflows.roles import Roles, weights_as_in_fit
+from roughcut.workflows.roles import Roles, groups_as_in_fit, present_groups, weights_as_in_fit
 
 
 def read_testing(
@@ -54,8 +58,23 @@ def check_if_long(
     if not (parts := parts_if_large(data, _with_marks(options, model.schema), n_jobs)):
         return None
     file, roles = header_of(parts), _with_the_targets_columns(roles, model.target)
-    roles = roles_in_file(_settled(roles, model, file.raw.source, file.raw.names, if_present), file)
+    source, names = file.raw.source, file.raw.names
+    remembered = [name for name in model.grouped_by if matching_name(name, names)]
+    if remembered and not roles.group and not 0 < parts.n_bytes <= finding.LARGE_BYTES:
+        note(
+            f"In fit, column {listing(remembered)} kept rows together. That needs all of {source} in memory, so here "
+            "each row counts by itself, and the intervals are too narrow. Give --group to read it whole."
+        )
+        model = replace(model, grouped_by=())
+    roles = roles_in_file(_settled(roles, model, source, names, if_present), file)
     return check_long(model, parts, roles.named(), roles.weight_kind)
+
+
+def naming_table(evaluation: Any, data: Any) -> Any:
+    """The evaluation of a model as it is, saying which file its rows came from."""
+    if not is_path(data) or data == "-":
+        return evaluation
+    return replace(evaluation, design=f"{evaluation.design} of {printable(Path(data).name or str(data))}")
 
 
 def _with_marks(options: ReadOptions, schema: Schema) -> ReadOptions:
@@ -79,6 +98,8 @@ def _with_the_targets_columns(roles: Roles, target: Target) -> Roles:
 def _settled(roles: Roles, model: RuleSet, source: str, names: list[str], if_present: bool) -> Roles:
     if not roles.weight and (column := weights_as_in_fit(model, source, names)):
         roles = replace(roles, weight=column.name, weight_kind=roles.weight_kind or column.kind)
+    if not roles.group:
+        roles = replace(roles, group=groups_as_in_fit(model, source, names))
     return _present(roles, source, names) if if_present else roles
 
 
@@ -87,7 +108,7 @@ def _present(roles: Roles, source: str, names: list[str]) -> Roles:
     if roles.by and not matching_name(roles.by, names):
         note(f"{source} has no column {roles.by!r}, so it gets no figures by group.")
         roles = replace(roles, by=None)
-    roles = replace(roles, group=[name for name in roles.group if matching_name(name, names)])
+    roles = replace(roles, group=present_groups(roles.group, source, names))
     if roles.weight and not matching_name(roles.weight, names):
         note(f"{source} has no column {roles.weight!r}, so each of its rows counts once.")
         return replace(roles, weight=None, weight_kind=None)

@@ -1,5 +1,6 @@
 """The CSV of `roughcut predict`: the input's cells, then what the model says."""
 
+import codecs
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,8 +12,9 @@ import pyarrow as pa
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, note
 from roughcut._core.progress import Progress
-from roughcut.formats.csv_output import csv_header, csv_lines
+from roughcut.formats.csv_output import PLAIN_CSV, CsvStyle, csv_header, csv_lines
 from roughcut.formats.options import ReadOptions, matching_name
+from roughcut.formats.raw import text_columns
 from roughcut.formats.reading import TableFile, open_table
 from roughcut.rules import RuleSet
 from roughcut.rules.changes.choices import choices_of
@@ -26,6 +28,7 @@ from roughcut.rules.reasons.ranking import rank_reasons
 from roughcut.rules.text.explanation import explain_in_words
 from roughcut.table import Column, Table, label_text
 from roughcut.table.measured import read_exposures
+from roughcut.table.numerals import shown_mark
 from roughcut.table.reader import completed
 from roughcut.table.target import Classes
 from roughcut.table.unseen import Unseen, can_be_unseen
@@ -42,6 +45,7 @@ class Wishes:
     explain: bool
     allow_unseen: bool
     terminal: bool
+    like_input: bool = False
     reasons: int | None = None
     towards: str | None = None
     changes_to: str | None = None
@@ -82,17 +86,27 @@ def prediction_csv(
 ) -> Generator[bytes, None, None]:
     """The output piece by piece, so that memory does not grow with the file."""
     with open_table(data, replace(options, keep_empty_rows=True)) as file:
-        yield from _pieces(model, file, wishes)
+        yield from _pieces(model, file, wishes, _style_of(file, options) if wishes.like_input else PLAIN_CSV)
 
 
-def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
+def _style_of(file: TableFile, options: ReadOptions) -> CsvStyle:
+    """Where no number shows the decimal mark, semicolons stand for a decimal comma."""
+    raw, usual = file.raw, CsvStyle(";", ",") if file.raw.semicolons else PLAIN_CSV
+    head = None if raw.exact else next(raw.stream(), None)
+    shown = (shown_mark(column) for _, column in (() if head is None else text_columns(head)))
+    return CsvStyle(raw.separator or usual.separator, options.decimal or next(filter(None, shown), usual.decimal))
+
+
+def _pieces(model: RuleSet, file: TableFile, wishes: Wishes, style: CsvStyle) -> Iterator[bytes]:
     marks_unseen, terminal = can_be_unseen(model.schema), wishes.terminal
     plan = None if wishes.reasons is None else plan_reasons(model, wishes.reasons, wishes.towards)
     changes = None if wishes.changes_to is None else _Changes(model, wishes)
     added = result_names(model, wishes.extras) + ["points"] * bool(scale_of(model))
     added += ["rules", "explanation"] * wishes.explain + (plan.column_names if plan else [])
     added += ["changes"] * bool(changes) + [UNSEEN] * marks_unseen
-    header = csv_header([*_renamed(file.raw.names, added), *added], terminal=terminal)
+    header = csv_header([*_renamed(file.raw.names, added), *added], terminal=terminal, style=style)
+    if wishes.like_input and not terminal:
+        header = codecs.BOM_UTF8 + header  # Without it, Excel takes UTF-8 for the system's own encoding.
     unseen, must_check = Unseen(model.schema), not wishes.allow_unseen
     with Progress("predicting") as progress:
         for batch in _batches(model, file):
@@ -106,7 +120,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes) -> Iterator[bytes]:
             columns += [changes.of(batch)] if changes else []
             columns += [_names_by_row(marked, len(cells))] if marks_unseen else []
             # The header waits for the first rows, so that a file that cannot be read gives no output at all.
-            yield header + csv_lines(columns, terminal=terminal)
+            yield header + csv_lines(columns, terminal=terminal, style=style)
             header = b""
             if not terminal:
                 progress.update(f"{unseen.n_rows:,} rows")

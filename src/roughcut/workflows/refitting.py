@@ -21,8 +21,9 @@ from roughcut.table.schema import Schema
 from roughcut.table.seen_rows import SeenRows
 from roughcut.table.weight_sums import Size
 from roughcut.table.weights import WeightColumn, stated_kind
+from roughcut.workflows.fit_report import recorded_notes
 from roughcut.workflows.labelled import Labelled, files_among, read_options
-from roughcut.workflows.new_rows import read_testing
+from roughcut.workflows.new_rows import naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.refit_result import RefitResult, Scores
 from roughcut.workflows.roles import Roles, as_names
@@ -53,6 +54,7 @@ def refit(
     keep_wild: bool = False,
     reading: Mapping[str, Any] | None = None,
     output: FilePath | None = None,
+    report: FilePath | None = None,
 ) -> RefitResult:
     """Fit the weights of edited rules, and compare the model before and after, exactly as `roughcut refit` does.
 
@@ -79,6 +81,8 @@ def refit(
         How to read the files: keywords of `read_table`.
     output : str or path, optional
         Save the new model here.
+    report : str or path, optional
+        Write the new model's report here, as one HTML page. It has a score only from new rows in `test`.
 
     Returns
     -------
@@ -87,25 +91,41 @@ def refit(
     """
     files = files_among(data, test)
     named = [own for own in (model, rules) if isinstance(own, str | Path)]
-    check_outputs([output], [*files, *named])
+    check_outputs([output, report], [*files, *named])
     original = model if isinstance(model, RuleSet) else RuleSet.load(model)
     edited = original if rules is None else _edited(original, rules)
     options = read_options(reading or {}, only_frames=not files)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure)
-    rows = read_testing(data, options, roles, original, schema=_for_both(original, edited))
-    refitted = edited.refit(rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure, keep_wild=keep_wild)
-    refitted = replace(refitted, weighted_by=_weight_column(rows))
-    if test is None:
-        scores = _scores(original, refitted, rows, _FITTED_HERE)
-    else:
-        tested = read_testing(test, options, roles, original, schema=_for_both(original, refitted), if_present=True)
-        scores = _scores(original, refitted, tested, _doubt(original, rows, tested))
-    if not scores.doubt and isinstance(scores.after, RegressionEvaluation):
-        refitted = replace(refitted, intervals=scores.after.intervals())
-    _note_what_is_stale(original, refitted)
+    with recorded_notes(wanted=bool(report)) as notes:
+        rows = read_testing(data, options, roles, original, schema=_for_both(original, edited))
+        refitted = edited.refit(rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure, keep_wild=keep_wild)
+        refitted = replace(
+            refitted, weighted_by=_weight_column(rows), grouped_by=rows.group_names or original.grouped_by
+        )
+        if test is None:
+            scores = _scores(original, refitted, rows, _FITTED_HERE)
+        else:
+            tested = read_testing(test, options, roles, original, schema=_for_both(original, refitted), if_present=True)
+            scores = _scores(original, refitted, tested, _doubt(original, rows, tested))
+        if not scores.doubt and isinstance(scores.after, RegressionEvaluation):
+            refitted = replace(refitted, intervals=scores.after.intervals())
+        _note_what_is_stale(original, refitted)
     if output:
         refitted.save(output)
+    if report:
+        _write_report(report, refitted, rows, None if scores.doubt else naming_table(scores.after, test), notes)
     return RefitResult(refitted, original, scores, rows.source, len(rows.y))
+
+
+def _write_report(path: FilePath, model: RuleSet, rows: Labelled, test: Any, notes: Sequence[str]) -> None:
+    from roughcut.report.page import write_report  # Only a report needs all that it imports.
+
+    if test is None:
+        notes = [*notes, "The page has no score, as that needs test rows on which nothing was fitted."]
+    about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
+    write_report(
+        path, model, rows.X, rows.outcomes, test=test, source=Path(rows.source).name, notes=notes, **about_rows
+    )
 
 
 def _edited(model: RuleSet, rules: Any) -> RuleSet:

@@ -89,3 +89,19 @@ def weights_as_in_fit(model: Model, source: str, names: Sequence[str]) -> Weight
         return None
     note(f"The rows of {source} are weighted by {column.name!r}, as they were in fit.")
     return column
+
+
+def groups_as_in_fit(model: Model, source: str, names: Sequence[str]) -> list[str]:
+    """The columns that kept the model's training rows together, as far as this table has them. A note says so."""
+    if present := present_groups(model.grouped_by, source, names):
+        note(f"Rows of {source} that share a value in column {listing(present)} stay together, as they did in fit.")
+    return present
+
+
+def present_groups(groups: Sequence[str], source: str, names: Sequence[str]) -> list[str]:
+    if absent := [name for name in groups if not matching_name(name, names)]:
+        note(
+            f"{source} has no column {listing(absent)}, which kept rows together in fit. If its rows come in such "
+            "groups too, the intervals are too narrow."
+        )
+    return [name for name in groups if name not in absent]

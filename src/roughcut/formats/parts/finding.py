@@ -136,7 +136,7 @@ def _layout(source: str, first: str, stored: Sequence[str], keys: Mapping[str, A
 def _of_text_files(source: str, files: list[_File], keys: Mapping[str, Any], options: ReadOptions) -> Parts:
     parts = [TextFile(name=file.name, path=file.path, keys=file.keys) for file in files]
     with parts[0].opened([], options) as raw:
-        layout = replace(_layout(source, raw.source, raw.names, keys, options), exact=False, semicolons=raw.semicolons)
+        layout = replace(_layout(source, raw.source, raw.names, keys, options), exact=False, separator=raw.separator)
     return Parts(layout, parts, sum(Path(file.path).stat().st_size for file in files))
 
 

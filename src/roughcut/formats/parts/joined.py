@@ -33,6 +33,6 @@ def joined_parts(parts: Parts, columns: Sequence[str] | None = None) -> RawTable
         in_parts=len(parts.parts) > 1,
         clashes=layout.clashes,
         exact=layout.exact,
-        semicolons=layout.semicolons,
+        separator=layout.separator,
         n_bytes=parts.n_bytes * len(columns) / len(layout.names),
     )

@@ -33,7 +33,7 @@ class Layout:
     clashes: Mapping[str, str] = field(default_factory=dict)
     target: str | None = None
     exact: bool = True
-    semicolons: bool = False
+    separator: str | None = None
 
     @property
     def stored(self) -> list[str]:

@@ -12,6 +12,7 @@ from roughcut.formats.parts.passes import Batch
 from roughcut.learners.long_tables.rows import RowReader
 from roughcut.table import Cases, Table, label_text
 from roughcut.table.measured import Counts, Quantity, rates_of
+from roughcut.table.unlabelled import Unlabelled
 from roughcut.table.weight_sums import Size
 from roughcut.table.wild_values import MOST_WILD
 
@@ -24,7 +25,7 @@ class Census:
     """`counts` and `tally` are as in `Cases`. The `extremes` are the rows that could be wild, without their columns."""
 
     size: Size
-    n_unknown: int
+    unlabelled: Unlabelled
     counts: Array
     tally: Array
     categories: Mapping[str, ValueSizes]
@@ -37,7 +38,7 @@ class Census:
         }
         return type(self)(
             self.size + other.size,
-            self.n_unknown + other.n_unknown,
+            self.unlabelled + other.unlabelled,
             self.counts + other.counts,
             self.tally + other.tally,
             {name: own + other.categories[name] for name, own in self.categories.items()},
@@ -46,7 +47,7 @@ class Census:
 
 
 def census_of(reader: RowReader, batch: Batch) -> Census:
-    cases, n_unknown = reader.read(batch)
+    cases, unlabelled = reader.read(batch)
     categories = {
         column.name: ValueSizes.of(column.values + 1, [None, *map(label_text, column.levels)], _MOST_CATEGORIES)
         for column in cases.table
@@ -54,7 +55,7 @@ def census_of(reader: RowReader, batch: Batch) -> Census:
     size = (
         Size.of(cases.weights) if reader.outcomes.named.weight else Size(len(cases), len(cases), len(cases), np.ones(1))
     )
-    return Census(size, n_unknown, cases.counts, cases.tally, categories, _extremes(cases))
+    return Census(size, unlabelled, cases.counts, cases.tally, categories, _extremes(cases))
 
 
 def _extremes(cases: Cases) -> Cases:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from roughcut._core.arrays import Array
 from roughcut.formats.parts.passes import Batch
 from roughcut.learners.long_tables.long_table import Choice
@@ -13,6 +11,7 @@ from roughcut.learners.long_tables.outcomes import NO_CLASS, OutcomeReader
 from roughcut.table import Cases, Column, Table
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import Classes
+from roughcut.table.unlabelled import Unlabelled
 from roughcut.table.weights import WeightKind
 
 
@@ -36,8 +35,8 @@ class RowReader:
     def columns(self) -> set[str]:
         return {*self.outcomes.columns, *(own.name for own in self.schema), *(self.kept.columns if self.kept else ())}
 
-    def read(self, batch: Batch, drops: bool = True) -> tuple[Cases, int]:
-        """With the number of rows that have no outcome, whether kept or not.
+    def read(self, batch: Batch, drops: bool = True) -> tuple[Cases, Unlabelled]:
+        """With the rows that have no outcome, whether kept or not.
 
         Unless it `drops` the rows that are not kept, they only lose their weight, which saves copying all others.
         """
@@ -45,7 +44,7 @@ class RowReader:
         for place, outcome in self.other_outcomes.items():
             y[batch.places == place] = outcome
         known, is_weighted = target.known(y), self.outcomes.named.weight is not None
-        n_unknown = np.count_nonzero(y == NO_CLASS if isinstance(target, Classes) else ~known)
+        unlabelled = Unlabelled.at(batch.places[y == NO_CLASS if isinstance(target, Classes) else ~known])
         usable = known & (weights > 0) if is_weighted else known
         weights = weights * self.weight_scale if is_weighted else weights
         if self.kept and not (is_kept := self.kept(batch)).all():
@@ -55,7 +54,7 @@ class RowReader:
             y, weights, places = y[rows], weights[rows], places[rows]
         table = Table(tuple(self._finished(own, rows) for own in batch.columns(self.schema).values()), len(y))
         cases = Cases(table, y, target, weights, self.class_weights, rows=places, weight_kind=self.weight_kind)
-        return cases, int(n_unknown)
+        return cases, unlabelled
 
     def _finished(self, column: Column, rows: Array | None) -> Column:
         column = column if column.marks is None else replace(column, marks=None)

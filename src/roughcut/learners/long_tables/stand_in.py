@@ -9,7 +9,6 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
-from roughcut._core.text import counted
 from roughcut.formats.parts.named import Training
 from roughcut.formats.parts.passes import add_up, naming_rows
 from roughcut.learners.long_tables.census import Census, census_of
@@ -23,6 +22,7 @@ from roughcut.table.guards import Guards
 from roughcut.table.measured import with_exposure
 from roughcut.table.screening import without_columns
 from roughcut.table.target import Classes, Target
+from roughcut.table.unlabelled import outcome_of
 from roughcut.table.weights import stated_kind
 
 # Whole numbers of which none repeats count the rows, if a measurement that dense would have this many repeats.
@@ -36,8 +36,7 @@ def stand_in(long: LongTable, pilot: Training, guards: Guards, kind: Target) -> 
     categories = schema_like([column for column in cases.table if column.attribute.kind == "category"])
     reader = RowReader(outcomes=outcomes, schema=categories, class_weights=cases.class_weights, kept=long.kept)
     census = add_up(long.drawn.parts, partial(census_of, reader), reader.columns, "counting outcomes")
-    if census.n_unknown:
-        note(f"Left out {counted(census.n_unknown, 'row')} without {cases.target.unknown}.")
+    census.unlabelled.note(outcome_of(cases.target))
     is_weighted = long.named.weight is not None
     if is_weighted and census.size.kind(stated_kind(guards.weight_kind, pilot.sample_weight)) == "survey":
         reader = replace(reader, weight_kind="survey", weight_scale=census.size.rows / census.size.weight)

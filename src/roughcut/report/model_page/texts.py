@@ -15,7 +15,7 @@ _LEFT_OFF = "\N{HORIZONTAL ELLIPSIS}"
 _ROW_NUMBERS = re.compile(r"\b(rows?) \d[\d,]*(?<!,)(?:, \d+)*(?: and [\d,]+ more)?")
 _FOLDERS = re.compile(r"(?<!\S)\S*[/\\](?=[^\s/\\]+\.[a-z]{2,8}\b)")
 _WILD_VALUE = re.compile(r"from \S+ in place of \S+(?=\.( |$))")
-_EXAMPLE = re.compile(r", such as -?\d\S* in row [\d,]*\d")
+_EXAMPLE = re.compile(r", such as -?\d\S* in row [\d,]*\d| \((the first is )?row \d+\)")
 
 
 def as_typed(text: str) -> str:

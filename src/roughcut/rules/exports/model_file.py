@@ -132,6 +132,7 @@ class _Model(Part, kw_only=True):
     schema: StoredSchema
     score_profile: StoredProfile | None = None
     weighted_by: WeightColumn | None = None
+    grouped_by: tuple[str, ...] = ()
     combiner: _Combiner
 
 
@@ -155,6 +156,7 @@ def encoded(model: Model) -> bytes:
         schema=stored_schema(model.schema),
         score_profile=stored_profile(model.score_profile),
         weighted_by=model.weighted_by,
+        grouped_by=model.grouped_by,
         combiner=_stored_combiner(model.combiner, model.target),
     )
     return msgspec.json.format(msgspec.json.encode(stored), indent=1) + b"\n"
@@ -243,6 +245,7 @@ def _restored(stored: _Model) -> Model:
         intervals=restored_intervals(stored.target),
         score_profile=restored_profile(stored.score_profile),
         weighted_by=stored.weighted_by,
+        grouped_by=stored.grouped_by,
     )
 
 

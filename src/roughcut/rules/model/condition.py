@@ -8,7 +8,7 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import exact
-from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, Test
+from roughcut.rules.grammar import IS_MISSING, IS_NOT_A_CODE, IS_NOT_MISSING, Test
 from roughcut.table import Attribute, Column, Label, label_text
 from roughcut.table.attribute import DATE_RANGE, UNNAMED
 from roughcut.table.column import positions_in
@@ -97,7 +97,8 @@ def names_a_code(condition: Condition) -> bool:
 def is_about_missing(condition: Condition) -> bool:
     """Whether it says "is missing", "or missing" or "is not missing"."""
     names_values = bool(condition.values) or condition.low is not None or condition.high is not None
-    return condition.missing or not names_values
+    is_about_codes = condition.values is None and bool(condition.attribute.special)
+    return condition.missing or not (names_values or is_about_codes)
 
 
 def in_whole_numbers(condition: Condition) -> Condition:
@@ -176,7 +177,7 @@ def as_test(condition: Condition) -> Test:
     if condition.values == () and not condition.negated:
         return Test(name, IS_MISSING)
     if not condition.values and condition.low is None and condition.high is None:
-        test = Test(name, IS_NOT_MISSING)
+        test = Test(name, IS_NOT_A_CODE if condition.attribute.special else IS_NOT_MISSING)
     elif condition.values is not None:
         operators = ("=", "is not") if len(condition.values) == 1 else ("in", "not in")
         test = Test(name, operators[condition.negated], tuple(map(label_text, condition.values)))

@@ -59,6 +59,7 @@ class Model:
     intervals: Intervals | None = None
     score_profile: Profile | None = None
     weighted_by: WeightColumn | None = field(default=None, compare=False)
+    grouped_by: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         _check_target(self)

@@ -16,7 +16,7 @@ from roughcut.table.schema import ColumnSchema
 # Of more categories than this, the card lists only those that a rule names.
 _MOST_CATEGORIES = 8
 _ANY_OTHER = "any other"
-ANY_VALUE = "any value"
+ANY_VALUE, NOT_A_CODE = "any value", "not a code"
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,8 @@ def _of_numbers(column: ColumnSchema, rules: Sequence[Rule], may_name_values: bo
     texts, values = [_span_text(span) for span, _ in spans], column.two_values
     if may_name_values and len(spans) == len(values) and all(map(_holds, (span for span, _ in spans), values)):
         texts = [point_text(attribute, value) for value in values]
+    if attribute.special and texts == [ANY_VALUE]:
+        texts = [NOT_A_CODE]
     return [
         Band(text, points, _holds(span, _typical(column))) for text, (span, points) in zip(texts, spans, strict=True)
     ]

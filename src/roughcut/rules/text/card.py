@@ -17,7 +17,7 @@ from roughcut.rules.model.model import Model
 from roughcut.rules.model.points import TOTAL_DECIMALS, adverse_class, is_card, scale_of
 from roughcut.rules.model.rule import Premise, Rule
 from roughcut.rules.model.slope import as_growth
-from roughcut.rules.text.bands import ANY_VALUE, Band, bands_of
+from roughcut.rules.text.bands import ANY_VALUE, NOT_A_CODE, Band, bands_of
 from roughcut.rules.text.reading import typical_text
 from roughcut.rules.text.row_figures import LEAST_SHARE, share_text
 from roughcut.rules.text.wording import wording_of
@@ -43,8 +43,10 @@ class Block:
     @property
     def lines(self) -> list[tuple[str, str]]:
         """Each with its points."""
-        idle = (ANY_VALUE, 0) if self.rules else None
-        lines = [(own.text, own.points) for own in self.bands if not own.is_apart and (own.text, own.points) != idle]
+        idle = [(ANY_VALUE, 0), (NOT_A_CODE, 0)] if self.rules else []
+        lines = [
+            (own.text, own.points) for own in self.bands if not own.is_apart and (own.text, own.points) not in idle
+        ]
         lines += zip(self.texts, (rule.weight for rule in self.rules), strict=True)
         lines += [(own.text, own.points) for own in self.bands if own.is_apart]
         return [(text, _points_text(points)) for text, points in lines]
@@ -116,7 +118,7 @@ def _instruction(model: Model, base: float, blocks: list[Block]) -> str:
         return f"{start} the points of one band of each attribute."
     sentences = [f"{start} the points of each line that holds."]
     if any(rule.slope for rule in model.rules):
-        sentences.append("A line with 'for each' adds its points that many times, in part too.")
+        sentences.append("A line with 'for each' adds its points for each step, and half of them for half a step.")
     has_codes = any(own.attribute.special for own in model.schema.used)
     sentences.append(f"For a missing value{' or a code' * has_codes}, only the lines that name it hold.")
     return " ".join(sentences)

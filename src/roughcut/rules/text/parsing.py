@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.errors import RoughcutError, unknown_name
-from roughcut.rules.grammar import IS_MISSING, IS_NOT_MISSING, OTHERWISE, Test, read_sentence
+from roughcut.rules.grammar import IS_MISSING, IS_NOT_A_CODE, IS_NOT_MISSING, OTHERWISE, Test, read_sentence
 from roughcut.rules.model.condition import Condition, fits_attribute
 from roughcut.rules.model.rule import Premise
 from roughcut.rules.model.slope import Slope
@@ -74,7 +74,14 @@ def _condition(test: Test, own: ColumnSchema, any_category: bool) -> Condition:
         raise RoughcutError(f"Column {own.name!r} is left out, so no rule can test it.")
     if test.operator == IS_MISSING:
         return Condition(attribute, values=(), missing=True)
-    if test.operator == IS_NOT_MISSING:
+    if test.operator == IS_NOT_A_CODE and not attribute.special:
+        raise RoughcutError(f"Column {own.name!r} has no special codes, so a rule cannot say that it {IS_NOT_A_CODE}.")
+    if test.operator == IS_NOT_MISSING and attribute.special:
+        raise RoughcutError(
+            f"Column {own.name!r} has special codes, which meet only a condition that names them. For all its other "
+            f"numbers, write '{IS_NOT_A_CODE}'."
+        )
+    if test.operator in (IS_NOT_MISSING, IS_NOT_A_CODE):
         condition = Condition(attribute) if attribute.on_scale else Condition(attribute, values=(), negated=True)
     elif not attribute.on_scale:
         condition = _set(test, own, any_category)

@@ -6,6 +6,7 @@ from roughcut._core.text import in_words, printable
 from roughcut.rules.grammar import name_text, value_text
 from roughcut.rules.model.condition import point_text
 from roughcut.table.schema import ColumnSchema, Schema
+from roughcut.table.spelling import case_variants
 
 _DATE_FIELDS = {"%Y": "2024", "%y": "24", "%m": "01", "%d": "31", "%b": "Jan"}
 
@@ -28,7 +29,7 @@ def typical_text(own: ColumnSchema) -> str:
 def form_sentences(schema: Schema) -> list[str]:
     """A sentence for each way of writing that is not the plain one, with the columns that it holds for."""
     sentences = []
-    for describe in (_marks, _codes, _unlearned_codes, _decimal_mark, _unit, _dates, _spellings):
+    for describe in (_marks, _codes, _unlearned_codes, _decimal_mark, _unit, _dates, _letter_case, _spellings):
         for description, names in _grouped(schema.used, describe).items():
             everywhere = describe is _marks and len(names) == len(schema.used)
             sentences.append(f"In {'every column' if everywhere else in_words(names)}, {printable(description)}.")
@@ -77,10 +78,19 @@ def _dates(own: ColumnSchema) -> str:
     return example and f"the date 2024-01-31 is written {example}"
 
 
+def _letter_case(own: ColumnSchema) -> str:
+    return "upper and lower case are read alike" * any(_only_case_differs(own, *pair) for pair in own.form.spellings)
+
+
+def _only_case_differs(own: ColumnSchema, spelled: str, category: str) -> bool:
+    return not own.cased and spelled.lower() == category.lower() and spelled in case_variants(category)
+
+
 def _spellings(own: ColumnSchema) -> str:
     by_category: dict[str, list[str]] = {}
     for spelled, category in own.form.spellings:
-        by_category.setdefault(category, []).append(value_text(spelled))
+        if not _only_case_differs(own, spelled, category):
+            by_category.setdefault(category, []).append(value_text(spelled))
     return ", and ".join(
         f"{in_words(spellings, 'or')} is read as {value_text(category)}" for category, spellings in by_category.items()
     )

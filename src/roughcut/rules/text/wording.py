@@ -32,7 +32,7 @@ class Wording:
     agreeing = "its class"
     # What is said of a search that found no rules, and of a model with slopes.
     nothing_found = "Nothing was found that tells the classes apart"
-    of_slopes = "A rule with 'for each' adds its weight that many times, in part too."
+    of_slopes = "A rule with 'for each' adds its weight for each step, and half of it for half a step."
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -134,7 +134,7 @@ class _SumWording(Wording):
 
 class _PointsWording(_SumWording):
     introduction = "Several rules can match one case. Each adds its points, and the total gives the risk."
-    of_slopes = "A rule with 'for each' adds its points that many times, in part too."
+    of_slopes = "A rule with 'for each' adds its points for each step, and half of them for half a step."
 
     @property
     def heading(self) -> str:
@@ -185,7 +185,7 @@ class _RatioWording(_AmountWording):
 
     introduction = "Several rules can match one case. Each multiplies its rate or risk: a ratio above 1 raises it."
     nothing_found = "Nothing was found that tells higher rates or risks from lower ones"
-    of_slopes = "A rule with 'for each' applies that many times, in part too: raise its ratio to that power."
+    of_slopes = "A rule with 'for each' applies for each step: raise its ratio to the number of steps, such as 2.5."
 
     @property
     def heading(self) -> str:
@@ -207,7 +207,7 @@ class _RatioWording(_AmountWording):
 class _PercentageWording(_RatioWording):
     introduction = "Several rules can match one case. Each raises or lowers the prediction by a percentage."
     nothing_found = _AmountWording.nothing_found
-    of_slopes = "A rule with 'for each' compounds that many times, in part too: +10% twice is +21%."
+    of_slopes = "A rule with 'for each' compounds: +10% is +21% for two steps, and +4.9% for half a step."
 
     @property
     def heading(self) -> str:
