@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut.evaluation.fold_plan import plan_folds
@@ -22,7 +24,7 @@ from roughcut.rules import RuleSet
 from roughcut.table import Column, Table
 from roughcut.table.column import positions_in
 from roughcut.table.labels import read_labels
-from roughcut.table.measured import Counts, with_exposure
+from roughcut.table.measured import Counts, Measured, with_exposure
 from roughcut.table.times import as_dates, time_column
 
 
@@ -125,7 +127,7 @@ def evaluate(
     kind = model.target if isinstance(model, RuleSet) else kind_of_target(model, y, exposure is not None)
     if exposure is not None and not isinstance(kind, Counts):
         raise RoughcutError(f"An exposure is for counts, but this model predicts {kind.kind}.")
-    y = with_exposure(y, exposure)
+    y = with_exposure(pd.DataFrame(y) if isinstance(y, dict) and isinstance(kind, Measured) else y, exposure)
     segmenting = None if by is None else column_of(by, X, len(y), model)
     if isinstance(model, RuleSet):
         if timed:

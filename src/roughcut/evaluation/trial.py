@@ -11,7 +11,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut.evaluation.fold_plan import FoldPlan
 from roughcut.evaluation.validated import Validated
-from roughcut.evaluation.wrappers import final_learner, fit_arguments, is_search
+from roughcut.evaluation.wrappers import final_learner, fit_arguments, search_in
 from roughcut.rules import RuleSet
 from roughcut.rules.model.model import Scored, score
 from roughcut.table import Table
@@ -24,7 +24,8 @@ KEPT_RULES = "this holds only if the kept rules came from other rows"
 class FoldResult:
     """The tested rows' `predicted` classes, as positions, with their `probabilities`; or their numbers or risks.
 
-    `date_used` is the position of the date column that the fold's rules rest on most, if they use any.
+    `date_used` is the position of the date column that the fold's rules rest on most, if they use any. `ranks`
+    has each class's place in the order that they rest on. A checkpoint keeps every field but the `rules`.
     """
 
     predicted: Array
@@ -35,6 +36,7 @@ class FoldResult:
     n_conditions: float | None = None
     coverage: float | None = None
     date_used: int | None = None
+    ranks: Array | None = None
     rules: RuleSet | None = None
 
 
@@ -92,7 +94,7 @@ class Trial(ABC):
 
     def _fit_arguments(self, model: Any, train: Array, weights: Array) -> dict[str, Array]:
         # Our learners are told of copies by a parameter. A search needs them as groups, for its splitter.
-        groups = self.plan.blocks if is_search(model) else self.plan.cases.groups
+        groups = self.plan.cases.groups if search_in(model) is None else self.plan.blocks
         return fit_arguments(
             model, weights[train] if (weights != 1).any() else None, None if groups is None else groups[train]
         )

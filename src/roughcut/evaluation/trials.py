@@ -14,7 +14,7 @@ from roughcut.evaluation.held_out import coverage_of, decided, measured_evaluati
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.trial import FoldResult, Trial, fitted_rules, mean_of
 from roughcut.evaluation.validated import Validated
-from roughcut.evaluation.wrappers import final_learner, is_ours, is_search, settled
+from roughcut.evaluation.wrappers import final_learner, is_ours, search_in, settled
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
@@ -26,9 +26,11 @@ def trial_of(model: Any, X: Any, plan: FoldPlan, positive: Any = None, threshold
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
     cases, model = plan.cases, settled(model, plan.cases)
-    if plan.blocks is not None and is_search(model) and isinstance(model.cv, int | None):
+    search = search_in(model)
+    if plan.blocks is not None and search is not None and isinstance(search.cv, int | None):
         # A search over settings would split the groups in folds of its own.
-        model.set_params(cv=(GroupKFold if isinstance(cases.target, Measured) else StratifiedGroupKFold)(model.cv or 5))
+        splitter = GroupKFold if isinstance(cases.target, Measured) else StratifiedGroupKFold
+        search.set_params(cv=splitter(search.cv or 5))
     learner, given = final_learner(model), None if is_ours(model) else X
     if is_ours(learner) and getattr(learner, "preferences", ()) is None:
         learner.set_params(preferences=attached_preferences(X, cases.target.name))  # A fold's rows carry none.
@@ -37,6 +39,8 @@ def trial_of(model: Any, X: Any, plan: FoldPlan, positive: Any = None, threshold
         refuse_a_decision(cases.target, positive, threshold)
         if takes_positive:
             learner.set_params(positive=None)  # The events have been read.
+        if is_ours(learner) and _is_exposed(cases.target) and search is not None:
+            learner.set_params(weight_kind="survey")  # Its weights will be exposures, which count no cases.
         return _MeasuredTrial(model, given, plan, cases.target)
     own = _positive_label(cases, learner.positive if takes_positive else None)
     if takes_positive:
@@ -80,10 +84,12 @@ class _ClassTrial(Trial):
         scored = self._scored_by_rules(model, rules, test)
         probabilities[:, known] = scored.predictions
         predicted, coverage = rules.decision.choose(scored.predictions), coverage_of(rules, scored, cases.weights[test])
-        result = FoldResult(known[predicted], probabilities, threshold=rules.threshold, coverage=coverage)
+        ranks = ranks_of(cases.target.classes, [rules])
+        result = FoldResult(known[predicted], probabilities, threshold=rules.threshold, coverage=coverage, ranks=ranks)
         return self._with_rules(result, rules)
 
     def _evaluation(self, y: Array, predicted: Array, folds: list[FoldResult], how: dict[str, Any]) -> Validated:
+        learned_ranks = [fold.ranks for fold in folds if fold.ranks is not None]
         result = Evaluation(
             classes=self.plan.cases.classes,
             y=y,
@@ -91,7 +97,7 @@ class _ClassTrial(Trial):
             predicted=predicted,
             positive=self.positive,
             threshold=mean_of(folds, "threshold"),
-            ranks=ranks_of(self.plan.cases.target.classes, how["fold_rules"]),
+            ranks=learned_ranks[-1] if learned_ranks else ranks_of(self.plan.cases.target.classes, ()),
             **how,
         )
         return result if result.n_rules is not None else result.with_threshold(self.threshold)
@@ -99,7 +105,10 @@ class _ClassTrial(Trial):
 
 @dataclass(frozen=True)
 class _MeasuredTrial(Trial):
-    """Another library's model learns counts as rates, each weighted by its exposure, and predicts rates."""
+    """Another library's model learns counts as rates, each weighted by its exposure, and predicts rates.
+
+    So does a search over settings, which hands no exposure on when it scores a candidate.
+    """
 
     target: Measured
 
@@ -111,7 +120,7 @@ class _MeasuredTrial(Trial):
             target.check_learnable(y)
         except RoughcutError:
             raise RoughcutError("The events lie in too few rows or groups: one fold has none to learn from.") from None
-        if isinstance(target, Counts) and target.exposed and is_ours(final_learner(model)):
+        if _is_exposed(target) and is_ours(final_learner(model)) and search_in(model) is None:
             step = f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
             given, more = pd.Series(y["amount"], name=target.name), {f"{step}exposure": y["exposure"]}
         elif isinstance(target, Survival):
@@ -134,6 +143,10 @@ class _MeasuredTrial(Trial):
         if isinstance(self.target, Survival):
             how = how | {"baselines": tuple(map(curve_of, how["fold_rules"]))}
         return measured_evaluation(self.target, y, predicted, np.array(means)[how["folds"]], how)
+
+
+def _is_exposed(target: Measured) -> bool:
+    return isinstance(target, Counts) and target.exposed
 
 
 def _as_records(y: Array) -> Array:

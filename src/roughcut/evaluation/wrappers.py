@@ -21,6 +21,13 @@ def is_search(model: Any) -> bool:
     return hasattr(model, "estimator") and hasattr(model, "cv")
 
 
+def search_in(model: Any) -> Any:
+    """The search over settings that the model is, or that its pipeline ends in. Otherwise None."""
+    if hasattr(model, "steps"):
+        return search_in(model.steps[-1][1])
+    return model if is_search(model) else None
+
+
 def final_learner(model: Any) -> Any:
     """The model itself, or the one that predicts inside it."""
     if hasattr(model, "steps"):
@@ -84,19 +91,22 @@ def settled(model: Any, cases: Cases) -> Any:
 
 def fit_arguments(model: Any, weights: Array | None, groups: Array | None) -> dict[str, Array]:
     """The weights and groups, for the model or for each step of a pipeline that takes them."""
-    from sklearn.utils.validation import has_fit_parameter
-
     if is_search(model) and model.estimator is not None:
         # A search hands groups to its splitter, and everything else to its estimator.
         return fit_arguments(model.estimator, weights, None) | ({} if groups is None else {"groups": groups})
-    steps = [(f"{name}__", step) for name, step in getattr(model, "steps", ())] or [("", model)]
-    arguments = {
-        prefix + name: values
-        for prefix, step in steps
-        for name, values in (("sample_weight", weights), ("groups", groups))
-        if values is not None and hasattr(step, "fit") and has_fit_parameter(step, name)
-    }
-    last_prefix, last = steps[-1]
-    if weights is not None and f"{last_prefix}sample_weight" not in arguments:
-        raise RoughcutError(f"{type(last).__name__} takes no sample weights.")
-    return arguments
+    if not hasattr(model, "steps"):
+        arguments = _taken_by(model, weights, groups)
+        if weights is not None and "sample_weight" not in arguments:
+            raise RoughcutError(f"{type(model).__name__} takes no row weights.")
+        return arguments
+    *transformers, (last_name, last) = model.steps
+    by_step = {name: _taken_by(step, weights, groups) for name, step in transformers}
+    by_step[last_name] = fit_arguments(last, weights, groups)
+    return {f"{step}__{name}": values for step, own in by_step.items() for name, values in own.items()}
+
+
+def _taken_by(step: Any, weights: Array | None, groups: Array | None) -> dict[str, Array]:
+    from sklearn.utils.validation import has_fit_parameter
+
+    given = {"sample_weight": weights, "groups": groups} if hasattr(step, "fit") else {}
+    return {name: values for name, values in given.items() if values is not None and has_fit_parameter(step, name)}

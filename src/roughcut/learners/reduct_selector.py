@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from roughcut._core.errors import note
 from roughcut._core.threads import ONE_THREAD
 from roughcut.cuts.methods import Cutting, cut_table
 from roughcut.learners.selector import ColumnSelector
@@ -97,7 +98,11 @@ class ReductSelector(ColumnSelector):
         self._remember_columns(cases.table)
         table = cases.table if self.cuts is None else cut_table(cases, Cutting(method=self.cuts), rng, ONE_THREAD)[0]
         settings = {name: getattr(self, name) for name in ("measure", "preserve", "beta", "tolerance")}
-        self.reduct_ = DecisionTable(table, cases.y, missing=self.missing).reduct(
-            self.method, random_state=rng, **settings
-        )
+        decisions = DecisionTable(table, cases.y, missing=self.missing)
+        self.reduct_ = decisions.reduct(self.method, random_state=rng, **settings)
+        if not self.reduct_ and len(decisions.classes) > 1:
+            note(
+                "No column was kept, as all of them together determine the class of no more rows than none do. If the "
+                "classes are noisy, try a beta below 1, such as beta=0.7."
+            )
         return self

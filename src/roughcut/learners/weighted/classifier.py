@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from roughcut._core.errors import RoughcutError, note
+from roughcut._core.errors import RoughcutError, check_choice, note
 from roughcut._core.threads import Threads
 from roughcut.learners.base import RuleClassifier
 from roughcut.learners.weighted.estimator import WeightedRuleLearner
@@ -161,6 +161,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         return self._rule_set(cases, self._sum(cases, self._objective(cases), threads))
 
     def _objective(self, cases: Cases) -> Objective:
+        check_choice("ordinal", self.ordinal, (False, True))
         target, positive = cases.target.classes, self._positive(cases)
         if self.ordinal and target.order is not None:
             return OrderObjective(target.order)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from roughcut._core.distribution import run_all
-from roughcut._core.errors import RoughcutError, check_count, check_number
+from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleLearner
@@ -96,6 +96,7 @@ class WeightedRuleLearner(RuleLearner):
         check_count("max_conditions", self.max_conditions, 1, _MOST_CONDITIONS)
         check_count("n_bags", self.n_bags, 1, _LARGEST_COUNT)
         check_number("min_support", self.min_support)
+        check_choice("slopes", self.slopes, (False, True))
         kept, outputs = read_kept(self.keep_rules, cases, self.max_conditions), range(cases.target.n_outputs)
         n_kept = max(sum(rule.label in (None, label) for rule in kept) for label in outputs)
         if n_kept > max_rules:

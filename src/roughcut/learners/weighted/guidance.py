@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations, product
 from typing import Any
 
+import numpy as np
+
 from roughcut._core.errors import RoughcutError, note
 from roughcut.learners.weighted.assembly import DECIMALS, Term
 from roughcut.rules import Condition, Rule, Slope
@@ -15,7 +17,7 @@ from roughcut.table.partition import as_list
 from roughcut.table.schema import ColumnSchema, Schema
 from roughcut.table.target import ClassCounts, Classes, Target
 
-_DIRECTIONS = {1: 1, -1: -1, 0: 0, "up": 1, "down": -1}
+_DIRECTIONS: dict[Any, int] = {1: 1, -1: -1, 0: 0, "up": 1, "down": -1}
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def read_directions(monotone: Any, table: Table) -> dict[int, int]:
     directions = {}
     for name, direction in (monotone or {}).items():
         position = table.position(name)
-        if not isinstance(direction, str | int) or direction not in _DIRECTIONS:
+        if not isinstance(direction, str | int | np.integer) or direction not in _DIRECTIONS:
             raise RoughcutError(f"The direction of {name!r} must be 'up' (1) or 'down' (-1), not {direction!r}.")
         if not table.columns[position].attribute.on_scale:
             raise RoughcutError(f"Column {name!r} has no order, so it cannot have a direction. Make it ordered first.")
@@ -82,7 +84,7 @@ def read_forced(force: Any, table: Table) -> list[str]:
 def read_forbidden(forbid: Any, table: Table, kept: list[Kept]) -> list[tuple[str, str]]:
     """Pairs of names. Of a longer list of columns, no two may meet in a rule."""
     groups = [] if forbid is None else as_list(forbid)
-    if groups and all(isinstance(own, str | int) for own in groups):
+    if groups and all(isinstance(own, str | int | np.integer) for own in groups):
         groups = [groups]  # A single pair.
     pairs: list[tuple[str, str]] = []
     for group in groups:

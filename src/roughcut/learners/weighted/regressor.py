@@ -34,6 +34,7 @@ from roughcut.table import Cases, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.form import PLAIN, attached_forms
 from roughcut.table.measured import Counts, LossName, Measured, Quantity, target_for_loss, with_exposure
+from roughcut.table.weights import read_weights
 from roughcut.table.wild_values import MOST_WILD, far_out, tamed
 
 _OBJECTIVES: dict[str, type[AmountObjective]] = {
@@ -258,6 +259,8 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """Measure R-squared on labelled rows.
 
+        As in `fit`, rows without a value of the target are left out, and durations count in days.
+
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
@@ -280,7 +283,10 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
                 "This model's counts are over an exposure, so score needs one too. In a search over settings, route it "
                 "with set_score_request(exposure=True), or fit the rates with the exposure as sample_weight."
             )
-        return float(r2_score(y, predicted, sample_weight=sample_weight))
+        outcomes = Quantity().read(y, len(predicted))[1]
+        known = Quantity().known(outcomes)
+        weights = read_weights(sample_weight, len(predicted), known)
+        return float(r2_score(outcomes["amount"][known], predicted[known], sample_weight=weights[known]))
 
     def _kind_of_target(self) -> Measured:
         return target_for_loss(self.loss)
