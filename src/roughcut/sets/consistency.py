@@ -98,7 +98,7 @@ class Consistency:
             self.add(state._replace(rows=state.rows[::step], granules=state.granules[::step]), attributes)
         )
 
-    def fit_weights(self, state: Conflicts, candidates: Sequence[int], measure: str) -> Array:
+    def left_after(self, state: Conflicts, candidates: Sequence[int], measure: str) -> Array:
         if measure == "entropy" and not len(self._entropies):
             counts = np.arange(len(self._table.labels) + 1)
             self._entropies = counts * np.log(counts.clip(1))

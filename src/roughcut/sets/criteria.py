@@ -32,7 +32,7 @@ class Criterion(Protocol):
     def surely_fails(self, state: Any, attributes: Sequence[int]) -> bool:
         """Whether a quick look shows that it does not hold once these are added. False says nothing."""
 
-    def fit_weights(self, state: Any, candidates: Sequence[int], measure: str) -> Array:
+    def left_after(self, state: Any, candidates: Sequence[int], measure: str) -> Array:
         """What would be left to do after adding each candidate; lower is better."""
 
 
@@ -66,7 +66,7 @@ class Quality:
     def surely_fails(self, state: Any, attributes: Sequence[int]) -> bool:
         return False
 
-    def fit_weights(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
+    def left_after(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
         if measure not in self.measures:
             raise RoughcutError("With beta or missing values, the only measure is 'dependency'. Leave the measure out.")
         return np.array([abs(self.kept(state | {attribute}) - self._wanted) for attribute in candidates])

@@ -1,7 +1,6 @@
 """A table of attributes and a decision, as rough-set theory sees it."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,16 +14,15 @@ from roughcut.sets.criteria import MEASURES, Criterion
 from roughcut.sets.discernibility import check_matrix_size, discernibility_matrix
 from roughcut.sets.granules import rows_by_granule
 from roughcut.sets.local_rules import LocalRules
+from roughcut.sets.named_table import Attributes, check_decisions
 from roughcut.sets.relations import PRESERVED, Relation, Similarity
-from roughcut.table import Missing, Table
+from roughcut.table import Missing
 from roughcut.table.labels import class_position, read_labels
 from roughcut.table.missing import missing_kind
 from roughcut.table.target import name_of
 
 if TYPE_CHECKING:
     from roughcut.search import Search
-
-Attributes: TypeAlias = Iterable[str | int] | str | int | None
 
 
 class DecisionTable(LocalRules):
@@ -62,13 +60,9 @@ class DecisionTable(LocalRules):
     """
 
     def __init__(self, X: Any, y: Any, *, missing: str | Missing | None = None) -> None:
-        self._table = Table.of(X)
-        if not self._table.n_rows:
-            raise RoughcutError("The table has no rows.")
+        super().__init__(X)
         self._y, self.classes = read_labels(y, self._table.n_rows)
-        if self._y.min() < 0:
-            raise RoughcutError(f"Row {int(self._y.argmin()) + 1} has no decision. Leave out such rows first.")
-        self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
+        check_decisions(self._y)
         self._decision_name = name_of(y)
         self._unstated = missing_kind(missing or "lost")
         marked = any(column.marks is not None for column in self._table)
@@ -79,12 +73,6 @@ class DecisionTable(LocalRules):
             if self.incomplete
             else self._equivalence
         )
-
-    def __len__(self) -> int:
-        return self._table.n_rows
-
-    def __repr__(self) -> str:
-        return f"<DecisionTable: {len(self):,} rows, {len(self.attributes)} attributes, {len(self.classes)} classes>"
 
     @property
     def n_granules(self) -> int:
@@ -227,9 +215,7 @@ class DecisionTable(LocalRules):
         """
         positions = self._positions(attributes)
         criterion = self._relation.criterion("positive-region", _checked(beta), 0.0, positions)
-        own = list(range(len(positions)))
-        whole = criterion.kept(criterion.add(criterion.empty, own))
-        losses = [(whole - criterion.kept(state)) / len(self) for state in reducts.without_each(criterion, own)]
+        losses = reducts.rows_lost(criterion) / len(self)
         return pd.Series(losses, self._names(positions), dtype=float, name="significance")
 
     def core(self, *, preserve: str = "positive-region", beta: float = 1.0, tolerance: float = 0.0) -> list[str]:
@@ -255,8 +241,7 @@ class DecisionTable(LocalRules):
             if not found.complete:
                 raise RoughcutError("With beta, the core needs all reducts, and there are too many to list.")
             return [name for name in self.attributes if all(name in reduct for reduct in found)]
-        states = reducts.without_each(criterion, self._positions(None))
-        return [name for name, state in zip(self.attributes, states, strict=True) if not criterion.holds(state)]
+        return self._names(reducts.core(criterion))
 
     def reduct(
         self,
@@ -291,13 +276,8 @@ class DecisionTable(LocalRules):
             The attributes' names, in the table's order.
         """
         check_choice("measure", measure, MEASURES)
-        if isinstance(method, str):
-            check_choice("method", method, ("greedy", "genetic"))
         criterion = self._criterion(preserve, beta, tolerance)
-        if method == "greedy":
-            return self._names(reducts.greedy_reduct(criterion, measure))
-        search = None if isinstance(method, str) else method
-        return self._names(reducts.searched_reduct(criterion, search, random_state))
+        return self._names(reducts.one_reduct(criterion, method, measure, random_state))
 
     def reducts(
         self,
@@ -369,15 +349,6 @@ class DecisionTable(LocalRules):
         if _checked(beta) < 1 and _preserved(preserve) != "positive-region":
             raise RoughcutError("beta applies only to reducts that preserve the positive region.")
         return self._relation.criterion(_preserved(preserve), beta, tolerance, self._positions(None))
-
-    def _positions(self, attributes: Attributes) -> list[int]:
-        if attributes is None:
-            return list(range(len(self.attributes)))
-        listed = [attributes] if isinstance(attributes, str | int | np.integer) else attributes
-        return sorted({self._table.position(name) for name in listed})
-
-    def _names(self, positions: list[int]) -> list[str]:
-        return [self.attributes[position] for position in sorted(positions)]
 
 
 def _checked(beta: float) -> float:

@@ -82,7 +82,7 @@ class Separation:
     def surely_fails(self, state: Array, attributes: Sequence[int]) -> bool:
         return False
 
-    def fit_weights(self, state: Array, candidates: Sequence[int], measure: str) -> Array:
+    def left_after(self, state: Array, candidates: Sequence[int], measure: str) -> Array:
         return np.array([len(self.add(state, [attribute])) for attribute in candidates])
 
 

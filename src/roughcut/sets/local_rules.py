@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +12,8 @@ from roughcut._core.text import counted
 from roughcut.sets.all_reducts import Reducts, check_limits, named_reducts, why_stopped
 from roughcut.sets.incomplete import IncompleteTable
 from roughcut.sets.local_reducts import KINDS, LocalTable
-from roughcut.table import Cases, Label, Missing, Table
+from roughcut.sets.named_table import NamedTable
+from roughcut.table import Cases, Missing
 from roughcut.table.target import Classes
 
 if TYPE_CHECKING:
@@ -21,13 +22,10 @@ if TYPE_CHECKING:
 _METHOD = "local-reducts"
 
 
-class LocalRules:
+class LocalRules(NamedTable):
     """A part of `DecisionTable`, which sets these fields."""
 
-    attributes: list[Any]
-    classes: tuple[Label, ...]
     incomplete: bool
-    _table: Table
     _y: Array
     _decision_name: str | None
     _unstated: Missing

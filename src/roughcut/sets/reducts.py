@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError
+from roughcut._core.errors import RoughcutError, check_choice
 from roughcut._core.progress import Progress
 from roughcut.sets.criteria import Criterion
 
@@ -18,13 +18,34 @@ if TYPE_CHECKING:
 _MOST_SUBSETS = 1 << 15
 
 
+def one_reduct(criterion: Criterion, method: "str | Search", measure: str, random_state: Any) -> list[int]:
+    """By the `method` that a user names. Only "greedy" goes by the `measure`."""
+    if not isinstance(method, str):
+        return searched_reduct(criterion, method, random_state)
+    check_choice("method", method, ("greedy", "genetic"))
+    return greedy_reduct(criterion, measure) if method == "greedy" else searched_reduct(criterion, None, random_state)
+
+
+def core(criterion: Criterion) -> list[int]:
+    """The attributes without which a monotone criterion fails."""
+    states = without_each(criterion, list(range(criterion.n_attributes)))
+    return [attribute for attribute, state in enumerate(states) if not criterion.holds(state)]
+
+
+def rows_lost(criterion: Criterion) -> Array:
+    """For each attribute, how many fewer rows the others get right without it."""
+    everything = list(range(criterion.n_attributes))
+    whole = criterion.kept(criterion.add(criterion.empty, everything))
+    return np.array([whole - criterion.kept(state) for state in without_each(criterion, everything)])
+
+
 def greedy_reduct(criterion: Criterion, measure: str) -> list[int]:
     """Add the best attribute, the leftmost on ties, until the criterion holds; then drop those not needed."""
     chosen, left, state = list[int](), list(range(criterion.n_attributes)), criterion.empty
     with Progress("finding a reduct") as progress:
         while not criterion.holds(state):
             progress.update(f"{len(chosen)} attributes so far")
-            best = left.pop(int(criterion.fit_weights(state, left, measure).argmin()))
+            best = left.pop(int(criterion.left_after(state, left, measure).argmin()))
             chosen.append(best)
             state = criterion.add(state, [best])
     return minimal(criterion, chosen)

@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
-from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number, note
+from roughcut._core.errors import RoughcutError, check_count, check_number, note
 from roughcut.sets import reducts
 from roughcut.sets.all_reducts import Reducts, named_reducts
 from roughcut.sets.approximation import Approximation
 from roughcut.sets.criteria import Quality
-from roughcut.sets.decision_table import Attributes
 from roughcut.sets.dominance.ranked import Consistency, RankedRows, Union
 from roughcut.sets.dominance.violations import Violations
-from roughcut.table import Table
+from roughcut.sets.named_table import Attributes, NamedTable, check_decisions
 from roughcut.table.labels import class_position
 from roughcut.table.preferences import (
     NO_DIRECTIONS,
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
     from roughcut.search import Search
 
 
-class DominanceTable:
+class DominanceTable(NamedTable):
     """Greco, Matarazzo and Slowinski's dominance-based rough sets, on the values as given.
 
     A row *dominates* another if it is no worse on any criterion, and equal on every plain attribute. It should then
@@ -70,30 +69,20 @@ class DominanceTable:
     """
 
     def __init__(self, X: Any, y: Any, *, preferences: Mapping[Any, str] | None = None, missing: str = "mv2") -> None:
-        self._table = Table.of(X)
-        if not self._table.n_rows:
-            raise RoughcutError("The table has no rows.")
+        super().__init__(X)
         target, codes = Classes().read(y, len(self))
-        if codes.min() < 0:
-            raise RoughcutError(f"Row {int(codes.argmin()) + 1} has no decision. Leave out such rows first.")
+        check_decisions(codes)
         preferences = attached_preferences(X, target.name) if preferences is None else preferences
         if preferences is None:
             raise RoughcutError(NO_DIRECTIONS)
         directions = directions_of(self._table, preferences, target.name)
         order = class_order(self._table, target, preferences)
-        self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
         self.preferences = dict(zip(self.attributes, directions, strict=True))
         self.classes = tuple(target.labels[position] for position in order)
         self.incomplete = any(column.missing.any() for column in self._table)
         self._rows = RankedRows.of(self._table, directions, codes, order, np.ones(len(self)), missing)
         self._whole = self._rows.merged(self._positions(None))
         self._n_consistent: dict[tuple[float, tuple[int, ...]], int] = {}
-
-    def __len__(self) -> int:
-        return self._table.n_rows
-
-    def __repr__(self) -> str:
-        return f"<DominanceTable: {len(self):,} rows, {len(self.attributes)} attributes, {len(self.classes)} classes>"
 
     def dominating(self, row: int, attributes: Attributes = None) -> Array:
         """Give a row's upward cone.
@@ -274,9 +263,7 @@ class DominanceTable:
         Series
             By attribute, how far the quality falls without it.
         """
-        criterion, everything = self._criterion(epsilon, 0.0), self._positions(None)
-        whole = criterion.kept(frozenset(everything))
-        losses = [(whole - criterion.kept(state)) / len(self) for state in reducts.without_each(criterion, everything)]
+        losses = reducts.rows_lost(self._criterion(epsilon, 0.0)) / len(self)
         return pd.Series(losses, self.attributes, dtype=float, name="significance")
 
     def core(self, *, epsilon: float = 0.0, tolerance: float = 0.0) -> list[str]:
@@ -294,9 +281,7 @@ class DominanceTable:
         list of str
             Their names, in the table's order.
         """
-        criterion = self._criterion(epsilon, tolerance)
-        states = reducts.without_each(criterion, self._positions(None))
-        return [name for name, state in zip(self.attributes, states, strict=True) if not criterion.holds(state)]
+        return self._names(reducts.core(self._criterion(epsilon, tolerance)))
 
     def reduct(
         self, method: "str | Search" = "greedy", *, epsilon: float = 0.0, tolerance: float = 0.0, random_state: Any = 0
@@ -319,13 +304,7 @@ class DominanceTable:
         list of str
             The attributes' names, in the table's order.
         """
-        if isinstance(method, str):
-            check_choice("method", method, ("greedy", "genetic"))
-        criterion = self._criterion(epsilon, tolerance)
-        if method == "greedy":
-            return self._names(reducts.greedy_reduct(criterion, "dependency"))
-        search = None if isinstance(method, str) else method
-        return self._names(reducts.searched_reduct(criterion, search, random_state))
+        return self._names(reducts.one_reduct(self._criterion(epsilon, tolerance), method, "dependency", random_state))
 
     def reducts(
         self, *, epsilon: float = 0.0, tolerance: float = 0.0, limit: int = 10_000, max_seconds: float = 30.0
@@ -378,15 +357,6 @@ class DominanceTable:
 
     def _distinct(self, positions: list[int]) -> tuple[RankedRows, Array]:
         return self._whole if len(positions) == len(self.attributes) else self._rows.merged(positions)
-
-    def _positions(self, attributes: Attributes) -> list[int]:
-        if attributes is None:
-            return list(range(len(self.attributes)))
-        listed = [attributes] if isinstance(attributes, str | int | np.integer) else attributes
-        return sorted({self._table.position(name) for name in listed})
-
-    def _names(self, positions: list[int]) -> list[str]:
-        return [self.attributes[position] for position in sorted(positions)]
 
 
 def _checked(epsilon: float, beta: float = 1.0) -> Consistency:

@@ -58,7 +58,7 @@ class FuzzyDependency:
     def surely_fails(self, state: Any, attributes: Sequence[int]) -> bool:
         return False
 
-    def fit_weights(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
+    def left_after(self, state: frozenset[int], candidates: Sequence[int], measure: str) -> Array:
         return np.asarray(self._rivalries(sorted(state), candidates, np.arange(len(self._floor))).mean(axis=0))
 
     def quickreduct(self) -> dict[int, float]:

@@ -1,7 +1,6 @@
 """A table of attributes and a decision, as fuzzy rough sets see it."""
 
-from collections.abc import Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +12,13 @@ from roughcut.sets.fuzzy.memberships import FuzzyApproximation, Labelled
 from roughcut.sets.fuzzy.owa import Owa
 from roughcut.sets.fuzzy.quickreduct import FuzzyDependency
 from roughcut.sets.fuzzy.space import Space, check_work
-from roughcut.table import Table
+from roughcut.sets.named_table import Attributes, NamedTable, check_decisions
 from roughcut.table.labels import class_position, read_labels
-
-Attributes: TypeAlias = Iterable[str | int] | str | int | None
 
 _MOST_SIMILARITIES = 25_000_000
 
 
-class FuzzyTable:
+class FuzzyTable(NamedTable):
     """Fuzzy rough sets (Dubois and Prade; Radzikowska and Kerre): rows are similar to a degree, and nothing is cut.
 
     Numbers, dates and ordered categories are similar by their distance d. Other categories are similar (1) if equal,
@@ -57,21 +54,11 @@ class FuzzyTable:
     def __init__(
         self, X: Any, y: Any, *, similarity: str = "triangular", t_norm: str = "lukasiewicz", alpha: float = 1.0
     ) -> None:
-        self._table = Table.of(X)
-        if not self._table.n_rows:
-            raise RoughcutError("The table has no rows.")
+        super().__init__(X)
         codes, self.classes = read_labels(y, self._table.n_rows)
-        if codes.min() < 0:
-            raise RoughcutError(f"Row {int(codes.argmin()) + 1} has no decision. Leave out such rows first.")
-        self.attributes: list[Any] = list(X.columns) if isinstance(X, pd.DataFrame) else self._table.names
+        check_decisions(codes)
         space = Space.of(self._table, similarity, t_norm, alpha)
         self._rows = Labelled(space, space.points(self._table.columns, len(self)), codes.astype(np.int64))
-
-    def __len__(self) -> int:
-        return self._table.n_rows
-
-    def __repr__(self) -> str:
-        return f"<FuzzyTable: {len(self):,} rows, {len(self.attributes)} attributes, {len(self.classes)} classes>"
 
     def similarities(self, attributes: Attributes = None, *, rows: Any = None) -> Array:
         """Compute the fuzzy relation between some rows and all, up to 25 million values.
@@ -233,9 +220,7 @@ class FuzzyTable:
         """
         criterion = FuzzyDependency(self._rows, Owa(k, weights), tolerance)
         chosen = list(criterion.quickreduct())
-        return [
-            self.attributes[at] for at in sorted(reducts.minimal(criterion, chosen) if minimal and chosen else chosen)
-        ]
+        return self._names(reducts.minimal(criterion, chosen) if minimal and chosen else chosen)
 
     def core(self, *, k: int = 1, weights: str = "linear", tolerance: float = 0.0) -> list[str]:
         """Find the attributes that are in every reduct.
@@ -257,15 +242,10 @@ class FuzzyTable:
         """
         n_attributes, owa = len(self.attributes), Owa(k, weights)
         check_work("The search for the core", self._rows.n_rival_pairs, n_attributes * self._rows.values_per_pair(owa))
-        criterion = FuzzyDependency(self._rows, owa, tolerance)
-        states = reducts.without_each(criterion, list(range(n_attributes)))
-        return [name for name, state in zip(self.attributes, states, strict=True) if not criterion.holds(state)]
+        return self._names(reducts.core(FuzzyDependency(self._rows, owa, tolerance)))
 
     def _on(self, attributes: Attributes) -> Labelled:
-        if attributes is None:
-            return self._rows
-        listed = [attributes] if isinstance(attributes, str | int | np.integer) else attributes
-        return self._rows.on(sorted({self._table.position(name) for name in listed}))
+        return self._rows if attributes is None else self._rows.on(self._positions(attributes))
 
     def _affordable(self, attributes: Attributes, owa: Owa, all_pairs: bool) -> Labelled:
         own = self._on(attributes)
