@@ -1,6 +1,7 @@
 """The fitness of a choice of cuts: how well its granules predict the rows that they were not counted on."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,18 @@ from roughcut.table.folds import Folds
 # Handing a task to a thread costs about as much as scoring this many rows.
 _ROWS_PER_TASK = 40_000
 _MEMORY_BYTES = 1 << 26
+
+
+class _Layout(NamedTuple):
+    """The arguments of `score_cuts` that one set of folds gives, in their order. It describes them."""
+
+    ranks: Array
+    base: Array
+    n_base: int
+    cells: Array
+    weights: Array
+    by_fold: Array
+    n_folds: int
 
 
 class Fitness:
@@ -33,7 +46,7 @@ class Fitness:
         threads: Threads = ONE_THREAD,
     ) -> None:
         self._threads, self._n_rows = threads, len(cases)
-        self._settings = float(smoothing), objective == "accuracy"
+        self._smoothing, self._by_accuracy = float(smoothing), objective == "accuracy"
         self._layouts = [_layout(ranks, base, cases, one) for one in folds]
         self._known: dict[bytes, float] = {}
 
@@ -55,15 +68,12 @@ class Fitness:
     def _score(self, members: Array) -> Array:
         scores = np.empty((len(self._layouts), len(members)))
         for layout, out in zip(self._layouts, scores, strict=True):
-            score_cuts(members, *layout, *self._settings, out)
+            score_cuts(members, *layout, self._smoothing, self._by_accuracy, out)
         # Rounded, or the order in which granules were summed could decide between equal members.
         return np.asarray((scores.sum(axis=0) / len(scores)).round(12))
 
 
-def _layout(
-    ranks: Array, base: Array, cases: Cases, folds: Folds
-) -> tuple[Array, Array, int, Array, Array, Array, int]:
-    """The kernel's arguments for one set of folds."""
+def _layout(ranks: Array, base: Array, cases: Cases, folds: Folds) -> _Layout:
     rows = np.flatnonzero((folds.of_row >= 0) & (cases.fit_weights > 0))
     fold, y, fit_weights = folds.of_row[rows], cases.y[rows], cases.fit_weights[rows]
     present, fold = np.unique(fold, return_inverse=True)
@@ -71,7 +81,12 @@ def _layout(
     by_fold[:-1, :-1] = cross_table(fold, len(present), y, len(cases.classes), fit_weights)
     by_fold[:, -1] = by_fold.sum(axis=1)
     by_fold[-1] = by_fold.sum(axis=0)
-    cells = (fold * by_fold.shape[1] + y).astype(np.uint32)
-    n_tested = max(1, int((present < folds.count).sum()))
-    kept = np.ascontiguousarray(ranks[:, rows])
-    return kept, base[rows].astype(np.uint32), int(base.max()) + 1, cells, fit_weights, by_fold, n_tested
+    return _Layout(
+        ranks=np.ascontiguousarray(ranks[:, rows]),
+        base=base[rows].astype(np.uint32),
+        n_base=int(base.max()) + 1,
+        cells=(fold * by_fold.shape[1] + y).astype(np.uint32),
+        weights=fit_weights,
+        by_fold=by_fold,
+        n_folds=max(1, int((present < folds.count).sum())),
+    )

@@ -18,8 +18,8 @@ def class_figures(
 ) -> Figures:
     """Without a `positive` class, calibration is that of whichever class was predicted."""
     # The folds are pooled, as a segment may have too few rows in each.
-    how = evidence.weights, np.zeros(len(y), dtype=np.intp), evidence.groups, evidence.is_counted, refitted
-    figures = {"errors": evidence.share(predicted != y), "auc": Ranged.of(estimate_auc(probabilities, y, *how))}
+    tested = evidence.tested_in(np.zeros(len(y), dtype=np.intp), refitted)
+    figures = {"errors": evidence.share(predicted != y), "auc": Ranged.of(estimate_auc(probabilities, y, tested))}
     watched = predicted if positive is None else np.full(len(y), positive)
     mean = evidence.mean(probabilities[np.arange(len(y)), watched])
     figures |= {"predicted": Ranged(*np.clip(mean, 0, 1)), "actual": evidence.share(y == watched)}

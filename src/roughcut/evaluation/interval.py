@@ -6,6 +6,7 @@ set by simulation; `benchmarks/intervals.py` measures their coverage.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,40 +38,46 @@ class Estimate:
 UNDEFINED = Estimate([], math.nan, math.nan, (math.nan, math.nan))
 
 
-def estimate_auc(
-    probabilities: Array,
-    y: Array,
-    weights: Array,
-    folds: Array,
-    groups: Array | None,
-    counted: bool,
-    refitted: bool,
-    heaviness: Array | None = None,
-) -> Estimate:
-    """`counted` says that the weights are counts, and `refitted` that each fold was scored by a model of its own."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Tested:
+    """How some rows were tested, which sets the width of an interval. `Evaluation` describes the arrays.
+
+    `counted` says that the weights are counts, and `refitted` that each fold was scored by a model of its own.
+    """
+
+    weights: Array
+    folds: Array
+    groups: Array | None
+    counted: bool
+    refitted: bool
+    heaviness: Array | None = None
+
+    def rows_by_fold(self) -> Iterator[Array]:
+        return (np.flatnonzero(self.folds == fold) for fold in range(int(self.folds.max()) + 1))
+
+    def variance(self, influence: Array) -> float:
+        return influence_variance(influence, self.weights, self.groups, self.counted, self.heaviness)
+
+
+def estimate_auc(probabilities: Array, y: Array, tested: Tested) -> Estimate:
     aucs, with_rules, influence = [], [], np.zeros(len(y))
-    for fold in range(int(folds.max()) + 1):
-        rows = np.flatnonzero(folds == fold)
-        auc, influence[rows] = auc_and_influence(probabilities[rows], y[rows], weights[rows])
+    for rows in tested.rows_by_fold():
+        auc, influence[rows] = auc_and_influence(probabilities[rows], y[rows], tested.weights[rows])
         if not math.isnan(auc):
             aucs.append(auc)
             with_rules += [auc] if np.ptp(probabilities[rows], axis=0).any() else []
     if not aucs:
         return UNDEFINED
-    mean = float(np.mean(aucs))
-    sizes = _class_sizes(y, weights, counted)
-    if heaviness is not None:
-        sizes = sizes**2 / _class_sizes(y, weights * heaviness, counted)
-    if refitted and not counted:
-        sizes = np.minimum(sizes * _SURVEY_RELIEF, _class_sizes(y, np.ones(len(y)), counted))
-    variance = influence_variance(influence / len(aucs), weights, groups, counted, heaviness)
-    if refitted or not counted or heaviness is not None:
+    mean, sizes = float(np.mean(aucs)), _effective_class_sizes(y, tested)
+    variance = tested.variance(influence / len(aucs))
+    if tested.refitted or not tested.counted or tested.heaviness is not None:
         # Few or very uneven rows often show less spread than they have.
         variance = max(variance, _typical_variance(mean, sizes))
     if len(aucs) > 1:
         variance = max(variance, float(np.var(aucs, ddof=1)) / len(aucs))
-    n_others = min(float(sizes.sum() - sizes.max()), math.inf if groups is None else len(np.unique(groups)))
-    if not refitted:
+    n_groups = math.inf if tested.groups is None else len(np.unique(tested.groups))
+    n_others = min(float(sizes.sum() - sizes.max()), n_groups)
+    if not tested.refitted:
         return Estimate(aucs, mean, math.sqrt(variance), share_interval(mean, variance, n_others))
     return refitted_share(aucs, with_rules, variance, n_others)
 
@@ -101,6 +108,15 @@ def influence_variance(
     # A variance from few groups is itself uncertain, as Student's t allows for.
     widening = stdtrit(max(len(np.unique(groups)) - 1, 2), 0.975) / ndtri(0.975)
     return float((np.bincount(groups, influence) ** 2).sum() * widening**2)
+
+
+def _effective_class_sizes(y: Array, tested: Tested) -> Array:
+    sizes = _class_sizes(y, tested.weights, tested.counted)
+    if tested.heaviness is not None:
+        sizes = sizes**2 / _class_sizes(y, tested.weights * tested.heaviness, tested.counted)
+    if tested.refitted and not tested.counted:
+        sizes = np.minimum(sizes * _SURVEY_RELIEF, _class_sizes(y, np.ones(len(y)), counted=False))
+    return sizes
 
 
 def _class_sizes(y: Array, weights: Array, counted: bool) -> Array:

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from roughcut._core.arrays import Array
-from roughcut.evaluation.interval import UNDEFINED, Estimate, influence_variance, refitted_share, share_interval
+from roughcut.evaluation.interval import UNDEFINED, Estimate, Tested, refitted_share, share_interval
 
 # For the lower and the upper end of a cross-validated share of the deviance.
 _DOWNWARD, _UPWARD = 1.5, 1.8
@@ -19,23 +19,14 @@ _ROWS_UNFOUND = 20.0
 _ROWS_OF_DOUBT = 2.0
 
 
-def estimate_explained(
-    left: Array,
-    whole: Array,
-    weights: Array,
-    folds: Array,
-    groups: Array | None,
-    counted: bool,
-    refitted: bool,
-    is_undecided: bool,
-    heaviness: Array | None = None,
-) -> Estimate:
+def estimate_explained(left: Array, whole: Array, tested: Tested, is_undecided: bool) -> Estimate:
     """The share of the `whole` deviance that is not `left`, from each row's part of both, over all folds' rows.
 
     It `is_undecided` if some fold's model predicts the same for all its rows.
     """
     from scipy.special import stdtrit
 
+    weights, folds, counted, refitted = tested.weights, tested.folds, tested.counted, tested.refitted
     left, whole = left * weights, whole * weights
     if not whole.sum() > 0:
         return UNDEFINED
@@ -44,7 +35,7 @@ def estimate_explained(
     unexplained = float(left.sum() / whole.sum())
     influence = (left - unexplained * whole) / whole.sum()
     n_rows = float(weights.sum() if counted else len(weights))
-    variance = influence_variance(influence, weights, groups, counted, heaviness)
+    variance = tested.variance(influence)
     variance += (_ROWS_OF_DOUBT * unexplained / n_rows) ** 2
     # Where a few far rows make up the variance, it is as uncertain as that of so few rows (Satterthwaite).
     each, times = (influence / weights, weights) if counted else (influence, np.ones(len(weights)))
@@ -57,35 +48,22 @@ def estimate_explained(
     return Estimate(by_fold[np.isfinite(by_fold)].tolist(), 1 - unexplained, math.sqrt(variance), interval)
 
 
-def estimate_concordance(
-    y: Array,
-    risks: Array,
-    weights: Array,
-    folds: Array,
-    groups: Array | None,
-    counted: bool,
-    refitted: bool,
-    heaviness: Array | None = None,
-) -> Estimate:
+def estimate_concordance(y: Array, risks: Array, tested: Tested) -> Estimate:
     """The mean of Harrell's C over the folds, as the risks of different models cannot be compared."""
     from roughcut._core.concordance import concordance
 
-    shares, with_rules, influence = [], [], np.zeros(len(y))
-    for fold in range(int(folds.max()) + 1):
-        rows = np.flatnonzero(folds == fold)
+    shares, with_rules, influence, weights = [], [], np.zeros(len(y)), tested.weights
+    for rows in tested.rows_by_fold():
         share, influence[rows] = concordance(y["exposure"][rows], y["amount"][rows], risks[rows], weights[rows])
         if not math.isnan(share):
             shares.append(share)
             with_rules += [share] if np.ptp(risks[rows]) else []
     if not shares:
         return UNDEFINED
-    mean, variance = (
-        float(np.mean(shares)),
-        influence_variance(influence / len(shares), weights, groups, counted, heaviness),
-    )
-    n_events = float(y["amount"] @ weights if counted else y["amount"].sum())
+    mean, variance = float(np.mean(shares)), tested.variance(influence / len(shares))
+    n_events = float(y["amount"] @ weights if tested.counted else y["amount"].sum())
     if len(shares) > 1:
         variance = max(variance, float(np.var(shares, ddof=1)) / len(shares))
-    if not refitted:
+    if not tested.refitted:
         return Estimate(shares, mean, math.sqrt(variance), share_interval(mean, variance, n_events))
     return refitted_share(shares, with_rules, variance, n_events)

@@ -195,8 +195,7 @@ class RegressionEvaluation(Validated):
         is_undecided = any(
             np.ptp(own := rates[self.folds == at]) <= 1e-12 * abs(own[0]) for at in np.unique(self.folds)
         )
-        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_explained(deviances(amounts, predicted), whole, *how, is_undecided, self.heaviness)
+        return estimate_explained(deviances(amounts, predicted), whole, self._tested, is_undecided)
 
     def _error(self, predicted: Array, power: int) -> float:
         return float(np.average(np.abs(self.y["amount"] - predicted) ** power, weights=self.weights) ** (1 / power))

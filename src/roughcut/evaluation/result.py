@@ -112,8 +112,7 @@ class Evaluation(Validated):
 
     @cached_property
     def _estimate(self) -> Estimate:
-        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_auc(self.probabilities, self.y, *how, self.heaviness)
+        return estimate_auc(self.probabilities, self.y, self._tested)
 
     @property
     def fold_aucs(self) -> list[float]:

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount, counted
-from roughcut.evaluation.interval import Estimate, influence_variance
+from roughcut.evaluation.interval import Estimate, Tested, influence_variance
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.segments import Segments
 from roughcut.table.weights import effective_size
@@ -46,6 +46,9 @@ class Evidence:
     def take(self, rows: Array) -> "Evidence":
         groups = None if self.groups is None else pd.factorize(self.groups[rows])[0]
         return Evidence(self.weights[rows], groups, self.is_counted)
+
+    def tested_in(self, folds: Array, refitted: bool) -> Tested:
+        return Tested(weights=self.weights, folds=folds, groups=self.groups, counted=self.is_counted, refitted=refitted)
 
     @property
     def size(self) -> float:

@@ -110,18 +110,17 @@ class SurvivalEvaluation(Validated):
 
     @cached_property
     def _estimate(self) -> Estimate:
-        how = self.weights, self.folds, self.groups, self._is_counted, self._is_refitted
-        return estimate_concordance(self.y, self.predicted, *how, self.heaviness)
+        return estimate_concordance(self.y, self.predicted, self._tested)
 
     def _figures(self) -> dict[str, Any]:
         return {"fold_scores": self.fold_scores, "events": float(self.y["amount"] @ self.weights), "gini": self.gini}
 
     def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
         y, folds = self.y[rows], pd.factorize(self.folds[rows])[0]
-        how = evidence.weights, folds, evidence.groups, self._is_counted, self._is_refitted
+        tested = evidence.tested_in(folds, self._is_refitted)
         figures: dict[str, Ranged | float] = {
             "events": float(y["amount"] @ self._cases[rows]),
-            "concordance": Ranged.of(estimate_concordance(y, self.predicted[rows], *how)),
+            "concordance": Ranged.of(estimate_concordance(y, self.predicted[rows], tested)),
         }
         if self.baselines:
             figures["actual_to_expected"] = evidence.rate(*self._actual_and_expected[:, rows])

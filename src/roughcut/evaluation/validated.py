@@ -12,7 +12,7 @@ import pandas as pd
 from roughcut._core.arrays import Array
 from roughcut.evaluation.evaluation_text import score_row
 from roughcut.evaluation.fold_plan import AT_RANDOM
-from roughcut.evaluation.interval import Estimate
+from roughcut.evaluation.interval import Estimate, Tested
 from roughcut.evaluation.measures import Measure
 from roughcut.evaluation.sections import Section, as_html, as_text
 from roughcut.evaluation.segment_figures import Evidence, Figures, Shown, segment_frame, segment_sections
@@ -144,6 +144,17 @@ class Validated(ABC):
     @property
     def _is_refitted(self) -> bool:
         return self.validation != "as-is"
+
+    @property
+    def _tested(self) -> Tested:
+        return Tested(
+            weights=self.weights,
+            folds=self.folds,
+            groups=self.groups,
+            counted=self._is_counted,
+            refitted=self._is_refitted,
+            heaviness=self.heaviness,
+        )
 
     @cached_property
     def _cases(self) -> Array:

@@ -44,15 +44,8 @@ class Network:
 
 def train(X: Array, targets: Array, weights: Array, n_sets: int, epochs: int, step: float, ridge: float) -> Network:
     """Hybrid learning: least squares for the consequents, then a gradient step of length `step` for the memberships."""
-    n_inputs = X.shape[1]
-    centres = np.tile(np.linspace(0, 1, n_sets), (n_inputs, 1))
-    # Neighbouring sets cross at a membership of one half.
-    widths = np.full_like(centres, 0.5 / (n_sets - 1) / np.sqrt(2 * np.log(2)))
-    network = Network(centres, widths, np.zeros(0), np.average(targets, axis=0, weights=weights))
-    grid = np.eye(n_sets)[np.array(list(product(range(n_sets), repeat=n_inputs)), dtype=np.intp)].reshape(
-        n_sets**n_inputs, -1
-    )
-    inputs, least = _affine(X), np.inf
+    network = _evenly_spread(X.shape[1], n_sets, np.average(targets, axis=0, weights=weights))
+    sets_of_rules, inputs, least = _sets_of_rules(X.shape[1], n_sets), _affine(X), np.inf
     with Progress("training") as progress:
         for epoch in range(epochs):
             progress.update(f"epoch {epoch + 1} of {epochs}")
@@ -64,22 +57,39 @@ def train(X: Array, targets: Array, weights: Array, n_sets: int, epochs: int, st
             if epoch == epochs - 1 or loss < 1e-12:
                 break
             step, least = (step if loss < least else step / 2), min(loss, least)
-            # How the loss moves with the logarithm of each rule's strength, and so of each membership.
-            pulls = (inputs[:, :, None] * errors[:, None, :]).reshape(len(X), -1) @ network.consequents.reshape(
-                len(grid), -1
-            ).T
-            pulls = strengths * (pulls - (errors * (outputs - network.base)).sum(axis=1, keepdims=True))
-            by_set, z = (
-                (pulls @ grid).reshape(len(X), n_inputs, n_sets),
-                (X[:, :, None] - network.centres) / network.widths,
-            )
-            slopes = np.array([(by_set * z).sum(axis=0), (by_set * z * z).sum(axis=0)]) / network.widths
-            move = step * slopes / (np.linalg.norm(slopes) + 1e-12)
-            network.centres, network.widths = (
-                network.centres - move[0],
-                np.maximum(network.widths - move[1], _NARROWEST),
-            )
+            pulls = _pulls_on_rules(network, inputs, strengths, outputs, errors) @ sets_of_rules
+            _move_sets(network, X, pulls.reshape(len(X), *network.centres.shape), step)
     return network
+
+
+def _evenly_spread(n_inputs: int, n_sets: int, base: Array) -> Network:
+    """Without consequents as yet. Neighbouring sets cross at a membership of one half."""
+    centres = np.tile(np.linspace(0, 1, n_sets), (n_inputs, 1))
+    widths = np.full_like(centres, 0.5 / (n_sets - 1) / np.sqrt(2 * np.log(2)))
+    return Network(centres, widths, np.zeros(0), base)
+
+
+def _sets_of_rules(n_inputs: int, n_sets: int) -> Array:
+    """A line for each rule, with 1 for the set that it takes of each input."""
+    choices = np.array(list(product(range(n_sets), repeat=n_inputs)), dtype=np.intp)
+    return np.eye(n_sets)[choices].reshape(len(choices), -1)
+
+
+def _pulls_on_rules(network: Network, inputs: Array, strengths: Array, outputs: Array, errors: Array) -> Array:
+    """By row and rule, how the loss moves with the logarithm of the rule's strength."""
+    by_coefficient = (inputs[:, :, None] * errors[:, None, :]).reshape(len(inputs), -1)
+    of_each_rule = by_coefficient @ network.consequents.reshape(len(network.consequents), -1).T
+    of_their_mean = (errors * (outputs - network.base)).sum(axis=1, keepdims=True)
+    return np.asarray(strengths * (of_each_rule - of_their_mean))
+
+
+def _move_sets(network: Network, X: Array, pulls: Array, step: float) -> None:
+    """Down the gradient, by a step of this length. `pulls[row, input, set]` are on the memberships' logarithms."""
+    distances = (X[:, :, None] - network.centres) / network.widths
+    by_centre, by_width = (pulls * distances).sum(axis=0), (pulls * distances * distances).sum(axis=0)
+    gradient = np.array([by_centre, by_width]) / network.widths
+    of_centres, of_widths = step * gradient / (np.linalg.norm(gradient) + 1e-12)
+    network.centres, network.widths = network.centres - of_centres, np.maximum(network.widths - of_widths, _NARROWEST)
 
 
 def _affine(X: Array) -> Array:
