@@ -203,8 +203,8 @@ def rules_on(model: RuleSet, X: Any, y: Any, sample_weight: Any = None, *, expos
     Returns
     -------
     DataFrame
-        The table of `RuleSet.to_frame`, with three more columns. `new_support` counts the new rows that a rule covers.
-        `new_plausibility` is the share of them that have its decision, or NaN if it covers none, and
+        The table of `RuleSet.to_frame`, with three more columns. `new_support` counts the new rows that a rule matches.
+        `new_plausibility` is the share of them that have its decision, or NaN if it matches none, and
         `new_rate` the share that have the class of `rate`. For other targets, each figure of the training rows has
         its new one, such as `new_mean`.
 

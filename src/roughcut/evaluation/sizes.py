@@ -38,7 +38,7 @@ def score_by_size(model: Any, X: Any, y: Any, *, sizes: Iterable[int] = SIZES, *
     from sklearn.base import clone
 
     if "max_rules" not in model.get_params():
-        raise RoughcutError("Only the weighted and rough-set methods have a limit on their rules to vary.")
+        raise RoughcutError("Only the weighted, scorecard and rough-set methods have a limit on their rules to vary.")
     rows = []
     settings["time"] = False if settings.get("time") is None else settings["time"]  # No second score is wanted.
     for size in sizes:

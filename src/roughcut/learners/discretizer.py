@@ -44,7 +44,7 @@ class Discretizer(TableTransformer):
     cv : int, splitter or list of (train, test), default=5
         The inner folds of a search. 1 means one split, with 70% of the rows for training.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.

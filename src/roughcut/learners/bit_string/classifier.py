@@ -36,7 +36,7 @@ class BitStringClassifier(RuleClassifier):
     masks over these bits, in one group, or *camp*, for each operator. The masks that are the best for some training row
     become rules, which read "at least k of these hold".
 
-    Where no rule fires, the model abstains. So report `coverage`, the share of rows that it answers, beside its
+    Where no rule matches, the model abstains. So report `coverage`, the share of rows that it answers, beside its
     accuracy.
 
     Parameters
@@ -55,7 +55,7 @@ class BitStringClassifier(RuleClassifier):
         The camps. An "and" mask lists required values, an "or" mask lists permitted values, and an "xor" mask is a
         prototype row.
     and_threshold : float, default=0.75
-        How closely a row must match an "and" mask for it to fire, from above 0 to 1.
+        How closely a row must agree with an "and" mask to match it, from above 0 to 1.
     or_threshold : float, default=0.95
         The same for an "or" mask.
     xor_agreement : float, default=0.4
@@ -65,11 +65,11 @@ class BitStringClassifier(RuleClassifier):
     n_bins : int, default=4
         The number of quantile bins for each numeric column.
     abstain_label : label, default=None
-        What `predict` gives for a row on which no rule fires. By default, the commonest class.
+        What `predict` gives for a row that no rule matches. By default, the commonest class.
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives every class the same total weight.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.

@@ -53,11 +53,11 @@ class DominanceClassifier(RuleClassifier):
     epsilon : float, default=0.02
         The share of the rows outside a rule's classes that it may cover. 0 gives the classical, certain rules.
     approximation : {"lower", "upper"}, default="lower"
-        What the rules cover. "upper" gives possible rules, which need `epsilon=0` and a table without gaps.
+        What the rules cover. "upper" gives possible rules, which need `epsilon=0` and no missing values.
     missing : {"mv2", "mv1.5"}, default="mv2"
         Whether a missing value meets every condition, or none.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all. A column

@@ -22,7 +22,7 @@ class FuzzyRoughClassifier(TableClassifier):
 
     A class scores the mean of a row's memberships of its upper and lower approximations: how similar the row is to the
     class's nearest rows, and how unlike the nearest of the others. The model keeps its training rows, and has no rules.
-    Categories are equal or not, and a gap is left out of the comparison of two rows.
+    Categories are equal or not, and a missing value is left out of the comparison of two rows.
 
     Parameters
     ----------
@@ -39,7 +39,7 @@ class FuzzyRoughClassifier(TableClassifier):
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives every class the same total weight.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.
@@ -119,7 +119,7 @@ class FuzzyRoughClassifier(TableClassifier):
         self._class_starts = np.searchsorted(cases.y[rows], np.arange(len(cases.classes) + 1))
         if n_sparse := int((2 * np.isnan(self._points).sum(axis=0) > len(self._points)).sum()):
             note(
-                f"Over half of the values are missing in {counted(n_sparse, 'row')}. They are left out of a "
+                f"Over half of the values are missing in {counted(n_sparse, 'row')}. A missing value is left out of a "
                 "comparison, so such rows pass for near neighbours of many others. Filling them in may predict better."
             )
         return self

@@ -93,7 +93,7 @@ class FuzzyRoughSelector(ColumnSelector):
         if not self.reduct_:
             note(
                 "No column was kept, as all of them together tell the classes apart no better than none. A nearly "
-                "empty row can be the cause, as it is similar to every other: leave such rows out, or fill their gaps."
+                "empty row can be the cause, as it is similar to every other: leave such rows out, or fill them in."
             )
         self._remember_columns(cases.table)
         return self

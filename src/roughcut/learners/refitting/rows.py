@@ -146,8 +146,8 @@ def _note_new_typical_values(columns: tuple[ColumnSchema, ...], before: Schema) 
     if moved:
         more = [f"and {len(moved) - _MOST_NAMED:,} more"] * (len(moved) > _MOST_NAMED)
         note(
-            "The typical values, which fill gaps and which reasons are measured against, are now those of these rows: "
-            f"{'; '.join(moved[:_MOST_NAMED] + more)}."
+            "The typical values, which stand in for missing values and which reasons are measured against, are now "
+            f"those of these rows: {'; '.join(moved[:_MOST_NAMED] + more)}."
         )
 
 

@@ -18,7 +18,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
 
     Rules are added while they lower the logistic loss by more than their price, and all weights are then fitted
     together. On a small, noisy table they imitate a boosted ensemble. Pure noise seldom gets any rule. Columns may
-    be numbers, categories or dates, and may have gaps. A rule's effect may grow with a number, and a rule
+    be numbers, categories or dates, and may have missing values. A rule's effect may grow with a number, and a rule
     may have a weight for each of several classes.
 
     Parameters
@@ -57,7 +57,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives all classes the same total weight.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        Whether a row weight of k means k cases, or only says how much one case matters. By default, whole numbers
         are counts and fractions are survey weights.
     keep_columns : list of str or bool, default=None
         Columns to use even if they look like an identifier, a counter or a unit. True keeps all.
@@ -84,7 +84,7 @@ class WeightedRuleClassifier(WeightedRuleLearner, RuleClassifier):
         Its `name` is "none" (nothing beat noise), "significant" (only rules that noise could not give), "distilled"
         (they imitate a boosted ensemble) or "direct" (more rules, fitted to the labels), and ``str`` gives a sentence.
         Of over 50 classes, most are "brief": their rules imitate a short ensemble that was not cross-validated.
-        It also has the class's `label`, the `bag`, and `even_weights`: whether sample weights had to be evened out.
+        It also has the class's `label`, the `bag`, and `even_weights`: whether row weights had to be evened out.
         Of a long table, `added` counts the rules that passes over all rows added to those of the sample.
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of the columns of `predict_proba`.

@@ -65,9 +65,7 @@ class Route:
     added: int = 0
 
     def __str__(self) -> str:
-        evened = (
-            " The sample weights were too uneven to confirm a rule, and were evened out among rows of like outcome."
-        )
+        evened = " The row weights were too uneven to confirm a rule, and were evened out among rows of like outcome."
         added = f" That was on a sample. Passes over all rows then added {counted(self.added, 'rule')}."
         return _SENTENCES[self.name] + (evened if self.even_weights else "") + (added if self.added else "")
 

@@ -49,7 +49,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     """A few overlapping rules that predict a number or a count, by adding amounts or by multiplying.
 
     They are learned as those of `WeightedRuleClassifier` are, with another loss. Pure noise seldom gets any rule.
-    Columns may be numbers, categories or dates, and may have gaps.
+    Columns may be numbers, categories or dates, and may have missing values.
 
     Parameters
     ----------
@@ -90,7 +90,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         Whether to learn from a wild value of the target as it is. Otherwise up to four values that lie five times as
         far out as any other count as the nearest of the others.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        Whether a row weight of k means k cases, or only says how much one case matters. By default, whole numbers
         are counts and fractions are survey weights.
     keep_columns : list of str or bool, default=None
         Columns to use even if they look like an identifier, a counter or a unit. True keeps all.
