@@ -84,6 +84,8 @@ def all_reducts(criterion: Criterion, limit: int, max_seconds: float) -> tuple[l
     found, stopped = list[int](), None
     search = _by_entries if criterion.monotone else _by_size
     with Progress("listing reducts") as progress:
+        # The first step may wait for Numba, which must not use up the time for searching.
+        criterion.add(criterion.empty, [0] if criterion.n_attributes else [])
         deadline = time.monotonic() + max_seconds
         try:
             for reduct in search(criterion, deadline):

@@ -110,13 +110,15 @@ class LocalTable:
         One search for many lengths is several times quicker than one for each, but leaves nothing whole if it is
         stopped. So it gets a part of the time, and if it fails the lengths are taken one by one.
         """
-        started, step = time.monotonic(), _LENGTHS_AT_ONCE
         unfinished = {label: self._sides(label, kind) for label in range(self._table.n_classes)}
         by_length = [self._without_conditions(unfinished, kind)]
         unfinished = {label: own for label, own in unfinished.items() if own.seeds.any() and own.opponents.any()}
         if len(by_length[0].labels) > limit:
             return Listing([], 0, "limit")
         most = min(max_conditions or len(self.domains), len(self.domains))
+        if unfinished:
+            self._compile(next(iter(unfinished.values())))
+        started, step = time.monotonic(), _LENGTHS_AT_ONCE
         while unfinished and len(by_length) <= most:
             lengths = range(len(by_length), min(len(by_length) + step, most + 1))
             room = limit - sum(len(own.labels) for own in by_length)
@@ -153,6 +155,13 @@ class LocalTable:
         labels = [label for label, own in sides.items() if kind != "decision" and not own.opponents.any()]
         counts = np.bincount(self._table.y, self._table.weights).astype(np.int64)
         return Premises(np.zeros((len(labels), 0), np.int32), np.tile(counts, (len(labels), 1)), np.array(labels, int))
+
+    def _compile(self, sides: Sides) -> None:
+        """A search of no steps. The first one waits for Numba, which must not use up the time for searching."""
+        from roughcut.sets.local_kernels import Found, advance
+
+        no_room = Found(np.empty((0, 1), np.int32), np.empty((0, self._table.n_classes), np.int64), 1)
+        advance(self._items, self._start(sides, 1), no_room, sides.excuses, 0)
 
     def _search(
         self, lengths: range, classes: dict[int, Sides], kind: str, room: int, deadline: float
