@@ -63,3 +63,10 @@ def test_a_full_disk_only_keeps_the_cache_empty(cache, monkeypatch):
     monkeypatch.setattr(os, "replace", refuse)
     assert compiles_in_a_new_run() == 2
     assert not list(cache.rglob("*.nb*"))
+
+
+def test_kernels_run_as_plain_python_if_the_compiler_is_switched_off(monkeypatch):
+    from roughcut._core.kernel import kernel
+
+    monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
+    assert kernel(lambda number: 2 * number)(3) == 6

@@ -43,6 +43,8 @@ def _compiler(**options: Any) -> Callable[[Function], Function]:
 
     def compile_lazily(function: Function) -> Function:
         compiled = numba.njit(**options)(function)
+        if compiled is function:  # NUMBA_DISABLE_JIT is set.
+            return function
         compiled.compile = partial(_with_room, compiled.compile)
         with suppress(RuntimeError):  # No cache folder can be written.
             compiled._cache = CheckedCache(function)  # In place of the one that `cache=True` would set.
