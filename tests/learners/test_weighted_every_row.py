@@ -1,5 +1,7 @@
 """Passes over all rows of a table that is longer than the sample."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,10 +14,13 @@ from sklearn.linear_model import LogisticRegression
 
 import roughcut as rc
 from roughcut.learners.weighted import estimator
-from roughcut.learners.weighted.every_row import rounds
+from roughcut.learners.weighted.every_row import admission, rounds
 from roughcut.learners.weighted.every_row.grid import SIDE, fill_pairs
 from roughcut.learners.weighted.every_row.kernels import add_up_parts, best_box, fill_slope
+from roughcut.learners.weighted.every_row.partitions import EvenPartition, indexed
+from roughcut.table import Attribute, Column
 from roughcut.table import cases as cases_module
+from roughcut.table.partition import Partition
 
 N_ROWS = 200_000
 
@@ -166,7 +171,7 @@ def test_the_sums_and_the_best_box_are_as_defined(seed):
         assert {cell: tuple(own[cell]) for cell in np.ndindex(SIDE, SIDE) if own[cell].any()} == {
             cell: both for cell, both in plain.pair_sums(codes.tolist(), pair, moments.tolist()).items() if any(both)
         }
-    add_up_parts(codes[2].astype(np.intp), moments, singles)
+    add_up_parts(codes[2].astype(np.int32), moments, singles)
     expected = plain.pair_sums(codes.tolist(), (2, 0), moments.tolist())
     assert {cell: tuple(sums[1][cell]) for cell in expected} == expected
     assert singles.tolist() == sums[1].sum(axis=1).tolist()
@@ -206,9 +211,71 @@ def test_a_box_across_the_middle_of_two_columns_is_found():
     assert (model.predict(X[hit]) == 1).mean() > 0.9
 
 
+def test_such_a_box_is_found_among_twenty_columns():
+    rng = np.random.default_rng(1)
+    X = rng.random((1_000_000, 20))
+    y = rng.random(len(X)) < expit(3 * X[:, 0] - 2 * (X[:, 1] > 0.5) - 2)
+    hit = (np.abs(X[:, [5, 9]] - rng.uniform(0.2, 0.8, 2)) < 0.00707).all(axis=1)
+    assert classifier(random_state=1).fit(X, y | hit).predict_proba(X[hit])[:, 1].mean() > 0.9
+
+
+def test_a_rule_must_pay_to_stay_though_the_sample_has_all_of_a_rare_class(monkeypatch):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(300_000, 10))
+    y = rng.random(len(X)) < np.exp(1.5 * (X[:, 0] > 1) + X[:, 1]) / 7700
+    rules = classifier().fit(X, y).rules_
+    assert {own.name for rule in rules for own in rule.conditions} >= {"x0", "x1"}
+    monkeypatch.setattr(admission, "_STAYING", 0)
+    assert len(rules) < len(classifier().fit(X, y).rules_)
+
+
+def test_a_very_rare_class_does_not_shield_the_luck_of_the_others():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300_000, 10))
+    y = np.where(rng.random(len(X)) < 1 / 3000, 2, rng.random(len(X)) < expit(X[:, 0]))
+    assert {own.name for rule in classifier(positive=None).fit(X, y).rules_ for own in rule.conditions} == {"x0"}
+
+
+@pytest.mark.kernel
+@given(st.integers(0, 10**6))
+def test_the_fast_codes_are_those_of_the_cuts(seed):
+    rng = np.random.default_rng(seed)
+    cuts = np.unique(rng.standard_cauchy(rng.integers(2, 30)) ** 3 + rng.choice([0, 1e15]))
+    beside = [np.nextafter(cuts, way) for way in (-np.inf, np.inf)]
+    values = np.concatenate([cuts, *beside, rng.normal(size=20), [np.nan, -np.inf, np.inf]])
+    column = Column(Attribute("x", "number"), values)
+    expected = [len(cuts) + 1 if np.isnan(value) else sum(cut < value for cut in cuts) for value in values]
+    assert indexed(Partition(column.attribute, cuts)).codes(column).tolist() == expected
+    even = EvenPartition(column.attribute, np.linspace(-1, 1, 5))
+    assert even.codes(replace(column, values=np.array([-9, -0.7, 0.2, 0.9, np.inf, np.nan]))).tolist() == [
+        0,
+        1,
+        3,
+        4,
+        5,
+        6,
+    ]
+
+
 @pytest.mark.filterwarnings("ignore:The rules do not tell enough")
 def test_a_long_table_names_as_many_postcodes_as_it_may():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 1000, 50_000)
     X, y = pd.DataFrame({"zip": [f"z{own}" for own in codes]}), (rng.random(1000) < 0.5)[codes]
     assert classifier().fit(X, y).score(X, y) > 0.6
+
+
+def test_the_last_pass_counts_the_rows_of_the_rules(small_sample, monkeypatch):
+    monkeypatch.delattr("roughcut.learners.weighted.assembly.tallies")
+    X, y = long_table()
+    y |= PATTERNS["corner"](X)
+    rules = classifier().fit(X, y).rules_
+    covers = rules.design(X).to_numpy().T != 0
+    assert [rule.summary.counts for rule in rules] == [((own & ~y).sum(), (own & y).sum()) for own in covers]
+
+
+def test_noise_in_which_only_the_rare_class_is_copied_gets_no_rules():
+    X = np.random.default_rng(0).normal(size=(300_000, 10))
+    X, y = np.vstack([X, *[X[:100]] * 9]), np.r_[np.arange(len(X)) < 100, np.ones(900, dtype=bool)]
+    with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+        assert not len(classifier().fit(X, y).rules_)
