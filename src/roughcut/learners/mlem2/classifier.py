@@ -68,7 +68,7 @@ class MLEM2Classifier(RuleClassifier):
         A factor for the rows of each class. "balanced" gives every class the same total weight. It scales the votes,
         and leaves the rules as they are.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.

@@ -58,7 +58,7 @@ class RoughSetClassifier(RuleClassifier):
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives every class the same total weight.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k stands for k cases, or only says how much one case matters. By default this is told
+        Whether a row weight of k stands for k cases, or only says how much one case matters. By default this is told
         from the weights.
     keep_columns : list or True, default=None
         Columns to use even if they look like an identifier, a counter or the label of a unit. True keeps all.

@@ -47,7 +47,7 @@ class ScorecardClassifier(WeightedRuleLearner, RuleClassifier):
     class_weight : dict or "balanced", default=None
         A factor for the rows of each class. "balanced" gives all classes the same total weight.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        Whether a row weight of k means k cases, or only says how much one case matters. By default, whole numbers
         are counts and fractions are survey weights.
     keep_columns : list of str or bool, default=None
         Columns to use even if they look like an identifier, a counter or a unit. True keeps all.

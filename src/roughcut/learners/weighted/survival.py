@@ -55,7 +55,7 @@ class WeightedRuleSurvival(WeightedRuleLearner):
     positive : str, int or bool, default=None
         The value that marks an event. By default it is 1, True, or a word such as "yes" or "dead".
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        Whether a row weight of k means k cases, or only says how much one case matters. By default, whole numbers
         are counts and fractions are survey weights.
     keep_columns : list of str or bool, default=None
         Columns to use even if they look like an identifier, a counter or a unit. True keeps all.
