@@ -34,6 +34,7 @@ from roughcut.table import Cases, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.form import PLAIN, attached_forms
 from roughcut.table.measured import Counts, LossName, Measured, Quantity, target_for_loss, with_exposure
+from roughcut.table.weights import read_weights
 from roughcut.table.wild_values import MOST_WILD, far_out, tamed
 
 _OBJECTIVES: dict[str, type[AmountObjective]] = {
@@ -48,7 +49,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     """A few overlapping rules that predict a number or a count, by adding amounts or by multiplying.
 
     They are learned as those of `WeightedRuleClassifier` are, with another loss. Pure noise seldom gets any rule.
-    Columns may be numbers, categories or dates, and may have gaps.
+    Columns may be numbers, categories or dates, and may have missing values.
 
     Parameters
     ----------
@@ -89,7 +90,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         Whether to learn from a wild value of the target as it is. Otherwise up to four values that lie five times as
         far out as any other count as the nearest of the others.
     weight_kind : {"counts", "survey"}, default=None
-        Whether a sample weight of k means k cases, or only says how much one case matters. By default, whole numbers
+        Whether a row weight of k means k cases, or only says how much one case matters. By default, whole numbers
         are counts and fractions are survey weights.
     keep_columns : list of str or bool, default=None
         Columns to use even if they look like an identifier, a counter or a unit. True keeps all.
@@ -258,6 +259,8 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """Measure R-squared on labelled rows.
 
+        As in `fit`, rows without a value of the target are left out, and durations count in days.
+
         Parameters
         ----------
         X : dataframe, dict of columns or array-like of shape (n_samples, n_features)
@@ -280,7 +283,10 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
                 "This model's counts are over an exposure, so score needs one too. In a search over settings, route it "
                 "with set_score_request(exposure=True), or fit the rates with the exposure as sample_weight."
             )
-        return float(r2_score(y, predicted, sample_weight=sample_weight))
+        outcomes = Quantity().read(y, len(predicted))[1]
+        known = Quantity().known(outcomes)
+        weights = read_weights(sample_weight, len(predicted), known)
+        return float(r2_score(outcomes["amount"][known], predicted[known], sample_weight=weights[known]))
 
     def _kind_of_target(self) -> Measured:
         return target_for_loss(self.loss)
