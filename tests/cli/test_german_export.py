@@ -24,7 +24,12 @@ def export(seed):
     amounts = rng.uniform(10, 900, 100)[customers] + rng.uniform(0, 9, 400)
     fails = (rng.random(100)[customers] < amounts / 900) ^ (rng.random(400) < 0.05)
     months = np.where(rng.random(400) < 0.2, 999, rng.integers(0, 40, 400))
-    columns = {"Kunde": customers, "Betrag": amounts.round(2), "Monate": months, "Art": rng.choice(["Bar", "BAR"], 400)}
+    columns = {
+        "Kunde": customers,
+        "Betrag": amounts.round(2),
+        "Monate": months,
+        "Art": rng.choice(["Bar", "Ziel", "Ziel", "ZIEL"], 400),
+    }
     return pd.DataFrame({**columns, "Ausfall": np.where(fails, "Ja", "Nein")})
 
 
@@ -95,4 +100,10 @@ def test_is_not_a_code_says_what_it_matches(job):
     with pytest.raises(rc.RoughcutError, match="write 'is not a code'"):
         rules.with_rules(["Monate is not missing"])
     with pytest.raises(rc.RoughcutError, match="no special codes"):
-        job[1].rules.with_rules(["Betrag is not a code"])
+        rules.with_rules(["Betrag is not a code"])
+
+
+def test_letter_case_takes_one_short_sentence(job):
+    rules = rc.fit(job[0] / "op.csv", "Ausfall", folds=0, parameters={"keep_rules": ["Art = Ziel"]}).rules
+    assert "In Art, upper and lower case are read alike." in " ".join(str(rules).split())
+    assert "is read as" not in str(rules)

@@ -124,3 +124,9 @@ def test_given_folds_that_split_copies_say_so():
     with pytest.warns(rc.RoughcutWarning, match="They split copies"):
         result = rc.evaluate(weighted(copies=True), np.tile(X, (2, 1)), np.tile(y, 2), cv=KFold(2))
     assert result.validation == "given"
+
+
+def test_a_date_that_only_folds_use_is_not_laid_to_the_model():
+    X, y = spells()
+    with pytest.warns(rc.RoughcutWarning, match=r"The rules of \d of the 3 folds use the date 'day'"):
+        rc.evaluate(weighted().fit(X, X["z"] > 0.5), X, y, cv=3)

@@ -130,6 +130,11 @@ def _completed(model: Model, draft: Draft, cases: Cases, whole: Table) -> Schema
         _reading_as_before(new, old) if old.used and known[old.name].used else new
         for new, old in zip(learned, schema, strict=True)
     )
+    # A column that no rule tests was not read here. It keeps its kind, so that a later edit can still test it.
+    columns = tuple(
+        new if old.used else ColumnSchema(old.attribute, replace(old.form, spellings=()))
+        for new, old in zip(columns, schema, strict=True)
+    )
     for entry in draft.entries:
         _check_categories(entry, learned, known)
     _note_new_typical_values(columns, schema)
