@@ -211,8 +211,8 @@ def test_a_model_of_format_one(method):
 def test_what_has_no_profile_is_said(model):
     X = patients(300)[0]
     drift = rc.monitor(replace(model.rules_, score_profile=None), X)
-    assert "no profile of its score" in str(drift)
-    with pytest.raises(rc.RoughcutError, match="no profile of its score"):
+    assert "no profile of its predictions" in str(drift)
+    with pytest.raises(rc.RoughcutError, match="no profile of its predictions"):
         drift.bins()
     noise = rc.WeightedRuleClassifier(random_state=0).fit(X[["dose"]], X.index % 2)
     assert "No PSI can be measured" in str(rc.monitor(noise, X))
