@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from helpers import patients, quietly
+from plain.weighted import logistic_regression
 from scipy.stats import ks_2samp, linregress, somersd
-from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor
+from sklearn.linear_model import LinearRegression, PoissonRegressor
 from sklearn.metrics import brier_score_loss
 
 import roughcut as rc
@@ -104,11 +105,11 @@ def test_the_figures_agree_with_other_libraries():
     scores, y, weights = tied_rows(1)
     result = evaluation_of(scores, y, weights)
     scores, y = np.repeat(scores, weights), np.repeat(y, weights)
-    logistic = LogisticRegression(C=1e12, tol=1e-10).fit(np.log(scores / (1 - scores))[:, None], y)
+    (_, slope), _ = logistic_regression(np.log(scores / (1 - scores)), y)
     assert result.gini == pytest.approx(somersd(y, scores).statistic)
     assert result.ks == pytest.approx(ks_2samp(scores[y], scores[~y]).statistic)
     assert result.brier == pytest.approx(brier_score_loss(y, scores))
-    assert result.calibration_slope == pytest.approx(logistic.coef_.item(), abs=1e-5)
+    assert result.calibration_slope == pytest.approx(slope, abs=1e-5)
 
 
 def test_no_slope_where_it_would_mean_nothing():

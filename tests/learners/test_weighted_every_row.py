@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from measured import each_kind, job_of
 from plain import weighted as plain
+from plain.weighted import logistic_regression
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 import roughcut as rc
 from roughcut.learners.weighted import estimator
@@ -93,9 +93,8 @@ def test_the_weights_are_those_of_all_rows(small_sample):
     X, y = long_table()
     y |= (X.c3 > 0.5) & (np.random.default_rng(1).random(N_ROWS) < 0.1)
     rules = classifier().fit(X, y).rules_
-    design = rules.design(X)
-    best = LogisticRegression(C=1e6, solver="newton-cholesky").fit(design, y)
-    assert np.abs(rules.predict_proba(X) - best.predict_proba(design)).mean() < 0.0015
+    _, best = logistic_regression(rules.design(X), y)
+    assert np.abs(rules.predict_proba(X)[:, 1] - best).mean() < 0.0015
 
 
 def test_an_effect_too_faint_for_the_sample_is_found(small_sample):

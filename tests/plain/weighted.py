@@ -63,3 +63,14 @@ def box_chi_square(sums, first, second):
     """Of the cells between the starts and stops of these two ranges."""
     inside = [own for (a, b), own in sums.items() if first[0] <= a < first[1] and second[0] <= b < second[1]]
     return sum(own[0] for own in inside) ** 2 / (sum(own[1] for own in inside) + 1)
+
+
+def logistic_regression(design, y):
+    """With no penalty, by Newton's method. Gives the weights, the intercept first, and each row's probability."""
+    design = np.column_stack([np.ones(len(y)), design])
+    weights = np.zeros(design.shape[1])
+    for _ in range(25):
+        chances = 1 / (1 + np.exp(-design @ weights))
+        curvature = (design.T * (chances * (1 - chances))) @ design
+        weights += np.linalg.lstsq(curvature, design.T @ (np.asarray(y) - chances))[0]
+    return weights, 1 / (1 + np.exp(-design @ weights))
