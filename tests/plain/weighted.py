@@ -1,5 +1,7 @@
 import math
 
+import numpy as np
+
 
 def covers(codes, conditions):
     """`conditions` maps an attribute to its allowed codes."""
