@@ -82,3 +82,8 @@ def test_totals_of_many_batches_and_of_each_file_of_a_folder(tmp_path):
         assert rc.read_table(folder)["Miete"].to_numpy() == pytest.approx(AMOUNTS, abs=0.006)
         with open_table(folder, ReadOptions(keep_empty_rows=True)) as file:
             assert sum(map(len, batches_without_total(file.raw))) == len(AMOUNTS)
+
+
+def test_one_row_of_totals_below_another(tmp_path):
+    lines = [*lines_of(AMOUNTS, f"Summe;;{german(AMOUNTS.sum())}"), f"Total;;{german(1.19 * AMOUNTS.sum())}"]
+    assert read(tmp_path, lines)[0] == len(AMOUNTS)

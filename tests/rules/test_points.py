@@ -48,7 +48,7 @@ def is_in_band(text, value):
         return str(value) in re.split(", | or ", text)
     if text.startswith("code") or value in (-7, -8):
         return text.startswith("code") and f"{value:g}" in text.split()
-    if text in ("missing", "any value"):
+    if text in ("missing", "any value", "not a code"):
         return text != "missing"
     tests = {"above": ">", "after": ">", "from": ">=", "up to": "<=", "below": "<", "before": "<", "": "=="}
     read = pd.Timestamp if isinstance(value, pd.Timestamp) else float

@@ -1,6 +1,7 @@
 """A last row of totals, which is no case. It is known by its label, or by holding the sums of its columns."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
@@ -30,35 +31,50 @@ _LARGEST_NUMBER = 1e18
 _NEARLY_ALL = 0.99
 
 
+@dataclass(frozen=True)
+class _Earlier:
+    """The batches before the last: their last rows, the number of all, and of those that are labelled as totals."""
+
+    tail: pa.Table | None = None
+    n_rows: int = 0
+    n_labelled: int = 0
+
+
 def batches_without_total(raw: RawTable) -> Iterator[pa.Table]:
     """The file's batches without a row of totals, which only the last can hold."""
     if raw.exact:
         yield from raw.stream()
         return
-    before, waiting, n_earlier_rows, n_labelled = None, None, 0, 0
+    waiting, earlier = None, _Earlier()
     for cells in raw.stream():
         if waiting is not None:
-            n_labelled += _count_labelled(waiting)
-            n_earlier_rows += len(waiting)
+            n_labelled = earlier.n_labelled + _count_labelled(waiting)
+            earlier = _Earlier(_last_rows(waiting), earlier.n_rows + len(waiting), n_labelled)
             yield waiting
-        before, waiting = None if waiting is None else _last_rows(waiting), cells
+        waiting = cells
     if waiting is not None:
-        end = _end_of_filled_rows(waiting)
-        filled = waiting.slice(0, end)
-        tail = filled if before is None else stacked(raw.source, [before, _last_rows(filled)])
-        n_above, n_labelled = n_earlier_rows + end - 1, n_labelled + _count_labelled(filled)
-        batches = [filled] if before is None else raw.stream()
-        is_total = end > 0 and _is_total(raw.source, _last_rows(tail), n_labelled, batches, n_above)
-        yield waiting.slice(0, end - 1) if is_total else waiting
+        yield _trimmed(raw, waiting, earlier)
 
 
 def without_total(raw: RawTable, cells: pa.Table) -> pa.Table:
-    """All the rows of a file, but for one of totals."""
-    if raw.exact or not (end := _end_of_filled_rows(cells)):
-        return cells
-    batches = (cells.slice(at, _ROWS_AT_ONCE) for at in range(0, end, _ROWS_AT_ONCE))
-    is_total = _is_total(raw.source, _last_rows(cells.slice(0, end)), _count_labelled(cells), batches, end - 1)
-    return cells.slice(0, end - 1) if is_total else cells
+    """All the rows of a file, but for those of totals."""
+    return cells if raw.exact else _trimmed(raw, cells, _Earlier())
+
+
+def _trimmed(raw: RawTable, cells: pa.Table, earlier: _Earlier) -> pa.Table:
+    """The file's last batch without its totals. One row of them may stand below another."""
+    while end := _end_of_filled_rows(cells):
+        filled = cells.slice(0, end)
+        batches: Iterator[pa.Table]
+        if earlier.tail is None:
+            tail, batches = filled, (filled.slice(at, _ROWS_AT_ONCE) for at in range(0, end, _ROWS_AT_ONCE))
+        else:
+            tail, batches = stacked(raw.source, [earlier.tail, _last_rows(filled)]), raw.stream()
+        n_labelled = earlier.n_labelled + _count_labelled(filled)
+        if not _is_total(raw.source, _last_rows(tail), n_labelled, batches, earlier.n_rows + end - 1):
+            break
+        cells = cells.slice(0, end - 1)
+    return cells
 
 
 def _is_total(source: str, tail: pa.Table, n_labelled: int, batches: Iterable[pa.Table], n_above: int) -> bool:

@@ -58,7 +58,8 @@ def parse_rule(text: str, schema: Schema, target: Target, *, any_category: bool 
 def _refuse_or(text: str, columns: Mapping[str, Collection[str]]) -> None:
     """The word may stand in a name or a category, and in "or missing"."""
     premise = re.split(rf"\bTHEN\b|^\s*{OTHERWISE}\b", re.sub(r'"[^"]*"', "", text))[0]
-    if not _OR.search(premise) or any(word.lower() == "or" for word in chain(columns, *columns.values())):
+    # With such names or categories, the word cannot be told from a part of them.
+    if not _OR.search(premise) or any(own.lower() == "or" or '"' in own for own in chain(columns, *columns.values())):
         return
     for word in sorted(chain(columns, *columns.values()), key=len, reverse=True):
         premise = premise.replace(word, "") if _OR.search(f"x {word} x") else premise
