@@ -252,7 +252,7 @@ def _scoring(subject: Subject) -> list[str]:
         if len(result.fold_scores) > 1:
             sentences.append("Each fold was predicted by rules learned without it. The rules here come from all rows.")
         sentences += [*result.reasons, *(result.later.reasons if result.later else ())]
-    elif _saved_score(subject.model):
+    elif _saved_score(subject.model) and not subject.test:
         sentences.append(f"{without_choice(subject.model).validation or 'Cross-validation'}.")
     if subject.test:
         sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
