@@ -8,11 +8,12 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from roughcut._core.arrays import Array
-from roughcut._core.text import amount, exact, percent
+from roughcut._core.text import amount, percent
 from roughcut.evaluation.metrics import equal_bands
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.thresholds import Ranking, thresholds_between
 from roughcut.rules.grammar import value_text
+from roughcut.rules.model.figures import with_equal_decimals
 from roughcut.table import Label
 from roughcut.table.schema import FEWEST_ROWS
 
@@ -21,6 +22,8 @@ _SUREST = 1e-6
 # Scores that agree to this many decimals are tied, as the same rules can add up to them in two ways.
 _DECIMALS = 9
 _TENTHS = 10
+# Enough to show a threshold in full, so that it flags exactly its bands.
+_THRESHOLD_DECIMALS = 15
 _MOST_STEPS, _CONVERGED = 60, 1e-9
 
 # From a linear predictor, each row's mean and its variance.
@@ -80,10 +83,10 @@ def _slope(x: Array, y: Array, weights: Array, family: Family, intercept: float)
     return math.nan
 
 
-def lift_table(ranking: Ranking, n_cases: float) -> pd.DataFrame:
+def lift_table(ranking: Ranking, n_cases: float, most_bands: int = _TENTHS) -> pd.DataFrame:
     """See `Evaluation.lift`."""
     scores, weights = ranking.scores.round(_DECIMALS), ranking.weights
-    bands = equal_bands(-scores, weights, int(np.clip(n_cases // FEWEST_ROWS, 1, _TENTHS)))
+    bands = equal_bands(-scores, weights, int(np.clip(n_cases // FEWEST_ROWS, 1, most_bands)))
     bands = np.unique(bands, return_inverse=True)[1]
     sizes, hits = np.bincount(bands, weights), np.bincount(bands, weights * ranking.is_positive)
     ends = pd.Series(ranking.scores).groupby(bands).agg(["min", "max"])
@@ -102,12 +105,11 @@ def lift_table(ranking: Ranking, n_cases: float) -> pd.DataFrame:
 
 def lift_section(lift: pd.DataFrame, positive: Label) -> Section:
     rows = [["probability from", "rows", "predicted", "actual", "lift", "rows so far", "found so far"]]
-    for band in lift.to_dict("records"):
+    thresholds = with_equal_decimals(lift["threshold"].tolist(), most=_THRESHOLD_DECIMALS)
+    for threshold, band in zip(thresholds, lift.to_dict("records"), strict=True):
         times = "-" if math.isnan(band["lift"]) else f"{band['lift']:.2f}"
         rates, so_far = (band["predicted"], band["actual"]), (band["flagged"], band["found"])
-        rows.append(
-            [exact(band["threshold"]), amount(band["rows"]), *map(percent, rates), times, *map(percent, so_far)]
-        )
+        rows.append([threshold, amount(band["rows"]), *map(percent, rates), times, *map(percent, so_far)])
     is_even = len(lift) == _TENTHS and np.ptp(lift["rows"].to_numpy()) <= max(1, lift["rows"].mean() / _TENTHS)
     remarks = [] if is_even else ["The bands are not exact tenths: rows with equal scores stay in one band."]
     title = f"Lift by tenths, from the rows likeliest to be of class {value_text(positive)}:"

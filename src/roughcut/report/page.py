@@ -9,12 +9,13 @@ from typing import Any
 from roughcut._core.errors import RoughcutError
 from roughcut.evaluation import Evaluation, Validated
 from roughcut.evaluation.held_out import cases_for, with_dependence
-from roughcut.evaluation.recurrence import recurrence_texts, recurrences
+from roughcut.evaluation.recurrence import recurrences
 from roughcut.report import profile
 from roughcut.report.fitted import rules_of
 from roughcut.report.model_page import summary
 from roughcut.report.model_page.effect_pictures import gallery_of
 from roughcut.report.model_page.fields import fields_of
+from roughcut.report.model_page.notes import notes_of
 from roughcut.report.model_page.quality import scorings_of
 from roughcut.report.model_page.rule_rows import rule_table
 from roughcut.report.model_page.script_data import field_data, model_data
@@ -45,6 +46,7 @@ def write_report(
     sample_weight: Any = None,
     source: str | None = None,
     notes: Sequence[str] = (),
+    ignored: Sequence[str] = (),
     words: bool = False,
 ) -> None:
     """Write a page about one model, which opens offline and holds counts and rules, but no rows.
@@ -71,6 +73,8 @@ def write_report(
         A name for the data, such as that of its file, to show on the page.
     notes : list of str, default=()
         Remarks for the summary. Cells that they quote, and numbers of rows, are left off.
+    ignored : list of str, default=()
+        The columns that you left out of `X`, for the summary to name.
     words : bool, default=False
         Whether to call intervals low, medium and high.
     """
@@ -80,7 +84,7 @@ def write_report(
     if X is not None:
         cases = cases_for(rules, X, with_exposure(y, exposure), sample_weight)
         cases = with_dependence(cases, X, Guards(copies=getattr(model, "copies", None)))  # Copies make no value common.
-        recurrence = recurrence_texts(recurrences(rules, evaluation, X), evaluation) if evaluation else None
+        recurrence = recurrences(rules, evaluation, X) if evaluation else None
     subject = Subject(
         model=rules,
         cases=cases,
@@ -90,6 +94,7 @@ def write_report(
         recurrence=recurrence,
         search=getattr(model, "search_", None),
         notes=[notes] if isinstance(notes, str) else notes,
+        ignored=[ignored] if isinstance(ignored, str) else ignored,
         source=source,
         words=words,
     )
@@ -113,7 +118,7 @@ def report_page(subject: Subject) -> str:
         opening=summary.opening(subject, [field.name for field in fields]),
         cards=summary.cards(subject),
         facts=summary.facts(subject),
-        notes=summary.notes(subject),
+        notes=notes_of(subject),
         introduction=wording_of(model).introduction,
         how_to_apply=f"{listing.how_to_apply(model)} {listing.how_to_decide(model)}",
         how_to_read=listing.how_to_read(model),

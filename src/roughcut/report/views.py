@@ -5,36 +5,24 @@ from typing import Any
 
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut._core.text import printable
-from roughcut.evaluation.measures import heading_of, measure_of, text_of
 from roughcut.evaluation.thresholds import saved_choice_lines
 from roughcut.formats.csv_output import frame_csv
+from roughcut.report.saved_score import saved_score
 from roughcut.report.terminal import rules_text, summary
 from roughcut.rules import RuleSet
 from roughcut.rules.exports.model_file import encoded
-from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import label_text
 
 
 def _text(model: RuleSet, words: bool) -> str:
     parts = [summary("Fitted on", model), rules_text(model, words, None)]
-    if figures := _saved_score(model):
-        design = without_choice(model).validation or "Cross-validation"
-        parts.append(f"Its score when fitted: {figures}.\nMeasured by: {printable(design)}.")
+    if saved := saved_score(model):
+        others = [f"{heading} {value}" for heading, value in saved.companions.items()]
+        figures = ", ".join([f"{saved.name} {saved.value} ({saved.interval})", *others])
+        parts.append(f"Its score when fitted: {figures}.\nMeasured by: {printable(saved.design)}.")
     if choice := saved_choice_lines(model):
         parts.append("\n".join(map(printable, choice)))
     return "\n\n".join(parts) + "\n"
-
-
-def _saved_score(model: RuleSet) -> str:
-    measure = measure_of(model.target)
-    keys = [measure.key, f"{measure.key}_low", f"{measure.key}_high"]
-    if not set(keys) <= model.quality.keys():
-        return ""
-    score, low, high = (text_of(key, model.quality[key]) for key in keys)
-    others = [
-        f"{heading_of(key)} {text_of(key, model.quality[key])}" for key in measure.companions if key in model.quality
-    ]
-    return ", ".join([f"{measure.name} {score} (95% interval {low} to {high})", *others])
 
 
 def _csv(model: RuleSet, words: bool) -> str:

@@ -48,6 +48,7 @@ def write_fit_report(
         test=result.test,
         sample_weight=rows.sample_weight,
         source=Path(result.source).name,
-        notes=[*(f"Left out column {name!r}, as asked." for name in ignored), *notes],
+        notes=notes,
+        ignored=ignored,
         words=result.words,
     )

@@ -8,14 +8,15 @@ import numpy as np
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import counted, figure, percent, significant
-from roughcut.report.model_page.effects import Effect, effects_of
+from roughcut.report.model_page.effects import Effect, JointRule, effects_of
 from roughcut.report.model_page.fields import DAY, Field
 from roughcut.report.model_page.subject import Subject
-from roughcut.report.model_page.svg import BLUE, N_COLOURS, Axis, Chart, round_points, short_number, short_percent
+from roughcut.report.model_page.svg import BLUE, GREY, N_COLOURS, Axis, Chart, round_points, short_number, short_percent
 from roughcut.report.model_page.texts import in_a_row, plain_name
 from roughcut.rules import Limits, RuleSet, Sum
 from roughcut.rules.model.condition import point_text
 from roughcut.rules.model.links import Cumulative, Log, Points, ratio_of
+from roughcut.rules.text import listing
 from roughcut.rules.text.wording import wording_of
 from roughcut.table import label_text
 from roughcut.table.attribute import DATE_RANGE
@@ -23,7 +24,7 @@ from roughcut.table.measured import Counts, Measured, Quantity
 
 # Rules that do not add up must all be applied again for each picture.
 _MOST_PICTURES_OF_SUMS, _MOST_OTHER_PICTURES = 24, 12
-_MOST_LINES, _MOST_BARS, _MOST_NAMED = 4, 14, 6
+_MOST_LINES, _MOST_BARS, _MOST_NAMED, _MOST_JOINT = 4, 14, 6, 3
 _SIZE = (300, 180)
 _TIMES = "\N{MULTIPLICATION SIGN}"
 
@@ -49,19 +50,25 @@ class Spot:
 
 @dataclass(frozen=True)
 class Bar:
+    """`text` is the effect on the typical case, and `band` the range of that on others, if they differ."""
+
     label: str
     text: str
+    band: str
     spots: list[Spot]
 
 
 @dataclass(frozen=True)
 class Picture:
+    """`joint` says where the rules that also test other attributes count."""
+
     name: str
     importance: float
     chart: Chart | None
     bars: list[Bar]
     legend: list[tuple[str, str]]
     caption: str
+    joint: list[str]
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,7 @@ class Gallery:
     explanation: list[str]
     pictures: list[Picture]
     origin: float
+    by_class: bool
 
 
 def gallery_of(subject: Subject, fields: list[Field]) -> Gallery | None:
@@ -80,11 +88,12 @@ def gallery_of(subject: Subject, fields: list[Field]) -> Gallery | None:
     most = _MOST_PICTURES_OF_SUMS if isinstance(model.combiner, Sum) else _MOST_OTHER_PICTURES
     effects, importances = effects_of(model, fields, most, subject.cases), model.importances()
     scale = _scale_of(model, effects)
-    pictures = [_picture(effect, scale, float(importances[effect.field.name]), model) for effect in effects]
+    premises = listing.premises(model, subject.words)
+    pictures = [_picture(own, scale, float(importances[own.field.name]), model, premises) for own in effects]
     explanation = _explanation(subject, effects)
     if len(fields) > len(pictures):
         explanation.append(f"Of {len(fields):,} attributes, these are the {len(pictures)} that matter most.")
-    return Gallery(explanation, pictures, scale.axis.share(0))
+    return Gallery(explanation, pictures, scale.axis.share(0), by_class=len(scale.outputs) > 1)
 
 
 def _explanation(subject: Subject, effects: list[Effect]) -> list[str]:
@@ -93,10 +102,10 @@ def _explanation(subject: Subject, effects: list[Effect]) -> list[str]:
         sentences = [
             f"Each picture starts from the typical case, and changes one attribute. It shows {_change(model)}."
         ]
-        if any(effect.partners for effect in effects):
+        if any(effect.joint for effect in effects):
             sentences.append(
-                "Where a rule also tests other attributes, the effect depends on them. For any other case, it stays "
-                "within the shaded band."
+                "Where a rule also tests other attributes, the effect depends on them. The shaded band then "
+                "shows how far it can go for other cases, and the text below says for which."
             )
     else:
         what = "class" if isinstance(model.combiner, Limits) else "probability"
@@ -173,18 +182,59 @@ def _axis_of_ratios(axis: Axis, text: Callable[[float], str]) -> Axis:
     return Axis(axis.low, axis.high, [(point, text(point)) for point in points if axis.low <= point <= axis.high])
 
 
-def _picture(effect: Effect, scale: Scale, importance: float, model: RuleSet) -> Picture:
+def _picture(effect: Effect, scale: Scale, importance: float, model: RuleSet, premises: list[list[str]]) -> Picture:
     colours = _colours(effect, scale)
     legend = [(colour, plain_name(scale.outputs[at])) for at, colour in colours.items() if scale.outputs[at]]
     is_sum, n_bars = isinstance(model.combiner, Sum), len(effect.probes.labels)
     chart = _chart(effect, scale, colours, is_sum) if len(effect.probes.places) else None
-    remarks = [_rules_text(effect, is_sum)]
+    remarks = [_rules_text(effect)]
     if n_bars > _MOST_BARS:
         remarks.append(f"Of {n_bars:,} values, these stand out most.")
     if len(scale.outputs) > _MOST_LINES:
         remarks.append("These are the classes that it moves most.")
     bars = _bars(effect, scale, colours)
-    return Picture(plain_name(effect.field.name), importance, chart, bars, legend, " ".join(remarks))
+    legend += _band_legend(effect, scale, colours)
+    joint = _joint_texts(effect, scale, premises)
+    return Picture(plain_name(effect.field.name), importance, chart, bars, legend, " ".join(remarks), joint)
+
+
+def _band_legend(effect: Effect, scale: Scale, colours: dict[int, str]) -> list[tuple[str, str]]:
+    lows, highs = effect.low[:, list(colours)], effect.high[:, list(colours)]
+    if not (lows < highs).any():
+        return []
+    others = f"other cases: {_range_text(lows.min(), highs.max(), scale)}"
+    if len(scale.outputs) > 1:
+        return [(f"band {GREY}", others)]
+    return [(BLUE, "typical case"), (f"band {BLUE}", others)]
+
+
+def _range_text(low: float, high: float, scale: Scale) -> str:
+    return f"{scale.text(low)} to {scale.text(high)}"
+
+
+def _joint_texts(effect: Effect, scale: Scale, premises: list[list[str]]) -> list[str]:
+    """The strongest rules first."""
+    ranked = sorted(effect.joint, key=lambda own: -np.abs(_full_scores(own)).max())
+    texts = [_joint_text(own, effect.field.name, scale, premises[own.number - 1]) for own in ranked[:_MOST_JOINT]]
+    if n_more := len(ranked) - len(texts):
+        texts.append(f"The effect also depends on other attributes in {counted(n_more, 'more rule')}.")
+    return texts
+
+
+def _full_scores(joint: JointRule) -> Array:
+    return np.array(joint.rule.scores) * (joint.rule.slope.steps if joint.rule.slope else 1)
+
+
+def _joint_text(joint: JointRule, name: str, scale: Scale, premise: list[str]) -> str:
+    rule, scores = joint.rule, _full_scores(joint)
+    output = int(np.abs(scores).argmax())
+    whose = f" for {scale.outputs[output]}" if scale.outputs.get(output) else ""
+    subject = f"Rule {joint.number} ({'up to ' * bool(rule.slope)}{scale.text(scores[output])}{whose})"
+    if rule.premise.needed < len(rule.conditions):
+        return f"{subject} counts only where {' '.join(premise)}."
+    pieces = zip(rule.conditions, premise, strict=True)
+    others = " and ".join(text.removeprefix("AND ") for condition, text in pieces if condition.name != name)
+    return f"{subject} counts only where {others}, {'as in' if joint.is_typical else 'unlike'} the typical case."
 
 
 def _colours(effect: Effect, scale: Scale) -> dict[int, str]:
@@ -196,12 +246,10 @@ def _colours(effect: Effect, scale: Scale) -> dict[int, str]:
     return {at: f"c{at if len(scale.outputs) <= N_COLOURS else rank}" for rank, at in enumerate(chosen)}
 
 
-def _rules_text(effect: Effect, is_sum: bool) -> str:
+def _rules_text(effect: Effect) -> str:
     if len(effect.rules) > _MOST_NAMED:
-        rules = counted(len(effect.rules), "rule")
-    else:
-        rules = f"Rule{'s' * (len(effect.rules) > 1)} {in_a_row(map(str, effect.rules), _MOST_NAMED)}"
-    return f"{rules}; depends on {in_a_row(effect.partners, 3)}." if effect.partners and is_sum else f"{rules}."
+        return f"{counted(len(effect.rules), 'rule')}."
+    return f"Rule{'s' * (len(effect.rules) > 1)} {in_a_row(map(str, effect.rules), _MOST_NAMED)}."
 
 
 def _chart(effect: Effect, scale: Scale, colours: dict[int, str], is_sum: bool) -> Chart:
@@ -210,6 +258,9 @@ def _chart(effect: Effect, scale: Scale, colours: dict[int, str], is_sum: bool) 
     ends = [f"{scale.text(effect.values[at, first])} at {_point(field, places[at])}" for at in (0, len(places) - 1)]
     whose = f" on {plain_name(scale.outputs[first])}" if scale.outputs.get(first) else ""
     description = f"The effect of {plain_name(field.name)}{whose} goes from {ends[0]} to {ends[1]}."
+    lows, highs = effect.low[along, first], effect.high[along, first]
+    if (lows < highs).any():
+        description += f" For other cases it ranges from {_range_text(lows.min(), highs.max(), scale)}."
     chart = Chart(_axis_along(field), scale.axis, description, *_SIZE)
     for at, colour in colours.items():
         if (effect.low[along, at] < effect.high[along, at]).any():
@@ -245,11 +296,17 @@ def _axis_along(field: Field) -> Axis:
 def _bars(effect: Effect, scale: Scale, colours: dict[int, str]) -> list[Bar]:
     start, labels, share = len(effect.probes.places), effect.probes.labels, scale.axis.share
     bars = []
-    for line in _standing_out(effect.values[start:, list(colours)]):
+    reach = np.hstack([own[start:, list(colours)] for own in (effect.values, effect.low, effect.high)])
+    for line in _standing_out(reach):
         values, lows, highs = (own[start + line] for own in (effect.values, effect.low, effect.high))
         spots = [Spot(share(values[at]), share(lows[at]), share(highs[at]), own) for at, own in colours.items()]
         texts = [f"{plain_name(scale.outputs[at])} {scale.text(values[at])}".strip() for at in colours]
-        bars.append(Bar(plain_name(labels[line]), ", ".join(texts), spots))
+        bands = [
+            f"{plain_name(scale.outputs[at])} {_range_text(lows[at], highs[at], scale)}".strip()
+            for at in colours
+            if lows[at] < highs[at]
+        ]
+        bars.append(Bar(plain_name(labels[line]), ", ".join(texts), ", ".join(bands), spots))
     return bars
 
 

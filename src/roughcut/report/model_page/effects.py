@@ -34,10 +34,19 @@ class Probes:
 
 
 @dataclass(frozen=True)
+class JointRule:
+    """A rule of a sum that tests other attributes too, and whether the typical case meets its conditions on those."""
+
+    number: int
+    rule: Rule
+    is_typical: bool
+
+
+@dataclass(frozen=True)
 class Effect:
     """`values[probe, output]`. In a sum they are for the typical case, and any other's lie from `low` to `high`.
 
-    `rules` are the numbers of those that test the attribute, and `partners` what else these test.
+    `rules` are the numbers of those that test the attribute, and `joint` those of a sum that test others too.
     """
 
     field: Field
@@ -46,7 +55,7 @@ class Effect:
     low: Array
     high: Array
     rules: list[int]
-    partners: list[str]
+    joint: list[JointRule]
 
 
 def effects_of(model: RuleSet, fields: Sequence[Field], n_shown: int, cases: Cases | None) -> list[Effect]:
@@ -62,13 +71,22 @@ def effects_of(model: RuleSet, fields: Sequence[Field], n_shown: int, cases: Cas
         rules, probes = list(numbered.values()), _probes(field, list(numbered.values()), is_sum)
         column = filled_column(model.schema[field.name], probes.column)
         values, low, high = _of_sum(rules, column, columns) if is_sum else [_mean_answers(model, column, columns)] * 3
-        partners = dict.fromkeys(name for rule in rules for name in _names(rule) if name != field.name)
-        found.append(Effect(field, probes, values, low, high, list(numbered), list(partners)))
+        joint = _joint_rules(numbered, field.name, columns) if is_sum else []
+        found.append(Effect(field, probes, values, low, high, list(numbered), joint))
     return found
 
 
 def _names(rule: Rule) -> list[str]:
     return [condition.name for condition in rule.conditions]
+
+
+def _joint_rules(numbered: dict[int, Rule], name: str, typical: dict[str, Column]) -> list[JointRule]:
+    usual, found = Table(tuple(typical.values()), 1), []
+    for number, rule in numbered.items():
+        if others := tuple(condition for condition in rule.conditions if condition.name != name):
+            is_typical = design_of([replace(rule, premise=Premise(others), slope=None)], usual).all()
+            found.append(JointRule(number, rule, bool(is_typical)))
+    return found
 
 
 def _probes(field: Field, rules: list[Rule], is_exact: bool) -> Probes:

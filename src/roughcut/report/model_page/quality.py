@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount, figure, percent
 from roughcut.evaluation import Evaluation, RegressionEvaluation, SurvivalEvaluation, Validated
 from roughcut.evaluation.calibration import lift_section, lift_table
@@ -13,11 +12,13 @@ from roughcut.evaluation.evaluation_text import confusion_rows
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.segment_figures import segment_sections
 from roughcut.evaluation.segments import Segments
-from roughcut.evaluation.thresholds import Ranking
+from roughcut.report.calibration import calibration_bands
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.summary import coverage_meaning
 from roughcut.report.model_page.svg import BLUE, GREY, ORANGE, Axis, Chart, short_percent
 from roughcut.report.model_page.texts import plain_name
+from roughcut.rules import RuleSet
+from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import label_text
 from roughcut.table.measured import Counts
 
@@ -50,7 +51,7 @@ def scorings_of(subject: Subject) -> list[Scoring]:
 
 
 def _scoring(subject: Subject, result: Validated) -> Scoring:
-    main, *details = result._sections(details=True)
+    main, *_ = result._sections(details=True)
     meaning = coverage_meaning(subject.model)
     main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
@@ -61,7 +62,7 @@ def _scoring(subject: Subject, result: Validated) -> Scoring:
         figures, lift = _of_numbers(result.tame)
     else:
         assert isinstance(result, SurvivalEvaluation)
-        figures, lift = _of_survival(result, details[:1])
+        figures, lift = _of_survival(result, subject.model)
     return Scoring(result is subject.test, main, decisions, figures, lift, _groups(result))
 
 
@@ -99,20 +100,17 @@ def _by_class(result: Evaluation) -> Section:
 
 
 def _of_classes(result: Evaluation) -> tuple[list[Figure], list[Section]]:
-    if result.lift is not None and result.positive is not None:
+    bands = calibration_bands(result)
+    if result.positive is not None:
         name = f"class {_short(label_text(result.positive))}"
-        figures = [_gains(result.lift["flagged"], result.lift["found"], name)]
-        return [*figures, _calibration(result, result.lift, name)], [lift_section(result.lift, result.positive)]
-    likeliest = Ranking(
-        result.probabilities.max(axis=1), result.probabilities.argmax(axis=1) == result.y, result.weights
-    )
-    bands = lift_table(likeliest, result._cases.sum())
+        figures = [_gains(bands["flagged"], bands["found"], name), _calibration(bands, name)]
+        return figures, [lift_section(bands, result.positive)]
     rows = [["rows", "predicted", "actual"]]
     rows += [
         [amount(own["rows"]), percent(own["predicted"]), percent(own["actual"])] for own in bands.to_dict("records")
     ]
     title = "The probability of the likeliest class, and how often that class was right, from the surest rows:"
-    return [_calibration(result, bands, "the likeliest class")], [Section(title=title, rows=rows, left=())]
+    return [_calibration(bands, "the likeliest class")], [Section(title=title, rows=rows, left=())]
 
 
 def _short(name: str) -> str:
@@ -131,14 +129,12 @@ def _gains(flagged: pd.Series, found: pd.Series, name: str) -> Figure:
     return Figure(chart, "Lift", f"{first} Rows taken at random would follow the diagonal.")
 
 
-def _calibration(result: Evaluation, bands: pd.DataFrame, name: str) -> Figure:
-    sizes = bands["rows"] * result._cases.sum() / bands["rows"].sum()
-    lows, highs = np.array([wilson_interval(*pair) for pair in zip(bands["actual"], sizes, strict=True)]).T
-    ends = [0, min(1.0, 1.05 * max(bands["predicted"].max(), highs.max()))]
+def _calibration(bands: pd.DataFrame, name: str) -> Figure:
+    ends = [0, min(1.0, 1.05 * max(bands["predicted"].max(), bands["high"].max()))]
     across, up = (
         Axis.over(ends, title, short_percent) for title in (f"Predicted probability of {name}", "Actual share")
     )
-    chart = _against_the_diagonal(across, up, bands.assign(low=lows, high=highs))
+    chart = _against_the_diagonal(across, up, bands)
     caption = "Each dot is a band of rows, with its 95% interval. On the diagonal, predictions come true as stated."
     return Figure(chart, "Calibration", caption)
 
@@ -171,10 +167,13 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     return figures, [Section(title=title, rows=rows, left=(), remarks=remarks)]
 
 
-def _of_survival(result: SurvivalEvaluation, tables: list[Section]) -> tuple[list[Figure], list[Section]]:
+def _of_survival(result: SurvivalEvaluation, model: RuleSet) -> tuple[list[Figure], list[Section]]:
     curves, groups = result.curves(), result._groups(3)
     times = curves.index.to_numpy()
-    axes = Axis.over(times, "Time"), Axis.over([0, 1], "Still without the event", short_percent)
+    axes = (
+        Axis.over(times, _short(model.target.name or "Time")),
+        Axis.over([0, 1], "Still without the event", short_percent),
+    )
     chart = Chart(*axes, "Kaplan-Meier curves of the groups of rows in the table below.")
     for name, curve in curves.items():
         colour = _RISK_COLOURS.get(str(name), BLUE)
@@ -184,4 +183,5 @@ def _of_survival(result: SurvivalEvaluation, tables: list[Section]) -> tuple[lis
     caption = "The rows are grouped by their predicted risk. The further apart the curves lie, the better."
     codes = np.array(list(groups.values())).argmax(axis=0)
     by_risk = _groups(replace(result, segments=Segments("predicted risk", tuple(groups), codes)))
-    return [Figure(chart, "Kaplan-Meier curves", caption)], [*tables, *by_risk]
+    table = result._curves_section(curve_of(model).usual_times)  # The times of the what-if panel, and of predict.
+    return [Figure(chart, "Kaplan-Meier curves", caption)], [table, *by_risk]

@@ -6,10 +6,10 @@ from roughcut._core.statistics import wilson_interval
 from roughcut._core.text import amount, percent
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import capitalised
-from roughcut.rules import Rule, RuleSet
+from roughcut.rules import Rule, RuleSet, Sum
 from roughcut.rules.text import listing
 from roughcut.rules.text.row_figures import figures_of_rows, rates, share_text
-from roughcut.rules.text.wording import wording_of
+from roughcut.rules.text.wording import Wording, wording_of
 from roughcut.table.measured import Measured
 
 
@@ -66,10 +66,10 @@ def rule_table(subject: Subject) -> RuleTable:
             conclusion=wording.full_conclusion(rule),
             certainty=wording.certainty(rule) if is_counted else "",
             raises=_raises(rule, model, wording.rated),
-            weight=Cell(weights[at], float(weights[at].removesuffix("%")), wording.reach(rule) / largest),
+            weight=Cell(weights[at], _shown_weight(rule, model, wording), wording.reach(rule) / largest),
             support=Cell(amount(rule.support), rule.support, rule.support / most) if is_counted else _NOT_COUNTED,
             outcome=outcomes[at] if is_counted else _NOT_COUNTED,
-            recurrence=_recurrence_cell(subject.recurrence, at),
+            recurrence=_recurrence_cell(subject, at),
         )
         rows.append(row)
     is_symbol = wording.heading.partition("(")[0] == "p"
@@ -82,13 +82,19 @@ def _raises(rule: Rule, model: RuleSet, rated: int | None) -> bool:
     return (rule.summary.about == rated and not rule.speaks_against) or rule.class_counts.limit == "at least"
 
 
-def _recurrence_cell(texts: list[str] | None, at: int) -> Cell | None:
-    if not texts:
+def _shown_weight(rule: Rule, model: RuleSet, wording: Wording) -> float:
+    """A number that sorts as the column of weights does. Ratios and percentages rise with a sum's weights."""
+    return rule.weight if isinstance(model.combiner, Sum) else wording.reach(rule)
+
+
+def _recurrence_cell(subject: Subject, at: int) -> Cell | None:
+    counts, result = subject.recurrence, subject.evaluation
+    if not counts or result is None:
         return None
-    if at >= len(texts):
+    if at >= len(counts):
         return _NOT_COUNTED
-    n_recurrences, n_folds = map(int, texts[at].split("/"))
-    return Cell(texts[at], n_recurrences, n_recurrences / n_folds)
+    n_folds = len(result.fold_rules)
+    return Cell(f"{counts[at]}/{n_folds}", counts[at], counts[at] / n_folds)
 
 
 def _rate_cells(model: RuleSet) -> list[Cell]:

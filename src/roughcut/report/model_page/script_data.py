@@ -101,7 +101,11 @@ def _beside_the_number(model: RuleSet) -> dict[str, Any]:
     if isinstance(target, Survival):
         times = tuple(curve_of(model).usual_times)
         hazards = zip(map(exact, times), curve_of(model).hazards(times).tolist(), strict=True)
-        found |= {"title": "times the baseline risk", "hazards": list(hazards)}
+        found |= {
+            "title": "times the average risk",
+            "timeName": plain_name(target.name or "time"),
+            "hazards": list(hazards),
+        }
     if (own := model.intervals) and USUAL_LEVEL in own.levels:
         errors = own.errors_at(USUAL_LEVEL)
         found["interval"] = {"level": USUAL_LEVEL, "limits": own.limits, "errors": errors, "floor": own.floor}
@@ -121,11 +125,14 @@ def field_data(field: Field) -> dict[str, Any]:
     if not field.is_continuous:
         texts = list(map(label_text, field.options))
         return found | {"options": texts, "optionLabels": list(map(plain_name, texts))}
-    codes = ", ".join(map(exact, own.attribute.special))
+    codes, form = ", ".join(map(exact, own.attribute.special)), own.form
+    thousands = " " if form.thousands.isspace() else form.thousands or "." * (form.decimal == ",")
     return found | {
         "step": field.step,
         "min": field.low,
         "max": field.high,
         "codes": codes,
+        "decimal": form.decimal or ".",
+        "thousands": thousands,
         "hasTimes": field.has_times,
     }

@@ -20,9 +20,10 @@ class Subject:
     n_rows: int | None = None
     evaluation: Validated | None = None
     test: Validated | None = None
-    recurrence: list[str] | None = None
+    recurrence: list[int] | None = None
     search: Any = None
     notes: Sequence[str] = ()
+    ignored: Sequence[str] = ()
     source: str | None = None
     words: bool = False
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from roughcut._core.text import amount, counted, figure, percent
 from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated
-from roughcut.evaluation.measures import heading_of, measure_of, text_of
+from roughcut.evaluation.measures import measure_of, text_of
 from roughcut.evaluation.thresholds import saved_choice_lines
 from roughcut.report.model_page.subject import Subject, order_of
-from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name, without_cells
+from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name
+from roughcut.report.saved_score import interval_text, saved_score
 from roughcut.rules import RuleSet, Vote
-from roughcut.rules.model.threshold_record import without_choice
 from roughcut.rules.text import listing
 from roughcut.table import label_text
 from roughcut.table.measured import Counts, Measured, Survival
@@ -38,6 +38,11 @@ class Fact:
     sentences: list[str]
 
 
+def _ended(sentence: str) -> str:
+    """A name at its end may bring a full stop of its own."""
+    return sentence.removesuffix(".") + "."
+
+
 def predicted(model: RuleSet) -> str:
     """For the title."""
     if isinstance(model.target, Survival):
@@ -50,13 +55,16 @@ def opening(subject: Subject, attributes: list[str]) -> list[str]:
     model = subject.model
     purpose = f"This model has {counted(len(model), 'rule')} {_purpose(model)}. It was fitted on {_rows(subject)}."
     if attributes:
-        purpose += f" The rules rest most on {in_a_row(attributes[:3], 3)}."
+        purpose += _ended(f" The rules rest most on {in_a_row(attributes[:3], 3)}")
     if result := subject.headline:
         tested = [_score_card("", own) for own in subject.scores[1:]]
         on_test = [f"On the test table it is {own.value} ({own.remark})." for own in tested]
         return [purpose, " ".join([_achievement(model, result), *on_test])]
-    if saved := _saved_score(model):
-        return [purpose, f"When it was fitted, its {saved.title} was {saved.value} ({saved.remark}). {_meaning(model)}"]
+    if saved := saved_score(model):
+        return [
+            purpose,
+            f"When it was fitted, its {saved.name} was {saved.value} ({saved.interval}). {_meaning(model)}",
+        ]
     if result := subject.evaluation or subject.test:
         return [purpose, f"Its {result.measure.name} is not defined, as {result.measure.undefined}."]
     return [purpose, "These rules have not been tested on new rows, so nothing here says how well they predict."]
@@ -118,27 +126,15 @@ def cards(subject: Subject) -> list[Card]:
 
 
 def _score_card(title: str, result: Validated) -> Card:
-    return _ranged_card(title, result.measure.key, result.score, *result.score_interval)
-
-
-def _ranged_card(title: str, key: str, score: float, low: float, high: float) -> Card:
-    return Card(title, text_of(key, score), f"95% interval {text_of(key, low)} to {text_of(key, high)}")
-
-
-def _saved_score(model: RuleSet) -> Card | None:
-    measure = measure_of(model.target)
-    keys = [measure.key + ending for ending in ("", "_low", "_high")]
-    if not set(keys) <= model.quality.keys():
-        return None
-    return _ranged_card(measure.name, measure.key, *(model.quality[key] for key in keys))
+    key = result.measure.key
+    return Card(title, text_of(key, result.score), interval_text(key, *result.score_interval))
 
 
 def _saved_cards(model: RuleSet) -> list[Card]:
-    if (score := _saved_score(model)) is None:
+    if (saved := saved_score(model)) is None:
         return []
-    keys = [key for key in measure_of(model.target).companions if key in model.quality]
-    others = (Card(capitalised(heading_of(key)), text_of(key, model.quality[key]), "when fitted") for key in keys)
-    return [Card(capitalised(score.title), score.value, score.remark), *others]
+    others = (Card(capitalised(heading), value, "when fitted") for heading, value in saved.companions.items())
+    return [Card(capitalised(saved.name), saved.value, saved.interval), *others]
 
 
 def _error_cards(result: RegressionEvaluation) -> list[Card]:
@@ -175,19 +171,12 @@ def facts(subject: Subject) -> list[Fact]:
     found = [
         Fact("Target", [_target(model)]),
         Fact("Training rows", _training(subject)),
-        Fact("Attributes", _attributes(model)),
+        Fact("Attributes", _attributes(subject)),
         Fact("Method", _method(model)),
         Fact("How it was scored", _scoring(subject)),
         Fact("Decision", [] if isinstance(model.target, Measured) else _decision(subject)),
     ]
     return [fact for fact in found if fact.sentences]
-
-
-def notes(subject: Subject) -> list[str]:
-    model = subject.model
-    harmless: list[object] = [model.target.name, *(own.name for own in model.attributes)]
-    harmless += [] if isinstance(model.target, Measured) else model.classes
-    return list(dict.fromkeys(without_cells(note, harmless) for note in subject.notes))
 
 
 def _target(model: RuleSet) -> str:
@@ -196,12 +185,19 @@ def _target(model: RuleSet) -> str:
         return f"{name}, with {_classes(model)}."
     whole = target.summary(model.tally)
     if isinstance(target, Survival):
-        events = counted(whole.total, "event") + (f" (the column {target.event})" if target.event else "")
+        events = counted(whole.total, "event") + _event_mark(target)
         return f"{name}, a time: {events}, and {counted(whole.support - whole.total, 'row')} without one (censored)."
     if isinstance(target, Counts):
         over = f" over {figure(whole.exposure)} of {target.exposure or 'exposure'}" if target.exposed else ""
         return f"{name}, a count: {amount(whole.total)} in all{over}, a rate of {figure(whole.mean)}."
     return f"{name}, a number whose mean is {figure(whole.mean)}."
+
+
+def _event_mark(target: Survival) -> str:
+    column = plain_name(target.event or "the event's column")
+    if target.occurred is not None:
+        return f" (where {column} is {plain_name(label_text(target.occurred))})"
+    return f" (the column {column})" if target.event else ""
 
 
 def _classes(model: RuleSet) -> str:
@@ -226,15 +222,17 @@ def _training(subject: Subject) -> list[str]:
     return sentences
 
 
-def _attributes(model: RuleSet) -> list[str]:
-    left_out = [own.name for own in model.schema if own.kind == "ignored"]
+def _attributes(subject: Subject) -> list[str]:
+    model = subject.model
+    left_out = [f"{name} (as asked)" for name in subject.ignored]
+    left_out += [own.name for own in model.schema if own.kind == "ignored" and own.name not in subject.ignored]
     unused = [own.name for own in model.schema if own.kind != "ignored" and not own.used]
     n_used = len(model.schema.used)
     sentences = [f"The rules use {n_used:,} of {counted(n_used + len(unused), 'attribute')}."]
     if unused:
-        sentences.append(f"No rule needs {in_a_row(unused, _MOST_NAMED)}.")
+        sentences.append(_ended(f"No rule needs {in_a_row(unused, _MOST_NAMED)}"))
     if left_out:
-        sentences.append(f"Left out before learning: {in_a_row(left_out, _MOST_NAMED)}.")
+        sentences.append(_ended(f"Left out before learning: {in_a_row(left_out, _MOST_NAMED)}"))
     return sentences
 
 
@@ -252,8 +250,8 @@ def _scoring(subject: Subject) -> list[str]:
         if len(result.fold_scores) > 1:
             sentences.append("Each fold was predicted by rules learned without it. The rules here come from all rows.")
         sentences += [*result.reasons, *(result.later.reasons if result.later else ())]
-    elif _saved_score(subject.model):
-        sentences.append(f"{without_choice(subject.model).validation or 'Cross-validation'}.")
+    elif saved := saved_score(subject.model):
+        sentences.append(f"{saved.design}.")
     if subject.test:
         sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
         sentences += [reason for reason in subject.test.reasons if reason not in sentences]

@@ -9,6 +9,7 @@ from matplotlib.dates import AutoDateFormatter, AutoDateLocator
 from matplotlib.patches import Patch
 
 from roughcut._core.arrays import Array
+from roughcut._core.errors import RoughcutError
 from roughcut.evaluation.class_order import in_order, ranks_of
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report import profile
@@ -33,7 +34,7 @@ from roughcut.rules import RuleSet
 from roughcut.rules.grammar import outcome_text, value_text
 from roughcut.table import Cases
 from roughcut.table.attribute import DATE_RANGE
-from roughcut.table.measured import Measured
+from roughcut.table.measured import Measured, with_exposure
 
 _FEW_BARS = 8
 # More classes than this would hide each other, so each gets a row of its own.
@@ -44,7 +45,7 @@ _REGIONS = {"lower": ("surely", COLOURS[0]), "boundary": ("possibly", "#a9c7e6")
 _SECONDS_PER_DAY = 86400
 
 
-def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None) -> Axes:
+def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None, *, exposure: Any = None) -> Axes:
     """Plot one attribute's distribution within each class, with the cuts that the rules make on it.
 
     Four or more classes get a row each. For any other target, it shows the mean or the rate along the attribute.
@@ -61,6 +62,8 @@ def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None
         The column to show.
     ax : matplotlib Axes, default=None
         Where to draw. By default, in a new figure.
+    exposure : array-like of shape (n_samples,), default=None
+        For counts, the exposure of each row.
 
     Returns
     -------
@@ -68,7 +71,7 @@ def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None
         The axes that were drawn on.
     """
     rules = rules_of(model)
-    return draw_cuts(rules, cases_for(rules, X, y), attribute, ax)
+    return draw_cuts(rules, cases_for(rules, X, with_exposure(y, exposure)), attribute, ax)
 
 
 def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> Axes:
@@ -189,6 +192,8 @@ def plot_regions(model: Any, X: Any, y: Any, ax: Axes | None = None) -> Axes:
         The axes that were drawn on.
     """
     rules = rules_of(model)
+    if isinstance(rules.target, Measured):
+        raise RoughcutError(f"This plot needs classes, and the target is {rules.target.kind}.")
     cases = cases_for(rules, X, y)
     return draw_regions(profile.regions(rules, cases).iloc[_class_positions(rules, cases)], ax)
 

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from roughcut._core.arrays import Array
-from roughcut._core.statistics import wilson_interval
+from roughcut._core.errors import check_count
 from roughcut._core.text import amount, counted
 from roughcut.evaluation import Evaluation
 from roughcut.evaluation.class_order import in_order
 from roughcut.evaluation.comparison_text import distinct_texts
 from roughcut.evaluation.measures import heading_of
+from roughcut.report.calibration import calibration_bands
 from roughcut.report.plots.layout import (
     SMALLEST_LETTERS,
     grow,
@@ -111,21 +112,16 @@ def plot_calibration(result: Evaluation, ax: Axes | None = None, n_bins: int = 1
     ax : matplotlib Axes, default=None
         Where to draw. By default, in a new figure.
     n_bins : int, default=10
-        The most bins of probability. They hold about equally many rows.
+        The most bins of probability. They hold about equally many rows, by their row weights.
 
     Returns
     -------
     matplotlib Axes
         The axes that were drawn on.
     """
-    column = result.probabilities.argmax(axis=1) if result.positive is None else result.classes.index(result.positive)
-    probabilities, hits = result.probabilities[np.arange(len(result.y)), column], result.y == column
-    edges = np.quantile(probabilities, np.arange(1, n_bins) / n_bins)
-    _, bins = np.unique(np.searchsorted(edges, probabilities), return_inverse=True)
-    predicted, observed = (
-        np.bincount(bins, result.weights * own) / np.bincount(bins, result.weights) for own in (probabilities, hits)
-    )
-    low, high = np.array([wilson_interval(*pair) for pair in zip(observed, np.bincount(bins), strict=True)]).T
+    check_count("n_bins", n_bins)
+    bands = calibration_bands(result, n_bins)[::-1]
+    predicted, observed, low, high = (bands[name].to_numpy() for name in ("predicted", "actual", "low", "high"))
     top = min(1.0, 1.1 * max(predicted.max(), high.max()))
     what = "the likeliest class" if result.positive is None else f"class {readable(result.positive)}"
     ax = prepared_axes(

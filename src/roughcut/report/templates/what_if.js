@@ -5,20 +5,37 @@ const UNFINISHED = Symbol("unfinished");
 const CLASSES_SHOWN = 6;
 const short = (number) => number.toLocaleString("en", Math.abs(number) < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
 
-// Each gives a field's controls, a function that reads its value, a hint, and what to say of unfinished input.
+const plainNumber = (text) => (NUMERAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : null);
+
+// The number that a text is in the form of the model's own table, such as 1.234,5, or null if it is none.
+function ownNumber(text, { decimal, thousands }) {
+  const [whole, ...fraction] = text.split(decimal);
+  const [first, ...groups] = thousands ? whole.replace(/\s/g, " ").split(thousands) : [whole];
+  const isGrouped = /^[+-]?[1-9]\d{0,2}$/.test(first) && groups.every((group) => /^\d{3}$/.test(group));
+  if ((groups.length && !isGrouped) || [first, ...fraction].join("").includes(".")) return null;
+  return plainNumber([[first, ...groups].join(""), ...fraction].join("."));
+}
+
+// Each gives a field's controls, a function that reads its value, a hint, and a function that says why input is unfinished.
 // A number is typed as text, since a browser's own number field would turn 6,5 into 65 unasked.
 function numberField(field) {
-  const box = element("input", { type: "text", placeholder: "missing", spellcheck: false, value: field.start ?? "" });
+  const written = (number) => String(number).replace(".", field.decimal);
+  const box = element("input", { type: "text", placeholder: "missing", spellcheck: false, value: written(field.start ?? "") });
   const slider = element("input", { type: "range", min: field.min, max: field.max, step: field.step, tabIndex: -1, ariaHidden: "true" });
+  // The rules are printed with a decimal point, so that form is read too.
+  const readings = () => [...new Set([ownNumber(box.value.trim(), field), plainNumber(box.value.trim())])].filter((number) => number !== null);
   function read() {
-    const text = box.value.trim();
-    if (text === "") return null;
-    return NUMERAL.test(text) && Number.isFinite(Number(text)) ? Number(text) : UNFINISHED;
+    if (box.value.trim() === "") return null;
+    return readings().length === 1 ? readings()[0] : UNFINISHED;
   }
-  slider.value = box.value;
-  slider.addEventListener("input", () => (box.value = Number(Number(slider.value).toPrecision(12))));
+  function fault() {
+    if (readings().length > 1) return `This could be ${readings().map(written).join(" or ")}. Write the one that you mean.`;
+    return field.thousands ? `Write a number like 1${field.thousands}234${field.decimal}5 or 1234${field.decimal}5.` : "Write a number like 1234.5, with no comma.";
+  }
+  slider.value = field.start ?? "";
+  slider.addEventListener("input", () => (box.value = written(Number(Number(slider.value).toPrecision(12)))));
   box.addEventListener("input", () => typeof read() === "number" && (slider.value = read()));
-  return { controls: [box, slider], read, hint: field.codes && `Special codes: ${field.codes}`, fault: "Write a number like 1234.5, with no comma." };
+  return { controls: [box, slider], read, hint: field.codes && `Special codes: ${field.codes}`, fault };
 }
 
 function dateField(field) {
@@ -30,7 +47,7 @@ function dateField(field) {
     if (box.validity.badInput || box.validity.rangeUnderflow) return UNFINISHED;
     return box.value === "" ? null : box.valueAsNumber / 1000;
   }
-  return { controls: [box], read, hint: field.hasTimes ? "The time is in UTC." : "The day begins at 00:00 UTC.", fault: "Finish the date, or empty all of it." };
+  return { controls: [box], read, hint: field.hasTimes ? "The time is in UTC." : "The day begins at 00:00 UTC.", fault: () => "Finish the date, or empty all of it." };
 }
 
 function categoryField(field) {
@@ -38,7 +55,7 @@ function categoryField(field) {
   const choices = [...field.options.map((option, at) => [field.optionLabels[at], option]), ...other, ["(missing)", null]];
   const list = element("select", { className: "wide" }, ...choices.map(([label]) => element("option", {}, label)));
   list.selectedIndex = choices.findIndex(([, value]) => value === field.start);
-  return { controls: [list], read: () => choices[list.selectedIndex][1], hint: "", fault: "" };
+  return { controls: [list], read: () => choices[list.selectedIndex][1], hint: "" };
 }
 
 // Adds a field to the form, and returns a function that reads it and flags it if it is unfinished.
@@ -51,7 +68,7 @@ function addField(form, field, at) {
   return function () {
     const value = read();
     control.setAttribute("aria-invalid", value === UNFINISHED);
-    remark.textContent = value === UNFINISHED ? fault : hint;
+    remark.textContent = value === UNFINISHED ? fault() : hint;
     return [field.name, value];
   };
 }
@@ -78,7 +95,7 @@ function showClass(result) {
   });
   byId("probabilities").replaceChildren(...(model.combiner.kind === "limits" ? [] : lines));
   const whose = decision === model.decision ? "" : " That is the slider's threshold, and not the model's.";
-  byId("decided").textContent = decision.threshold === null ? "" : `${model.outcomes[decision.positive]} is predicted from a probability of ${decision.threshold}.${whose}`;
+  byId("decided").textContent = decision.threshold === null ? "" : `The threshold is ${decision.threshold}: a case gets ${model.outcomes[decision.positive]} if its probability of that is at least so high.${whose}`;
 }
 
 function showNumber({ prediction, interval, surviving }) {
@@ -86,7 +103,7 @@ function showNumber({ prediction, interval, surviving }) {
   byId("prediction").replaceChildren(short(prediction), " ", element("span", { className: "note" }, combiner.title));
   byId("prediction").dataset.value = prediction;
   const range = interval ? [element("div", { className: "note" }, `${100 * combiner.interval.level}% of such cases lie between ${interval.map(short).join(" and ")}.`)] : [];
-  byId("probabilities").replaceChildren(...range, ...surviving.map(([time, chance]) => chanceLine(`No event by ${time}`, chance, "down")));
+  byId("probabilities").replaceChildren(...range, ...surviving.map(([time, chance]) => chanceLine(`No event by ${combiner.timeName} = ${time}`, chance, "down")));
 }
 
 function showReasons(read, result) {
@@ -112,7 +129,7 @@ function showRules({ matched, abstains }) {
   byId("matched").hidden = !lines.length;
   byId("matched-count").textContent = lines.length
     ? `${count(lines.length)} ${lines.length > 1 ? "rules count" : "rule counts"} for this case${matched[0].size && lines.length > 1 ? ", the largest first" : ""}:`
-    : `No rule matches, so the ${abstains ? "fallback" : "base"} decides.`;
+    : `No rule matches, so the ${abstains ? "fallback" : "starting value"} decides.`;
 }
 
 function setUpWhatIf(form) {
@@ -126,7 +143,7 @@ function setUpWhatIf(form) {
     if (state === shown) return;
     shown = state;
     byId("answer").hidden = unfinished.length > 0;
-    byId("unfinished").textContent = unfinished.length ? `There is no prediction until you correct ${unfinished.map((field) => field.label).join(", ")}.` : "";
+    byId("unfinished").textContent = unfinished.length ? `Correct ${unfinished.map((field) => field.label).join(", ")} to get a prediction.` : "";
     if (unfinished.length) return;
     const read = roughcut.read(values);
     const result = roughcut.score(read);
