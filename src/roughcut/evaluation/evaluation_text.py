@@ -51,10 +51,16 @@ def calibration_rows(slope: float, details: bool, brier: float | None = None) ->
     return rows
 
 
-def coverage_rows(coverage: float | None, details: bool) -> list[list[str]]:
+def coverage_rows(coverage: float | None, in_part: float, details: bool) -> list[list[str]]:
     if coverage is None or (coverage == 1 and not details):
         return []
-    return [["coverage", percent(coverage), "of the rows match a rule; the rest get the fallback"]]
+    return [["coverage", percent(coverage), coverage_meaning(coverage, in_part)]]
+
+
+def coverage_meaning(coverage: float, in_part: float) -> str:
+    if in_part:
+        return f"of the rows match a rule: {percent(coverage - in_part)} in full, {percent(in_part)} only in part"
+    return "of the rows match a rule" + "; the rest get the fallback" * (coverage < 1)
 
 
 def confusion_rows(point: OperatingPoint) -> list[list[str]]:

@@ -16,6 +16,7 @@ from roughcut.table.target import Classes
 
 DEFAULT_FOLDS = 5
 # How the usual reason begins, which a short text leaves out.
+GROUPS_AS_ASKED = "Rows of one group stay together, as asked."
 AT_RANDOM = "Folds are drawn at random"
 # scikit-learn places one group at a time, which takes seconds beyond this many.
 _MANY_GROUPS = 5000
@@ -90,7 +91,7 @@ def dependence_reasons(cases: Cases) -> tuple[str, ...]:
     if cases.near_copies is not None:
         reasons.append(f"Rows that differ only in {cases.near_copies!r} stay together: they look like one case.")
     if cases.given_groups:
-        reasons.append("Rows of one group stay together, as asked.")
+        reasons.append(GROUPS_AS_ASKED)
     if cases.copies is not None:
         reasons.append("Copies of a row stay together, and count as one observation.")
     if cases.counted:

@@ -155,6 +155,7 @@ def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
         "n_rules": len(rules),
         "n_conditions": rules.n_conditions,
         "coverage": coverage_of(rules, scored, cases.weights),
+        "matched_in_part": float(np.average(scored.in_part, weights=cases.weights)),
     }
 
 

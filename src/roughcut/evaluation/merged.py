@@ -151,7 +151,7 @@ class _Pass:
         scored, y, target = score(self.model, cases.table), cases.y, cases.target
         predictions, labels = scored.predictions, np.zeros(len(y), dtype=np.uint64)
         if isinstance(target, Classes):
-            for own in (y, self.model.decision.choose(predictions), scored.answered):
+            for own in (y, self.model.decision.choose(predictions), np.where(scored.in_part, 2, scored.answered)):
                 labels = _mixed(labels, own)
             positive, n_classes = self.model.decision.positive, predictions.shape[1]
             shares = [predictions.max(axis=1) if positive is None else predictions[:, positive]]

@@ -93,6 +93,8 @@ class Evaluation(Validated):
         Each class's place in their order, if they have one.
     shows_lift : bool, default=True
         Whether the text has the table of `lift`.
+    matched_in_part : float, default=0.0
+        The share of the tested rows that match rules only in part, as MLEM2 allows. It counts towards `coverage`.
     """
 
     classes: tuple[Label, ...]
@@ -104,6 +106,7 @@ class Evaluation(Validated):
     choice: ThresholdChoice | None = None
     ranks: Array | None = None
     shows_lift: bool = True
+    matched_in_part: float = 0.0
 
     @property
     def measure(self) -> Measure:
@@ -382,7 +385,7 @@ class Evaluation(Validated):
         rows += text.calibration_rows(self.calibration_slope, details, self.brier)
         rows += [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
         rows += text.decision_rows(self.point, self.positive, self.baseline_accuracy)
-        return rows + text.coverage_rows(self.coverage, details)
+        return rows + text.coverage_rows(self.coverage, self.matched_in_part, details)
 
     def _more_sections(self, details: bool) -> Iterator[Section]:
         if details and len(self.classes) <= _MOST_CLASSES_SHOWN:

@@ -35,6 +35,7 @@ class FoldResult:
     n_rules: float | None = None
     n_conditions: float | None = None
     coverage: float | None = None
+    matched_in_part: float = 0.0
     date_used: int | None = None
     ranks: Array | None = None
     rules: RuleSet | None = None

@@ -1,6 +1,6 @@
 """What a trial does for classes, and for a measured target."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,8 @@ class _ClassTrial(Trial):
         predicted, coverage = rules.decision.choose(scored.predictions), coverage_of(rules, scored, cases.weights[test])
         ranks = ranks_of(cases.target.classes, [rules])
         result = FoldResult(known[predicted], probabilities, threshold=rules.threshold, coverage=coverage, ranks=ranks)
-        return self._with_rules(result, rules)
+        in_part = float(np.average(scored.in_part, weights=cases.weights[test]))
+        return self._with_rules(replace(result, matched_in_part=in_part), rules)
 
     def _evaluation(self, y: Array, predicted: Array, folds: list[FoldResult], how: dict[str, Any]) -> Validated:
         learned_ranks = [fold.ranks for fold in folds if fold.ranks is not None]
@@ -97,6 +98,7 @@ class _ClassTrial(Trial):
             predicted=predicted,
             positive=self.positive,
             threshold=mean_of(folds, "threshold"),
+            matched_in_part=mean_of(folds, "matched_in_part"),
             ranks=learned_ranks[-1] if learned_ranks else ranks_of(self.plan.cases.target.classes, ()),
             **how,
         )

@@ -14,7 +14,6 @@ from roughcut.evaluation.segment_figures import segment_sections
 from roughcut.evaluation.segments import Segments
 from roughcut.report.calibration import calibration_bands
 from roughcut.report.model_page.subject import Subject
-from roughcut.report.model_page.summary import coverage_meaning
 from roughcut.report.model_page.svg import BLUE, GREY, ORANGE, Axis, Chart, short_percent
 from roughcut.report.model_page.texts import plain_name
 from roughcut.rules import RuleSet
@@ -52,8 +51,6 @@ def scorings_of(subject: Subject) -> list[Scoring]:
 
 def _scoring(subject: Subject, result: Validated) -> Scoring:
     main, *_ = result._sections(details=True)
-    meaning = coverage_meaning(subject.model)
-    main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
     if isinstance(result, Evaluation):
         decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from roughcut._core.text import amount, counted, figure, percent
 from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated
+from roughcut.evaluation.evaluation_text import coverage_meaning
+from roughcut.evaluation.fold_plan import GROUPS_AS_ASKED
 from roughcut.evaluation.measures import measure_of, text_of
 from roughcut.evaluation.thresholds import saved_choice_lines
 from roughcut.report.model_page.subject import Subject, order_of
 from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name
 from roughcut.report.saved_score import interval_text, saved_score
-from roughcut.rules import RuleSet, Vote
+from roughcut.rules import RuleSet
 from roughcut.rules.text import listing
 from roughcut.table import label_text
 from roughcut.table.measured import Counts, Measured, Survival
@@ -157,13 +159,10 @@ def _class_cards(model: RuleSet, result: Evaluation) -> list[Card]:
     alone = f"the commonest class alone gives {percent(result.baseline_accuracy)}"
     found.append(Card("Accuracy", percent(result.accuracy), alone))
     if result.coverage is not None:
-        found.append(Card("Coverage", percent(result.coverage), coverage_meaning(model)))
+        found.append(
+            Card("Coverage", percent(result.coverage), coverage_meaning(result.coverage, result.matched_in_part))
+        )
     return found
-
-
-def coverage_meaning(model: RuleSet) -> str:
-    in_part = isinstance(model.combiner, Vote) and model.combiner.partial_matching
-    return "of the rows match a rule" + ", in full or only in part" * in_part
 
 
 def facts(subject: Subject) -> list[Fact]:
@@ -252,6 +251,10 @@ def _scoring(subject: Subject) -> list[str]:
         sentences += [*result.reasons, *(result.later.reasons if result.later else ())]
     elif saved := saved_score(subject.model):
         sentences.append(f"{saved.design}.")
+    if sentences and subject.model.grouped_by:
+        sentences = [own for own in sentences if own != GROUPS_AS_ASKED]
+        names = in_a_row(subject.model.grouped_by, _MOST_NAMED)
+        sentences.insert(1, f"Rows with the same {names} are one group, and stay together.")
     if subject.test:
         sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
         sentences += [reason for reason in subject.test.reasons if reason not in sentences]

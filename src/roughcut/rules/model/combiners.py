@@ -25,12 +25,13 @@ class Answers:
 
     `predictions` has a line for each class's probabilities, or one of numbers. `answered` is false where a row was left
     to the fallback. `shares()` says, by rule and row, how much of the rule's weight counted: 0, 1, a fraction in a
-    partial vote, or a slope's steps.
+    partial vote, or a slope's steps. `in_part` is true where a row was answered only by rules that match in part.
     """
 
     predictions: Array
     answered: Array
     shares: Callable[[], Array]
+    in_part: Array | bool = False
 
 
 class Combiner(ABC):
@@ -228,7 +229,10 @@ class Vote(Combiner):
             ]
             probabilities[:, open_rows], answered[open_rows] = self._count(matches.met[:, open_rows], per_condition)
         probabilities[:, ~answered] = np.array(self.fallback)[:, None]
-        return Answers(probabilities, answered, lambda: np.where(in_full, matched, matches.in_part() * answered))
+        in_part = answered & ~in_full
+        return Answers(
+            probabilities, answered, lambda: np.where(in_full, matched, matches.in_part() * in_part), in_part
+        )
 
     def with_each(self, change: Callable[[Rule], Rule]) -> Self:
         return replace(self, camps=tuple(tuple(map(change, camp)) for camp in self.camps))

@@ -36,12 +36,14 @@ class Contributions:
 class Scored:
     """Each row's `predictions`, whether any rule `answered` it and, if they were asked for, which did.
 
-    The predictions have a column of probabilities for each class, or one of numbers, rates or risks.
+    The predictions have a column of probabilities for each class, or one of numbers, rates or risks. `in_part` is true
+    where the rules that answered match only in part.
     """
 
     predictions: Array
     answered: Array
     contributions: Contributions | None = None
+    in_part: Array | bool = False
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -90,11 +92,11 @@ AnyModel = TypeVar("AnyModel", bound=Model)
 def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain: bool = False) -> Scored:
     """Score rows that have been read by the model's schema."""
     predictions = np.empty((table.n_rows, model.target.n_outputs))
-    answered = np.empty(table.n_rows, dtype=bool)
+    answered, in_part = np.empty((2, table.n_rows), dtype=bool)
 
     def score_block(matches: Matches) -> tuple[Array, Array, Array] | None:
         answers = model.combiner.apply(matches)
-        answered[matches.rows] = answers.answered
+        answered[matches.rows], in_part[matches.rows] = answers.answered, answers.in_part
         for index, of_output in enumerate(answers.predictions):
             predictions[matches.rows, index] = of_output
         if not explain:
@@ -106,7 +108,7 @@ def score(model: Model, table: Table, threads: Threads = ONE_THREAD, *, explain:
     matcher = Matcher([rule.premise for rule in model.rules], table, model.schema.missing_kinds)
     blocks = [block for block in matcher.map(score_block, threads) if block is not None]
     contributions = Contributions(*map(np.concatenate, zip(*blocks, strict=True))) if explain else None
-    return Scored(predictions, answered, contributions)
+    return Scored(predictions, answered, contributions, in_part)
 
 
 def predicted_outcomes(model: Model, scored: Scored) -> Array:
