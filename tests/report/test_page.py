@@ -1,6 +1,5 @@
 """The report, in a real browser."""
 
-import shutil
 from dataclasses import replace
 from functools import cache
 
@@ -9,11 +8,11 @@ import pandas as pd
 import pytest
 from helpers import CLASSIFIERS, RULE_LEARNERS, patients, quietly
 from measured import each_kind, patients_job
-from playwright.sync_api import sync_playwright
 
 import roughcut as rc
 from roughcut.report.views import view
 from roughcut.rules.text.wording import wording_of
+from roughcut.table.form import Form
 
 pytestmark = quietly
 
@@ -38,38 +37,6 @@ ENTER_ROWS = """(rows) => rows.map((values) => {
     reasons: all("#reasons li", (line) => [line.firstChild.textContent, Number(line.dataset.effect)]),
   };
 })"""
-
-
-@pytest.fixture(scope="module")
-def tab():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": 375, "height": 700}, locale="en-US", timezone_id="Asia/Tokyo")
-        faults = []
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
-        yield page, faults
-
-
-@pytest.fixture
-def open_report(tab, tmp_path):
-    (page, faults), path = tab, tmp_path / "page.html"
-    faults.clear()
-
-    def open_report(model, X=None, y=None, evaluation=None, **more):
-        rc.write_report(path, model, X, y, evaluation=evaluation, source=SCRIPT, **more)
-        page.goto(path.as_uri())
-        assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        return page
-
-    yield open_report
-    assert not faults
 
 
 def entered(page, X):
@@ -216,6 +183,8 @@ def test_what_if_gives_the_prediction_of_any_other_target(open_report, kind):
         assert f"between {model.predict_interval(last)[0, 0]:.4g} and" in page.inner_text("#probabilities")
     if kind == "survival":
         time, chance = page.inner_text("#probabilities p >> nth=0").split()[-2:]
+        assert f"at {time}" in page.inner_text("#lift")
+        assert f"No event by {SCRIPT}! = {time}" in page.inner_text("#probabilities").replace("\xa0", " ")
         assert chance == f"{model.predict_survival(last, [float(time)])[0, 0]:.1%}"
 
 
@@ -278,7 +247,6 @@ def test_the_slider_starts_at_the_decisions_that_were_made(open_report):
     page = open_report(rules, X[:200], y[:200], tied)
     assert f"Sensitivity {tied.sensitivity:.1%}" in page.inner_text("#threshold-figures")
     assert "the likeliest class" in page.inner_text("#threshold-value")
-    assert "in full or only in part" in page.inner_text(".cards")
     assert "a row of a class above a row of any other" in page.inner_text("header")
 
 
@@ -302,6 +270,36 @@ def test_unfinished_input_is_flagged_and_never_scored(open_report):
     assert date.input_value() == "2022-03-15"
     assert page.is_visible("#prediction")
     assert "seen is after" in page.inner_text("#reasons")
+
+
+@pytest.mark.parametrize(
+    ("form", "read", "flagged"),
+    [
+        (Form(decimal=",", thousands="."), ["1.132,5", "1132,5", "1132.5"], ["1.132", "11.32,5", "1,132.5", "1,1,3"]),
+        (Form(decimal=",", thousands="\xa0"), ["1 132,5", "1132,5"], ["11 32,5", "1.132,5"]),
+        (Form(decimal=".", thousands=","), ["1,132.5", "1132.5"], ["6,5", "1.132,5"]),
+    ],
+)
+def test_a_number_is_read_in_the_models_form_unless_it_could_be_two(open_report, form, read, flagged):
+    rules = fitted("weighted", 2)[0].rules_
+    rules = rules.with_rules(["+1 IF 1132.4 < dose <= 1132.6 THEN ill is more likely"])
+    columns = tuple(replace(own, form=form) if own.name == "dose" else own for own in rules.schema)
+    page = open_report(replace(rules, schema=replace(rules.schema, columns=columns)))
+    assert "the starting value decides" in page.inner_text("#matched-count")
+    for text in [*read, *flagged]:
+        page.get_by_label("dose", exact=True).fill(text)
+        assert page.is_visible("#prediction") == page.is_visible("#matched li") == (text in read)
+        assert ("could be 1132 or 1,132" in page.inner_text("#case")) == (text == "1.132")
+
+
+def test_routine_notes_are_folded_on_a_screen_but_not_on_paper(open_report):
+    page = open_report(fitted("weighted", 2)[0], notes=["Skipped 2 lines above the table in t.csv.", "Mind this."])
+    assert "Mind this" in page.inner_text("#notes")
+    assert "Skipped" not in page.inner_text("#notes")
+    page.emulate_media(media="print")
+    printed = page.inner_text("#notes")
+    page.emulate_media(media="screen")
+    assert printed.count("Skipped") == 1
 
 
 def test_inputs_and_results_agree_after_going_back(open_report, tmp_path):

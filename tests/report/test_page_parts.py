@@ -1,6 +1,8 @@
 """What a report works out before any browser sees it."""
 
+import html
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,14 @@ from helpers import ROOT, RULE_LEARNERS, patients, quietly
 
 import roughcut as rc
 from roughcut._core.errors import note
+from roughcut.evaluation.calibration import lift_section
 from roughcut.evaluation.held_out import cases_for
 from roughcut.report.model_page.effects import effects_of
 from roughcut.report.model_page.fields import fields_of
+from roughcut.report.model_page.notes import notes_of
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed
+from roughcut.report.page import report_page
 from roughcut.rules.grammar import value_text
 from roughcut.workflows.fit_report import recorded_notes
 
@@ -68,7 +73,7 @@ def test_notes_on_a_page_single_out_no_row(tmp_path, n_wild):
         rules = rc.fit(tmp_path / "t.csv", "price", folds=0).rules
     rc.write_report(tmp_path / "page.html", rules, notes=[*notes, f"Read {tmp_path / 't.csv'} twice."])
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    shown = page[page.index('id="notes"') : page.index("</ul>")]
+    shown = page[page.index('id="notes"') : page.index('id="rules"')]
     for text in ("987,654", "row 777", "SECRET"):
         assert text in " ".join(notes)
         assert text not in shown
@@ -100,3 +105,66 @@ def test_every_saved_model_has_a_page(path: Path, tmp_path):
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert page.count('<td class="rule"') == len(rules)
     assert page.count('<figure class="effect') == len(rules.schema.used)
+
+
+def page_text(rules, **more):
+    return html.unescape(report_page(Subject(rules, **more)))
+
+
+@quietly
+def test_a_rule_that_the_typical_case_misses_has_its_figure_and_its_condition():
+    X, y = patients(200)
+    rules = (
+        RULE_LEARNERS["weighted"](positive="ill")
+        .fit(X[["dose", "smoker"]], y.where(X.smoker | (X.dose > 5), "well"))
+        .rules_
+    )
+    other = not rules.schema["smoker"].typical
+    page = page_text(rules.with_rules([f"+1.53 IF smoker = {other} AND dose > 1 THEN ill is more likely"]))
+    assert page.count("other cases: 0 to +1.53</span>") == 2
+    assert f"Rule 1 (+1.53) counts only where smoker = {other}, unlike the typical case." in page
+    assert "Rule 1 (+1.53) counts only where dose > 1, as in the typical case." in page
+    assert '<span class="range">(0 to +1.53)' in page
+
+
+@quietly
+@pytest.mark.parametrize("folds", [False, True])
+def test_the_rows_that_match_only_in_part_are_counted(folds):
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.choice(list("abcd"), (160, 4)), columns=list("pqrs")), rng.choice(["no", "yes"], 160)
+    rules = rc.MLEM2Classifier().fit(X[:80], y[:80]).rules_
+    result = rc.evaluate(rc.MLEM2Classifier(), X, y, cv=2) if folds else rc.evaluate(rules, X[80:], y[80:])
+    in_full = []
+    for fold, own in enumerate(result.fold_rules or [rules]):
+        rows = result.positions[result.folds == fold] if folds else np.arange(80, 160)
+        strict = replace(own, combiner=replace(own.combiner, partial_matching=False))
+        in_full.append(rc.evaluate(strict, X.iloc[rows], y[rows]).coverage)
+    assert 0 < result.matched_in_part == pytest.approx(result.coverage - np.mean(in_full))
+    assert f"{np.mean(in_full):.1%} in full, {result.matched_in_part:.1%} only in part" in page_text(rules, test=result)
+
+
+@quietly
+def test_the_readers_routine_notes_are_known_as_such(tmp_path):
+    rng = np.random.default_rng(0)
+    lines = [f"{rng.choice(['Süd', 'Süd', 'SÜD', 'Nord'])};0{at % 3}123;{at % 7},5 €;{at % 2}" for at in range(90)]
+    (tmp_path / "t.csv").write_text("\n".join(["Export", "", "Ort;PLZ;Preis;y", *lines, "Süd;01123;1,5 €;"]), "cp1252")
+    with recorded_notes() as given:
+        rules = rc.fit(tmp_path / "t.csv", "y", folds=0, copies=False).rules
+    notes = notes_of(Subject(rules, notes=given))
+    assert len(notes.routine) == 5
+    assert any(note.startswith("Left out 1 row") for note in notes.in_view)
+
+
+@quietly
+def test_the_value_of_the_event_is_named():
+    X, y = patients(120)
+    frame = X[["dose"]].assign(months=np.arange(120) % 30 + 1, status=np.where(y == "ill", "Left", "Active"))
+    rules = rc.fit(frame, "months", event="status", positive="Left", folds=0).rules
+    assert "(where status is Left)" in page_text(rules)
+
+
+def test_the_thresholds_of_the_lift_table_have_equal_digits():
+    lift = pd.DataFrame({"threshold": [0.235, 0.13659, 0]}).assign(
+        rows=9, predicted=0, actual=0, lift=1, flagged=1, found=1
+    )
+    assert [row[0] for row in lift_section(lift, "ill").rows[1:]] == ["0.23500", "0.13659", "0.00000"]

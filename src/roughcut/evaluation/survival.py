@@ -149,15 +149,17 @@ class SurvivalEvaluation(Validated):
         gini = [["Gini", text_of("gini", self.gini), "Somers' D: twice C, less 1"]] if details else []
         return [["", "0.500", "is what the same risk for all gives"], *gini]
 
+    @property
+    def _table_times(self) -> list[float]:
+        """Round times near those by which a quarter, half and most of the events have come."""
+        ended = self.y["exposure"][self.y["amount"] > 0]
+        near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])
+        return list(np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf))).tolist())
+
     def _more_sections(self, details: bool) -> Iterator[Section]:
         if not details:
             return
-        # Round times near those by which a quarter, half and most of the events have come.
-        ended = self.y["exposure"][self.y["amount"] > 0]
-        near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])
-        yield self._curves_section(np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf))).tolist())
-
-    def _curves_section(self, times: list[float]) -> Section:
+        times = self._table_times
         curves, rows = (
             self.curves(3, times),
             [["predicted risk", "rows", "events", *(f"at {exact(at)}" for at in times)]],
@@ -165,4 +167,4 @@ class SurvivalEvaluation(Validated):
         for name, group in self._groups(3).items():
             sizes = self.weights[group].sum(), self.y["amount"][group] @ self.weights[group]
             rows.append([name, *map(amount, sizes), *map(percent, curves[name])])
-        return Section(title="The share of the tested rows still without the event (Kaplan-Meier):", rows=rows)
+        yield Section(title="The share of the tested rows still without the event (Kaplan-Meier):", rows=rows)

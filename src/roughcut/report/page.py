@@ -129,7 +129,7 @@ def report_page(subject: Subject) -> str:
         scorings=scorings_of(subject),
         slider=slider,
         of_cuts=_pictures_of_cuts(subject) if fields else {},
-        data={"model": model_data(model), "fields": list(map(field_data, fields)), "slider": slider and slider.data},
+        data={"model": model_data(subject), "fields": list(map(field_data, fields)), "slider": slider and slider.data},
     )
 
 

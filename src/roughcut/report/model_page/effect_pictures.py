@@ -187,7 +187,8 @@ def _picture(effect: Effect, scale: Scale, importance: float, model: RuleSet, pr
     legend = [(colour, plain_name(scale.outputs[at])) for at, colour in colours.items() if scale.outputs[at]]
     is_sum, n_bars = isinstance(model.combiner, Sum), len(effect.probes.labels)
     chart = _chart(effect, scale, colours, is_sum) if len(effect.probes.places) else None
-    remarks = [_rules_text(effect)]
+    are_all_told = len(effect.rules) == len(effect.joint) <= _MOST_JOINT
+    remarks = [] if are_all_told else [_rules_text(effect)]
     if n_bars > _MOST_BARS:
         remarks.append(f"Of {n_bars:,} values, these stand out most.")
     if len(scale.outputs) > _MOST_LINES:

@@ -83,7 +83,8 @@ def _names(rule: Rule) -> list[str]:
 def _joint_rules(numbered: dict[int, Rule], name: str, typical: dict[str, Column]) -> list[JointRule]:
     usual, found = Table(tuple(typical.values()), 1), []
     for number, rule in numbered.items():
-        if others := tuple(condition for condition in rule.conditions if condition.name != name):
+        others = tuple(condition for condition in rule.conditions if condition.name != name)
+        if others and any(rule.scores):
             is_typical = design_of([replace(rule, premise=Premise(others), slope=None)], usual).all()
             found.append(JointRule(number, rule, bool(is_typical)))
     return found

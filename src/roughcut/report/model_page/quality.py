@@ -16,8 +16,6 @@ from roughcut.report.calibration import calibration_bands
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.svg import BLUE, GREY, ORANGE, Axis, Chart, short_percent
 from roughcut.report.model_page.texts import plain_name
-from roughcut.rules import RuleSet
-from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import label_text
 from roughcut.table.measured import Counts
 
@@ -50,7 +48,7 @@ def scorings_of(subject: Subject) -> list[Scoring]:
 
 
 def _scoring(subject: Subject, result: Validated) -> Scoring:
-    main, *_ = result._sections(details=True)
+    main, *details = result._sections(details=True)
     decisions: list[Section] = []
     if isinstance(result, Evaluation):
         decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)
@@ -59,7 +57,7 @@ def _scoring(subject: Subject, result: Validated) -> Scoring:
         figures, lift = _of_numbers(result.tame)
     else:
         assert isinstance(result, SurvivalEvaluation)
-        figures, lift = _of_survival(result, subject.model)
+        figures, lift = _of_survival(result, details[:1], subject.model.target.name)
     return Scoring(result is subject.test, main, decisions, figures, lift, _groups(result))
 
 
@@ -164,11 +162,13 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     return figures, [Section(title=title, rows=rows, left=(), remarks=remarks)]
 
 
-def _of_survival(result: SurvivalEvaluation, model: RuleSet) -> tuple[list[Figure], list[Section]]:
+def _of_survival(
+    result: SurvivalEvaluation, tables: list[Section], time_name: str | None
+) -> tuple[list[Figure], list[Section]]:
     curves, groups = result.curves(), result._groups(3)
     times = curves.index.to_numpy()
     axes = (
-        Axis.over(times, _short(model.target.name or "Time")),
+        Axis.over(times, _short(time_name or "Time")),
         Axis.over([0, 1], "Still without the event", short_percent),
     )
     chart = Chart(*axes, "Kaplan-Meier curves of the groups of rows in the table below.")
@@ -180,5 +180,4 @@ def _of_survival(result: SurvivalEvaluation, model: RuleSet) -> tuple[list[Figur
     caption = "The rows are grouped by their predicted risk. The further apart the curves lie, the better."
     codes = np.array(list(groups.values())).argmax(axis=0)
     by_risk = _groups(replace(result, segments=Segments("predicted risk", tuple(groups), codes)))
-    table = result._curves_section(curve_of(model).usual_times)  # The times of the what-if panel, and of predict.
-    return [Figure(chart, "Kaplan-Meier curves", caption)], [table, *by_risk]
+    return [Figure(chart, "Kaplan-Meier curves", caption)], [*tables, *by_risk]

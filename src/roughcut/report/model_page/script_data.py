@@ -4,10 +4,12 @@ from typing import Any
 
 from roughcut._core.errors import RoughcutError
 from roughcut._core.text import exact
+from roughcut.evaluation import SurvivalEvaluation
 from roughcut.report.model_page.fields import Field
 from roughcut.report.model_page.reasons_data import reasons_data
+from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed, plain_name
-from roughcut.rules import Condition, First, Limits, RuleSet, Sum, Vote
+from roughcut.rules import Condition, First, Limits, Sum, Vote
 from roughcut.rules.grammar import UNNAMED_TARGET
 from roughcut.rules.model.condition import as_set, codes_within
 from roughcut.rules.model.decision import TIE
@@ -21,8 +23,9 @@ from roughcut.table.schema import ColumnSchema
 from roughcut.table.target import Classes
 
 
-def model_data(model: RuleSet) -> dict[str, Any]:
+def model_data(subject: Subject) -> dict[str, Any]:
     """Categories and classes are texts, as roughcut matches them. A condition is listed once, and cited by number."""
+    model = subject.model
     wording, decision = wording_of(model), model.decision
     labels = model.target.labels if isinstance(model.target, Classes) else ()
     conditions: dict[Condition, int] = {}
@@ -48,7 +51,7 @@ def model_data(model: RuleSet) -> dict[str, Any]:
         "conditions": [_condition(as_set(own)) for own in conditions],
         "rules": rules,
         "reasons": reasons,
-        "combiner": _combiner(model) | {"fallback": model.combiner.fallback},
+        "combiner": _combiner(subject) | {"fallback": model.combiner.fallback},
         "typical": [[own.name, _typical(own)] for own in model.schema.used if own.fills_gaps],
         "unlearned": [[own.name, code, own.typical] for own in model.schema.used for code in own.unlearned_codes],
         "marks": [[own.name, point] for own in model.schema.used for point in own.marked_points],
@@ -67,7 +70,8 @@ def _condition(own: Condition) -> dict[str, Any]:
     }
 
 
-def _combiner(model: RuleSet) -> dict[str, Any]:
+def _combiner(subject: Subject) -> dict[str, Any]:
+    model = subject.model
     match model.combiner:
         case Sum(base=base, link=Cumulative(order, thresholds)):
             return {"kind": "sum", "base": base, "outputs": order[-1:], "order": order, "thresholds": thresholds}
@@ -77,9 +81,8 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
         case Sum(base=base, link=Logit() | Softmax() as link):
             return {"kind": "sum", "base": base, "outputs": link.outputs(len(model.classes))}
         case Sum(base=base, link=Identity() | Log() as link):
-            return {"kind": "measured", "base": base[0], "multiplies": isinstance(link, Log)} | _beside_the_number(
-                model
-            )
+            beside = _beside_the_number(subject)
+            return {"kind": "measured", "base": base[0], "multiplies": isinstance(link, Log)} | beside
         case First():
             return {"kind": "first"}
         case Limits() as limits:
@@ -90,8 +93,9 @@ def _combiner(model: RuleSet) -> dict[str, Any]:
     raise RoughcutError("A page cannot apply this way of combining rules, or its link.")
 
 
-def _beside_the_number(model: RuleSet) -> dict[str, Any]:
+def _beside_the_number(subject: Subject) -> dict[str, Any]:
     """What it is called, and what the what-if panel shows with it."""
+    model = subject.model
     target, name = model.target, plain_name(model.target.name or UNNAMED_TARGET)
     found: dict[str, Any] = {"title": name, "inPercent": isinstance(target, Quantity), "interval": None, "hazards": []}
     if isinstance(target, Counts):
@@ -99,7 +103,7 @@ def _beside_the_number(model: RuleSet) -> dict[str, Any]:
             f"{name} for each unit of {plain_name(target.exposure or 'exposure')}" if target.exposed else name
         )
     if isinstance(target, Survival):
-        times = tuple(curve_of(model).usual_times)
+        times = _survival_times(subject)
         hazards = zip(map(exact, times), curve_of(model).hazards(times).tolist(), strict=True)
         found |= {
             "title": "times the average risk",
@@ -110,6 +114,13 @@ def _beside_the_number(model: RuleSet) -> dict[str, Any]:
         errors = own.errors_at(USUAL_LEVEL)
         found["interval"] = {"level": USUAL_LEVEL, "limits": own.limits, "errors": errors, "floor": own.floor}
     return found
+
+
+def _survival_times(subject: Subject) -> tuple[float, ...]:
+    """Those of the page's Kaplan-Meier table, as far as the model's curve reaches. Without one, the model's own."""
+    curve, result = curve_of(subject.model), subject.headline
+    in_table = result._table_times if isinstance(result, SurvivalEvaluation) else []
+    return tuple([time for time in in_table if time <= curve.times[-1]] or curve.usual_times)
 
 
 def _typical(own: ColumnSchema) -> float | str | None:

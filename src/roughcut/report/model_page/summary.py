@@ -251,13 +251,13 @@ def _scoring(subject: Subject) -> list[str]:
         sentences += [*result.reasons, *(result.later.reasons if result.later else ())]
     elif saved := saved_score(subject.model):
         sentences.append(f"{saved.design}.")
+    if subject.test:
+        sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
+        sentences += [reason for reason in subject.test.reasons if reason not in sentences]
     if sentences and subject.model.grouped_by:
         sentences = [own for own in sentences if own != GROUPS_AS_ASKED]
         names = in_a_row(subject.model.grouped_by, _MOST_NAMED)
         sentences.insert(1, f"Rows with the same {names} are one group, and stay together.")
-    if subject.test:
-        sentences.append(f"It was {'also ' * bool(result)}scored on a test table. {subject.test.design}.")
-        sentences += [reason for reason in subject.test.reasons if reason not in sentences]
     return sentences
 
 

@@ -1,5 +1,6 @@
 """Plots of labelled rows, as a model's conditions divide them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ from roughcut.report.plots.names import readable
 from roughcut.report.plots.style import COLOURS, GREY, prepared_axes
 from roughcut.rules import RuleSet
 from roughcut.rules.grammar import outcome_text, value_text
-from roughcut.table import Cases
+from roughcut.table import Cases, Table
 from roughcut.table.attribute import DATE_RANGE
 from roughcut.table.measured import Measured, with_exposure
 
@@ -71,7 +72,11 @@ def plot_cuts(model: Any, X: Any, y: Any, attribute: str, ax: Axes | None = None
         The axes that were drawn on.
     """
     rules = rules_of(model)
-    return draw_cuts(rules, cases_for(rules, X, with_exposure(y, exposure)), attribute, ax)
+    cases = cases_for(rules, X, with_exposure(y, exposure))
+    if cases.table.columns[cases.table.position(attribute)].attribute.kind == "ignored":
+        whole = Table.of(X)  # A model reads only the columns that its rules test.
+        cases = replace(cases, table=whole if cases.rows is None else whole.take(cases.rows))
+    return draw_cuts(rules, cases, attribute, ax)
 
 
 def draw_cuts(model: RuleSet, cases: Cases, attribute: str, ax: Axes | None) -> Axes:

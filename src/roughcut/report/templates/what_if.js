@@ -95,7 +95,7 @@ function showClass(result) {
   });
   byId("probabilities").replaceChildren(...(model.combiner.kind === "limits" ? [] : lines));
   const whose = decision === model.decision ? "" : " That is the slider's threshold, and not the model's.";
-  byId("decided").textContent = decision.threshold === null ? "" : `The threshold is ${decision.threshold}: a case gets ${model.outcomes[decision.positive]} if its probability of that is at least so high.${whose}`;
+  byId("decided").textContent = decision.threshold === null ? "" : `The threshold is ${decision.threshold}: ${model.outcomes[decision.positive]} is predicted only if its probability reaches that.${whose}`;
 }
 
 function showNumber({ prediction, interval, surviving }) {
@@ -103,7 +103,7 @@ function showNumber({ prediction, interval, surviving }) {
   byId("prediction").replaceChildren(short(prediction), " ", element("span", { className: "note" }, combiner.title));
   byId("prediction").dataset.value = prediction;
   const range = interval ? [element("div", { className: "note" }, `${100 * combiner.interval.level}% of such cases lie between ${interval.map(short).join(" and ")}.`)] : [];
-  byId("probabilities").replaceChildren(...range, ...surviving.map(([time, chance]) => chanceLine(`No event by ${combiner.timeName} = ${time}`, chance, "down")));
+  byId("probabilities").replaceChildren(...range, ...surviving.map(([time, chance]) => chanceLine(`No event by ${combiner.timeName}\u00a0=\u00a0${time}`, chance, "down")));
 }
 
 function showReasons(read, result) {
