@@ -121,7 +121,8 @@ def test_a_rule_that_the_typical_case_misses_has_its_figure_and_its_condition():
     )
     other = not rules.schema["smoker"].typical
     page = page_text(rules.with_rules([f"+1.53 IF smoker = {other} AND dose > 1 THEN ill is more likely"]))
-    assert page.count("other cases: 0 to +1.53</span>") == 2
+    assert "other cases: 0 to +1.53</span>" in page
+    assert "other cases: -1.53 to 0</span>" in page  # The typical dose is above 1, so a lower one can lose the rule.
     assert f"Rule 1 (+1.53) counts only where smoker = {other}, unlike the typical case." in page
     assert "Rule 1 (+1.53) counts only where dose > 1, as in the typical case." in page
     assert '<span class="range">(0 to +1.53)' in page
