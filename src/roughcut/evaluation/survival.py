@@ -149,13 +149,17 @@ class SurvivalEvaluation(Validated):
         gini = [["Gini", text_of("gini", self.gini), "Somers' D: twice C, less 1"]] if details else []
         return [["", "0.500", "is what the same risk for all gives"], *gini]
 
+    @property
+    def _table_times(self) -> list[float]:
+        """Round times near those by which a quarter, half and most of the events have come."""
+        ended = self.y["exposure"][self.y["amount"] > 0]
+        near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])
+        return list(np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf))).tolist())
+
     def _more_sections(self, details: bool) -> Iterator[Section]:
         if not details:
             return
-        # Round times near those by which a quarter, half and most of the events have come.
-        ended = self.y["exposure"][self.y["amount"] > 0]
-        near = np.quantile(ended, (0.25, 0.5, 0.85)) if len(ended) else np.array([self._last_time])
-        times = np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf)))
+        times = self._table_times
         curves, rows = (
             self.curves(3, times),
             [["predicted risk", "rows", "events", *(f"at {exact(at)}" for at in times)]],
