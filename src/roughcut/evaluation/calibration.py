@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from roughcut._core.arrays import Array
 from roughcut._core.text import amount, exact, percent
-from roughcut.evaluation.metrics import equal_bands
+from roughcut.evaluation.metrics import equal_bands, full_bands
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.thresholds import Ranking, thresholds_between
 from roughcut.rules.grammar import value_text
@@ -80,11 +80,11 @@ def _slope(x: Array, y: Array, weights: Array, family: Family, intercept: float)
     return math.nan
 
 
-def lift_table(ranking: Ranking, n_cases: float) -> pd.DataFrame:
-    """See `Evaluation.lift`."""
+def lift_table(ranking: Ranking, people: Array) -> pd.DataFrame:
+    """See `Evaluation.lift`. `people` says how many different cases each row stands for."""
     scores, weights = ranking.scores.round(_DECIMALS), ranking.weights
-    bands = equal_bands(-scores, weights, int(np.clip(n_cases // FEWEST_ROWS, 1, _TENTHS)))
-    bands = np.unique(bands, return_inverse=True)[1]
+    n_bands = int(np.clip(round(people.sum(), 6) // FEWEST_ROWS, 1, _TENTHS))
+    bands = full_bands(equal_bands(-scores, weights, n_bands), people)
     sizes, hits = np.bincount(bands, weights), np.bincount(bands, weights * ranking.is_positive)
     ends = pd.Series(ranking.scores).groupby(bands).agg(["min", "max"])
     n_positive = hits.sum() or np.nan
@@ -100,8 +100,8 @@ def lift_table(ranking: Ranking, n_cases: float) -> pd.DataFrame:
     return pd.DataFrame(table, pd.RangeIndex(1, len(sizes) + 1, name="band"))
 
 
-def lift_section(lift: pd.DataFrame, positive: Label) -> Section:
-    rows = [["probability from", "rows", "predicted", "actual", "lift", "rows so far", "found so far"]]
+def lift_section(lift: pd.DataFrame, positive: Label, size_heading: str) -> Section:
+    rows = [["probability from", size_heading, "predicted", "actual", "lift", "rows so far", "found so far"]]
     for band in lift.to_dict("records"):
         times = "-" if math.isnan(band["lift"]) else f"{band['lift']:.2f}"
         rates, so_far = (band["predicted"], band["actual"]), (band["flagged"], band["found"])

@@ -18,7 +18,7 @@ from roughcut.evaluation.regression import RegressionEvaluation
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.survival import SurvivalEvaluation
 from roughcut.evaluation.validated import Validated
-from roughcut.rules import RuleSet
+from roughcut.rules import Limits, RuleSet
 from roughcut.rules.model.intervals import Intervals
 from roughcut.rules.model.matching import tallies
 from roughcut.rules.model.measured_answers import curve_of, exposures
@@ -103,6 +103,7 @@ def _as_it_is(cases: Cases) -> tuple[Cases, dict[str, Any]]:
         "folds": np.zeros(len(cases), dtype=np.intp),
         "groups": blocks(cases),
         "positions": cases.positions,
+        "people": None if cases.copies is None else cases.people,
         "design": design,
         "validation": "as-is",
         "reasons": reasons,
@@ -154,6 +155,7 @@ def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
         "threshold": rules.threshold,
         "n_rules": len(rules),
         "n_conditions": rules.n_conditions,
+        "has_probabilities": not isinstance(rules.combiner, Limits),
         "coverage": coverage_of(rules, scored, cases.weights),
     }
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from roughcut._core.arrays import Array
+from roughcut.table.schema import FEWEST_ROWS
 
 
 def _masses(scores: Array, positive: Array, weights: Array) -> tuple[Array, Array, Array, Array]:
@@ -62,6 +63,16 @@ def equal_bands(scores: Array, weights: Array, n_bands: int) -> Array:
     level = np.unique(scores, return_inverse=True)[1]
     sizes = np.bincount(level, weights)
     return np.asarray((n_bands * (np.cumsum(sizes) - sizes / 2) / sizes.sum()).astype(np.intp)[level])
+
+
+def full_bands(bands: Array, people: Array) -> Array:
+    """The bands numbered from 0, where each of too few different cases has joined its smaller neighbour."""
+    bands = np.unique(bands, return_inverse=True)[1]
+    while len(sizes := np.bincount(bands, people).round(6)) > 1 and sizes.min() < FEWEST_ROWS:
+        small = int(sizes.argmin())
+        host = min((at for at in (small - 1, small + 1) if 0 <= at < len(sizes)), key=sizes.__getitem__)
+        bands = bands - (bands >= max(small, host))
+    return bands
 
 
 def kaplan_meier(y: Array, weights: Array, times: Array, fewest: float) -> Array:

@@ -28,6 +28,7 @@ from roughcut.table.row_hash import uniforms
 from roughcut.table.row_keys import add_columns
 from roughcut.table.schema import Schema
 from roughcut.table.times import as_dates, time_column
+from roughcut.table.wild_values import tamed
 
 # This share of the groups, or of the rows by time, is held out. With both, it is this share of each.
 _HELD_SHARE, _SHARE_OF_EACH = 0.25, 0.5
@@ -151,7 +152,7 @@ class OnePart:
             rows = self.rows
             if rows.sample_weight is not None:
                 rows.sample_weight.attrs["weight_kind"] = learner.weight_kind_
-            learner.rules_, n_rows = _also_counting(learner.rules_, rows)
+            learner.rules_, n_rows = _also_counting(learner.rules_, rows, getattr(learner, "keep_wild", False))
             learner.n_samples_fit_ += n_rows
 
     def evaluate(self, learner: Any, positive: Any = None, threshold: Any = None) -> Validated:
@@ -205,10 +206,12 @@ def _limit(keys: Array, share: float) -> float:
     return float(min(np.quantile(known, 1 - share, method="inverted_cdf"), earlier.max()))
 
 
-def _also_counting(rules: RuleSet, rows: Training) -> tuple[RuleSet, int]:
+def _also_counting(rules: RuleSet, rows: Training, keep_wild: bool) -> tuple[RuleSet, int]:
     """The same rules, with these rows in their counts; and how many rows that has added."""
     with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         cases = cases_for(rules, rows.X, with_exposure(rows.y, rows.exposure), rows.sample_weight)
+    if not keep_wild:
+        cases = replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
     target, width = rules.target, len(rules.tally)
     more = dict(zip(map(id, rules), rule_tallies(rules, cases)[:, :width], strict=True))
 

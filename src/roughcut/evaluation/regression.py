@@ -18,7 +18,7 @@ from roughcut.evaluation.evaluation_text import calibration_rows
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measured_intervals import estimate_explained
 from roughcut.evaluation.measures import Measure, measure_of, text_of
-from roughcut.evaluation.metrics import equal_bands
+from roughcut.evaluation.metrics import equal_bands, full_bands
 from roughcut.evaluation.segment_figures import ROWS, Evidence, Figures, Ranged, Shown
 from roughcut.evaluation.validated import Validated
 from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
@@ -46,7 +46,7 @@ class RegressionEvaluation(Validated):
         What each fold learned, as in `Evaluation`.
     positions, segments : object
         Each tested row's position in `X`, and its group under `by=`.
-    heaviness : object
+    heaviness, people : object
         As in `Evaluation`.
     target : Quantity or Counts
         What was predicted.
@@ -55,9 +55,11 @@ class RegressionEvaluation(Validated):
     predicted : ndarray of shape (n_tested,)
         The predicted numbers, or the expected counts.
     baseline : ndarray of shape (n_tested,)
-        What the mean of the training rows predicts.
+        What the mean of the training rows predicts, with any wild value drawn in.
     held_intervals : Intervals, default=None
         Those of a model that was scored as it is.
+    n_wild_left_out : int, default=0
+        In `tame`, the number of rows that it lacks.
     """
 
     target: Measured
@@ -65,6 +67,7 @@ class RegressionEvaluation(Validated):
     predicted: Array
     baseline: Array
     held_intervals: Intervals | None = None
+    n_wild_left_out: int = 0
 
     @property
     def measure(self) -> Measure:
@@ -126,10 +129,22 @@ class RegressionEvaluation(Validated):
         rows = tamed(self.y, self.target, self.weights if self._is_counted else np.ones(len(self.y))) == self.y
         if rows.all():
             return self
-        names = ("y", "predicted", "baseline", "weights", "folds", "groups", "heaviness")
+        names = ("y", "predicted", "baseline", "weights", "folds", "groups", "positions", "heaviness", "people")
         fields = {name: getattr(self, name) for name in names}
         kept: dict[str, Any] = {name: None if own is None else own[rows] for name, own in fields.items()}
-        return replace(self, positions=None, segments=None, **kept)
+        n_wild = int((~rows).sum())
+        return replace(
+            self,
+            design=f"{self.design}, without {counted(n_wild, 'wild value')} of the target",
+            segments=self.segments and self.segments.take(rows, self._people),
+            n_wild_left_out=self.n_wild_left_out + n_wild,
+            **kept,
+        )
+
+    @property
+    def _shareable(self) -> Self:
+        """A wild value could be worked out from any error or mean that counts it."""
+        return replace(self.tame, later=self.later.tame) if self.later else self.tame
 
     def intervals(self) -> Intervals | None:
         """Make intervals for new predictions from these errors.
@@ -150,17 +165,20 @@ class RegressionEvaluation(Validated):
         Parameters
         ----------
         n_bands : int, default=10
-            The most bands. Each has at least about twenty rows.
+            The most bands. They have about twenty rows or more, and never under five different cases.
 
         Returns
         -------
         DataFrame
             Each band's `rows`, and its `predicted` and `actual` mean or rate. `low` and `high` hold the middle half of
-            its numbers or, for counts, are a 95% interval for its rate.
+            its numbers or, for counts, are a 95% interval for its rate. With under five cases, it has no lines.
         """
         check_count("n_bands", n_bands)
+        if self._is_handful:
+            return pd.DataFrame(columns=["rows", "predicted", "actual", "low", "high"], dtype=float)
         rates = self.predicted / self.y["exposure"]
-        bands = equal_bands(rates, self.weights, int(np.clip(self.weights.sum() // _ROWS_PER_BAND, 1, n_bands)))
+        n_bands = int(np.clip(self._n_people // _ROWS_PER_BAND, 1, n_bands))
+        bands = full_bands(equal_bands(rates, self.weights, n_bands), self._people)
         return pd.DataFrame([self._band(np.flatnonzero(bands == band)) for band in np.unique(bands)])
 
     def _band(self, rows: Array) -> dict[str, float]:
@@ -248,13 +266,15 @@ class RegressionEvaluation(Validated):
             rows.append(
                 ["intervals hold", f"{self.interval_coverage:.1%}", f"of the rows, and claim {USUAL_LEVEL:.0%}"]
             )
-        return [*self._without_wild_values(), *rows, *calibration_rows(self.calibration_slope, details)]
+        return [*rows, *calibration_rows(self.calibration_slope, details)]
 
-    def _without_wild_values(self) -> list[list[str]]:
-        if self.tame is self:
-            return []
-        n_wild = len(self.y) - len(self.tame.y)
-        return [["", text_of("share", self.tame.score), f"without {counted(n_wild, 'wild value')} of the target"]]
+    def _score_rows(self, name: str) -> list[list[str]]:
+        rows = super()._score_rows(name)
+        if n_wild := len(self.y) - len(self.tame.y):
+            rows.append(
+                ["", text_of("share", self.tame.score), f"without {counted(n_wild, 'wild value')} of the target"]
+            )
+        return rows
 
 
 def _squared_errors(amounts: Array, predicted: Array) -> Array:

@@ -75,6 +75,8 @@ class Evaluation(Validated):
         Each tested row's group under `by=`, from which `by_group` is made.
     heaviness : ndarray of shape (n_tested,), default=None
         If each row is many merged rows with survey weights: the sum of their squared weights over that of the weights.
+    people : ndarray of shape (n_tested,), default=None
+        If some rows are copies: how much of one case each row is.
     classes : tuple
         The class labels.
     y : ndarray of shape (n_tested,)
@@ -93,6 +95,8 @@ class Evaluation(Validated):
         Each class's place in their order, if they have one.
     shows_lift : bool, default=True
         Whether the text has the table of `lift`.
+    has_probabilities : bool, default=True
+        False for dominance rules, which have no calibration slope or Brier score.
     """
 
     classes: tuple[Label, ...]
@@ -104,6 +108,7 @@ class Evaluation(Validated):
     choice: ThresholdChoice | None = None
     ranks: Array | None = None
     shows_lift: bool = True
+    has_probabilities: bool = True
 
     @property
     def measure(self) -> Measure:
@@ -155,11 +160,13 @@ class Evaluation(Validated):
         """The mean squared error of the positive class's probability. Without that class, the sum over all."""
         errors = (self.probabilities - (self.y[:, None] == np.arange(len(self.classes)))) ** 2
         own = errors.sum(axis=1) if self._positive_index is None else errors[:, self._positive_index]
-        return float(np.average(own, weights=self.weights))
+        return float(np.average(own, weights=self.weights)) if self.has_probabilities else math.nan
 
     @cached_property
     def calibration_slope(self) -> float:
         """The slope of the true log-odds on the predicted ones. Below 1, the probabilities are too extreme."""
+        if not self.has_probabilities:
+            return math.nan
         return self._of_positive(
             lambda own: logistic_slope(own) if tells_rows_apart(own.scores, self.folds) else math.nan
         )
@@ -170,10 +177,10 @@ class Evaluation(Validated):
 
         Equal scores share a band, so bands can be uneven and fewer. Each has the `threshold` at which it ends, its
         `rows`, its `predicted` and `actual` rate and its `lift` over the rate of all rows. Down to there, `flagged` is
-        the share of all rows, and `found` that of the positive ones.
+        the share of all rows, and `found` that of the positive ones. It is None for under five cases.
         """
         index = self._positive_index
-        return None if index is None else lift_table(self._ranking(index), self._cases.sum())
+        return None if index is None or self._is_handful else lift_table(self._ranking(index), self._people)
 
     @cached_property
     def point(self) -> OperatingPoint:
@@ -379,7 +386,7 @@ class Evaluation(Validated):
 
     def _rows(self, details: bool) -> list[list[str]]:
         rows = [text.ranking_row(self.gini, self.ks)] if details else []
-        rows += text.calibration_rows(self.calibration_slope, details, self.brier)
+        rows += text.calibration_rows(self.calibration_slope, details, self.brier) if self.has_probabilities else []
         rows += [] if self.ranks is None else [steps_row(self.ranks, self.y, self.predicted, self.weights)]
         rows += text.decision_rows(self.point, self.positive, self.baseline_accuracy)
         return rows + text.coverage_rows(self.coverage, details)
@@ -392,4 +399,4 @@ class Evaluation(Validated):
         if self.choice:
             yield self.choice.section()
         if self.shows_lift and self.lift is not None and self.positive is not None:
-            yield lift_section(self.lift, self.positive)
+            yield lift_section(self.lift, self.positive, self._size_heading)

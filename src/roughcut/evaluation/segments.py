@@ -1,7 +1,7 @@
 """The groups of `by=`. They are called segments here, as `groups` are the rows that stay in one fold."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Self
 
@@ -79,9 +79,9 @@ class Segments:
 
     @classmethod
     def of(cls, column: Column, cases: Array) -> Self:
-        """From the tested rows' values, and how many cases each row stands for."""
+        """From the tested rows' values, and how many different cases each row stands for."""
         if round(cases.sum()) < FEWEST_ROWS:
-            raise RoughcutError(f"Figures by group need at least {FEWEST_ROWS} rows.")
+            raise RoughcutError(f"Figures by group need at least {FEWEST_ROWS} rows, not counting copies.")
         known, remarks = ~on_the_scale(column).missing, tuple[str, ...]()
         values, levels = column.values[known], column.attribute.levels or column.levels
         distinct, inverse = np.unique(values, return_inverse=True)
@@ -101,9 +101,13 @@ class Segments:
                 labels.append(label)
         return cls(column.name, tuple(labels), codes, remarks)._pooled(cases)
 
+    def take(self, rows: Array, cases: Array) -> Self:
+        """Those of some of the rows. `cases` is for all of them."""
+        return replace(self, codes=self.codes[rows])._pooled(cases[rows])
+
     def _pooled(self, cases: Array) -> Self:
         """With the tiny segments as one, so that no figure tells of a handful of rows."""
-        sizes = np.bincount(self.codes, cases).round(6)
+        sizes = np.bincount(self.codes, cases, len(self.labels)).round(6)
         is_pooled = sizes < FEWEST_ROWS
         if not is_pooled.any():
             return self
@@ -116,7 +120,7 @@ class Segments:
             kept.append(f"({counted(int(is_pooled.sum()), 'group')} pooled)")
         codes = np.where(is_pooled, host, np.cumsum(~is_pooled) - 1)[self.codes]
         remark = f"The smallest groups are pooled, so that none of under {FEWEST_ROWS} rows is shown."
-        return type(self)(self.name, tuple(kept), codes, (*self.remarks, remark))
+        return type(self)(self.name, tuple(kept), codes, tuple(dict.fromkeys((*self.remarks, remark))))
 
     def members(self) -> list[Array]:
         """The rows of each segment."""

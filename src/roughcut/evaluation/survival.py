@@ -14,7 +14,7 @@ from roughcut._core.text import amount, exact, percent
 from roughcut.evaluation.interval import Estimate
 from roughcut.evaluation.measured_intervals import estimate_concordance
 from roughcut.evaluation.measures import CONCORDANCE, Measure, text_of
-from roughcut.evaluation.metrics import equal_bands, kaplan_meier
+from roughcut.evaluation.metrics import equal_bands, full_bands, kaplan_meier
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.segment_figures import ROWS, Evidence, Figures, Ranged, Shown
 from roughcut.evaluation.validated import Validated
@@ -42,7 +42,7 @@ class SurvivalEvaluation(Validated):
         What each fold learned, as in `Evaluation`.
     positions, segments : object
         Each tested row's position in `X`, and its group under `by=`.
-    heaviness : object
+    heaviness, people : object
         As in `Evaluation`.
     y : ndarray of shape (n_tested,)
         Records of each tested row's event, as an `amount` of 1 or 0, and of its time, as its `exposure`.
@@ -88,18 +88,20 @@ class SurvivalEvaluation(Validated):
             NaN where fewer than five of the group were followed that long.
         """
         times = np.linspace(0, self._last_time, _STEPS + 1) if times is None else np.asarray(times, dtype=np.float64)
+        fewest = FEWEST_ROWS * round(self.weights.sum() / self._n_people, 9)
         curves = {
-            name: kaplan_meier(self.y[rows], self.weights[rows], times, FEWEST_ROWS)
+            name: kaplan_meier(self.y[rows], self.weights[rows], times, fewest)
             for name, rows in self._groups(n_groups).items()
         }
         return pd.DataFrame(curves, pd.Index(times, name="time"))
 
     def _groups(self, n_groups: int) -> dict[str, Array]:
         check_count("n_groups", n_groups)
-        n_groups, bands = int(np.clip(self.weights.sum() // _ROWS_PER_GROUP, 1, n_groups)), np.empty(len(self.y), int)
+        n_groups, bands = int(np.clip(self._n_people // _ROWS_PER_GROUP, 1, n_groups)), np.empty(len(self.y), int)
         for fold in np.unique(self.folds):  # Each fold's risks are on a scale of their own.
             rows = self.folds == fold
             bands[rows] = equal_bands(self.predicted[rows], self.weights[rows], n_groups)
+        bands = full_bands(bands, self._people)
         present = np.unique(bands)
         names = _GROUP_NAMES.get(len(present)) or [f"group {at + 1}" for at in range(len(present))]
         return {name: bands == band for name, band in zip(names, present, strict=True)}
@@ -150,7 +152,7 @@ class SurvivalEvaluation(Validated):
         return [["", "0.500", "is what the same risk for all gives"], *gini]
 
     def _more_sections(self, details: bool) -> Iterator[Section]:
-        if not details:
+        if not details or self._is_handful:
             return
         # Round times near those by which a quarter, half and most of the events have come.
         ended = self.y["exposure"][self.y["amount"] > 0]
@@ -158,7 +160,7 @@ class SurvivalEvaluation(Validated):
         times = np.unique(short_decimals(near * 0.8, np.nextafter(near * 1.2, np.inf)))
         curves, rows = (
             self.curves(3, times),
-            [["predicted risk", "rows", "events", *(f"at {exact(at)}" for at in times)]],
+            [["predicted risk", self._size_heading, "events", *(f"at {exact(at)}" for at in times)]],
         )
         for name, group in self._groups(3).items():
             sizes = self.weights[group].sum(), self.y["amount"][group] @ self.weights[group]

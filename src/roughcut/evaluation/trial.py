@@ -74,6 +74,7 @@ class Trial(ABC):
             "folds": np.repeat(np.arange(len(tests)), list(map(len, tests))),
             "groups": None if blocks is None else blocks[rows],
             "positions": cases.positions[rows],
+            "people": None if cases.copies is None else cases.people[rows] / times_tested,
             "design": design,
             "validation": plan.kind,
             "reasons": plan.reasons,

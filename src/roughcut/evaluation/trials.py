@@ -15,11 +15,13 @@ from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.trial import FoldResult, Trial, fitted_rules, mean_of
 from roughcut.evaluation.validated import Validated
 from roughcut.evaluation.wrappers import final_learner, is_ours, search_in, settled
+from roughcut.rules import Limits
 from roughcut.rules.model.measured_answers import curve_of
 from roughcut.table import Cases, Label, label_text
 from roughcut.table.column import positions_in
 from roughcut.table.measured import Counts, Measured, Survival, rates_of
 from roughcut.table.preferences import attached_preferences
+from roughcut.table.wild_values import tamed
 
 
 def trial_of(model: Any, X: Any, plan: FoldPlan, positive: Any = None, threshold: Any = None) -> Trial:
@@ -98,6 +100,7 @@ class _ClassTrial(Trial):
             positive=self.positive,
             threshold=mean_of(folds, "threshold"),
             ranks=learned_ranks[-1] if learned_ranks else ranks_of(self.plan.cases.target.classes, ()),
+            has_probabilities=not any(isinstance(own.combiner, Limits) for own in how["fold_rules"]),
             **how,
         )
         return result if result.n_rules is not None else result.with_threshold(self.threshold)
@@ -135,7 +138,8 @@ class _MeasuredTrial(Trial):
         return self._with_rules(FoldResult(self._scored_by_rules(model, rules, test).predictions[:, 0]), rules)
 
     def _evaluation(self, y: Array, predicted: Array, folds: list[FoldResult], how: dict[str, Any]) -> Validated:
-        y_all, weights = self.plan.cases.y, self.plan.cases.weights
+        cases = self.plan.cases
+        y_all, weights = tamed(cases.y, self.target, cases.frequencies), cases.weights
         means = [
             (y_all["amount"][train] @ weights[train]) / ((y_all["exposure"][train] @ weights[train]) or 1)
             for train, _ in self.plan.splits

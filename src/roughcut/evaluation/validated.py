@@ -19,6 +19,7 @@ from roughcut.evaluation.segment_figures import Evidence, Figures, Shown, segmen
 from roughcut.evaluation.segments import Segments
 from roughcut.rules import RuleSet
 from roughcut.table import Column
+from roughcut.table.schema import FEWEST_ROWS
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -41,6 +42,7 @@ class Validated(ABC):
     positions: Array | None = None
     segments: Segments | None = None
     heaviness: Array | None = None
+    people: Array | None = None
 
     def __str__(self) -> str:
         return self.to_text()
@@ -163,11 +165,35 @@ class Validated(ABC):
             return self.weights
         return np.ones(len(self.weights)) if self.positions is None else 1 / np.bincount(self.positions)[self.positions]
 
+    @property
+    def _people(self) -> Array:
+        """As `_cases`, but the copies of one case share it among them."""
+        return self._cases if self.people is None else self.people
+
+    @property
+    def _n_people(self) -> float:
+        return round(float(self._people.sum()), 6)
+
+    @property
+    def _is_handful(self) -> bool:
+        """Whether the cases are so few that any figure of them tells of each one."""
+        return self._n_people < FEWEST_ROWS
+
+    @property
+    def _size_heading(self) -> str:
+        """For a column of sums of weights, which are not always the rows that `by_group` counts."""
+        return "rows" if np.allclose(self.weights, self._cases) else "weighted rows"
+
+    @property
+    def _shareable(self) -> Self:
+        """The evaluation whose figures a model file or a page may hold."""
+        return self
+
     def _split_by(self, column: Column | None) -> Self:
         """With figures for each group in this column, which has a value for each row of the caller's table."""
         if column is None or self.positions is None:
             return self
-        return replace(self, segments=Segments.of(column.take(self.positions), self._cases))
+        return replace(self, segments=Segments.of(column.take(self.positions), self._people))
 
     @abstractmethod
     def _segment_figures(self, rows: Array, evidence: Evidence) -> Figures:
@@ -185,6 +211,9 @@ class Validated(ABC):
     def _rows(self, details: bool) -> list[list[str]]:
         """The name, value and meaning of each of the main figures beyond the score."""
 
+    def _score_rows(self, name: str) -> list[list[str]]:
+        return [score_row(name, self._estimate, self.measure)]
+
     def _more_sections(self, details: bool) -> Iterator[Section]:
         return iter(())
 
@@ -194,9 +223,9 @@ class Validated(ABC):
         return f"{self.measure.name} {score}"
 
     def _sections(self, details: bool) -> Iterator[Section]:
-        scores = [score_row(self.measure.name, self._estimate, self.measure)]
+        scores = self._score_rows(self.measure.name)
         if self.later:
-            scores.append(score_row("on later rows", self.later._estimate, self.measure))
+            scores += self.later._score_rows("on later rows")
         yield Section(title=f"{self.design}:", rows=[*scores, *self._rows(details)], left=(0, 2), headed=False)
         yield from self._more_sections(details)
         if self.segments is not None and self.by_group is not None:

@@ -1,6 +1,7 @@
 """A comparison as CSV and as a page."""
 
 import os
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +11,10 @@ from roughcut._core.text import counted
 from roughcut.evaluation import Comparison, Evaluation
 from roughcut.evaluation import comparison_text as text
 from roughcut.formats.csv_output import frame_csv
-from roughcut.report.model_page.texts import as_typed, plain_name
+from roughcut.report.model_page.texts import as_typed, plain_name, without_cells
+
+# The errors of other libraries start with their type.
+_FOREIGN_ERROR = re.compile(r"([A-Za-z_]\w*):( |$)")
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,14 @@ def _table(comparison: Comparison, name: str, figures: pd.DataFrame) -> _Table:
         design=next((result.design for result in results.values()), ""),
         rows=text.comparison_rows(figures),
         marks=text.best_marks(figures.set_index("method")[comparison.measure.key]),
-        failures=text.failures(comparison.errors, name),
+        failures=text.failures({pair: _shareable(error) for pair, error in comparison.errors.items()}, name),
         roc=image(partial(plot_roc, of_classes), (4.4, 3.6)) if of_classes else None,
         is_mean=any(result.positive is None for result in of_classes.values()),
     )
+
+
+def _shareable(error: str) -> str:
+    """Our own messages put cells in quotes. Another library's may hold them in any form."""
+    if foreign := _FOREIGN_ERROR.match(error):
+        return f"{foreign[1]}. Its message is left off, as it may quote the table."
+    return without_cells(error, ())

@@ -18,6 +18,7 @@ from roughcut.report.model_page.fields import fields_of
 from roughcut.report.model_page.quality import scorings_of
 from roughcut.report.model_page.rule_rows import rule_table
 from roughcut.report.model_page.script_data import field_data, model_data
+from roughcut.report.model_page.shareable import shareable
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.report.model_page.thresholds import slider_of
@@ -93,7 +94,7 @@ def write_report(
         source=source,
         words=words,
     )
-    save_page(report_page(subject), path)
+    save_page(report_page(shareable(subject)), path)
 
 
 def _n_training_rows(model: RuleSet, cases: Cases | None) -> int | None:

@@ -211,7 +211,7 @@ def fit(
         evaluation = aimed_by_folds(aim, evaluation, rules, validation.tested_rows)
         rules = _decide_at(learner, evaluation.threshold)
     if evaluation:
-        rules = replace(rules, quality=evaluation.headline(), validation=evaluation.design)
+        rules = replace(rules, quality=evaluation._shareable.headline(), validation=evaluation._shareable.design)
     if isinstance(evaluation, Evaluation) and evaluation.choice:
         rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):

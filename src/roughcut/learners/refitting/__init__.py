@@ -19,7 +19,7 @@ from dataclasses import replace
 from roughcut.learners.refitting.checks import check_classes, with_idle_rules_fixed
 from roughcut.learners.refitting.counted import check_countable, recounted_list, recounted_vote
 from roughcut.learners.refitting.rows import Given, read_rows
-from roughcut.learners.refitting.sums import refitted_sum
+from roughcut.learners.refitting.sums import refitted_sum, with_wild_values_tamed
 from roughcut.rules import Combiner, First, Sum, Vote
 from roughcut.rules.edits.draft import Draft
 from roughcut.rules.edits.drafting import check_editable, unmeasured
@@ -34,10 +34,12 @@ def refitted(model: AnyModel, draft: Draft, given: Given) -> AnyModel:
     check_editable(model)
     check_countable(model)
     rows = read_rows(model, draft, given)
+    if not given.keep_wild:
+        rows = replace(rows, cases=with_wild_values_tamed(rows.cases))
     cases, entries = rows.cases, with_idle_rules_fixed(model, draft.entries, rows.cases)
     combiner: Combiner
     if isinstance(model.combiner, Sum):
-        combiner = refitted_sum(model.combiner, entries, rows, given.keep_wild)
+        combiner = refitted_sum(model.combiner, entries, rows)
     elif isinstance(model.combiner, First):
         combiner = recounted_list(model.combiner, entries, rows)
     else:

@@ -37,9 +37,9 @@ from roughcut.table.wild_values import tamed
 _FITTED_ROWS = 200_000
 
 
-def refitted_sum(combiner: Sum, entries: tuple[Entry, ...], rows: Rows, keep_wild: bool) -> Sum:
-    link, cases = combiner.link, rows.cases if keep_wild else _tamed(rows.cases)
-    objective = _objective(link, cases, rows.cases)
+def refitted_sum(combiner: Sum, entries: tuple[Entry, ...], rows: Rows) -> Sum:
+    link, cases = combiner.link, rows.cases
+    objective = _objective(link, cases)
     # With `rows` counting from 0, the sample tells which of the original's rows it has.
     sample = replace(cases, rows=None).sample(_FITTED_ROWS, np.random.default_rng(0))
     problem, unit = _problem(objective, link, sample), _unit(objective, link, cases)
@@ -83,7 +83,7 @@ def _ordinal_sum(terms: list[Term], link: Cumulative, thresholds: Array, finish:
     return sum_of([term for term in terms if term.conditions], link, finish.cases, finish.support, rounding, ONE_THREAD)
 
 
-def _tamed(cases: Cases) -> Cases:
+def with_wild_values_tamed(cases: Cases) -> Cases:
     if not isinstance(cases.target, Quantity | Counts):
         return cases
     y = tamed(cases.y, cases.target, cases.frequencies)
@@ -95,15 +95,15 @@ def _tamed(cases: Cases) -> Cases:
     return replace(cases, y=y)
 
 
-def _objective(link: Link, cases: Cases, given: Cases) -> Objective:
+def _objective(link: Link, cases: Cases) -> Objective:
     if isinstance(link, Hazard):
         return HazardObjective()
     if isinstance(link, Cumulative):
         return OrderObjective(link.order)
     if isinstance(cases.target, Counts):
-        return PoissonObjective(cases, given)
+        return PoissonObjective(cases)
     if isinstance(cases.target, Quantity):
-        return GammaObjective(cases, given) if cases.target.relative else SquaredObjective(cases, given)
+        return GammaObjective(cases) if cases.target.relative else SquaredObjective(cases)
     return ClassObjective(cases.target.classes, link.outcome if isinstance(link, Logit) else None, None)
 
 

@@ -93,16 +93,16 @@ class MeasuredObjective(Objective):
 class AmountObjective(MeasuredObjective):
     """Fitted to the rates less the `centre` and over the `scale`.
 
-    The cases that it is built on and learns from have their wild values tamed. The rules' figures count those `given`.
+    The cases that it is built on and learns from have their wild values tamed.
+    So do the rules' figures, from which such a value could otherwise be worked out.
     """
 
     link: Link
     has_heavy_tails = True
     grain = FINE
 
-    def __init__(self, cases: Cases, given: Cases) -> None:
+    def __init__(self, cases: Cases) -> None:
         super().__init__()
-        self._given_cases = given
         self._centre, self._scale = self._centre_and_scale(cases)
 
     def _centre_and_scale(self, cases: Cases) -> tuple[float, float]:
@@ -125,8 +125,8 @@ class AmountObjective(MeasuredObjective):
 
     def _rules_and_base(self, terms: list[Term], rounding: Rounding, finish: Finish) -> tuple[Sum, float]:
         """The base is set last, on all rows, so that it makes up for the rounding of the weights."""
-        found = _without_base(terms, self.link, rounding, replace(finish, cases=self._given_cases))
-        found = without_telling_means(found, self._given_cases, finish.support.outside, finish.threads)
+        found = _without_base(terms, self.link, rounding, finish)
+        found = without_telling_means(found, finish.cases, finish.support.outside, finish.threads)
         sums = partial(_sums_for_base, self._base_sums, found, self._centre)
         total, weight = finish.cases.add_up(sums, columns_of([rule.premise for rule in found.rules]), finish.threads)
         return found, self._centre + float(total / weight)

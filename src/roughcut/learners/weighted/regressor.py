@@ -294,7 +294,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         tame = self._tamed(cases)
         _note_wild_values(*(own.whole.extremes if own.whole else own for own in (cases, tame)))
-        rules = self._rule_set(cases, self._sum(tame, _OBJECTIVES[self.loss](tame, cases), threads))
+        rules = self._rule_set(tame, self._sum(tame, _OBJECTIVES[self.loss](tame), threads))
         if not self.keep_wild:
             _note_many_wild_values(tame, rules)
         return rules

@@ -54,11 +54,13 @@ def _scoring(subject: Subject, result: Validated) -> Scoring:
     meaning = coverage_meaning(subject.model)
     main = replace(main, rows=[[*row[:2], meaning] if row[0] == "coverage" else row for row in main.rows])
     decisions: list[Section] = []
+    if result._is_handful:
+        return Scoring(result is subject.test, main, decisions, [], [], [])
     if isinstance(result, Evaluation):
         decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)
         figures, lift = _of_classes(result) if subject.has_probabilities else ([], [])
     elif isinstance(result, RegressionEvaluation):
-        figures, lift = _of_numbers(result.tame)
+        figures, lift = _of_numbers(result)
     else:
         assert isinstance(result, SurvivalEvaluation)
         figures, lift = _of_survival(result, details[:1])
@@ -85,7 +87,7 @@ def _by_class(result: Evaluation) -> Section:
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
     for at in np.flatnonzero(counts.any(axis=1)).tolist():
         label = result.confusion.index[at]
-        top = lift_table(result._ranking(result.classes.index(label)), result._cases.sum()).iloc[0]
+        top = lift_table(result._ranking(result.classes.index(label)), result._people).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
         shares = counts[at, at] / (actual or np.nan), counts[at, at] / (predicted or np.nan)
         rows.append(
@@ -102,12 +104,14 @@ def _of_classes(result: Evaluation) -> tuple[list[Figure], list[Section]]:
     if result.lift is not None and result.positive is not None:
         name = f"class {_short(label_text(result.positive))}"
         figures = [_gains(result.lift["flagged"], result.lift["found"], name)]
-        return [*figures, _calibration(result, result.lift, name)], [lift_section(result.lift, result.positive)]
+        return [*figures, _calibration(result, result.lift, name)], [
+            lift_section(result.lift, result.positive, result._size_heading)
+        ]
     likeliest = Ranking(
         result.probabilities.max(axis=1), result.probabilities.argmax(axis=1) == result.y, result.weights
     )
-    bands = lift_table(likeliest, result._cases.sum())
-    rows = [["rows", "predicted", "actual"]]
+    bands = lift_table(likeliest, result._people)
+    rows = [[result._size_heading, "predicted", "actual"]]
     rows += [
         [amount(own["rows"]), percent(own["predicted"]), percent(own["actual"])] for own in bands.to_dict("records")
     ]
@@ -132,7 +136,7 @@ def _gains(flagged: pd.Series, found: pd.Series, name: str) -> Figure:
 
 
 def _calibration(result: Evaluation, bands: pd.DataFrame, name: str) -> Figure:
-    sizes = bands["rows"] * result._cases.sum() / bands["rows"].sum()
+    sizes = bands["rows"] * result._n_people / bands["rows"].sum()
     lows, highs = np.array([wilson_interval(*pair) for pair in zip(bands["actual"], sizes, strict=True)]).T
     ends = [0, min(1.0, 1.05 * max(bands["predicted"].max(), highs.max()))]
     across, up = (
@@ -161,7 +165,7 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     figures = [Figure(_against_the_diagonal(across, up, bands), "Predicted against actual", caption)]
     overall = float(result.y["amount"] @ result.weights / (result.y["exposure"] @ result.weights))
     has_lift = overall > 0 and bool(result.y["amount"].min() >= 0)
-    rows = [["rows", "predicted", "actual", *["lift"] * has_lift]]
+    rows = [[result._size_heading, "predicted", "actual", *["lift"] * has_lift]]
     for band in bands.to_dict("records"):
         lift = [f"{band['actual'] / overall:.2f}"] if has_lift else []
         rows.append([amount(band["rows"]), figure(band["predicted"]), figure(band["actual"]), *lift])

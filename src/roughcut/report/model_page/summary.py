@@ -84,9 +84,9 @@ def _achievement(model: RuleSet, result: Validated) -> str:
     score, measure = _score_card(result.measure.name, result), result.measure
     rows = "the rows that it was scored on" if result.validation == "as-is" else "held-out rows"
     sentences = [f"On {rows}, its {score.title} is {score.value} ({score.remark}).", _meaning(model)]
-    if isinstance(result, RegressionEvaluation) and result.tame is not result:
-        wild, result = counted(len(result.y) - len(result.tame.y), "wild value"), result.tame
-        sentences.append(f"Without {wild} of the target it is {text_of(measure.key, result.score)}.")
+    if isinstance(result, RegressionEvaluation) and result.n_wild_left_out:
+        wild = counted(result.n_wild_left_out, "wild value")
+        sentences.append(f"All scores here leave out {wild} of the target, far beyond the others.")
     if result.score_interval[0] <= measure.chance:
         sentences.append(f"There is no evidence here that the rules do better than {measure.rival}.")
     return " ".join(sentences)

@@ -37,6 +37,8 @@ def plot_predicted(result: RegressionEvaluation, ax: Axes | None = None, n_bands
     if not isinstance(result, RegressionEvaluation):
         raise RoughcutError("This plot needs the evaluation of a number or a count.")
     bands, what = result.tame.bands(n_bands), readable(result.target.name or "value")
+    if bands.empty:
+        raise RoughcutError("This plot needs at least five tested rows.")
     what = f"rate of {what}" if isinstance(result.target, Counts) else what
     ax = prepared_axes(ax, f"Predicted {what}", f"Actual {what}")
     ends = [bands[["predicted", "low"]].min().min(), bands[["predicted", "high"]].max().max()]

@@ -1,0 +1,38 @@
+"""The scores and the rows as a page may show them, with nothing left that tells of one case."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roughcut.evaluation import Evaluation, Validated
+from roughcut.report.model_page.subject import Subject
+from roughcut.rules import RuleSet
+from roughcut.table.schema import FEWEST_ROWS
+from roughcut.table.wild_values import tamed
+
+_SMALL_TEST = f"The test table has under {FEWEST_ROWS} cases. Its figures are left off, as they would tell of each one."
+
+
+def shareable(subject: Subject) -> Subject:
+    model, cases = subject.model, subject.cases
+    if subject.test and subject.test._is_handful:
+        subject = replace(subject, test=None, notes=[*subject.notes, _SMALL_TEST])
+    return replace(
+        subject,
+        cases=cases and replace(cases, y=tamed(cases.y, cases.target, cases.frequencies)),
+        evaluation=subject.evaluation and _scores(subject.evaluation, model),
+        test=subject.test and _scores(subject.test, model),
+    )
+
+
+def _scores(result: Validated, model: RuleSet) -> Validated:
+    """A class of a few rows stays nameless, unless the model names it anyway."""
+    if not isinstance(result, Evaluation):
+        return result._shareable
+    classes = list(result.classes)
+    sizes = np.bincount(result.y, result._people, len(classes)).round(6)
+    named = (*model.classes, result.positive)
+    nameless = [at for at, label in enumerate(classes) if label not in named and sizes[at] < FEWEST_ROWS]
+    for number, at in enumerate(nameless, 1):
+        classes[at] = f"(rare class {number})"
+    return replace(result, classes=tuple(classes)) if nameless else result
