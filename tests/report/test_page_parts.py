@@ -66,13 +66,13 @@ def test_notes_on_a_page_single_out_no_row(tmp_path, n_wild):
     frame.assign(id=range(900)).to_csv(tmp_path / "t.csv", index=False)
     with warnings.catch_warnings(action="ignore"), recorded_notes() as notes:
         rules = rc.fit(tmp_path / "t.csv", "price", folds=0).rules
-    rc.write_report(tmp_path / "page.html", rules, notes=[*notes, f"Read {tmp_path / 't.csv'} twice."])
+    rc.write_report(tmp_path / "page.html", rules, notes=notes)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     shown = page[page.index('id="notes"') : page.index("</ul>")]
     for text in ("987,654", "row 777", "SECRET"):
         assert text in " ".join(notes)
         assert text not in shown
-    for text in ("far beyond all others", "Left out column &#39;id&#39;", "Read t.csv twice"):
+    for text in ("far beyond all others", "Left out column &#39;id&#39;", "1 spelling was merged"):
         assert text in shown
 
 

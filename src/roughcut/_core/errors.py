@@ -21,8 +21,21 @@ class RoughcutWarning(UserWarning):
     """
 
 
-def note(message: str) -> None:
-    warnings.warn(message, RoughcutWarning, stacklevel=3)
+class Note(str):
+    """The text of a note, with the wording for a page that may be passed around, if it has its own."""
+
+    shareable: str | None = None
+
+    @classmethod
+    def of(cls, message: str, shareable: str | None) -> "Note":
+        text = cls(message)
+        text.shareable = shareable
+        return text
+
+
+def note(message: str, shareable: str | None = None) -> None:
+    """A message that cites cells, or the numbers of rows, needs a `shareable` wording without them."""
+    warnings.warn(Note.of(message, shareable), RoughcutWarning, stacklevel=3)
 
 
 def listing(items: Iterable[object], limit: int = 8) -> str:

@@ -93,7 +93,9 @@ def dependence_reasons(cases: Cases) -> tuple[str, ...]:
         reasons.append("Rows of one group stay together, as asked.")
     if cases.copies is not None:
         reasons.append("Copies of a row stay together, and count as one observation.")
-    if cases.counted:
+    if cases.counted and cases.copies is not None:
+        reasons.append("The weights count those copies: they change the figures, and add no evidence.")
+    elif cases.counted:
         reasons.append(f"The weights are counts, so the table is scored as {counted(cases.weights.sum(), 'row')}.")
     if cases.weight_kind == "survey":
         reasons.append("The weights are survey weights: they change the figures, and add no evidence.")

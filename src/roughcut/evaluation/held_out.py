@@ -79,7 +79,8 @@ def evaluate_fitted(
         rows = (cases.positions[cases.y >= len(classes)] + 1).tolist()
         note(
             f"The model does not know the class {listing(unknown)}; such rows count as errors "
-            f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)})."
+            f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}).",
+            shareable=f"The model does not know the class of {counted(len(rows), 'row')}; such rows count as errors.",
         )
     cases, how = _as_it_is(cases)
     if has_rules:

@@ -295,6 +295,9 @@ def _centre_and_units(cases: Cases) -> tuple[float, tuple[float, float]]:
 def _note(model: RuleSet, pilot: Cases, sums: _Sums, named: Named) -> None:
     sums.unlabelled.note(value_for(named.target))
     if sums.unseen.is_news:
-        note(str(sums.unseen))
+        note(str(sums.unseen), sums.unseen.shareable)
     if isinstance(model.target, Classes) and (unknown := pilot.classes[len(model.classes) :]):
-        note(f"The model does not know the class {listing(unknown)}; such rows count as errors.")
+        note(
+            f"The model does not know the class {listing(unknown)}; such rows count as errors.",
+            shareable="The model does not know the class of some rows; such rows count as errors.",
+        )

@@ -37,7 +37,7 @@ def n_recurrences(rules: Sequence[Rule], model: RuleSet, others: Sequence[RuleSe
             block = other[start : start + _BLOCK_RULES]
             correlations = own @ _standardised(design_of(block, rows, other.schema.missing_kinds)).T
             # A rule that holds for all rows correlates with nothing.
-            correlations[np.ix_(holds_always, [not rule.conditions for rule in block])] = 1
+            correlations[np.ix_(holds_always, np.array([not rule.conditions for rule in block]))] = 1
             moves = [_moves(rule, other) for rule in block]
             ways = {output: np.array([theirs.get(output, 0) for theirs in moves]) for output in dict(main_moves)}
             agreement = np.array([way * ways[output] for output, way in main_moves]).reshape(correlations.shape)

@@ -8,6 +8,7 @@ from roughcut._core.errors import RoughcutError
 from roughcut.table import Cases, Table
 from roughcut.table.guards import Guards
 from roughcut.table.measured import Counts, Quantity, Survival, looks_like_survival
+from roughcut.table.rare_classes import needs_rare_classes
 from roughcut.table.target import Classes, Target
 
 
@@ -85,6 +86,8 @@ def settled(model: Any, cases: Cases) -> Any:
     for part in (model, *model.get_params(deep=True).values()):
         if isinstance(part, TableEstimator):
             own = decided | ({"keep_columns": True} if screened else {"keep_columns": kept} if part is first else {})
+            if getattr(part, "_hides_rare_classes", False) and needs_rare_classes(cases):
+                del own["keep_classes"]  # Each fold then withholds its rules, as the whole table does.
             part.set_params(**{name: value for name, value in own.items() if name in part.get_params()})
     return model
 

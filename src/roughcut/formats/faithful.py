@@ -58,7 +58,10 @@ class FaithfulTypist(Typist):
         values = super()._values(texts, marked, declared)
         read_as_missing = texts.distinct.filter(texts.not_values() & ~marked).to_pylist()
         if values is not None and (lost := [mark for mark in read_as_missing if mark not in ("*", "-", "NA")]):
-            note(f"Read {listing(lost)} in column {texts.name!r} as missing. The type text keeps them.")
+            note(
+                f"Read {listing(lost)} in column {texts.name!r} as missing. The type text keeps them.",
+                shareable=f"In column {texts.name!r}, some marks were read as missing.",
+            )
         return values
 
     def _checked_numbers(self, cells: Cells, found: numerals.Numerals, values: Array, unit: str) -> Array | None:

@@ -106,7 +106,8 @@ def distinct_names(source: str, names: Sequence[str], rename: bool) -> list[str]
         result.append(name if copies[name] == 1 else f"{name}_{copies[name]}")
         taken.add(result[-1])
     if renamed := [new for old, new in zip(names, result, strict=True) if old != new]:
-        note(f"Columns of {source} that repeat a name are called {listing(renamed)}.")
+        message = f"Columns of {source} that repeat a name are called {listing(renamed)}."
+        note(message, shareable=message)
     check_names(source, result)
     return result
 

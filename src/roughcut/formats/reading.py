@@ -189,7 +189,8 @@ class TableFile:
 
     def without_ignored(self, names: list[str]) -> list[str]:
         if ignored := [name for name in names if name in self.raw.ignored]:
-            note(f"Left out {listing(ignored)}, as {self.raw.source} says to.")
+            message = f"Left out {listing(ignored)}, as {self.raw.source} says to."
+            note(message, shareable=message)
         return [name for name in names if name not in ignored]
 
     def _read(self, numeric: Sequence[str]) -> pa.Table:

@@ -264,7 +264,10 @@ class Typist:
             texts.refuse(cells.positions[~fits], f"is not {expected}. {remedy}")
         if share >= 0.5:
             stray = cells.known[int(fits.argmin())].as_py()
-            note(f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}.")
+            note(
+                f"Read column {texts.name!r} as categories, as some values, such as {stray!r}, are not {expected}.",
+                shareable=f"Read column {texts.name!r} as categories, as some values are not {expected}.",
+            )
         return False
 
     def _learn_decimal_mark(self, cells: pa.Table) -> None:

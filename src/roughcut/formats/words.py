@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import listing, note
+from roughcut._core.text import counted
 from roughcut.formats.raw import Declared
 from roughcut.table.spelling import MOST_WORDS, word_keys
 from roughcut.table.texts import Texts
@@ -45,7 +46,10 @@ def _in_one_spelling(texts: Texts, words: list[str], missing: Array, preferred: 
         more = f" and {len(changes) - _CHANGES_NAMED} more" if len(changes) > _CHANGES_NAMED else ""
         shown = ", ".join(changes[:_CHANGES_NAMED])
         option = f'"{texts.name}=text"' if " " in texts.name else f"{texts.name}=text"
-        note(f"In column {texts.name!r}, read {shown}{more}. Keep them apart with --type {option}.")
+        note(
+            f"In column {texts.name!r}, read {shown}{more}. Keep them apart with --type {option}.",
+            shareable=f"In column {texts.name!r}, {counted(len(changes), 'spelling was', 'spellings were')} merged.",
+        )
     return pa.array(spelled, pa.large_string())
 
 

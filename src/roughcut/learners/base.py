@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from roughcut._core.arrays import Array
+from roughcut._core.errors import listing, note
 from roughcut._core.threads import Threads
 from roughcut.formats.parts.named import Training
 from roughcut.learners.estimator import TableClassifier, TableLearner
@@ -22,7 +23,8 @@ from roughcut.rules.model.score_profile import score_profile_of
 from roughcut.rules.preparation import Preparation
 from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
-from roughcut.table.schema import Schema
+from roughcut.table.rare_classes import needs_rare_classes, rare_classes
+from roughcut.table.schema import FEWEST_ROWS, Schema
 from roughcut.table.table import matched_cells
 from roughcut.table.unread import is_unread
 
@@ -62,7 +64,7 @@ class RuleLearner(TableLearner):
         prescribed = self._prescribed(cases)
         preparation = Preparation(cases, self._is_exact(), self.tells_missing_apart or self.defines_gaps, prescribed)
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            rules = self._learn(preparation.cases, threads)
+            rules = self._learn(self._shown_to_learner(preparation.cases), threads)
         schema = with_unlearned_codes(preparation.schema(rules.schema, table), rules.rules, rules.support)
         self.rules_ = replace(rules, schema=schema)
         if self._rewords_conditions():
@@ -76,6 +78,9 @@ class RuleLearner(TableLearner):
     def _learn(self, cases: Cases, threads: Threads) -> RuleSet:
         """Learn from rows that are already typed and checked, and return the rules through `_rule_set`."""
         raise NotImplementedError
+
+    def _shown_to_learner(self, cases: Cases) -> Cases:
+        return cases
 
     def _is_exact(self) -> bool:
         """Whether the method is defined on every value as it is, however few rows have it."""
@@ -233,6 +238,26 @@ class RuleClassifier(TableClassifier, RuleLearner):
         """
         table = self._read(X)
         return float(1 - self.rules_.abstains(table).mean())
+
+    @property
+    def _hides_rare_classes(self) -> bool:
+        return not self._is_exact()
+
+    def _shown_to_learner(self, cases: Cases) -> Cases:
+        """A rare class that is still here was asked for, or is all that there is to tell from the rest."""
+        if not self._hides_rare_classes or not (rare := rare_classes(cases)):
+            return cases
+        few = f"Under {FEWEST_ROWS} cases have the class {listing(cases.classes[at] for at in rare)}"
+        is_asked_for = self.keep_classes or self._prescribed(cases) or getattr(self, "force", None)
+        if is_asked_for or not needs_rare_classes(cases):
+            note(f"{few}. The model names it, and its rules and their counts can point to those cases.")
+            return cases
+        note(
+            f"{few}. Rules for so few would point to them, so none were learned. To learn them anyway, give "
+            f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)."
+        )
+        # Where all rows look alike, every method gives its model without rules.
+        return replace(cases, table=cases.table.take(np.zeros(len(cases), dtype=np.intp)), whole=None)
 
     def _positive(self, cases: Cases) -> int | None:
         return cases.target.classes.positive(self.positive, cases.counts)

@@ -18,7 +18,7 @@ from roughcut.report.model_page.fields import fields_of
 from roughcut.report.model_page.quality import scorings_of
 from roughcut.report.model_page.rule_rows import rule_table
 from roughcut.report.model_page.script_data import field_data, model_data
-from roughcut.report.model_page.shareable import shareable
+from roughcut.report.model_page.shareable import names_rare_class, shareable
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.report.model_page.thresholds import slider_of
@@ -110,6 +110,7 @@ def report_page(subject: Subject) -> str:
         filters={"typed": as_typed, "name": plain_name},
         model=model,
         source=subject.source,
+        names_rare_class=names_rare_class(subject),
         target=summary.predicted(model),
         opening=summary.opening(subject, [field.name for field in fields]),
         cards=summary.cards(subject),

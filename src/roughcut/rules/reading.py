@@ -32,7 +32,7 @@ class Reading(Model):
         unseen = Unseen(self.schema)
         table = read_rows(self.schema, X, None if isinstance(X, Table) else unseen.add)
         if unseen.is_news:
-            note(str(unseen))
+            note(str(unseen), unseen.shareable)
         return table
 
 

@@ -14,6 +14,8 @@ from roughcut.table.copies import find_copies
 from roughcut.table.labels import stray_classes
 from roughcut.table.leaks import copies_of_target
 from roughcut.table.near_copies import find_near_copies
+from roughcut.table.rare_classes import needs_rare_classes, rare_classes
+from roughcut.table.schema import FEWEST_ROWS
 from roughcut.table.screening import Finding, screen, without_columns
 from roughcut.table.target import Classes, Target
 
@@ -32,6 +34,7 @@ class Guards:
     keep_classes : whether a label of very few rows is a class, rather than a slip; or the labels that are.
     copies : whether equal rows are copies of one case; None tells it from the table.
     criteria : names that have a direction. Those that are columns are kept; one may be the target.
+    hides_rare_classes : whether the rows of a class of under five cases are left out, slip or not.
     """
 
     weight_kind: Any = None
@@ -39,11 +42,13 @@ class Guards:
     keep_classes: Any = False
     copies: Any = None
     criteria: Any = ()
+    hides_rare_classes: Any = False
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
         """An estimator's overrides. A column or class that its other parameters name is meant, and so it is kept."""
         guards = cls(**{own.name: getattr(estimator, own.name, own.default) for own in fields(cls)})
+        guards = replace(guards, hides_rare_classes=getattr(estimator, "_hides_rare_classes", False))
 
         def keys(parameter: str) -> list[Any]:
             value = getattr(estimator, parameter, None)
@@ -90,7 +95,7 @@ class Guards:
         """The rows to learn from. `drops_columns` is false for a model that gets the caller's columns regardless."""
         cases = Cases.of(X, y, sample_weight, groups, weight_kind=self.weight_kind, kind=kind)
         cases = self.without_stray_classes(cases) if isinstance(cases.target, Classes) else cases
-        return self.with_copies(self.screened(cases, drops_columns))
+        return self.without_rare_classes(self.with_copies(self.screened(cases, drops_columns)))
 
     def screened(self, cases: Cases, drops_columns: bool = True) -> Cases:
         """The cases without the columns that identify rows or units, and with each unit's rows in one group."""
@@ -110,7 +115,9 @@ class Guards:
         if leaks := copies_of_target(cases, kept):
             note(
                 f"The target is all but copied by {listing(leaks)}. Leave out any column that is only known after the "
-                "outcome (--ignore), or the score says nothing about new cases."
+                "outcome (--ignore), or the score says nothing about new cases.",
+                shareable=f"The target is all but copied by {listing(leaks)}. If that is only known after the outcome, "
+                "the score says nothing about new cases.",
             )
         return cases
 
@@ -131,19 +138,47 @@ class Guards:
         return replace(cases, copies=copies)
 
     def without_stray_classes(self, cases: Cases) -> Cases:
-        if self.keep_classes is True or cases.target.classes.ranked:  # A level in a declared order is no slip.
-            return cases
-        meant = {label_text(label) for label in _listed(self.keep_classes)}
         sizes = np.bincount(cases.y, cases.frequencies, len(cases.classes))
-        strays = [at for at in stray_classes(sizes) if label_text(cases.classes[at]) not in meant]
+        strays = self._not_meant(cases, stray_classes(sizes))
         for at in strays:
             rows = (cases.positions[cases.y == at] + 1).tolist()
             note(
                 f"Left out row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}: the class {cases.classes[at]!r} "
                 f"has only {counted(sizes[at], 'row')}, like a typing error. Correct it, or keep it with "
-                f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)."
+                f"{_keeping_classes(cases)}.",
+                shareable=f"Left out {counted(len(rows), 'row')} of a class so rare that it looks like a typing error.",
             )
-        return cases.take(np.flatnonzero(~np.isin(cases.y, strays))).without_empty_classes() if strays else cases
+        return _without_classes(cases, strays)
+
+    def without_rare_classes(self, cases: Cases) -> Cases:
+        """The cases must know their copies."""
+        rare = rare_classes(cases) if self.hides_rare_classes else []
+        if not rare or needs_rare_classes(cases) or not (rare := self._not_meant(cases, rare)):
+            return cases
+        rows, classes = counted(int(np.isin(cases.y, rare).sum()), "row"), counted(len(rare), "class", "classes")
+        left_out = f"Left out the {rows} of {classes} with under {FEWEST_ROWS} cases"
+        why = "Rules for so few would point to them"
+        note(
+            f"{left_out}: {listing(cases.classes[at] for at in rare)}. {why}. Merge such classes with others, or keep "
+            f"them with {_keeping_classes(cases)}.",
+            shareable=f"{left_out}. {why}, so the model has no such class, and the scores do not count those rows.",
+        )
+        return _without_classes(cases, rare)
+
+    def _not_meant(self, cases: Cases, positions: list[int]) -> list[int]:
+        """Of these classes, those that the user has not named. A declared order names all its levels."""
+        if self.keep_classes is True or cases.target.classes.ranked:
+            return []
+        meant = {label_text(label) for label in _listed(self.keep_classes)}
+        return [at for at in positions if label_text(cases.classes[at]) not in meant]
+
+
+def _without_classes(cases: Cases, positions: list[int]) -> Cases:
+    return cases.take(np.flatnonzero(~np.isin(cases.y, positions))).without_empty_classes() if positions else cases
+
+
+def _keeping_classes(cases: Cases) -> str:
+    return f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)"
 
 
 def _with_near_copies(cases: Cases) -> Cases:

@@ -86,11 +86,8 @@ class SeenRows:
         keys = np.zeros(table.n_rows, dtype=np.uint64)
         add_columns(keys, columns)
         known, times_seen = np.unique(self.keys, return_counts=True)
-        # A new row repeats an old one about as often as an old one repeats another (Good and Turing).
-        chance = 0.0 if self.copied else 1 - np.count_nonzero(times_seen == 1) / len(self.keys)
         n_rows, n_matches = len(keys), int(np.isin(keys, known).sum())
-        spread = math.sqrt(n_rows * chance * (1 - chance) * (1 + n_rows / len(self.keys)))
-        if n_matches > n_rows * chance + _BEYOND_CHANCE * spread:
+        if self._are_beyond_chance(n_matches, n_rows):
             return False
         if n_matches < n_rows:
             return True
@@ -98,7 +95,28 @@ class SeenRows:
         distinct, times = np.unique(keys, return_counts=True)
         if (times > times_seen[np.searchsorted(known, distinct)]).any():
             return True
-        return n_rows < len(self.keys) and chance**n_rows > _ALL_MATCH
+        return n_rows < len(self.keys) and self._chance**n_rows > _ALL_MATCH
+
+    def share_seen(self, table: Table) -> float:
+        """The share of these rows that are training rows, or 0 if chance could account for the matches."""
+        if (columns := self._hashed_columns(table)) is None:
+            return 0.0
+        keys = np.zeros(table.n_rows, dtype=np.uint64)
+        add_columns(keys, columns)
+        n_matches = int(np.isin(keys, self.keys).sum())
+        is_same = np.array_equal(keys, self.keys)
+        return n_matches / len(keys) if is_same or self._are_beyond_chance(n_matches, len(keys)) else 0.0
+
+    @property
+    def _chance(self) -> float:
+        """A new row repeats an old one about as often as an old one repeats another (Good and Turing)."""
+        times_seen = np.unique(self.keys, return_counts=True)[1]
+        return 0.0 if self.copied else 1 - int(np.count_nonzero(times_seen == 1)) / len(self.keys)
+
+    def _are_beyond_chance(self, n_matches: int, n_rows: int) -> bool:
+        chance = self._chance
+        spread = math.sqrt(n_rows * chance * (1 - chance) * (1 + n_rows / len(self.keys)))
+        return n_matches > n_rows * chance + _BEYOND_CHANCE * spread
 
     def _hashed_columns(self, table: Table) -> list[Column] | None:
         """Those of another table, or None if its columns are not those of training."""

@@ -38,4 +38,5 @@ class Unlabelled:
     def note(self, lacking: str) -> None:
         if self.first is not None:
             where = f"{'the first is ' * (self.n_rows > 1)}row {self.first + 1}"
-            note(f"Left out {counted(self.n_rows, 'row')} without {lacking} ({where}).")
+            left_out = f"Left out {counted(self.n_rows, 'row')} without {lacking}"
+            note(f"{left_out} ({where}).", shareable=f"{left_out}.")

@@ -97,6 +97,16 @@ class Unseen:
     def __str__(self) -> str:
         return " ".join([self._of_categories()] * bool(self.n_marked) + [self._of_codes()] * bool(self.rows_by_code))
 
+    @property
+    def shareable(self) -> str:
+        """The text without any category."""
+        columns = listing([name for name, _ in self.rows_by_column.most_common()], _COLUMNS_NAMED)
+        of_categories = (
+            f"{self.n_marked:,} of {counted(self.n_rows, 'row')} {'holds' if self.n_marked == 1 else 'hold'} a value "
+            f"that the model does not know, in column {columns}."
+        )
+        return " ".join([of_categories] * bool(self.n_marked) + [self._of_codes()] * bool(self.rows_by_code))
+
     def _of_codes(self) -> str:
         commonest = self.rows_by_code.most_common(_COLUMNS_NAMED)
         parts = [f"{exact(code)} in column {name!r} ({counted(count, 'row')})" for (name, code), count in commonest]

@@ -136,7 +136,7 @@ def evaluate_model(
     check_aim(aim, rules)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure, by=by)
     options = read_options(reading or {}, only_frames=not files)
-    with recorded_notes(wanted=bool(report)) as notes:
+    with recorded_notes(bool(report), files) as notes:
         with on_scheduler(scheduler):
             long = check_if_long(data, options, roles, rules, n_jobs)
         if long:

@@ -1,20 +1,24 @@
 """The report of a fit, with the notes that were given on the way."""
 
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from roughcut._core.errors import RoughcutWarning
+from roughcut._core.errors import Note, RoughcutWarning
 from roughcut.formats.parts.named import Training
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.outputs import FilePath
 
 
 @contextmanager
-def recorded_notes(wanted: bool = True) -> Iterator[list[str]]:
-    """Lists each note, even one that the caller has silenced. The caller still gets them as it has asked to."""
+def recorded_notes(wanted: bool = True, files: Sequence[FilePath] = ()) -> Iterator[list[str]]:
+    """Lists each note, even one that the caller has silenced, and without the folders of these `files`.
+
+    The caller still gets them as it has asked to.
+    """
     notes: list[str] = []
     if not wanted:
         yield notes
@@ -23,7 +27,7 @@ def recorded_notes(wanted: bool = True) -> Iterator[list[str]]:
 
     def record(message: Warning | str, category: type[Warning], filename: str, lineno: int, *more: Any) -> None:
         if issubclass(category, RoughcutWarning):
-            notes.append(str(message))
+            notes.append(_without_folders(message.args[0] if isinstance(message, Warning) else message, files))
         with warnings.catch_warnings():
             warnings.filters, warnings.showwarning = filters, show
             warnings.warn_explicit(message, category, filename, lineno)
@@ -33,11 +37,36 @@ def recorded_notes(wanted: bool = True) -> Iterator[list[str]]:
         yield notes
 
 
+def _without_folders(text: str, files: Sequence[FilePath]) -> Note:
+    """A path may be cited as it was given or in full. A glob's files share only the folders above its wildcards."""
+    paths = [own for file in map(Path, files) for own in (file, file.absolute(), file.resolve())]
+    folders = {f"{folder}{os.sep}" for path in paths for folder in path.parents if folder.name}
+    folders |= {
+        os.fspath(file).rstrip("/" + os.sep).removesuffix(Path(file).name) for file in files if Path(file).parent.name
+    }
+
+    def shortened(wording: str) -> str:
+        for folder in sorted(folders, key=len, reverse=True):
+            wording = wording.replace(folder, "")
+        return wording
+
+    shareable = text.shareable if isinstance(text, Note) else None
+    return Note.of(shortened(str(text)), shareable and shortened(shareable))
+
+
+def of_test_table(notes: Sequence[str]) -> list[str]:
+    """On a page, they would otherwise read as notes on the training rows."""
+    opening = "In the test table: "
+    wordings = [text.shareable if isinstance(text, Note) else None for text in notes]
+    return [Note.of(opening + text, own and opening + own) for text, own in zip(notes, wordings, strict=True)]
+
+
 def write_fit_report(
     path: FilePath, result: FitResult, rows: Training, notes: Sequence[str], ignored: Sequence[str]
 ) -> None:
     from roughcut.report.page import write_report  # Only a fit with a report needs all that it imports.
 
+    guess = [f"The kind of target was guessed. {result.why}"] if result.why else []
     write_report(
         path,
         result.learner,
@@ -48,6 +77,6 @@ def write_fit_report(
         test=result.test,
         sample_weight=rows.sample_weight,
         source=Path(result.source).name,
-        notes=[*(f"Left out column {name!r}, as asked." for name in ignored), *notes],
+        notes=[*(f"Left out column {name!r}, as asked." for name in ignored), *guess, *notes],
         words=result.words,
     )

@@ -25,10 +25,10 @@ from roughcut.table.guards import Guards
 from roughcut.table.weights import WeightColumn
 from roughcut.workflows.directions import with_directions
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
-from roughcut.workflows.fit_report import recorded_notes, write_fit_report
+from roughcut.workflows.fit_report import of_test_table, recorded_notes, write_fit_report
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
-from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
+from roughcut.workflows.new_rows import check_if_long, naming_table, note_training_rows, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
 from roughcut.workflows.validating import validation_of
@@ -180,7 +180,7 @@ def fit(
     chosen, seed = learner_class(method), seed_from(np.random.default_rng(random_state))
     drawing = Drawing(seed, even_samples_for(time, group) if folds else 0, n_jobs) if chosen.reads_parts else None
     for_folds = {"cv": folds or _USUAL_FOLDS, "random_state": random_state, "n_jobs": -1 if scheduler else n_jobs}
-    with on_scheduler(scheduler), recorded_notes(wanted=bool(report)) as notes:
+    with on_scheduler(scheduler), recorded_notes(bool(report), files) as notes:
         rows = read_training(data, replace(options, missing_kinds=chosen.tells_missing_apart), roles, drawing=drawing)
         rows = _with_values_to_report_by(rows, by)
         if "preferences" in chosen().get_params():
@@ -205,6 +205,8 @@ def fit(
             _check_lift(rules)
         # Before the folds, so that a fault in the test table costs no wait.
         tested = None if test is None else _test_rows(test, options, roles, rules, n_jobs)
+        if tested is not None:
+            note_training_rows(learner, tested, is_same_table=test is data or (len(files) == 2 and data == test))
         by_size = validation.by_size(learner) if sizes else None
         evaluation: Any = validation.evaluate(learner) if folds else None
     if aim and evaluation:
@@ -216,11 +218,11 @@ def fit(
         rules = evaluation.choice.apply(rules)
     if isinstance(evaluation, RegressionEvaluation):
         rules = replace(rules, intervals=evaluation.intervals())
-    on_test = (
-        None
-        if tested is None
-        else naming_table(_score_on_test(rules, tested, rows, learner.weight_kind_, copies), test)
-    )
+    on_test = None
+    if tested is not None:
+        with recorded_notes(bool(report), files) as test_notes:
+            on_test = naming_table(_score_on_test(rules, tested, rows, learner.weight_kind_, copies), test)
+        notes += of_test_table(test_notes)
     evaluation, on_test = _showing_lift(evaluation, lift), _showing_lift(on_test, lift)
 
     recurrence = None if evaluation is None else recurrences(rules, evaluation, rows.X)

@@ -1,5 +1,6 @@
 """Labelled rows that are read for a model which is already fitted."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,16 @@ from roughcut.formats.parts.finding import parts_if_large
 from roughcut.formats.parts.passes import header_of
 from roughcut.formats.reading import open_table
 from roughcut.rules import RuleSet
+from roughcut.table import Table
 from roughcut.table.measured import Counts, Survival
 from roughcut.table.schema import Schema
 from roughcut.table.target import Target
 from roughcut.table.unread import is_path
 from roughcut.workflows.labelled import FRAME, Labelled, labelled_rows, roles_in_file, roles_in_frame
 from roughcut.workflows.roles import Roles, groups_as_in_fit, present_groups, weights_as_in_fit
+
+# A smaller share of training rows in a test table hardly moves its score.
+_TELLING_OVERLAP = 0.1
 
 
 def read_testing(
@@ -68,6 +73,17 @@ def check_if_long(
         model = replace(model, grouped_by=())
     roles = roles_in_file(_settled(roles, model, source, names, if_present), file)
     return check_long(model, parts, roles.named(), roles.weight_kind)
+
+
+def note_training_rows(learner: Any, tested: Labelled | LongCheck, is_same_table: bool) -> None:
+    """Warn of a test table that the fitted learner has seen, in whole or in good part."""
+    share = float(is_same_table)
+    if not is_same_table and isinstance(tested, Labelled):
+        with suppress(RoughcutError, TypeError):  # A column that no rule reads may hold anything.
+            share = learner._seen_rows.share_seen(Table.of(tested.X))
+    if share >= _TELLING_OVERLAP:
+        how_many = "All" if share == 1 else f"About {min(share, 0.99):.0%} of"
+        note(f"{how_many} the test table's rows are also training rows, so its figures are likely to be too good.")
 
 
 def naming_table(evaluation: Any, data: Any) -> Any:

@@ -111,7 +111,10 @@ def _tables_among(source: str, paths: list[Path], stated: str | None) -> tuple[l
         raise RoughcutError(f"Only Parquet and CSV files are read as parts of one table. Name one file in {source}.")
     kept = [path for path in paths if formats[path] == format] or paths
     if others := sorted(set(paths) - set(kept)):
-        note(f"Left out {listing(map(str, others), 3)}: the table's files are {format.upper()}.")
+        note(
+            f"Left out {listing(map(str, others), 3)}: the table's files are {format.upper()}.",
+            shareable=f"Left out the files that are not {format.upper()}.",
+        )
     return kept, format
 
 

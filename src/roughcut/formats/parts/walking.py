@@ -67,7 +67,10 @@ def _each_once(paths: list[Path]) -> list[Path]:
     for path in sorted(paths, key=lambda own: sum(step.is_symlink() for step in (own, *own.parents))):
         by_file.setdefault(real[path], path)
     if again := [str(path) for path in paths if by_file[real[path]] != path]:
-        note(f"Left out {listing(again, 3)}: links lead there to files that are read already.")
+        note(
+            f"Left out {listing(again, 3)}: links lead there to files that are read already.",
+            shareable="Left out links to files that are read already.",
+        )
     return [path for path in paths if by_file[real[path]] == path]
 
 

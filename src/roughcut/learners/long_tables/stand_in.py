@@ -75,7 +75,7 @@ def _screened(long: LongTable, pilot: Training, guards: Guards, kind: Target) ->
         cases = Cases.of(*pilot[:4], weight_kind=guards.weight_kind, if_open="survey", kind=kind)
     cases = replace(cases, rows=drawn.rows.places[rows[cases.positions]])
     cases = guards.without_stray_classes(cases) if isinstance(cases.target, Classes) else cases
-    cases = guards.with_copies(guards.screened(_without_counters(cases, guards)))
+    cases = guards.without_rare_classes(guards.with_copies(guards.screened(_without_counters(cases, guards))))
     # Values that were drawn at different rates may have turned out to be one class, or one stratum.
     rates = drawn.lottery.rates_of(drawn.rows.cells)[np.searchsorted(drawn.rows.places, cases.positions)]
     lowest = np.ones(cases.target.n_strata)

@@ -342,7 +342,9 @@ def _note_wild_values(given: Cases, tame: Cases) -> None:
             note(
                 f"In row {given.positions[row] + 1}, the {what} lies far beyond all others, so the rules learn from "
                 f"{figure(tame.y[part][row])} in place of {figure(given.y[part][row])}. Correct it, or keep it with "
-                "--keep-wild (in Python, keep_wild=True)."
+                "--keep-wild (in Python, keep_wild=True).",
+                shareable=f"A wild value of the {what} lies far beyond all others. The rules and their figures count "
+                "it as the nearest of those.",
             )
 
 
@@ -358,5 +360,7 @@ def _note_many_wild_values(cases: Cases, rules: RuleSet) -> None:
             f"In {counted(len(rows), 'row')}, the target lies far beyond all others, such as "
             f"{figure(amounts[rows[0]])} in row {cases.positions[rows[0]] + 1}. So many wild values are learned as "
             "they are, and can hide the rules for the other rows. If they are slips or codes, correct them or make "
-            "them missing."
+            "them missing.",
+            shareable=f"In {counted(len(rows), 'row')}, the target lies far beyond all others. So many wild values are "
+            "learned as they are, and can hide the rules for the other rows.",
         )

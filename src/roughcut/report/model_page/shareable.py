@@ -7,7 +7,9 @@ import numpy as np
 from roughcut.evaluation import Evaluation, Validated
 from roughcut.report.model_page.subject import Subject
 from roughcut.rules import RuleSet
+from roughcut.table.rare_classes import rare_classes
 from roughcut.table.schema import FEWEST_ROWS
+from roughcut.table.target import Classes
 from roughcut.table.wild_values import tamed
 
 _SMALL_TEST = f"The test table has under {FEWEST_ROWS} cases. Its figures are left off, as they would tell of each one."
@@ -23,6 +25,16 @@ def shareable(subject: Subject) -> Subject:
         evaluation=subject.evaluation and _scores(subject.evaluation, model),
         test=subject.test and _scores(subject.test, model),
     )
+
+
+def names_rare_class(subject: Subject) -> bool:
+    """Whether a model that hides all else about single rows has a class of only a few."""
+    model = subject.model
+    if not (model.schema.anonymous and isinstance(model.target, Classes)):
+        return False
+    # Only the rows show that a class is a few cases copied many times. The model's own classes come first in them.
+    in_rows = rare_classes(subject.cases) if subject.cases else []
+    return any(0 < size < FEWEST_ROWS or at in in_rows for at, size in enumerate(model.tally))
 
 
 def _scores(result: Validated, model: RuleSet) -> Validated:

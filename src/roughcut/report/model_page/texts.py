@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
+from roughcut._core.errors import Note
 from roughcut._core.text import printable
 
 _ESCAPE = r"\\x[0-9a-f]{2}|\\u[0-9a-f]{4}"
@@ -13,9 +14,8 @@ _INSIDE_QUOTES = re.compile(rf'""|\\\\|{_ESCAPE}')
 _CITED = re.compile(r"""((?i:column|rule|sheet) )?(?<!\w)('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?!\w)""")
 _LEFT_OFF = "\N{HORIZONTAL ELLIPSIS}"
 _ROW_NUMBERS = re.compile(r"\b(rows?) \d[\d,]*(?<!,)(?:, \d+)*(?: and [\d,]+ more)?")
-_FOLDERS = re.compile(r"(?<!\S)\S*[/\\](?=[^\s/\\]+\.[a-z]{2,8}\b)")
-_WILD_VALUE = re.compile(r"from \S+ in place of \S+(?=\.( |$))")
-_EXAMPLE = re.compile(r", such as -?\d\S* in row [\d,]*\d| \((the first is )?row \d+\)")
+# Advice comes last in a note. It starts with the first sentence, after the opening one, that names an option.
+_ADVICE = re.compile(r"(?<=\.) (?=[A-Z])(?:(?!\. [A-Z]).)*?[ (]--[a-z].*")
 
 
 def as_typed(text: str) -> str:
@@ -57,8 +57,12 @@ def capitalised(text: str) -> str:
 
 
 def without_cells(note: str, harmless: Collection[object]) -> str:
-    """A note may cite cells, the numbers of rows and folders, which no page may hold. `harmless` values stay."""
+    """A note's own wording for a page. Any other loses its advice on options, and the cells and rows that it cites.
+
+    `harmless` values stay.
+    """
+    if isinstance(note, Note) and note.shareable is not None:
+        return note.shareable
     cited = set(map(repr, harmless))
-    note = _CITED.sub(lambda own: own[0] if own[1] or own[2] in cited else f"'{_LEFT_OFF}'", note)
-    note = _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", _EXAMPLE.sub("", note))
-    return _FOLDERS.sub("", _WILD_VALUE.sub("from a nearer value", note))
+    note = _CITED.sub(lambda own: own[0] if own[1] or own[2] in cited else f"'{_LEFT_OFF}'", _ADVICE.sub("", note))
+    return _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", note)
