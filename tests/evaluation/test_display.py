@@ -48,7 +48,8 @@ def test_an_evaluation_of_one_class_says_that_it_has_no_auc(rows):
 
 def test_a_comparison_is_one_line_and_prints_in_full(comparison):
     assert repr(comparison) == "<Comparison: 3 methods on 3 tables, 3 failures>"
-    for part in ("std. error", "logistic failed: ", "Wilcoxon's signed-rank test", "Friedman's test over 2 tables"):
+    failed = f"{MARKUP}, logistic and bayes failed: The target has only one class"
+    for part in ("std. error", failed, "Wilcoxon's signed-rank test", "Friedman's test over 2 tables"):
         assert part in str(comparison)
 
 

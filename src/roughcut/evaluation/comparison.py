@@ -189,7 +189,7 @@ class Comparison:
     def _sections(self) -> Iterator[Section]:
         frame, scores = self.to_frame(), self.scores()
         for table in self.tables:
-            failures = [f"{method} failed: {error}" for (own, method), error in self.errors.items() if own == table]
+            failures = [f"{methods} failed: {error}" for methods, error in text.failures(self.errors, table)]
             # All methods share a table's folds, and so the reasons for them.
             reasons = next((result.reasons for (own, _), result in self.results.items() if own == table), ())
             rows = text.comparison_rows(frame[frame["table"] == table])

@@ -25,6 +25,7 @@ from roughcut.table import Cases, Table
 from roughcut.table.partition import as_list
 from roughcut.table.rare_classes import needs_rare_classes, rare_classes
 from roughcut.table.schema import FEWEST_ROWS, Schema
+from roughcut.table.screening import without_columns
 from roughcut.table.table import matched_cells
 from roughcut.table.unread import is_unread
 
@@ -256,8 +257,8 @@ class RuleClassifier(TableClassifier, RuleLearner):
             f"{few}. Rules for so few would point to them, so none were learned. To learn them anyway, give "
             f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)."
         )
-        # Where all rows look alike, every method gives its model without rules.
-        return replace(cases, table=cases.table.take(np.zeros(len(cases), dtype=np.intp)), whole=None)
+        # Without columns, every method gives its model without rules.
+        return replace(cases, table=without_columns(cases.table, range(len(cases.table.columns))), whole=None)
 
     def _positive(self, cases: Cases) -> int | None:
         return cases.target.classes.positive(self.positive, cases.counts)
