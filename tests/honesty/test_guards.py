@@ -114,7 +114,8 @@ def test_a_mistyped_label_is_named_and_left_out():
     slip = y.mask(y.index == 41, "wel")
     with pytest.warns(rc.RoughcutWarning, match="row 42: the class 'wel'"):
         assert weighted().fit(X, slip).rules_ == weighted().fit(X.drop(41), y.drop(41)).rules_
-    assert len(weighted(keep_classes=True).fit(X, slip).classes_) == 3
+    with pytest.warns(rc.RoughcutWarning, match="The model names it"):
+        assert len(weighted(keep_classes=True).fit(X, slip).classes_) == 3
     rules = weighted().fit(X, y).rules_
     with pytest.warns(rc.RoughcutWarning, match="row 42"):
         assert rc.evaluate(rules, X, slip).auc == pytest.approx(rc.evaluate(rules, X, y).auc, abs=0.005)
