@@ -18,7 +18,7 @@ from roughcut.evaluation.regression import RegressionEvaluation
 from roughcut.evaluation.result import Evaluation
 from roughcut.evaluation.survival import SurvivalEvaluation
 from roughcut.evaluation.validated import Validated
-from roughcut.rules import RuleSet
+from roughcut.rules import Limits, RuleSet
 from roughcut.rules.model.intervals import Intervals
 from roughcut.rules.model.matching import tallies
 from roughcut.rules.model.measured_answers import curve_of, exposures
@@ -79,7 +79,8 @@ def evaluate_fitted(
         rows = (cases.positions[cases.y >= len(classes)] + 1).tolist()
         note(
             f"The model does not know the class {listing(unknown)}; such rows count as errors "
-            f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)})."
+            f"(row{'s' * (len(rows) > 1)} {listing(rows, _ROWS_NAMED)}).",
+            shareable=f"The model does not know the class of {counted(len(rows), 'row')}; such rows count as errors.",
         )
     cases, how = _as_it_is(cases)
     if has_rules:
@@ -103,6 +104,7 @@ def _as_it_is(cases: Cases) -> tuple[Cases, dict[str, Any]]:
         "folds": np.zeros(len(cases), dtype=np.intp),
         "groups": blocks(cases),
         "positions": cases.positions,
+        "people": None if cases.copies is None else cases.people,
         "design": design,
         "validation": "as-is",
         "reasons": reasons,
@@ -154,6 +156,7 @@ def _rule_figures(rules: RuleSet, cases: Cases) -> dict[str, Any]:
         "threshold": rules.threshold,
         "n_rules": len(rules),
         "n_conditions": rules.n_conditions,
+        "has_probabilities": not isinstance(rules.combiner, Limits),
         "coverage": coverage_of(rules, scored, cases.weights),
         "matched_in_part": float(np.average(scored.in_part, weights=cases.weights)),
     }

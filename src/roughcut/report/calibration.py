@@ -16,8 +16,7 @@ def calibration_bands(result: Evaluation, most_bands: int = 10) -> pd.DataFrame:
         ranking = Ranking(result.probabilities.max(axis=1), is_right, result.weights)
     else:
         ranking = result._ranking(result.classes.index(result.positive))
-    n_cases = result._cases.sum()
-    bands = lift_table(ranking, n_cases, most_bands)
-    sizes = bands["rows"] * n_cases / bands["rows"].sum()
+    bands = lift_table(ranking, result._people, most_bands)
+    sizes = bands["rows"] * result._n_people / bands["rows"].sum()
     lows, highs = np.array([wilson_interval(*pair) for pair in zip(bands["actual"], sizes, strict=True)]).T
     return bands.assign(low=lows, high=highs)

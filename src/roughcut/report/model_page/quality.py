@@ -50,11 +50,13 @@ def scorings_of(subject: Subject) -> list[Scoring]:
 def _scoring(subject: Subject, result: Validated) -> Scoring:
     main, *details = result._sections(details=True)
     decisions: list[Section] = []
+    if result._is_handful:
+        return Scoring(result is subject.test, main, decisions, [], [], [])
     if isinstance(result, Evaluation):
         decisions = _decisions(result, has_slider=result is subject.headline and subject.has_probabilities)
         figures, lift = _of_classes(result) if subject.has_probabilities else ([], [])
     elif isinstance(result, RegressionEvaluation):
-        figures, lift = _of_numbers(result.tame)
+        figures, lift = _of_numbers(result)
     else:
         assert isinstance(result, SurvivalEvaluation)
         figures, lift = _of_survival(result, details[:1], subject.model.target.name)
@@ -81,7 +83,7 @@ def _by_class(result: Evaluation) -> Section:
     rows = [["class", "rows", "sensitivity", "precision", "lift at the top", "rows in that band"]]
     for at in np.flatnonzero(counts.any(axis=1)).tolist():
         label = result.confusion.index[at]
-        top = lift_table(result._ranking(result.classes.index(label)), result._cases.sum()).iloc[0]
+        top = lift_table(result._ranking(result.classes.index(label)), result._people).iloc[0]
         actual, predicted = counts[at].sum(), counts[:, at].sum()
         shares = counts[at, at] / (actual or np.nan), counts[at, at] / (predicted or np.nan)
         rows.append(
@@ -99,8 +101,8 @@ def _of_classes(result: Evaluation) -> tuple[list[Figure], list[Section]]:
     if result.positive is not None:
         name = f"class {_short(label_text(result.positive))}"
         figures = [_gains(bands["flagged"], bands["found"], name), _calibration(bands, name)]
-        return figures, [lift_section(bands, result.positive)]
-    rows = [["rows", "predicted", "actual"]]
+        return figures, [lift_section(bands, result.positive, result._size_heading)]
+    rows = [[result._size_heading, "predicted", "actual"]]
     rows += [
         [amount(own["rows"]), percent(own["predicted"]), percent(own["actual"])] for own in bands.to_dict("records")
     ]
@@ -152,7 +154,7 @@ def _of_numbers(result: RegressionEvaluation) -> tuple[list[Figure], list[Sectio
     figures = [Figure(_against_the_diagonal(across, up, bands), "Predicted against actual", caption)]
     overall = float(result.y["amount"] @ result.weights / (result.y["exposure"] @ result.weights))
     has_lift = overall > 0 and bool(result.y["amount"].min() >= 0)
-    rows = [["rows", "predicted", "actual", *["lift"] * has_lift]]
+    rows = [[result._size_heading, "predicted", "actual", *["lift"] * has_lift]]
     for band in bands.to_dict("records"):
         lift = [f"{band['actual'] / overall:.2f}"] if has_lift else []
         rows.append([amount(band["rows"]), figure(band["predicted"]), figure(band["actual"]), *lift])
