@@ -9,7 +9,7 @@ Start with `fit`, which does all that the command `roughcut fit` does::
     result.rules.predict(new_rows)           # A RuleSet also explains, saves and exports.
 
 Whole jobs, as on the command line
-    fit, refit, evaluate_model, monitor, compare, analyze
+    fit, predict, refit, evaluate_model, monitor, compare, analyze
 The model
     RuleSet, with its Rule, Condition and Slope
 Estimators for scikit-learn, which `evaluate` cross-validates
@@ -80,6 +80,7 @@ if TYPE_CHECKING:
     from roughcut.workflows.fit_result import FitResult as FitResult
     from roughcut.workflows.fitting import fit as fit
     from roughcut.workflows.monitoring import monitor as monitor
+    from roughcut.workflows.predicting import predict as predict
     from roughcut.workflows.refit_result import RefitResult as RefitResult
     from roughcut.workflows.refitting import refit as refit
 
@@ -127,6 +128,7 @@ _HOMES = {
     "friedman_test": "evaluation",
     "mega_trend_diffusion": "learners.fuzzy",
     "monitor": "workflows.monitoring",
+    "predict": "workflows.predicting",
     "read_table": "formats",
     "refit": "workflows.refitting",
     "rules_on": "evaluation",

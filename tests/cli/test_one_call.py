@@ -91,3 +91,29 @@ def test_another_threshold_drops_the_accuracy_of_the_old_one(tables, capfd):
     rc.fit("train.csv", "outcome", folds=2).rules.with_threshold(0.02).save("model.json")
     assert rc.RuleSet.load("model.json").quality.keys() == {"auc", "auc_low", "auc_high"}
     assert "Its score when fitted: AUC" in printed("show model.json", capfd)
+
+
+def test_predict_writes_what_the_command_does(tables, capfd):
+    rules = rc.fit("train.csv", "outcome", ignore=["ward", "note"], folds=0, output="model.json").rules
+    line = "predict model.json test.csv --explain --reasons 2 --threshold 0.3 --changes-to well --fixed age"
+    wishes = {"explain": True, "reasons": 2, "threshold": 0.3, "changes_to": "well", "fixed": "age"}
+    rc.predict("model.json", "test.csv", "named.csv", **wishes)
+    with open("opened.csv", "wb") as file:
+        rc.predict(rules, Path("test.csv"), file, **wishes)
+    assert Path("named.csv").read_text() == Path("opened.csv").read_text() == printed(line, capfd)
+    expected = rules.with_threshold(0.3).predict(tables[1])
+    assert pd.read_csv("named.csv")["prediction"].tolist() == expected.tolist()
+
+
+def test_predict_refuses_what_it_cannot_do_and_leaves_the_input(tables):
+    rules, before = rc.fit("train.csv", "outcome", folds=0).rules, Path("test.csv").read_bytes()
+    for data, output, more, message in [
+        (tables[1], "out.csv", {}, "model's own predict"),
+        ("test.csv", "test.csv", {}, "would overwrite"),
+        ("test.csv", "out.xlsx", {}, "writes no .xlsx"),
+        ("test.csv", "out.csv", {"reading": {"seperator": ";"}}, "separator"),
+    ]:
+        with pytest.raises(rc.RoughcutError, match=message):
+            rc.predict(rules, data, output, **more)
+    assert Path("test.csv").read_bytes() == before
+    assert not list(Path().glob("out.*"))

@@ -225,7 +225,7 @@ def test_refusals(model):
         ((model, X[:0]), {}, "no new rows"),
         ((model, X.drop(columns="age")), {}, "lacks the column 'age'"),
         ((model, X), {"limit": -1}, "limit must be"),
-        ((model, X), {"reading": {"na": ["x"]}}, "a table already"),
+        ((model, X), {"reading": {"na": ["x"]}}, "A frame is used as it is"),
         ((model, "new.csv"), {"sample_weight": np.ones(50)}, "name of the column"),
     ]:
         with pytest.raises(rc.RoughcutError, match=message):

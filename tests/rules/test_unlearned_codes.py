@@ -1,6 +1,5 @@
 """A special code that training hardly had counts as the typical value, everywhere, and is marked."""
 
-import io
 from functools import cache
 
 import numpy as np
@@ -10,9 +9,6 @@ from databases import postgres_rows, sqlite_rows
 from helpers import quietly
 
 import roughcut as rc
-from roughcut.formats.options import ReadOptions
-from roughcut.rules.model.measured_answers import Extras
-from roughcut.workflows.predicting import Wishes, prediction_csv
 
 pytestmark = quietly
 
@@ -52,10 +48,9 @@ def test_it_counts_as_the_typical_value(has_gaps, how, tmp_path):
 def test_its_rows_are_marked(tmp_path):
     model = fitted(False)[0]
     (tmp_path / "new.csv").write_text("id,months\n1,-8\n2,5\n" + "3,-7\n" * 30)
-    wishes = Wishes(extras=Extras.of(model, None, None), explain=False, allow_unseen=False, terminal=False)
     with pytest.warns(rc.RoughcutWarning, match=r"-7 in column 'months' \(30 rows\)"):
-        output = b"".join(prediction_csv(model, tmp_path / "new.csv", ReadOptions(), wishes))
-    assert pd.read_csv(io.BytesIO(output)).unseen.fillna("").tolist() == ["", "", *["months"] * 30]
+        rc.predict(model, tmp_path / "new.csv", tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").unseen.fillna("").tolist() == ["", "", *["months"] * 30]
     with pytest.warns(rc.RoughcutWarning, match="learned nothing"):
         model.predict({"months": [-7]})
 

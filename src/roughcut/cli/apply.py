@@ -1,14 +1,13 @@
 """The commands that use a saved model: predict and show."""
 
 import sys
-from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from roughcut.cli import options
 from roughcut.cli.decision_options import Scale, numbers
-from roughcut.cli.output import refuse_endings, write
+from roughcut.cli.output import write
 from roughcut.cli.reading_options import Reading
 from roughcut.workflows.outputs import check_outputs
 
@@ -69,29 +68,25 @@ def predict(
     reading: Reading,
 ) -> None:
     """Predict new rows, and write them as CSV."""
-    from roughcut.rules import RuleSet
-    from roughcut.rules.model.measured_answers import Extras
-    from roughcut.workflows.predicting import Wishes, prediction_csv
+    from roughcut.workflows.predicting import predict
 
-    check_outputs([output], [model, data])
-    refuse_endings(output, (".xlsx", ".parquet", ".arff", ".gz", ".json"), "Write CSV, and use roughcut convert.")
-    rules = RuleSet.load(model).with_threshold("same" if threshold is None else threshold, positive)
-    terminal = output is None and sys.stdout.isatty()
-    extras = Extras.of(rules, interval, times or None)
-    wishes = Wishes(
-        extras=extras,
+    predict(
+        model,
+        data,
+        sys.stdout.buffer if output is None or str(output) == "-" else output,
         explain=explain,
-        allow_unseen=allow_unseen,
-        terminal=terminal,
-        like_input=like_input,
         reasons=reasons,
         towards=towards,
         changes_to=changes_to,
         fixed=fixed or (),
+        interval=interval,
+        times=times or None,
+        positive=positive,
+        threshold=threshold,
+        allow_unseen=allow_unseen,
+        like_input=like_input,
+        reading=reading.keywords(),
     )
-    pieces = prediction_csv(rules, data, reading.options(), wishes)
-    with closing(pieces):
-        write(pieces, output)
 
 
 def show(

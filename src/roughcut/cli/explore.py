@@ -10,9 +10,9 @@ import typer
 from roughcut._core.errors import RoughcutError, check_choice
 from roughcut.cli import options
 from roughcut.cli.options import Types
-from roughcut.cli.output import json_text, refuse_endings, tell, write
+from roughcut.cli.output import json_text, tell, write
 from roughcut.cli.reading_options import Reading
-from roughcut.workflows.outputs import check_outputs
+from roughcut.workflows.outputs import check_outputs, refuse_endings
 
 
 def analyze(

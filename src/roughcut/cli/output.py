@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from roughcut._core.errors import RoughcutError
 from roughcut._core.files import atomic_file
 from roughcut._core.text import printable
 from roughcut.cli.process import discard
@@ -22,11 +21,6 @@ def tell(message: str) -> None:
 
 def json_text(value: Any) -> str:
     return json.dumps(_finite(value), indent=1, allow_nan=False)
-
-
-def refuse_endings(output: Path | None, endings: Iterable[str], remedy: str) -> None:
-    if output is not None and output.suffix.lower() in endings:
-        raise RoughcutError(f"This command writes no {output.suffix} file. {remedy}")
 
 
 def write(pieces: Iterable[bytes], output: Path | None) -> None:

@@ -1,7 +1,7 @@
 """What a user can say about a file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from roughcut._core.errors import RoughcutError, check_choice, unknown_name
@@ -54,3 +54,13 @@ def find_column(name: str, names: Iterable[str]) -> str:
     if found is None:
         raise unknown_name("column", name, known)
     return found
+
+
+def read_options(reading: Mapping[str, Any] | None, only_frames: bool = False) -> ReadOptions:
+    """From the `reading` of a whole job."""
+    known = [own.name for own in fields(ReadOptions)]
+    for name in (reading or {}).keys() - known:
+        raise unknown_name("reading option", name, known)
+    if reading and only_frames:
+        raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
+    return ReadOptions(**(reading or {}))

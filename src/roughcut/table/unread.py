@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import Any
+from typing import Any, TypeGuard
 
 _LAZY_TYPES = {
     "arrow": ("pyarrow.dataset", "Dataset"),
@@ -19,7 +19,7 @@ def lazy_library(data: Any) -> str | None:
     return None
 
 
-def is_path(data: Any) -> bool:
+def is_path(data: Any) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(data, str | os.PathLike)
 
 

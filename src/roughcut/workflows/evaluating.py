@@ -12,13 +12,14 @@ from roughcut._core.errors import RoughcutError, note
 from roughcut.evaluation import Evaluation, evaluate
 from roughcut.evaluation.held_out import rules_beside, tallies_on
 from roughcut.evaluation.thresholds import Aim
+from roughcut.formats.options import read_options
 from roughcut.report.terminal import rule_check_text
 from roughcut.rules import RuleSet
 from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
 from roughcut.workflows.fit_report import recorded_notes
-from roughcut.workflows.labelled import files_among, read_options
+from roughcut.workflows.labelled import files_among
 from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
@@ -135,7 +136,7 @@ def evaluate_model(
         rules = without_choice(rules.with_threshold("same" if threshold is None else threshold, positive))
     check_aim(aim, rules)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure, by=by)
-    options = read_options(reading or {}, only_frames=not files)
+    options = read_options(reading, only_frames=not files)
     with recorded_notes(bool(report), files) as notes:
         with on_scheduler(scheduler):
             long = check_if_long(data, options, roles, rules, n_jobs)

@@ -14,7 +14,7 @@ from roughcut.evaluation.one_part import even_samples_for
 from roughcut.evaluation.recurrence import recurrences
 from roughcut.evaluation.segments import column_of
 from roughcut.evaluation.thresholds import Aim
-from roughcut.formats.options import ReadOptions
+from roughcut.formats.options import ReadOptions, read_options
 from roughcut.learners.base import RuleLearner
 from roughcut.learners.long_tables.long_table import seed_from
 from roughcut.learners.methods import DEFAULT_METHOD, learner_class, make_learner
@@ -27,7 +27,7 @@ from roughcut.workflows.directions import with_directions
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
 from roughcut.workflows.fit_report import of_test_table, recorded_notes, write_fit_report
 from roughcut.workflows.fit_result import FitResult
-from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_options, read_training
+from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_training
 from roughcut.workflows.new_rows import check_if_long, naming_table, note_training_rows, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.roles import Roles, as_names
@@ -173,7 +173,7 @@ def fit(
     _check_folds(folds, time, aim, wants_figures=(by is not None or lift) and test is None)
     if scale is not None and np.shape(scale) != (3,):
         raise RoughcutError(f"The scale is three numbers, such as (600, 50, 20), not {scale!r}.")
-    options, settings = read_options(reading or {}, only_frames=not files), dict(parameters or {})
+    options, settings = read_options(reading, only_frames=not files), dict(parameters or {})
     loss = settings.pop("loss", loss)
     roles = Roles(target, as_names(group), weight, weight_kind, time, as_names(ignore), event, exposure, loss)
     roles = replace(roles, by=by if isinstance(by, str) else None)

@@ -1,13 +1,13 @@
 """From a table and the roles of its columns to labelled rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from roughcut._core.errors import RoughcutError, unknown_name
+from roughcut._core.errors import RoughcutError
 from roughcut.formats.options import ReadOptions, find_column, matching_name
 from roughcut.formats.parts.drawing import draw
 from roughcut.formats.parts.finding import parts_if_large
@@ -83,15 +83,6 @@ def files_among(*tables: Any) -> list[FilePath]:
             "Polars frame or a Dask DataFrame will do too."
         )
     return list(filter(is_path, tables))
-
-
-def read_options(reading: Mapping[str, Any], only_frames: bool) -> ReadOptions:
-    known = [own.name for own in fields(ReadOptions)]
-    for name in reading.keys() - known:
-        raise unknown_name("reading option", name, known)
-    if reading and only_frames:
-        raise RoughcutError("`reading` says how to read a file. A frame is used as it is, with its own types.")
-    return ReadOptions(**reading)
 
 
 def read_training(

@@ -13,7 +13,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.distribution import on_scheduler
 from roughcut._core.errors import RoughcutError, check_number
 from roughcut._core.progress import Progress
-from roughcut.formats.options import ReadOptions, find_column
+from roughcut.formats.options import ReadOptions, find_column, read_options
 from roughcut.formats.parts.finding import parts_if_large
 from roughcut.formats.parts.passes import Batch, add_up, header_of
 from roughcut.formats.reading import open_table
@@ -91,15 +91,13 @@ def monitor(
     """
     check_outputs([report], filter(is_path, [rules, X]))
     model = RuleSet.load(rules) if is_path(rules) else rules_of(rules, "monitor")
-    options = ReadOptions(**(reading or {}))
+    options = read_options(reading, only_frames=not is_unread(X))
     if sample_weight is None and model.weighted_by and (column := weights_as_in_fit(model, *_header(X, options))):
         sample_weight, weight_kind = column.name, weight_kind or column.kind
     kind, limit = stated_kind(weight_kind, sample_weight), _checked_limit(limit, model)
     if is_unread(X):
         with on_scheduler(scheduler):
             counts = _counts_of_unread(model, X, options, sample_weight, n_jobs)
-    elif reading:
-        raise RoughcutError("reading says how to read a file, but X is a table already.")
     else:
         counts = _total(model, [_part_of_frame(model, X, sample_weight)])
     drift = Drift(findings_of(model, counts, limit, kind))

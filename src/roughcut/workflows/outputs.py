@@ -35,3 +35,8 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[FilePath 
                     f"Writing {output} would overwrite {other}, which is in use here. Choose another name."
                 )
         taken.append(output)
+
+
+def refuse_endings(output: FilePath | None, endings: Iterable[str], remedy: str) -> None:
+    if output is not None and (ending := Path(output).suffix).lower() in endings:
+        raise RoughcutError(f"This command writes no {ending} file. {remedy}")

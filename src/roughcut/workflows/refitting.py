@@ -13,6 +13,7 @@ from roughcut._core.errors import RoughcutError, RoughcutWarning, note
 from roughcut.evaluation import RegressionEvaluation, evaluate
 from roughcut.evaluation.held_out import cases_for
 from roughcut.evaluation.thresholds import saved_choice_lines
+from roughcut.formats.options import read_options
 from roughcut.learners.refitting.restraint import has_training_tally
 from roughcut.rules import Rule, RuleSet
 from roughcut.table import Cases, Table
@@ -22,7 +23,7 @@ from roughcut.table.seen_rows import SeenRows
 from roughcut.table.weight_sums import Size
 from roughcut.table.weights import WeightColumn, stated_kind
 from roughcut.workflows.fit_report import recorded_notes
-from roughcut.workflows.labelled import Labelled, files_among, read_options
+from roughcut.workflows.labelled import Labelled, files_among
 from roughcut.workflows.new_rows import naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
 from roughcut.workflows.refit_result import RefitResult, Scores
@@ -94,7 +95,7 @@ def refit(
     check_outputs([output, report], [*files, *named])
     original = model if isinstance(model, RuleSet) else RuleSet.load(model)
     edited = original if rules is None else _edited(original, rules)
-    options = read_options(reading or {}, only_frames=not files)
+    options = read_options(reading, only_frames=not files)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure)
     with recorded_notes(wanted=bool(report)) as notes:
         rows = read_testing(data, options, roles, original, schema=_for_both(original, edited))
