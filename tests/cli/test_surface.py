@@ -70,7 +70,7 @@ def documented_keywords():
     return {option: keyword for options, keyword in rows for option in re.findall(r"--[\w-]+", options)}
 
 
-@pytest.mark.parametrize("name", ["fit", "refit", "evaluate", "monitor", "analyze"])
+@pytest.mark.parametrize("name", ["fit", "predict", "refit", "evaluate", "monitor", "analyze"])
 def test_python_and_the_command_line_use_the_same_names(name):
     takers = [rc.evaluate_model if name == "evaluate" else getattr(rc, name), rc.read_table]
     if name == "fit":
