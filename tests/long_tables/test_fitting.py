@@ -141,7 +141,10 @@ def test_no_group_is_split_and_later_rows_are_tested_by_earlier_ones(loans):
 def test_thresholds_groups_intervals_sizes_and_the_page_use_the_drawn_rows(loans):
     written(loans)
     only = {"ignore": [name for name in loans if name not in (*PREDICTORS, "bad")]}
-    with pytest.warns(rc.RoughcutWarning, match="on a sample"):
+    with (
+        pytest.warns(rc.RoughcutWarning, match="on a sample"),
+        pytest.warns(rc.RoughcutWarning, match="also training rows"),
+    ):
         result = rc.fit(
             "parts", "bad", budget=0.2, by="region", test="parts", report="page.html", sizes=True, folds=2, **only
         )
