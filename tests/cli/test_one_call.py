@@ -117,3 +117,14 @@ def test_predict_refuses_what_it_cannot_do_and_leaves_the_input(tables):
             rc.predict(rules, data, output, **more)
     assert Path("test.csv").read_bytes() == before
     assert not list(Path().glob("out.*"))
+
+
+def test_predict_counts_the_rows_that_tell_the_rules_nothing(tmp_path):
+    X, y = patients(400)
+    rules = rc.WeightedRuleClassifier(random_state=0).fit(X, y).rules_
+    header, *lines = X[:3].to_csv(index=False).splitlines()
+    blank = "," * (X.shape[1] - 1)
+    (tmp_path / "new.csv").write_text("\n".join([header, blank, *lines, blank, ""]))
+    with pytest.warns(rc.RoughcutWarning, match="In 2 rows, every column that the rules use is missing"):
+        rc.predict(rules, tmp_path / "new.csv", tmp_path / "out.csv")
+    assert len(pd.read_csv(tmp_path / "out.csv")) == 5

@@ -12,6 +12,7 @@ import pyarrow as pa
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, note
 from roughcut._core.progress import Progress
+from roughcut._core.text import counted
 from roughcut.formats.csv_output import PLAIN_CSV, CsvStyle, csv_header, csv_lines
 from roughcut.formats.options import ReadOptions, matching_name
 from roughcut.formats.raw import text_columns
@@ -107,7 +108,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes, style: CsvStyle) ->
     header = csv_header([*_renamed(file.raw.names, added), *added], terminal=terminal, style=style)
     if wishes.like_input and not terminal:
         header = codecs.BOM_UTF8 + header  # Without it, Excel takes UTF-8 for the system's own encoding.
-    unseen, must_check = Unseen(model.schema), not wishes.allow_unseen
+    unseen, must_check, n_blank = Unseen(model.schema), not wishes.allow_unseen, 0
     with Progress("predicting") as progress:
         for batch in _batches(model, file):
             cells, table = batch.cells, batch.table
@@ -115,6 +116,7 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes, style: CsvStyle) ->
             if must_check and unseen.are_most:
                 _check_unseen(model, file)
                 must_check = False
+            n_blank += _count_blank_rows(batch)
             columns = [*cells.columns, *_answers(model, table, batch.exposures, wishes)]
             columns += rank_reasons(model, plan, table).columns() if plan else []
             columns += [changes.of(batch)] if changes else []
@@ -126,8 +128,24 @@ def _pieces(model: RuleSet, file: TableFile, wishes: Wishes, style: CsvStyle) ->
                 progress.update(f"{unseen.n_rows:,} rows")
     yield header
     note_unproven(changes.n_unproven if changes else 0)
+    if n_blank:
+        note(
+            f"In {counted(n_blank, 'row')}, every column that the rules use is missing. Such a row is still predicted, "
+            "so remove it if it is not a case."
+        )
     if unseen.n_marked or unseen.rows_by_code:
         note(f"{unseen} The output's column {UNSEEN!r} marks those rows.")
+
+
+def _count_blank_rows(batch: _Batch) -> int:
+    """Such as a spacer, or a row of units. One missing value alone is no sign of that."""
+    if len(batch.columns) < 2:
+        return 0
+    first, *others = batch.columns.values()
+    rows = np.flatnonzero(first.missing)
+    for column in others:
+        rows = rows[column.take(rows).missing]
+    return len(rows)
 
 
 def _check_unseen(model: RuleSet, file: TableFile) -> None:
