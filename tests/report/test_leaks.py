@@ -126,7 +126,7 @@ def test_notes_name_no_folder_and_no_option(tmp_path, page):
     tested.to_csv(folder / "TEST.CSV", index=False)
     rc.fit(folder / "t.csv", "y", test=folder / "TEST.CSV", by="site", folds=0, report=page)
     text = text_of(page)
-    notes = text[text.index('id="notes"') :].partition("</ul>")[0]
+    notes = text[text.index('id="notes"') :].partition("</dd>")[0]
     assert "secret" not in text
     assert not re.search("--|\N{HORIZONTAL ELLIPSIS}", notes)
     for part in ("table in t.csv", "TEST.CSV has no column", "1 spelling was merged", "know the class of 6 rows"):
@@ -180,3 +180,56 @@ def test_weights_that_count_copies_are_not_called_rows():
     text = str(rc.fit(frame, "y", weight="w", weight_kind="counts", copies=True, folds=2, lift=True).evaluation)
     assert "weighted rows" in text
     assert "is scored as" not in text
+
+
+def test_a_band_of_whole_numbers_ends_at_no_ones_value(rules):
+    frame = table(60)
+    salaries, ages = 20_001 + 1000 * np.arange(60), 20 + np.arange(60)
+    labels = [rc.evaluate(rules, frame.drop(columns="y"), frame.y, by=by).by_group.index[0] for by in (salaries, ages)]
+    assert labels == ["up to 32000", "up to 31"]
+
+
+def test_a_survival_curve_ends_at_no_ones_time():
+    frame = table(60).assign(y=np.arange(1, 61) * 10.37, died=1)
+    assert rc.fit(frame, "y", event="died", folds=2).evaluation.curves().index[-1] == 580
+
+
+def test_groups_do_not_place_a_class_whose_rules_are_withheld(page):
+    frame = table(100).assign(y=["Fabry"] * 3 + ["well"] * 97)
+    rc.fit(frame, "y", by="site", folds=2, report=page)
+    assert "north" not in text_of(page)
+    assert "figures by group are left off" in text_of(page)
+
+
+def test_a_threshold_keeps_no_figures_of_a_handful(rules, page):
+    chosen = rc.evaluate_model(rules, table().groupby("y").head(2), sensitivity=0.5, report=page).rules
+    assert "threshold_precision" not in chosen.quality
+    assert "on 4 labelled rows" in text_of(page)
+    assert "It flags" not in text_of(page)
+
+
+def test_a_refitted_rule_of_a_few_cases_is_owned_up_to(rules, page):
+    frame = table()
+    own = [f"a > {frame.a.nlargest(3).iloc[-1]}", "a > 0"]
+    refitted = rc.refit(rules, frame, rules=own, report=page).rules
+    assert "matches under five cases" in text_of(page)
+    rc.write_report(page, refitted)
+    assert "matches under five cases" in text_of(page)
+    rc.refit(rules, frame, rules=own[1:], report=page)
+    assert "none of the data's rows" in text_of(page)
+
+
+def test_a_note_quotes_a_rule_in_full(page):
+    model = rc.fit(table().assign(y=lambda own: own.a + 3 * (own.kind == "u")), "y", folds=0).rules
+    [named] = {value for rule in model for own in rule.conditions if own.name == "kind" for value in own.values}
+    rc.write_report(page, model, notes=[f'Rule 1 (IF kind = "{named}") matches no row, unlike "SECRET".'])
+    assert f'(IF kind = "{named}") matches no row' in text_of(page)
+    assert "SECRET" not in text_of(page)
+
+
+def test_a_comparison_leaves_out_a_rare_class_as_fit_does():
+    frame = table(100)
+    frame.loc[:2, "y"] = "Fabry"
+    comparison = rc.compare(["scorecard", "tree"], {"t": (frame.drop(columns="y"), frame.y)}, cv=2)
+    assert [own.classes for own in comparison.results.values()] == [("cold", "flu")] * 2
+    assert comparison.results["t", "scorecard"].auc == rc.fit(frame, "y", method="scorecard", folds=2).evaluation.auc

@@ -169,3 +169,15 @@ def test_the_thresholds_of_the_lift_table_have_equal_digits():
         rows=9, predicted=0, actual=0, lift=1, flagged=1, found=1
     )
     assert [row[0] for row in lift_section(lift, "ill", "rows").rows[1:]] == ["0.23500", "0.13659", "0.00000"]
+
+
+@quietly
+def test_a_test_table_is_scored_in_the_models_own_order():
+    levels, X = ["low", "middle", "high"], {"dose": np.random.default_rng(0).normal(size=150)}
+    steps = np.digitize(X["dose"] + np.random.default_rng(1).normal(size=150), [-0.6, 0.6])
+    y = np.array(levels)[steps]
+    rules = rc.WeightedRuleClassifier().fit(X, pd.Categorical(y, levels, ordered=True)).rules_
+    result = rc.evaluate(rules, X, y)
+    assert result.confusion.index.tolist() == levels
+    assert result.mae == pytest.approx(np.abs([levels.index(own) for own in rules.predict(X)] - steps).mean())
+    assert "Mean absolute error" in page_text(rules, test=result)

@@ -35,6 +35,11 @@ def tells_rows_apart(scores: Array, folds: Array) -> bool:
     return any(np.ptp(own := scores[folds == fold]) > 1e-12 * np.abs(own).max() for fold in np.unique(folds))
 
 
+def slope_across(folds: Array, ranking: Ranking) -> float:
+    """The `logistic_slope` of the rows of all folds, or NaN if their scores differ only from fold to fold."""
+    return logistic_slope(ranking) if tells_rows_apart(ranking.scores, folds) else math.nan
+
+
 def logistic_slope(ranking: Ranking) -> float:
     """The coefficient of the predicted log-odds in a logistic regression. NaN if they part the classes perfectly."""
     log_odds = logit(np.clip(ranking.scores, _SUREST, 1 - _SUREST))

@@ -227,7 +227,7 @@ def compare(
     """Cross-validate each model on each table, with the same folds for all models.
 
     A pair of table and model that fails is reported in the result, and the rest go on. A column or class that one model
-    keeps is kept for all.
+    is told to keep is kept for all. If one model leaves out the classes of under five cases, all do.
 
     Parameters
     ----------
@@ -258,8 +258,7 @@ def compare(
     keep_columns : list of str, default=()
         Columns to use even if they look like an identifier, a counter or the label of a unit.
     keep_classes : bool or list, default=False
-        Whether to learn a class of a handful of rows, which is otherwise left out as a typing error. A list names the
-        classes to keep.
+        Whether to learn a class of a handful of rows, which is otherwise left out. A list names the classes to keep.
     copies : bool, default=None
         Whether equal rows are copies of one case, or different cases. By default this is told from the table.
 
@@ -294,7 +293,9 @@ def compare(
             own = [name for name in keep_columns if name in typed.names]
             guards = Guards(keep_columns=own, keep_classes=keep_classes, copies=copies)
             for model in named_models.values():
-                guards = guards.joined(guards_of(model, typed))
+                theirs = guards_of(model, typed)
+                hides = guards.hides_rare_classes or theirs.hides_rare_classes  # So each scores as it does in `fit`.
+                guards = replace(guards.joined(theirs), hides_rare_classes=hides)
             plan = plan_folds(guards.cases(typed, y, None, groups, kind=kind), cv, random_state)
             trials |= {(name, method): trial_of(model, X, plan) for method, model in named_models.items()}
         except RoughcutError as error:

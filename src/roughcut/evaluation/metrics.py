@@ -58,6 +58,12 @@ def ks_statistic(scores: Array, positive: Array, weights: Array) -> float:
     return float((curve["sensitivity"] + curve["specificity"] - 1).abs().max())
 
 
+def squared_errors(probabilities: Array, y: Array, positive: int | None) -> Array:
+    """Of each row's probability of the positive class. Without that class, the sum over all."""
+    errors = (probabilities - (y[:, None] == np.arange(probabilities.shape[1]))) ** 2
+    return np.asarray(errors.sum(axis=1) if positive is None else errors[:, positive])
+
+
 def equal_bands(scores: Array, weights: Array, n_bands: int) -> Array:
     """Each row's band, from 0 for the lowest scores. Bands weigh about the same, and equal scores share one."""
     level = np.unique(scores, return_inverse=True)[1]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,15 +11,14 @@ import pandas as pd
 
 from roughcut._core.arrays import Array
 from roughcut._core.errors import RoughcutError, check_number
-from roughcut._core.statistics import cross_table
 from roughcut._core.text import counted, percent
 from roughcut.evaluation import evaluation_text as text
-from roughcut.evaluation.calibration import lift_section, lift_table, logistic_slope, tells_rows_apart
-from roughcut.evaluation.class_order import in_order, mean_steps, steps_row
+from roughcut.evaluation.calibration import lift_section, lift_table, slope_across
+from roughcut.evaluation.class_order import crossed_in_order, mean_steps, steps_row
 from roughcut.evaluation.class_segments import class_figures, class_layout
 from roughcut.evaluation.interval import Estimate, estimate_auc
 from roughcut.evaluation.measures import AUC, Measure
-from roughcut.evaluation.metrics import ks_statistic, roc_curve
+from roughcut.evaluation.metrics import ks_statistic, roc_curve, squared_errors
 from roughcut.evaluation.operating_point import OperatingPoint
 from roughcut.evaluation.sections import Section
 from roughcut.evaluation.segment_figures import Evidence, Figures, Shown
@@ -161,18 +160,13 @@ class Evaluation(Validated):
     @property
     def brier(self) -> float:
         """The mean squared error of the positive class's probability. Without that class, the sum over all."""
-        errors = (self.probabilities - (self.y[:, None] == np.arange(len(self.classes)))) ** 2
-        own = errors.sum(axis=1) if self._positive_index is None else errors[:, self._positive_index]
-        return float(np.average(own, weights=self.weights)) if self.has_probabilities else math.nan
+        errors = squared_errors(self.probabilities, self.y, self._positive_index)
+        return float(np.average(errors, weights=self.weights)) if self.has_probabilities else math.nan
 
     @cached_property
     def calibration_slope(self) -> float:
         """The slope of the true log-odds on the predicted ones. Below 1, the probabilities are too extreme."""
-        if not self.has_probabilities:
-            return math.nan
-        return self._of_positive(
-            lambda own: logistic_slope(own) if tells_rows_apart(own.scores, self.folds) else math.nan
-        )
+        return self._of_positive(partial(slope_across, self.folds)) if self.has_probabilities else math.nan
 
     @cached_property
     def lift(self) -> pd.DataFrame | None:
@@ -351,7 +345,7 @@ class Evaluation(Validated):
         delivered = None if delivered_scores is None else held_out._replace(scores=delivered_scores)
         point = self.at(best_threshold(aim, held_out, delivered))
         rows = counted(round(self._cases.sum()), "held-out row" if self._is_refitted else "labelled row")
-        return choice_at(point, self.positive, aim, rows, held_out, delivered)
+        return replace(choice_at(point, self.positive, aim, rows, held_out, delivered), is_handful=self._is_handful)
 
     def _aimed_at(self, aim: Aim, delivered_scores: Array | None = None) -> Self:
         """Deciding at the threshold for this aim, which holds for the delivered model's scores of these rows too."""
@@ -379,10 +373,8 @@ class Evaluation(Validated):
         return figures | ({"rare_class_point": self.rare_class_point.to_dict()} if self.rare_class_point else {})
 
     def _point(self, predicted: Array, threshold: float | None) -> OperatingPoint:
-        counts = cross_table(self.y, len(self.classes), predicted, len(self.classes), self.weights)
-        order = in_order(len(self.classes), self.ranks)
-        classes = tuple(self.classes[at] for at in order)
-        return OperatingPoint.of(counts[np.ix_(order, order)], classes, self.positive, threshold)
+        counts, classes = crossed_in_order(self.classes, self.ranks, self.y, predicted, self.weights)
+        return OperatingPoint.of(counts, classes, self.positive, threshold)
 
     def _brief(self) -> str:
         return f"{super()._brief()}, accuracy {percent(self.accuracy)}"

@@ -134,7 +134,8 @@ def _bands(column: Column, values: Array, cases: Array) -> tuple[Array, list[str
     if column.attribute.kind == "date":
         cuts = round_dates(below, above)
     else:
-        cuts = below if (values == values.round()).all() else short_decimals(below, above)
+        are_neighbours = (values == values.round()).all() & (above - below == 1)  # No whole number lies between.
+        cuts = np.where(are_neighbours, below, short_decimals(below, above))
     texts = [_value_text(column, cut) for cut in cuts]
     if not texts:
         return bands, ["any value"]

@@ -108,7 +108,9 @@ class SurvivalEvaluation(Validated):
 
     @property
     def _last_time(self) -> float:
-        return float(np.quantile(self.y["exposure"], 0.95, weights=self.weights, method="inverted_cdf"))
+        """A round time, shortly before nearly all rows have ended."""
+        own = np.quantile(self.y["exposure"], [0.95], weights=self.weights, method="inverted_cdf")
+        return float(short_decimals(0.95 * own, own)[0])
 
     @cached_property
     def _estimate(self) -> Estimate:

@@ -176,6 +176,8 @@ class ThresholdChoice:
         The rows that chose it, in words.
     delivered_flagged : float or None
         After cross-validation in `fit`, the share of the same rows that the delivered model flags.
+    is_handful : bool, default=False
+        Whether those rows are under five cases. A model then keeps no figures of them.
     """
 
     threshold: float
@@ -186,6 +188,7 @@ class ThresholdChoice:
     cost: float | None
     chosen_on: str
     delivered_flagged: float | None
+    is_handful: bool = False
 
     @property
     def sensitivity(self) -> float:
@@ -217,7 +220,8 @@ class ThresholdChoice:
             A new model. No weight changes.
         """
         rules = without_choice(rules.with_threshold(self.threshold, self.positive))
-        record = {f"{KEY}_{name}": value for name, value in self._reached().items() if value == value}
+        reached = {} if self.is_handful else self._reached()
+        record = {f"{KEY}_{name}": value for name, value in reached.items() if value == value}
         sentence = f"{OPENING}{self.aim} on {self.chosen_on}"
         return replace(
             rules,
@@ -311,4 +315,4 @@ def saved_choice_lines(rules: RuleSet) -> list[str]:
     if rules.positive is None or not has_choice(rules):
         return []
     reached = {name.removeprefix(f"{KEY}_"): value for name, value in rules.quality.items() if name.startswith(KEY)}
-    return [f"{opening}{how}.", *_reached_lines(reached, rules.positive)]
+    return [f"{opening}{how}.", *(_reached_lines(reached, rules.positive) if "flagged" in reached else ())]

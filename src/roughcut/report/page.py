@@ -19,7 +19,7 @@ from roughcut.report.model_page.notes import notes_of
 from roughcut.report.model_page.quality import scorings_of
 from roughcut.report.model_page.rule_rows import rule_table
 from roughcut.report.model_page.script_data import field_data, model_data
-from roughcut.report.model_page.shareable import names_rare_class, shareable
+from roughcut.report.model_page.shareable import has_small_rule, names_rare_class, shareable
 from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.report.model_page.thresholds import slider_of
@@ -116,6 +116,7 @@ def report_page(subject: Subject) -> str:
         model=model,
         source=subject.source,
         names_rare_class=names_rare_class(subject),
+        has_small_rule=model.schema.anonymous and has_small_rule(subject),
         target=summary.predicted(model),
         opening=summary.opening(subject, [field.name for field in fields]),
         cards=summary.cards(subject),

@@ -12,7 +12,7 @@ _ROUTINE = re.compile(
     r"""Read\ .*\ as\ Windows-1252
     | Skipped\ .*\ above\ the\ table
     | Read\ column\ .*\ as\ (numbers,\ without|codes,)
-    | In\ column\ .*,\ read\ ['"]
+    | In\ column\ .*\ spellings?\ (was|were)\ merged
     | Turned\ the\ times\ .*\ into\ UTC""",
     re.VERBOSE,
 )
@@ -28,6 +28,7 @@ def notes_of(subject: Subject) -> Notes:
     model = subject.model
     harmless: list[object] = [model.target.name, *(own.name for own in model.attributes)]
     harmless += [] if isinstance(model.target, Measured) else model.classes
+    harmless += [value for rule in model for own in rule.conditions for value in own.values or ()]
     shown = dict.fromkeys(without_cells(note, harmless) for note in subject.notes)
     routine = [note for note in shown if _ROUTINE.match(note)]
     return Notes([note for note in shown if note not in routine], routine)

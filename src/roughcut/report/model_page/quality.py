@@ -178,7 +178,7 @@ def _of_survival(
         colour = _RISK_COLOURS.get(str(name), BLUE)
         followed = curve.cummin(skipna=False).to_numpy()  # It ends where too few rows are left.
         chart.line(np.repeat(times, 2)[1:], np.repeat(followed, 2)[:-1], colour)
-        chart.legend.append((colour, f"{name} risk"))
+        chart.legend.append((colour, "all rows" if name == "all" else f"{name} risk"))
     caption = "The rows are grouped by their predicted risk. The further apart the curves lie, the better."
     codes = np.array(list(groups.values())).argmax(axis=0)
     by_risk = _groups(replace(result, segments=Segments("predicted risk", tuple(groups), codes)))

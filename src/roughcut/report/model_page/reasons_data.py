@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from roughcut._core.errors import RoughcutError
-from roughcut.report.model_page.subject import order_of
+from roughcut.evaluation.class_order import order_of
 from roughcut.report.model_page.texts import as_typed, plain_name
 from roughcut.rules import Condition, Premise, RuleSet
 from roughcut.rules.reasons.plan import Factor, Plan, plan_reasons

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from roughcut.evaluation import Validated
-from roughcut.rules import Limits, RuleSet, Sum
-from roughcut.rules.model.links import Cumulative
+from roughcut.rules import Limits, RuleSet
 from roughcut.table import Cases
 
 
@@ -40,11 +39,3 @@ class Subject:
     def has_probabilities(self) -> bool:
         """Limits name one class, so they have no threshold, and nothing to calibrate."""
         return not isinstance(self.model.combiner, Limits)
-
-
-def order_of(model: RuleSet) -> tuple[int, ...]:
-    """The positions of the classes from the lowest, if the rules rest on their order. Otherwise none."""
-    match model.combiner:
-        case Limits(order=order) | Sum(link=Cumulative(order=order)):
-            return order
-    return ()

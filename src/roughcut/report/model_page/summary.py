@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from roughcut._core.text import amount, counted, figure, percent
 from roughcut.evaluation import Evaluation, RegressionEvaluation, Validated
+from roughcut.evaluation.class_order import order_of
 from roughcut.evaluation.evaluation_text import coverage_meaning
 from roughcut.evaluation.fold_plan import GROUPS_AS_ASKED
 from roughcut.evaluation.measures import measure_of, text_of
 from roughcut.evaluation.thresholds import saved_choice_lines
-from roughcut.report.model_page.subject import Subject, order_of
+from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import capitalised, in_a_row, plain_name
 from roughcut.report.saved_score import interval_text, saved_score
 from roughcut.rules import RuleSet

@@ -63,6 +63,6 @@ def without_cells(note: str, harmless: Collection[object]) -> str:
     """
     if isinstance(note, Note) and note.shareable is not None:
         return note.shareable
-    cited = set(map(repr, harmless))
+    cited = {form for own in harmless for form in (repr(own), f'"{own}"')}  # A rule has the second form.
     note = _CITED.sub(lambda own: own[0] if own[1] or own[2] in cited else f"'{_LEFT_OFF}'", _ADVICE.sub("", note))
     return _ROW_NUMBERS.sub(lambda own: "one row" if own[1] == "row" else "some rows", note)
