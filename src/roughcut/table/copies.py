@@ -29,7 +29,9 @@ _EXCESS = 3.0
 _LEAST_SHARE = 0.02
 # Unless they are of classes that together have less than this share of the rows.
 _RARE_SHARE = 0.05
-# Nor can a few rows that were entered twice.
+# If this share of the other rows are different, chance does not repeat the rows of such a class either.
+_NEARLY_ALL = 0.9
+# A few rows that were entered twice cannot move a score.
 _LEAST_REPEATED = 5
 # Copies agree on the class. They may disagree this share as often as unrelated rows do.
 _DISAGREEMENT = 0.3
@@ -103,9 +105,21 @@ def _copies_of_rare_classes(table: Table, keys: Array, y: Array, counts: Array) 
         return None
     rows = np.flatnonzero(pd.Index(keys).isin(keys[is_rare[y]]))
     pattern = pd.factorize(keys[rows])[0]
-    if not repeat_beyond_chance(table.take(rows), pattern, y[rows], counts[rows], (pattern.max() + 1) / len(y)):
+    repeat = repeat_beyond_chance(table.take(rows), pattern, y[rows], counts[rows], (pattern.max() + 1) / len(y))
+    if not repeat and not _alone_repeat(table, keys, y, counts, is_rare[y]):
         return None
     return Copies(pd.factorize(keys)[0], None)
+
+
+def _alone_repeat(table: Table, keys: Array, y: Array, counts: Array, is_rare: Array) -> bool:
+    """Whether the rare rows repeat beyond chance among themselves, while the others hardly repeat.
+
+    That shows even in a dozen cases, whose few values would make each of them seem likely in a long table.
+    """
+    rows = np.flatnonzero(is_rare)
+    if not _unlikely_patterns_repeat(table.take(rows), pd.factorize(keys[rows])[0], y[rows], counts[rows], 1):
+        return False
+    return bool(len(pd.unique(keys[~is_rare])) >= _NEARLY_ALL * counts[~is_rare].sum())
 
 
 def _copies(
@@ -137,6 +151,11 @@ def repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array, 
         return False
     if any(len(column.levels) == len(sizes) for column in table):
         return False  # The patterns are the categories of one predictor, and those are meant to repeat.
+    return _unlikely_patterns_repeat(table, pattern, y, counts, share)
+
+
+def _unlikely_patterns_repeat(table: Table, pattern: Array, y: Array, counts: Array, share: float) -> bool:
+    sizes = np.bincount(pattern, counts).round()
     examined = np.arange(0, len(sizes), -(-len(sizes) // _SAMPLE))
     expected = len(sizes) / share * _probabilities(table, first_rows(pattern)[examined])
     unlikely = expected < _UNLIKELY
@@ -146,7 +165,7 @@ def repeat_beyond_chance(table: Table, pattern: Array, y: Array, counts: Array, 
     if len(repeated) < _LEAST_REPEATED or repeats < max(_EXCESS * by_chance, _LEAST_SHARE * sizes[examined].sum()):
         return False
     rows = np.isin(pattern, repeated)
-    return _classes_agree(pattern[rows], y[rows], counts[rows])
+    return _classes_agree(pattern[rows], y[rows], counts[rows], np.bincount(y, counts / sizes[pattern].clip(1)))
 
 
 def _probabilities(table: Table, rows: Array) -> Array:
@@ -166,11 +185,17 @@ def _probabilities(table: Table, rows: Array) -> Array:
     return np.exp(logs)
 
 
-def _classes_agree(pattern: Array, y: Array, counts: Array) -> bool:
-    """Whether two rows of one pattern differ in class far less often than two rows of different patterns."""
+def _classes_agree(pattern: Array, y: Array, counts: Array, overall: Array) -> bool:
+    """Whether two rows of one pattern differ in class far less often than two rows of different patterns.
+
+    `overall` has each class's number of patterns in the table, whether they repeat or not.
+    """
     pattern = pd.factorize(pattern)[0]
     record = pair_codes(pattern, y)
     sizes, by_record, rows = np.bincount(pattern, counts), np.bincount(record, counts), first_rows(record)
     agreeing = np.bincount(pattern[rows], by_record * (by_record - 1)) / (sizes * (sizes - 1))
-    shares = np.bincount(y[rows], by_record / sizes[pattern[rows]]) / len(sizes)
-    return bool(1 - agreeing.mean() <= _DISAGREEMENT * (1 - shares @ shares) + 1e-9)
+    shares = np.bincount(y[rows], by_record / sizes[pattern[rows]], len(overall)) / len(sizes)
+    by_chance = 1 - shares @ shares
+    if shares.argmax() != overall.argmax():  # If only a smaller class was copied, its copies hardly differ at all.
+        by_chance = max(by_chance, 1 - shares @ overall / overall.sum())
+    return bool(1 - agreeing.mean() <= _DISAGREEMENT * by_chance + 1e-9)
