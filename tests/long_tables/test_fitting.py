@@ -114,6 +114,22 @@ def test_weights_count_as_they_do_in_memory(loans, scale):
     assert streamed.accuracy == pytest.approx(exact.accuracy)
 
 
+@pytest.mark.parametrize("kind", ["classes", "counts"])
+def test_survey_weights_have_one_scale_in_the_held_out_rows_and_the_others(loans, kind):
+    frame = table_for(loans, TARGETS[kind]).assign(w=np.random.default_rng(0).lognormal(size=len(loans)))
+    rules = rc.fit(written(frame), **TARGETS[kind], weight="w").rules
+    weights = frame["w"] / frame["w"].mean()
+    sums = weights.groupby(frame["bad"]).sum() if kind == "classes" else weights @ frame.assign(n=1)[["n", "claims"]]
+    assert rules.tally[:2] == pytest.approx(list(sums))
+    assert [rule.support for rule in rules] == pytest.approx(list(weights @ (rules.design(frame) != 0)))
+
+
+def test_the_copies_that_one_row_counts_need_no_group(loans):
+    frame = loans[["loss", "debt", "years", "bad"]].assign(w=1 + np.arange(len(loans)) % 4)
+    with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+        assert "Give --group" not in str(rc.fit(written(frame), "bad", weight="w"))
+
+
 def test_the_held_out_rows_do_not_shape_the_rules(loans):
     frame = loans[[*PREDICTORS, "loss"]].copy()
     result = rc.fit(written(frame), "loss")
@@ -141,7 +157,7 @@ def test_no_group_is_split_and_later_rows_are_tested_by_earlier_ones(loans):
 def test_thresholds_groups_intervals_sizes_and_the_page_use_the_drawn_rows(loans):
     written(loans)
     only = {"ignore": [name for name in loans if name not in (*PREDICTORS, "bad")]}
-    with pytest.warns(rc.RoughcutWarning, match="on a sample"):
+    with pytest.warns(match="also training rows"), pytest.warns(rc.RoughcutWarning, match="on a sample"):
         result = rc.fit(
             "parts", "bad", budget=0.2, by="region", test="parts", report="page.html", sizes=True, folds=2, **only
         )
@@ -211,3 +227,19 @@ def test_copies_of_a_rare_class_are_held_out_together(loans):
     tested, learned = (frame.iloc[drawn.places[rows]] for rows in (part.tested, part.rest.kept(drawn)))
     assert tested["y"].any()
     assert tested.merge(learned).empty
+
+
+@pytest.mark.parametrize(("n_copies", "n_shared"), [(4, 0), (30, 1)])
+def test_a_dozen_rare_cases_with_copies_get_no_rules(loans, n_copies, n_shared):
+    frame = loans[["age", "loss", "years"]].assign(y=0)
+    frame = pd.concat([frame[: n_shared - 12], *[frame[-12:].assign(y=1)] * n_copies], ignore_index=True)
+    for table in (written(frame), frame):
+        with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+            assert not len(rc.fit(table, "y", folds=0).rules)
+
+
+def test_a_rare_class_of_a_few_round_values_is_not_taken_for_copies(loans):
+    frame, rng = loans[["age", "loss", "years"]].assign(y=0), np.random.default_rng(0)
+    rare = {"age": rng.choice([20, 30, 40], 120), "loss": rng.choice([0.0, 50], 120), "years": rng.choice([1, 2], 120)}
+    frame = pd.concat([frame, pd.DataFrame(rare).assign(y=1)], ignore_index=True)
+    assert len(rc.fit(frame, "y", folds=0).rules)

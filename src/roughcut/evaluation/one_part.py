@@ -19,7 +19,6 @@ from roughcut.formats.parts.passes import Batch
 from roughcut.learners.long_tables.long_table import LongTable
 from roughcut.learners.long_tables.outcomes import schema_like
 from roughcut.learners.long_tables.stand_in import columns_that_tie
-from roughcut.rules import RuleSet
 from roughcut.table import Table
 from roughcut.table.arrow_cells import text_hashes
 from roughcut.table.guards import Guards
@@ -27,6 +26,7 @@ from roughcut.table.measured import Quantity, with_exposure
 from roughcut.table.row_hash import uniforms
 from roughcut.table.row_keys import add_columns
 from roughcut.table.schema import Schema
+from roughcut.table.target import Classes
 from roughcut.table.times import as_dates, time_column
 from roughcut.table.wild_values import tamed
 
@@ -149,11 +149,7 @@ class OnePart:
         """Fit it to the rest, if little is held out, and count those rows too. Otherwise fit it to all rows."""
         learner.fit(self.rest if self.is_all else replace(self.rest, kept=None), None)
         if self.is_all:
-            rows = self.rows
-            if rows.sample_weight is not None:
-                rows.sample_weight.attrs["weight_kind"] = learner.weight_kind_
-            learner.rules_, n_rows = _also_counting(learner.rules_, rows, getattr(learner, "keep_wild", False))
-            learner.n_samples_fit_ += n_rows
+            _count_too(learner, self.rows)
 
     def evaluate(self, learner: Any, positive: Any = None, threshold: Any = None) -> Validated:
         """The learner must have been fitted to the rest."""
@@ -186,11 +182,16 @@ class OnePart:
         else:
             held = " of ".join(["the latest rows"] * bool(named.time) + ["some groups"] * bool(named.groups))
             reasons.append(f"It was drawn from {held}. For this score, the rules were learned anew without those.")
-        if result.groups is not None and not named.groups and self.tied is None:
+        if not named.groups and self.tied is None and _ties_rows(result):
             reasons.append(
                 "Some rows look like copies, or like one unit's, so the score may be too high. Give --group."
             )
         return reasons
+
+
+def _ties_rows(result: Validated) -> bool:
+    """Whether a group has several of the table's rows. The copies that one row counts were held out together."""
+    return result.groups is not None and len(np.unique(result.groups)) < len(np.unique(np.asarray(result.positions)))
 
 
 def _on_weights(reasons: Sequence[str]) -> list[str]:
@@ -206,21 +207,29 @@ def _limit(keys: Array, share: float) -> float:
     return float(min(np.quantile(known, 1 - share, method="inverted_cdf"), earlier.max()))
 
 
-def _also_counting(rules: RuleSet, rows: Training, keep_wild: bool) -> tuple[RuleSet, int]:
-    """The same rules, with these rows in their counts; and how many rows that has added."""
+def _count_too(learner: Any, rows: Training) -> None:
+    """Add these rows to the counts of its rules."""
+    rules, target, width = learner.rules_, learner.rules_.target, len(learner.rules_.tally)
+    if rows.sample_weight is not None:
+        rows.sample_weight.attrs["weight_kind"] = learner.weight_kind_
     with warnings.catch_warnings(action="ignore", category=RoughcutWarning):
         cases = cases_for(rules, rows.X, with_exposure(rows.y, rows.exposure), rows.sample_weight)
-    if not keep_wild:
+    if not getattr(learner, "keep_wild", False):
         cases = replace(cases, y=tamed(cases.y, cases.target, cases.frequencies))
-    target, width = rules.target, len(rules.tally)
+    is_learned = cases.y < width if isinstance(target, Classes) else np.ones(len(cases), dtype=bool)
+    learner.n_samples_fit_ += int(is_learned.sum())
+    factor = 1.0
+    if learner.weight_kind_ == "survey":  # They must average 1 over all rows, and not in each of the two parts.
+        weights = np.asarray(rows.sample_weight, dtype=np.float64)[cases.positions] * learner._weight_scale
+        cases = replace(cases, weights=weights)
+        factor = learner.n_samples_fit_ / (rules.support + weights[is_learned].sum())
     more = dict(zip(map(id, rules), rule_tallies(rules, cases)[:, :width], strict=True))
 
     def counted_again(rule: Any) -> Any:
-        tally = rule.summary.tally + more[id(rule)]
+        tally = (rule.summary.tally + more[id(rule)]) * factor
         if isinstance(target, Quantity) and not rule.summary.exposure:  # Its mean is withheld.
             tally[1:] = 0
         return replace(rule, summary=target.summary(tally, rule.summary.about))
 
-    tally = target.summary(rules.tally + cases.tally[:width]).tally
-    n_rows = np.count_nonzero(cases.strata < target.n_strata)
-    return replace(rules, combiner=rules.combiner.with_each(counted_again), tally=tally), int(n_rows)
+    tally = target.summary((rules.tally + cases.tally[:width]) * factor).tally
+    learner.rules_ = replace(rules, combiner=rules.combiner.with_each(counted_again), tally=tally)

@@ -68,6 +68,8 @@ class TableLearner(TableEstimator):
             cases = guards.cases(table, y, sample_weight, groups, kind=kind)
         self.n_samples_fit_ = cases.whole.n_rows if cases.whole else len(cases)
         self.weight_kind_ = (cases.whole or cases).weight_kind
+        if cases.whole:
+            self._weight_scale = cases.whole.weight_scale
         self._seen_rows = SeenRows.of(cases)
         self._remember_columns(cases.table)
         return cases

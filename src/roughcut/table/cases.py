@@ -48,6 +48,10 @@ class Whole(Protocol):
     def weight_kind(self) -> WeightKind: ...
 
     @property
+    def weight_scale(self) -> float:
+        """What the table's own weights are multiplied by."""
+
+    @property
     def counts(self) -> Array: ...
 
     @property

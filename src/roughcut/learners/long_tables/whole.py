@@ -37,6 +37,10 @@ class WholeInParts:
         return self.reader.weight_kind
 
     @property
+    def weight_scale(self) -> float:
+        return self.reader.weight_scale
+
+    @property
     def n_observations(self) -> float:
         return float(self.counts.sum()) if self.weight_kind == "counts" else self.n_rows
 
