@@ -100,6 +100,16 @@ def test_a_wild_value_is_tamed_and_a_wrong_one_named_wherever_it_is(loans):
         rc.WeightedRuleRegressor(loss="gamma", random_state=0).fit(written(frame, "wrong"), "loss")
 
 
+def test_many_wild_values_are_counted_in_all_rows_unless_a_rule_explains_them(loans):
+    frame = loans[[*PREDICTORS, "loss"]].copy()
+    frame.loc[1000::1500, "loss"] = 1e7
+    for table in (written(frame), frame):
+        with pytest.warns(rc.RoughcutWarning, match="In 8 rows, the target .* 10,000,000 in row 1001"):
+            rc.fit(table, "loss", folds=0)
+    frame["loss"] = loans["loss"] + 1e7 * (loans["age"] == 79)
+    assert rc.fit(written(frame, "explained"), "loss").evaluation.score > 0.99
+
+
 @pytest.mark.parametrize("scale", [1, 0.37])
 def test_weights_count_as_they_do_in_memory(loans, scale):
     frame = loans[[*PREDICTORS, "bad"]].assign(w=scale * (np.arange(len(loans)) % 3) * (1 + (loans["bad"] == "yes")))

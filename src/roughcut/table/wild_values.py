@@ -28,10 +28,11 @@ def tamed(y: Array, target: Target, frequencies: Array) -> Array:
     return outcomes(amounts, 1.0)
 
 
-def far_out(values: Array) -> Array:
-    """Which values lie far beyond the others, even if they are too many to be tamed."""
+def far_ends(values: Array) -> tuple[float, float]:
+    """What is past these lies far beyond the others, even if it is too much to be tamed. They may be a sample."""
     low, high = _tame_range(values, np.ones(len(values)), most_wild=len(values))
-    return np.asarray((values < low) | (values > high))
+    median = float(np.sort(values)[len(values) // 2])
+    return median + _WILD_FACTOR * (low - median), median + _WILD_FACTOR * (high - median)
 
 
 def _tamed_counts(y: Array, frequencies: Array) -> Array:

@@ -16,11 +16,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from roughcut._core.arrays import Array
 from roughcut._core.distribution import run_all
 from roughcut._core.errors import RoughcutError, RoughcutWarning, note
-from roughcut._core.text import counted, figure
+from roughcut._core.text import figure
 from roughcut._core.threads import Threads
 from roughcut.formats.parts.named import Training
 from roughcut.learners.long_tables.long_table import training_rows
 from roughcut.learners.weighted.estimator import SEARCH_ROWS, WeightedRuleLearner
+from roughcut.learners.weighted.many_wild_values import note_many_wild_values
 from roughcut.learners.weighted.measured_objectives import (
     AmountObjective,
     GammaObjective,
@@ -29,13 +30,12 @@ from roughcut.learners.weighted.measured_objectives import (
 )
 from roughcut.rules import RuleSet
 from roughcut.rules.model.intervals import USUAL_LEVEL, Intervals
-from roughcut.rules.model.model import score
 from roughcut.table import Cases, Table
 from roughcut.table.folds import assign_folds
 from roughcut.table.form import PLAIN, attached_forms
 from roughcut.table.measured import Counts, LossName, Measured, Quantity, target_for_loss, with_exposure
 from roughcut.table.weights import read_weights
-from roughcut.table.wild_values import MOST_WILD, far_out, tamed
+from roughcut.table.wild_values import tamed
 
 _OBJECTIVES: dict[str, type[AmountObjective]] = {
     "squared": SquaredObjective,
@@ -296,7 +296,7 @@ class WeightedRuleRegressor(RegressorMixin, WeightedRuleLearner):
         _note_wild_values(*(own.whole.extremes if own.whole else own for own in (cases, tame)))
         rules = self._rule_set(tame, self._sum(tame, _OBJECTIVES[self.loss](tame), threads))
         if not self.keep_wild:
-            _note_many_wild_values(tame, rules)
+            note_many_wild_values(tame, rules)
         return rules
 
     def _tamed(self, cases: Cases) -> Cases:
@@ -346,21 +346,3 @@ def _note_wild_values(given: Cases, tame: Cases) -> None:
                 shareable=f"A wild value of the {what} lies far beyond all others. The rules and their figures count "
                 "it as the nearest of those.",
             )
-
-
-def _note_many_wild_values(cases: Cases, rules: RuleSet) -> None:
-    """They may be a true group, so they stay. But unless the rules find that group, they drown all else."""
-    amounts = cases.y["amount"]
-    rows = np.flatnonzero(far_out(amounts))
-    if len(rows) <= MOST_WILD:
-        return
-    predicted = score(rules, rules.read(cases.table.take(rows))).predictions[:, 0] * cases.y["exposure"][rows]
-    if np.abs(amounts[rows] - predicted).sum() > np.abs(amounts[rows] - np.median(amounts)).sum() / 2:
-        note(
-            f"In {counted(len(rows), 'row')}, the target lies far beyond all others, such as "
-            f"{figure(amounts[rows[0]])} in row {cases.positions[rows[0]] + 1}. So many wild values are learned as "
-            "they are, and can hide the rules for the other rows. If they are slips or codes, correct them or make "
-            "them missing.",
-            shareable=f"In {counted(len(rows), 'row')}, the target lies far beyond all others. So many wild values are "
-            "learned as they are, and can hide the rules for the other rows.",
-        )
