@@ -100,6 +100,16 @@ def test_a_wild_value_is_tamed_and_a_wrong_one_named_wherever_it_is(loans):
         rc.WeightedRuleRegressor(loss="gamma", random_state=0).fit(written(frame, "wrong"), "loss")
 
 
+def test_many_wild_values_are_counted_in_all_rows_unless_a_rule_explains_them(loans):
+    frame = loans[[*PREDICTORS, "loss"]].copy()
+    frame.loc[1000::1500, "loss"] = 1e7
+    for table in (written(frame), frame):
+        with pytest.warns(rc.RoughcutWarning, match="In 8 rows, the target .* 10,000,000 in row 1001"):
+            rc.fit(table, "loss", folds=0)
+    frame["loss"] = loans["loss"] + 1e7 * (loans["age"] == 79)
+    assert rc.fit(written(frame, "explained"), "loss").evaluation.score > 0.99
+
+
 @pytest.mark.parametrize("scale", [1, 0.37])
 def test_weights_count_as_they_do_in_memory(loans, scale):
     frame = loans[[*PREDICTORS, "bad"]].assign(w=scale * (np.arange(len(loans)) % 3) * (1 + (loans["bad"] == "yes")))
@@ -112,6 +122,22 @@ def test_weights_count_as_they_do_in_memory(loans, scale):
     assert np.abs(result.rules.predict_proba(frame) - whole.rules.predict_proba(frame)).mean() < 0.04
     exact, streamed = (rc.evaluate_model(result.rules, own, weight="w").evaluation for own in (frame, "parts"))
     assert streamed.accuracy == pytest.approx(exact.accuracy)
+
+
+@pytest.mark.parametrize("kind", ["classes", "counts"])
+def test_survey_weights_have_one_scale_in_the_held_out_rows_and_the_others(loans, kind):
+    frame = table_for(loans, TARGETS[kind]).assign(w=np.random.default_rng(0).lognormal(size=len(loans)))
+    rules = rc.fit(written(frame), **TARGETS[kind], weight="w").rules
+    weights = frame["w"] / frame["w"].mean()
+    sums = weights.groupby(frame["bad"]).sum() if kind == "classes" else weights @ frame.assign(n=1)[["n", "claims"]]
+    assert rules.tally[:2] == pytest.approx(list(sums))
+    assert [rule.support for rule in rules] == pytest.approx(list(weights @ (rules.design(frame) != 0)))
+
+
+def test_the_copies_that_one_row_counts_need_no_group(loans):
+    frame = loans[["loss", "debt", "years", "bad"]].assign(w=1 + np.arange(len(loans)) % 4)
+    with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+        assert "Give --group" not in str(rc.fit(written(frame), "bad", weight="w"))
 
 
 def test_the_held_out_rows_do_not_shape_the_rules(loans):
@@ -214,3 +240,19 @@ def test_copies_of_a_rare_class_are_held_out_together(loans):
     tested, learned = (frame.iloc[drawn.places[rows]] for rows in (part.tested, part.rest.kept(drawn)))
     assert tested["y"].any()
     assert tested.merge(learned).empty
+
+
+@pytest.mark.parametrize(("n_copies", "n_shared"), [(4, 0), (30, 1)])
+def test_a_dozen_rare_cases_with_copies_get_no_rules(loans, n_copies, n_shared):
+    frame = loans[["age", "loss", "years"]].assign(y=0)
+    frame = pd.concat([frame[: n_shared - 12], *[frame[-12:].assign(y=1)] * n_copies], ignore_index=True)
+    for table in (written(frame), frame):
+        with pytest.warns(rc.RoughcutWarning, match="look like copies"):
+            assert not len(rc.fit(table, "y", folds=0).rules)
+
+
+def test_a_rare_class_of_a_few_round_values_is_not_taken_for_copies(loans):
+    frame, rng = loans[["age", "loss", "years"]].assign(y=0), np.random.default_rng(0)
+    rare = {"age": rng.choice([20, 30, 40], 120), "loss": rng.choice([0.0, 50], 120), "years": rng.choice([1, 2], 120)}
+    frame = pd.concat([frame, pd.DataFrame(rare).assign(y=1)], ignore_index=True)
+    assert len(rc.fit(frame, "y", folds=0).rules)
