@@ -233,3 +233,52 @@ def test_a_comparison_leaves_out_a_rare_class_as_fit_does():
     comparison = rc.compare(["scorecard", "tree"], {"t": (frame.drop(columns="y"), frame.y)}, cv=2)
     assert [own.classes for own in comparison.results.values()] == [("cold", "flu")] * 2
     assert comparison.results["t", "scorecard"].auc == rc.fit(frame, "y", method="scorecard", folds=2).evaluation.auc
+
+
+def test_no_page_names_a_folder_of_its_table(rules, tmp_path, page):
+    (inner := tmp_path / "secret study" / "parts" / "secret ward").mkdir(parents=True)
+    (inner / "a.csv").write_text("A title\n\n" + table().to_csv(index=False), encoding="utf-8")
+    for job in (
+        lambda: rc.fit(inner.parent, "y", folds=0, report=page),
+        lambda: rc.fit(inner.parent / "*" / "*.csv", "y", folds=0, report=page),
+        lambda: rc.refit(rules, inner / "a.csv", report=page),
+        lambda: rc.evaluate_model(rules, inner.parent, report=page),
+    ):
+        job()
+        assert "above the table in a.csv" in text_of(page)
+        assert "secret" not in text_of(page)
+
+
+def test_a_page_says_what_its_rows_were_used_for(rules, page):
+    gappy = table(300)[200:].assign(y=lambda rows: rows.y.mask(rows.index == 200))
+    rc.evaluate_model(rules, gappy, report=page)
+    assert "In the test table: Left out 1 row" in text_of(page)
+    rc.refit(rules, table(60), test=gappy, report=page)
+    for part in ("This is a refit", "In the test table: Left out 1 row"):
+        assert part in text_of(page)
+    assert "The table" not in text_of(page)
+
+
+@pytest.mark.parametrize("learner", [rc.WeightedRuleClassifier, rc.ScorecardClassifier])
+def test_no_learned_rule_is_about_under_five_cases(learner):
+    """Four rows at the end of a column are all that stand out."""
+    X, y = {"x": np.arange(400) / 7, "z": np.arange(400) % 2}, np.arange(400) >= 396
+    y[[30, 150]] = True
+    for rule in learner(random_state=0, keep_columns=True).fit(X, y).rules_:
+        assert 5 <= rule.support <= (400 if rule.slope else 395)
+
+
+def test_a_few_events_get_no_rules():
+    X = table().drop(columns="y")
+    happened = (X.a.rank() <= 4).astype(int)
+    for learner, y in (
+        (rc.WeightedRuleSurvival(), np.c_[np.where(happened, 1, 9) + X.b.abs(), happened]),
+        (rc.WeightedRuleRegressor(loss="poisson"), happened),
+    ):
+        with pytest.warns(rc.RoughcutWarning, match="Under 5 cases have an event"):
+            assert not len(learner.fit(X, y).rules_)
+
+
+def test_twenty_cases_are_hidden_however_often_they_are_copied():
+    for copies in (3, 6, 7):
+        assert rc.fit(pd.concat([table(20)] * copies, ignore_index=True), "y", folds=0).rules.schema.anonymous

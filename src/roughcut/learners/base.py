@@ -83,6 +83,11 @@ class RuleLearner(TableLearner):
     def _shown_to_learner(self, cases: Cases) -> Cases:
         return cases
 
+    @staticmethod
+    def _without_any_column(cases: Cases) -> Cases:
+        """Of these, every method gives its model without rules."""
+        return replace(cases, table=without_columns(cases.table, range(len(cases.table.columns))), whole=None)
+
     def _is_exact(self) -> bool:
         """Whether the method is defined on every value as it is, however few rows have it."""
         return self.tells_missing_apart
@@ -257,8 +262,7 @@ class RuleClassifier(TableClassifier, RuleLearner):
             f"{few}. Rules for so few would point to them, so none were learned. To learn them anyway, give "
             f"--type {cases.target.name or 'TARGET'}=category (in Python, keep_classes=True)."
         )
-        # Without columns, every method gives its model without rules.
-        return replace(cases, table=without_columns(cases.table, range(len(cases.table.columns))), whole=None)
+        return self._without_any_column(cases)
 
     def _positive(self, cases: Cases) -> int | None:
         return cases.target.classes.positive(self.positive, cases.counts)

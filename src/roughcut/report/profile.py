@@ -15,7 +15,7 @@ from roughcut.rules.model.condition import tester
 from roughcut.sets.granules import granulate
 from roughcut.table import Cases, Column, Label, label_text
 from roughcut.table.column import positions_in
-from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
+from roughcut.table.schema import FEWEST_ROWS
 from roughcut.table.summary import ValueCounts
 
 _BINS = 30
@@ -132,7 +132,7 @@ def _edges(column: Column, cases: Cases, cuts: list[float]) -> Array:
 
 
 def _fewest(cases: Cases) -> int:
-    return FEWEST_ROWS if cases.people.sum() >= ROWS_FOR_ANONYMITY else 0
+    return FEWEST_ROWS if cases.can_hide else 0
 
 
 def _spread_over_thin_bars(counts: Array, sizes: Array, fewest: float) -> Array:

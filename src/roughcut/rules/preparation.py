@@ -11,7 +11,7 @@ from roughcut.table.attribute import UNNAMED
 from roughcut.table.form import Form, are_marked, marked_points
 from roughcut.table.numerals import Misreading
 from roughcut.table.reader import filled_column, respelled
-from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY, ColumnSchema, Profile, Schema
+from roughcut.table.schema import FEWEST_ROWS, ColumnSchema, Profile, Schema
 from roughcut.table.spelling import lookalikes
 from roughcut.table.summary import SHARE_DIGITS, ValueCounts
 from roughcut.table.telling_gaps import telling_gaps
@@ -28,7 +28,7 @@ class Preparation:
     def __init__(self, cases: Cases, exact: bool, own_gaps: bool, prescribed: Iterable[Condition]) -> None:
         self._given, self._exact, self._own_gaps = cases, exact, own_gaps
         self._people = cases.people
-        self._anonymous = not exact and bool(self._people.sum() >= ROWS_FOR_ANONYMITY)
+        self._anonymous = not exact and cases.can_hide
         self._fewest_rows = FEWEST_ROWS if self._anonymous else 0
         self._named_categories: dict[str, set[str]] = {}
         self._kept_gaps = set() if exact else telling_gaps(cases, self._fewest_rows)

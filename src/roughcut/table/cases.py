@@ -18,7 +18,7 @@ from roughcut.table.column import Column
 from roughcut.table.copies import Copies
 from roughcut.table.labels import check_classes, read_groups
 from roughcut.table.row_keys import RowKeys, pair_codes
-from roughcut.table.schema import Schema
+from roughcut.table.schema import ROWS_FOR_ANONYMITY, Schema
 from roughcut.table.table import Table
 from roughcut.table.target import Classes, Target
 from roughcut.table.unlabelled import Unlabelled, outcome_of
@@ -201,6 +201,11 @@ class Cases:
     def people(self) -> Array:
         """How many different cases each row stands for. Copies of one case share it among them."""
         return self.frequencies if self.copies is None else self.copies.shares(self.frequencies)
+
+    @property
+    def can_hide(self) -> bool:
+        """Whether there are enough different cases for a model to hide each one among others."""
+        return round(self.n_observations, 6) >= ROWS_FOR_ANONYMITY
 
     @property
     def counted(self) -> bool:

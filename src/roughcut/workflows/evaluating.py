@@ -18,7 +18,7 @@ from roughcut.rules import RuleSet
 from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
-from roughcut.workflows.fit_report import recorded_notes
+from roughcut.workflows.fit_report import of_test_table, recorded_notes
 from roughcut.workflows.labelled import files_among
 from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
@@ -158,7 +158,7 @@ def evaluate_model(
     if report:
         from roughcut.report.page import write_report  # Only a report needs all that it imports.
 
-        write_report(report, rules, test=evaluation, notes=notes)
+        write_report(report, rules, test=evaluation, notes=of_test_table(notes))
     return result
 
 

@@ -9,7 +9,9 @@ from typing import Any
 
 from roughcut._core.errors import Note, RoughcutWarning
 from roughcut.formats.parts.named import Training
+from roughcut.formats.parts.walking import files_in
 from roughcut.workflows.fit_result import FitResult
+from roughcut.workflows.labelled import FRAME
 from roughcut.workflows.outputs import FilePath
 
 
@@ -23,11 +25,11 @@ def recorded_notes(wanted: bool = True, files: Sequence[FilePath] = ()) -> Itera
     if not wanted:
         yield notes
         return
-    filters, show = list(warnings.filters), warnings.showwarning
+    filters, show, folders = list(warnings.filters), warnings.showwarning, _folders_of(files)
 
     def record(message: Warning | str, category: type[Warning], filename: str, lineno: int, *more: Any) -> None:
         if issubclass(category, RoughcutWarning):
-            notes.append(_without_folders(message.args[0] if isinstance(message, Warning) else message, files))
+            notes.append(_without_folders(message.args[0] if isinstance(message, Warning) else message, folders))
         with warnings.catch_warnings():
             warnings.filters, warnings.showwarning = filters, show
             warnings.warn_explicit(message, category, filename, lineno)
@@ -37,16 +39,20 @@ def recorded_notes(wanted: bool = True, files: Sequence[FilePath] = ()) -> Itera
         yield notes
 
 
-def _without_folders(text: str, files: Sequence[FilePath]) -> Note:
-    """A path may be cited as it was given or in full. A glob's files share only the folders above its wildcards."""
-    paths = [own for file in map(Path, files) for own in (file, file.absolute(), file.resolve())]
+def _folders_of(files: Sequence[FilePath]) -> list[str]:
+    """Those above the files and their parts, the longest first. A path may be cited as it was given or in full."""
+    parts = [part for file in files for part in files_in(file) or ()]
+    paths = {own for file in map(Path, [*files, *parts]) for own in (file, file.absolute(), file.resolve())}
     folders = {f"{folder}{os.sep}" for path in paths for folder in path.parents if folder.name}
     folders |= {
         os.fspath(file).rstrip("/" + os.sep).removesuffix(Path(file).name) for file in files if Path(file).parent.name
     }
+    return sorted(folders, key=len, reverse=True)
 
+
+def _without_folders(text: str, folders: Sequence[str]) -> Note:
     def shortened(wording: str) -> str:
-        for folder in sorted(folders, key=len, reverse=True):
+        for folder in folders:
             wording = wording.replace(folder, "")
         return wording
 
@@ -59,6 +65,10 @@ def of_test_table(notes: Sequence[str]) -> list[str]:
     opening = "In the test table: "
     wordings = [text.shareable if isinstance(text, Note) else None for text in notes]
     return [Note.of(opening + text, own and opening + own) for text, own in zip(notes, wordings, strict=True)]
+
+
+def source_on_page(source: str) -> str | None:
+    return None if source == FRAME else Path(source).name
 
 
 def write_fit_report(
@@ -76,7 +86,7 @@ def write_fit_report(
         evaluation=result.evaluation,
         test=result.test,
         sample_weight=rows.sample_weight,
-        source=Path(result.source).name,
+        source=source_on_page(result.source),
         notes=[*guess, *notes],
         ignored=ignored,
         words=result.words,

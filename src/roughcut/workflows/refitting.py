@@ -22,7 +22,7 @@ from roughcut.table.schema import Schema
 from roughcut.table.seen_rows import SeenRows
 from roughcut.table.weight_sums import Size
 from roughcut.table.weights import WeightColumn, stated_kind
-from roughcut.workflows.fit_report import recorded_notes
+from roughcut.workflows.fit_report import of_test_table, recorded_notes, source_on_page
 from roughcut.workflows.labelled import Labelled, files_among
 from roughcut.workflows.new_rows import naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
@@ -97,7 +97,7 @@ def refit(
     edited = original if rules is None else _edited(original, rules)
     options = read_options(reading, only_frames=not files)
     roles = Roles(target, as_names(group), weight, weight_kind, event=event, exposure=exposure)
-    with recorded_notes(wanted=bool(report)) as notes:
+    with recorded_notes(bool(report), [*files, *named]) as notes:
         rows = read_testing(data, options, roles, original, schema=_for_both(original, edited))
         refitted = edited.refit(rows.X, rows.outcomes, rows.sample_weight, exposure=rows.exposure, keep_wild=keep_wild)
         refitted = replace(
@@ -106,8 +106,10 @@ def refit(
         if test is None:
             scores = _scores(original, refitted, rows, _FITTED_HERE)
         else:
+            n_earlier = len(notes)
             tested = read_testing(test, options, roles, original, schema=_for_both(original, refitted), if_present=True)
             scores = _scores(original, refitted, tested, _doubt(original, rows, tested))
+            notes[n_earlier:] = of_test_table(notes[n_earlier:])
         if not scores.doubt and isinstance(scores.after, RegressionEvaluation):
             refitted = replace(refitted, intervals=scores.after.intervals())
         _note_what_is_stale(original, refitted)
@@ -121,11 +123,12 @@ def refit(
 def _write_report(path: FilePath, model: RuleSet, rows: Labelled, test: Any, notes: Sequence[str]) -> None:
     from roughcut.report.page import write_report  # Only a report needs all that it imports.
 
+    notes = ["This is a refit: the rules were taken over, and only their figures come from these rows.", *notes]
     if test is None:
         notes = [*notes, "The page has no score, as that needs test rows on which nothing was fitted."]
     about_rows: dict[str, Any] = {"exposure": rows.exposure, "sample_weight": rows.sample_weight}
     write_report(
-        path, model, rows.X, rows.outcomes, test=test, source=Path(rows.source).name, notes=notes, **about_rows
+        path, model, rows.X, rows.outcomes, test=test, source=source_on_page(rows.source), notes=notes, **about_rows
     )
 
 

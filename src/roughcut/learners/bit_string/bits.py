@@ -14,7 +14,7 @@ from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import for_flags, readable_cuts
 from roughcut.table.partition import Partition
-from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
+from roughcut.table.schema import FEWEST_ROWS
 from roughcut.table.summary import ends_of_full_bins
 
 MAX_BITS = 100_000
@@ -101,7 +101,7 @@ def _partition(column: Column, cases: Cases, n_bins: int) -> Partition:
     if len(ends) >= n_bins and finite.any():
         quantiles = _quantiles(values[finite], cases.weights[order][finite], n_bins)
         ends = np.intersect1d(ends, np.searchsorted(values, quantiles, side="right") - 1)
-    if cases.people.sum() >= ROWS_FOR_ANONYMITY:
+    if cases.can_hide:
         ends = ends_of_full_bins(ends, cases.people[order], FEWEST_ROWS)
     cuts = readable_cuts(column.attribute, values[ends], values[ends + 1])
     return Partition(column.attribute, for_flags(column.attribute, values, cuts))

@@ -14,7 +14,7 @@ from roughcut.learners.scorecard.choosing import Card, Choice, best_addition, be
 from roughcut.learners.scorecard.every_row import with_points_of_all_rows
 from roughcut.learners.scorecard.items import offered, opposite
 from roughcut.learners.scorecard.rounding import with_round_cuts
-from roughcut.learners.weighted.assembly import Support, Term
+from roughcut.learners.weighted.assembly import Term
 from roughcut.learners.weighted.estimator import SEARCH_ROWS
 from roughcut.learners.weighted.guidance import required_sign
 from roughcut.learners.weighted.plan import Plan
@@ -92,7 +92,7 @@ def _candidates(
 def _is_usable(plan: Plan, sample: Cases, cases: Cases, cover: Array) -> bool:
     """Whether an item may cover these rows of the sample."""
     n_rows, share = float(cases.counts.sum()), sample.weights @ cover / sample.weights.sum()
-    is_large = Support(plan.min_support, plan.least_support).allows(share * n_rows, n_rows, False)
+    is_large = plan.support.allows(share * n_rows, n_rows, False)
     return bool(cover.any() and not cover.all() and is_large)
 
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from roughcut._core.distribution import run_all
-from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number
+from roughcut._core.errors import RoughcutError, check_choice, check_count, check_number, note
 from roughcut._core.threads import Threads
 from roughcut.cuts.methods import given_partitions
 from roughcut.learners.base import RuleLearner
-from roughcut.learners.weighted.assembly import Support, average
+from roughcut.learners.weighted.assembly import average
 from roughcut.learners.weighted.every_row import on_every_row
 from roughcut.learners.weighted.guidance import (
     note_flips,
@@ -27,6 +27,8 @@ from roughcut.learners.weighted.objectives import Finish, Objective
 from roughcut.learners.weighted.plan import BAG_PARTS, Model, Plan
 from roughcut.rules import Condition, Sum
 from roughcut.table import Cases
+from roughcut.table.rare_classes import has_rare_events
+from roughcut.table.schema import FEWEST_ROWS
 
 # A bag is too large to read anyway, so its members may have more rules.
 MEMBER_RULES = 48
@@ -74,9 +76,7 @@ class WeightedRuleLearner(RuleLearner):
             self.routes_ = [replace(route, added=added[route.label]) for route in self.routes_]
         note_flips(plan.kept, terms, cases.target, objective.is_scale)
         note_unforced(plan.forced, terms)
-        return objective.finished(
-            terms, Finish(cases, sample, Support(plan.min_support, plan.least_support), self.n_bags > 1, threads)
-        )
+        return objective.finished(terms, Finish(cases, sample, plan.support, self.n_bags > 1, threads))
 
     def _bagging(self, plan: Plan, cases: Cases, rng: np.random.Generator) -> Model:
         pool_size = SEARCH_ROWS * BAG_PARTS // (BAG_PARTS - 1)
@@ -84,6 +84,12 @@ class WeightedRuleLearner(RuleLearner):
         members = run_all(jobs, self.n_jobs, "fitting, bags")
         routes = [replace(route, bag=bag) for bag, member in enumerate(members) for route in member.routes]
         return Model(average([member.terms for member in members]), routes)
+
+    def _shown_to_learner(self, cases: Cases) -> Cases:
+        if not has_rare_events(cases) or self._prescribed(cases) or self.force:
+            return super()._shown_to_learner(cases)
+        note(f"Under {FEWEST_ROWS} cases have an event. Rules for so few would point to them, so none were learned.")
+        return self._without_any_column(cases)
 
     def _prescribed(self, cases: Cases) -> list[Condition]:
         kept = read_kept(self.keep_rules, cases, self.max_conditions)
@@ -107,14 +113,15 @@ class WeightedRuleLearner(RuleLearner):
             raise RoughcutError(f"Each forced column needs a rule, but max_rules is {max_rules}. Raise it.")
         is_limited = self.max_rules is not None
         min_support = self.min_support * (cases.counts.sum() if self.min_support < 1 else 1)
+        least_support = objective.least_support(cases)
         return Plan(
             objective=objective,
             max_rules=max_rules,
             searched_rules=max_rules if is_limited or self.n_bags > 1 else min(max_rules, SEARCHED_RULES + len(kept)),
             max_shared=max_rules if is_limited else SHARED_RULES * len(outputs),
             max_conditions=self.max_conditions,
-            min_support=max(min_support, objective.least_support(cases)),
-            least_support=objective.least_support(cases),
+            min_support=max(min_support, least_support) if objective.is_drawn_to_small_rules else min_support,
+            least_support=least_support,
             stratum_counts=cases.counts,
             fixed=given_partitions(cases.table, self.fixed_cuts),
             directions=read_directions(self.monotone, cases.table),

@@ -79,7 +79,7 @@ def coarse_curve(y: Array, risks: Array, weights: Array, people: Array, counts: 
 
     A row that `counts` for several cases is as many ties.
     """
-    sets, fewest = RiskSets.of(y), FEWEST_ROWS if people.sum() >= ROWS_FOR_ANONYMITY else 1
+    sets, fewest = RiskSets.of(y), FEWEST_ROWS if people.sum().round(6) >= ROWS_FOR_ANONYMITY else 1
     events, leaving = (np.bincount(sets.time_of_row, own) for own in (people * y["amount"], people))
     had_event = np.append(0, np.cumsum(events))
     times = _round_times(sets.times, events, leaving, fewest)

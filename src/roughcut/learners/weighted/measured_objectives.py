@@ -32,7 +32,6 @@ from roughcut.rules import Sum
 from roughcut.rules.model.links import Hazard, Identity, Link, Log
 from roughcut.rules.model.matching import Matcher, columns_of
 from roughcut.table import Cases, Label
-from roughcut.table.schema import FEWEST_ROWS, ROWS_FOR_ANONYMITY
 
 # The first rules are grown this many at a time, and the estimate is brought up to date after each batch.
 _PILOT_BATCHES = (3, 12)
@@ -50,14 +49,10 @@ _SETTLED, _MOST_TURNS = 1e-3, 40
 
 class MeasuredObjective(Objective):
     max_rules = 16
+    is_drawn_to_small_rules = True
 
     def __init__(self) -> None:
         self.outputs = [0]
-
-    def least_support(self, cases: Cases) -> float:
-        """A rule shows the mean of its rows, which must not be one person's."""
-        n_people = cases.n_observations
-        return FEWEST_ROWS * float(cases.weights.sum()) / n_people if n_people >= ROWS_FOR_ANONYMITY else 0.0
 
     def label(self, cases: Cases, output: int) -> Label | None:
         return None

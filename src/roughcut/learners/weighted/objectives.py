@@ -23,6 +23,8 @@ from roughcut.learners.weighted.task import Task
 from roughcut.rules import Sum
 from roughcut.rules.model.links import Logit, Softmax
 from roughcut.table import Cases, Label
+from roughcut.table.rare_classes import rare_classes
+from roughcut.table.schema import FEWEST_ROWS
 from roughcut.table.target import Classes
 
 # Keeps a division finite where one class has all the weight.
@@ -50,6 +52,8 @@ class Objective(ABC):
     # Whether the rules move a row up or down one scale, and whether single rows can lie far out on it.
     is_scale: ClassVar[bool] = True
     has_heavy_tails: ClassVar[bool] = False
+    # If not, rules under the `least_support` are seldom found. Dropping them at the end then spares the search time.
+    is_drawn_to_small_rules: ClassVar[bool] = False
     grain: ClassVar[Grain] = COARSE
 
     @abstractmethod
@@ -69,8 +73,13 @@ class Objective(ABC):
         return 1
 
     def least_support(self, cases: Cases) -> float:
-        """The fewest rows that a rule may cover or leave out, whatever the settings."""
-        return 0.0
+        """The fewest rows that a rule may cover or leave out, whatever the settings.
+
+        A rule shows the outcomes of its rows, which must not be those of a few people. A rare class was asked for.
+        """
+        if not cases.can_hide or rare_classes(cases):
+            return 0.0
+        return FEWEST_ROWS * float(cases.weights.sum()) / cases.n_observations
 
     def label(self, cases: Cases, output: int) -> Label | None:
         return cases.classes[output]

@@ -11,7 +11,7 @@ from roughcut._core.arrays import Array
 from roughcut._core.progress import Progress
 from roughcut._core.text import counted
 from roughcut._core.threads import ONE_THREAD, Threads
-from roughcut.learners.weighted.assembly import Term, terms_of
+from roughcut.learners.weighted.assembly import Support, Term, terms_of
 from roughcut.learners.weighted.bins import Bins
 from roughcut.learners.weighted.compaction import as_found, compact
 from roughcut.learners.weighted.effects import Fitted, shares_between
@@ -99,8 +99,14 @@ class Plan:
     slopes: bool
     is_bagged: bool
 
+    @property
+    def support(self) -> Support:
+        """What the finished rules must keep to."""
+        return Support(max(self.min_support, self.least_support), self.least_support)
+
     def learn(self, cases: Cases, rng: np.random.Generator, threads: Threads, effort: Effort = ALONE) -> Model:
-        least_share, labels = self.least_support / self.stratum_counts.sum(), self.objective.outputs
+        least_share = min(self.min_support, self.least_support) / self.stratum_counts.sum()
+        labels = self.objective.outputs
         bins = Bins.of(cases, self.fixed, self.directions, threads, least_share).forbidding(self.forbidden)
         # Dealt only if they are needed, and then the same for every class.
         folds = cache(partial(_folds, cases, bins, int(rng.integers(1 << 62))))
