@@ -1,12 +1,10 @@
 """A comparison in words and in a real browser, and users' text on its page and on that of drift."""
 
-import shutil
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from helpers import patients, quietly
-from playwright.sync_api import sync_playwright
 
 import roughcut as rc
 from roughcut.evaluation import Comparison
@@ -29,17 +27,11 @@ def comparison_of(scores):
     return Comparison(list(frame.index), list(frame.columns), results, dict.fromkeys(cells.keys() - results, "Broken."))
 
 
-@pytest.fixture(scope="module")
-def tab():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(viewport={"width": 375, "height": 700})
-        faults = []
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
-        yield page
+@pytest.fixture
+def tab(tab):
+    page, faults = tab
+    faults.clear()
+    yield page
     assert not faults
 
 

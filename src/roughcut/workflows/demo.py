@@ -35,7 +35,9 @@ def patients() -> pd.DataFrame:
     """The diabetes data in the units of a clinic. The source gives the triglycerides as logarithms."""
     data = load_diabetes(scaled=False, as_frame=True)
     frame = data.data.assign(s5=np.exp(data.data["s5"]).round()).rename(columns=_PLAIN_NAMES)
-    return frame.assign(progression=np.where(data.target > data.target.quantile(2 / 3), "fast", "slow"))
+    # By rank, as the last digit of an interpolated quantile can decide a patient who lies on it.
+    is_fast = data.target.rank(method="max", ascending=False) <= len(frame) / 3
+    return frame.assign(progression=np.where(is_fast, "fast", "slow"))
 
 
 def demonstration() -> str:
