@@ -51,7 +51,8 @@ def test_a_signal_leaves_no_draft_and_the_old_file(tmp_path, name, status):
     with atomic_file("rows.csv") as file:
         file.write(b"new")
         signal.raise_signal(signal.{name})"""
-    done = trial(tmp_path, body)
+    # Tests that run under nohup or in the background would pass the signal on as ignored.
+    done = trial(tmp_path, body, preexec_fn=lambda: signal.signal(getattr(signal, name), signal.SIG_DFL))
     assert (done.returncode, done.stderr.strip()) == (status, b"")
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"rows.csv": "old"}
 
