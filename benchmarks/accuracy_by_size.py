@@ -40,9 +40,9 @@ COLOURS = {
     "RuleFit": "#b0559b",
     "decision tree": "#7b8794",
 }
-# Models without conditions are level lines. Each label's place along its line, and its points above it.
-LABELS = {"tuned LightGBM": (0.01, 3), "EBM": (0.3, 3), "LightGBM": (0.01, 3), "logistic regression": (0.78, -10)}
-TICKS = [3, 5, 10, 20, 40]
+# Models without conditions are level lines. Each label is lifted by so many points, to keep clear of the others.
+LABELS = {"tuned LightGBM": 3.5, "EBM": -0.5, "LightGBM": -0.5, "logistic regression": 0}
+TICKS = [2, 5, 10, 20, 40]
 
 
 def peer_figures(name: str, size: int | None, path: Path) -> dict[str, float]:
@@ -77,7 +77,7 @@ def measure(data: Path, cache: str | None) -> pd.DataFrame:
 
 
 def draw(means: pd.DataFrame, path: Path) -> None:
-    figure, ax = plt.subplots(figsize=(7.6, 4.4), layout="constrained")
+    figure, ax = plt.subplots(figsize=(8.2, 4.6), layout="constrained")
     for name, colour in COLOURS.items():
         own, is_ours = means.loc[name], name in OURS
         ax.plot(
@@ -85,11 +85,11 @@ def draw(means: pd.DataFrame, path: Path) -> None:
         )
     default = means.loc["roughcut, weighted rules", "default"]
     ax.annotate("default", (default.conditions, default.auc), (4, -12), textcoords="offset points", fontsize=8.5)
-    for name, (place, lift) in LABELS.items():
+    for name, lift in LABELS.items():
         auc = means.loc[(name, "default"), "auc"]
         ax.axhline(auc, color="#1c2733", linestyle=":", linewidth=0.9)
         where = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
-        ax.annotate(f"{name} {auc:.3f}", (place, auc), (0, lift), fontsize=8.5, **where)
+        ax.annotate(f"{name} {auc:.3f}", (1, auc), (4, lift), va="center", fontsize=8.5, **where)
     ax.set(xscale="log", xlabel="Conditions in the model", ylabel="Mean cross-validated AUC, 13 real tables")
     ax.set_xticks(TICKS, map(str, TICKS))
     ax.margins(y=0.08)

@@ -8,6 +8,8 @@ import pytest
 from in_parts import PREDICTORS, written
 
 import roughcut as rc
+from roughcut._core.distribution import on_scheduler
+from roughcut._core.in_order import Job, in_order
 from roughcut.formats.parts import kinds
 
 distributed, dd = pytest.importorskip("distributed"), pytest.importorskip("dask.dataframe")
@@ -52,3 +54,17 @@ def test_a_dask_frame_gives_the_same_model_also_if_a_worker_dies(loans, cluster)
         assert rc.WeightedRuleClassifier(random_state=0).fit(lazy, "bad").rules_ == expected
         assert len(mark.read_text()) > 4
         np.testing.assert_array_equal(expected.predict_proba(lazy), expected.predict_proba(frame))
+
+
+def test_the_workers_begin_with_the_first_parts(cluster, tmp_path):
+    """Otherwise no progress shows, and the sums of all parts pile up on the workers."""
+
+    def note(number, _):
+        with (tmp_path / "begun").open("a") as begun:
+            begun.write(f"{number}\n")
+        return number
+
+    with on_scheduler(cluster.scheduler_address):
+        assert list(in_order(note, [Job(str(at), at) for at in range(60)], None)) == list(range(60))
+    begun = (tmp_path / "begun").read_text().split()
+    assert {"0", "1"} & set(begun[:2])

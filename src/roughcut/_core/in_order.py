@@ -69,15 +69,18 @@ def _on_threads(run: Callable[[Job], Result], jobs: Sequence[Job], count: int) -
 def _on_workers(function: Callable[[Any, Any], Result], jobs: Sequence[Job], client: Any) -> Iterator[Result]:
     """All that a task needs is in the graph, which the scheduler keeps. So it can run again if its worker dies."""
     import cloudpickle
+    from dask.base import annotate
     from dask.delayed import delayed
     from distributed import KilledWorker
 
     run = uuid.uuid4().hex
     shared = delayed(cloudpickle.dumps(function), name=f"function-{run}")
-    tasks = [
-        delayed(_run)(shared, cloudpickle.dumps(job.argument), job.lazy, dask_key_name=f"part-{run}-{at:07}")
-        for at, job in enumerate(jobs)
-    ]
+    tasks = []
+    for at, job in enumerate(jobs):
+        # Left to itself, Dask begins with the last job. All results would then wait on the workers for the first.
+        with annotate(priority=len(jobs) - at):
+            key = f"part-{run}-{at:07}"
+            tasks.append(delayed(_run)(shared, cloudpickle.dumps(job.argument), job.lazy, dask_key_name=key))
     waiting = deque(client.compute(tasks, optimize_graph=False))
     try:
         for job in jobs:
