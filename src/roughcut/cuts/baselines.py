@@ -25,10 +25,14 @@ def equal_frequency(values: Array, weights: Array, n_parts: int) -> Array:
     A cut that would fall inside a run of equal values goes before the run, or after it if nothing comes before.
     """
     known = ~np.isnan(values)
-    distinct, inverse = np.unique(values[known], return_inverse=True)
+    if (weights == 1).all():  # Counting is several times as quick as finding each row's value.
+        distinct, sizes = np.unique(values[known], return_counts=True)
+    else:
+        distinct, inverse = np.unique(values[known], return_inverse=True)
+        sizes = np.bincount(inverse, weights[known])
     if len(distinct) < 2:
         return np.empty(0)
-    after = quantile_positions(np.bincount(inverse, weights[known]), np.arange(1, n_parts) / n_parts, upper=True)
+    after = quantile_positions(sizes, np.arange(1, n_parts) / n_parts, upper=True)
     after = np.unique(np.maximum(after, 1))
     return halfway(distinct[after - 1], distinct[after])
 

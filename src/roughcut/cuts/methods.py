@@ -28,6 +28,7 @@ _BY_COLUMN: dict[str, Callable[[Array, Cases, int | None], Array]] = {"mdlp": md
 METHODS = ("auto", *SEARCHES, *BASELINES, *_BY_COLUMN, "discernibility")
 # A numeric column with no more values than this is taken as already discrete, where a table is cut for analysis.
 FEW_VALUES = 10
+_FIRST_ROWS = 1000
 
 # The published temperature of 1 is far above any difference in AUC, and would walk away from the good starts.
 AUTO = Annealing(temperature=0.002, min_temperature=1e-5, cooling=0.1, rejections=600, max_evaluations=6000)
@@ -100,11 +101,8 @@ def cut_table(
     for at, column in enumerate(columns):
         if not column.attribute.on_scale:
             coarse[at] = Partition.by_category(column)
-        elif (
-            len(distinct := pd.unique(column.floats()[~column.missing])) <= FEW_VALUES
-            or column.attribute.kind == "ordered"
-        ):
-            coarse[at] = Partition(column.attribute, np.sort(distinct)[:-1])
+        elif column.attribute.kind == "ordered" or _has_few_values(column):
+            coarse[at] = Partition(column.attribute, np.sort(_distinct(column))[:-1])
     if len(coarse) == len(columns):
         return cases.table, {}
     found = cutting.run(cases, rng, threads, coarse)[0]
@@ -113,6 +111,15 @@ def cut_table(
         parts = np.where(columns[at].missing, np.nan, partition.codes(columns[at]))
         columns[at] = Column(Attribute(columns[at].name, "number"), parts, marks=columns[at].marks)
     return replace(cases.table, columns=tuple(columns)), partitions
+
+
+def _distinct(column: Column) -> Array:
+    return pd.unique(column.floats()[~column.missing])
+
+
+def _has_few_values(column: Column) -> bool:
+    """The first rows settle it for most measurements."""
+    return all(len(_distinct(own)) <= FEW_VALUES for own in (column.take(slice(_FIRST_ROWS)), column))
 
 
 def given_partitions(table: Table, cuts: Mapping[Any, Any] | None) -> dict[int, Partition]:

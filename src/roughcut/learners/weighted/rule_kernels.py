@@ -50,23 +50,34 @@ def _gain(packed: int, support: int, scoring: Scoring) -> float:
 
 
 @inline_kernel
+def _may_gain(packed: int, wanted: float, scoring: Scoring) -> bool:
+    """False only if `_gain` is below what is `wanted`. It needs no division and no branch."""
+    gradient, curvature, units = float(scoring.sign * (packed >> _HALF_BITS)), packed & _LOW_HALF, scoring.packing
+    spread = curvature * (1 - curvature * units.curvature_share) + units.ridge
+    return units.gain_unit * gradient * abs(gradient) >= wanted * (1 - _TIE) * spread
+
+
+@inline_kernel
 def _start_of_peak(cumulative: Array, n_bins: int, sign: int) -> int:
     """Where the range of bins with the largest sum of gradients starts (Kadane's algorithm)."""
-    start = lowest = largest = 0
+    start = lowest_at = lowest = largest = 0
     for at in range(1, n_bins + 1):
-        rise = sign * ((cumulative[0, at] - cumulative[0, lowest]) >> _HALF_BITS)
-        if rise > largest:
-            largest, start = rise, lowest
-        elif rise <= 0:
-            lowest = at
+        # Written without branches, which the processor could not foresee.
+        height = sign * (cumulative[0, at] >> _HALF_BITS)
+        start = lowest_at if height - lowest > largest else start
+        lowest_at = at if height <= lowest else lowest_at
+        largest, lowest = max(largest, height - lowest), min(lowest, height)
     return start
 
 
 @inline_kernel
 def _best_range(
-    table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, work: Scratch
+    table: BinnedTable, attribute: int, sums: Array, scoring: Scoring, least: float, work: Scratch
 ) -> tuple[float, float]:
-    """The gain and the length of the best range of bins, with or without the missing values. Fills `work.trial`."""
+    """The gain and the length of the best range of bins, with or without the missing values. Fills `work.trial`.
+
+    Ranges that gain less than the `least` may be passed over.
+    """
     n_bins, cumulative, last = table.n_bins[attribute], work.cumulative, len(sums) - 1
     for signal in range(len(sums)):
         cumulative[signal, 0] = 0
@@ -86,6 +97,11 @@ def _best_range(
                 anchor, way, first, stop, wanted = peak, 1, peak + 1, n_bins + 1, side == 0 and peak > 0
             else:
                 anchor, way, first, stop, wanted = end, -1, 0, end, end >= 0
+            # Most sweeps can be ruled out at once. That from the peak cannot, as the next one starts at its end.
+            if wanted and sweep != _UP_FROM_PEAK:
+                wanted, held = False, extra - way * cumulative[0, anchor]
+                for at in range(np.uint64(first), np.uint64(stop)):
+                    wanted |= _may_gain(way * cumulative[0, at] + held, least, scoring)
             end, end_gain = -1, 0.0
             for at in range(first, stop if wanted else first):
                 packed = way * (cumulative[0, at] - cumulative[0, anchor]) + extra
@@ -296,7 +312,8 @@ def _improve_rule(
             if table.n_levels[attribute]:
                 gain, own_length = _best_set(table, attribute, sums[attribute], scoring, work)
             else:
-                gain, own_length = _best_range(table, attribute, sums[attribute], scoring, work)
+                least = max(best.net - _net(0.0, other_length + 1, scoring), 0.0)
+                gain, own_length = _best_range(table, attribute, sums[attribute], scoring, least, work)
             choice = Choice(_net(gain, other_length + own_length, scoring), attribute, own_length)
             if gain > 0 and choice.net > best.net + _TIE:
                 best = choice
