@@ -81,6 +81,15 @@ def test_a_rare_pattern_is_found_for_every_target(kind, small_sample):
     assert np.mean(np.abs(effects - 2) < 0.3) > 0.9
 
 
+@pytest.mark.parametrize("seed", [3, 8])
+def test_a_pocket_gets_its_rule_though_its_few_rows_in_the_sample_have_bent_the_others(seed, small_sample):
+    X = long_table()[0].drop(columns="site")
+    hit = PATTERNS["corner"](X)
+    job = job_of("gamma", X, X.c0 + 2 * hit)
+    model = rc.WeightedRuleRegressor(loss="gamma", random_state=seed).fit(job.X, job.y)
+    assert np.median(np.log(model.predict(X[hit]) / 100) - X.c0[hit]) == pytest.approx(2, abs=0.2)
+
+
 @pytest.mark.parametrize("ordered", [False, True])
 def test_a_rare_pattern_is_found_among_several_classes(ordered, small_sample):
     X = long_table()[0].drop(columns="site")

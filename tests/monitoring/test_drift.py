@@ -238,3 +238,13 @@ def test_text_stays_text(model):
     assert "<b>" in str(drift)
     assert "&lt;b&gt;" in drift._repr_html_()
     assert "<b>" not in drift._repr_html_()
+
+
+def test_rows_that_take_turns_are_not_taken_for_drift():
+    """Every second row of this table is a control in an odd month."""
+    rng, places = np.random.default_rng(0), np.arange(100_000)
+    y = places % 2
+    X = pd.DataFrame({"dose": rng.normal(size=len(y)) + 2 * y, "age": rng.normal(size=len(y)) + places % 10 // 2})
+    drift = rc.monitor(rc.WeightedRuleClassifier(max_rules=4, random_state=0).fit(X, y), X)
+    assert drift.psi.max() < 0.002
+    assert drift.score_psi < 0.005

@@ -19,6 +19,7 @@ from roughcut._core.text import significant
 from roughcut.table.attribute import Attribute, Label
 from roughcut.table.form import PLAIN, Form
 from roughcut.table.measured_reading import read_events, read_numbers, refuse_rows, split_columns, time_and_event
+from roughcut.table.row_hash import spread_rows
 from roughcut.table.row_keys import pair_codes
 from roughcut.table.schema import ColumnSchema
 from roughcut.table.target import Target, name_of
@@ -89,10 +90,10 @@ class Measured(Target):
         return np.asarray(~np.isnan(y["amount"] + y["exposure"]))
 
     def stratified(self, y: Array, frequencies: Array) -> Self:
-        n_bands, step = int(min(_MOST_BANDS, frequencies.sum() // _ROWS_PER_BAND)), -(-len(y) // _ROWS_FOR_BANDS)
-        rates = rates_of(y[::step])
+        n_bands, some = int(min(_MOST_BANDS, frequencies.sum() // _ROWS_PER_BAND)), spread_rows(len(y), _ROWS_FOR_BANDS)
+        rates = rates_of(y[some])
         order = np.argsort(rates)
-        edges = np.unique(rates[order[quantile_positions(frequencies[::step][order], np.arange(1, n_bands) / n_bands)]])
+        edges = np.unique(rates[order[quantile_positions(frequencies[some][order], np.arange(1, n_bands) / n_bands)]])
         return replace(self, edges=tuple(edges[edges < rates_of(y).max()].tolist()))
 
     def strata(self, y: Array) -> Array:

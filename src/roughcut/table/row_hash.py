@@ -16,3 +16,16 @@ def uniforms(places: Array, seed: int) -> Array:
     mixed ^= mixed >> np.uint64(27)
     mixed *= _SECOND
     return np.asarray((mixed >> np.uint64(11)).view(np.int64) * 2.0**-53)
+
+
+def spread_rows(n_rows: int, most: int) -> Array | slice:
+    """All rows, or at `most` so many: a random one from each stretch of the table, and the same on every call.
+
+    Every second or tenth row would not do. In a table of matched pairs or of months, those are all of one kind.
+    """
+    if n_rows <= most:
+        return slice(None)
+    step = -(-n_rows // most)
+    starts = np.arange(0, n_rows, step)
+    rows = starts + (uniforms(starts, seed=0) * step).astype(np.intp)
+    return np.asarray(rows[rows < n_rows])

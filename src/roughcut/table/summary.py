@@ -10,12 +10,13 @@ from roughcut._core.statistics import quantile_positions
 from roughcut.table.attribute import Attribute
 from roughcut.table.column import Column
 from roughcut.table.gaps import midpoints, round_dates, short_decimals
+from roughcut.table.row_hash import spread_rows
 from roughcut.table.schema import FEWEST_ROWS, Profile
 
 _PROFILE_BINS = 10
 # The typical value is the roundest one within this share of the rows from the median.
 _MEDIAN_LEEWAY = 0.01
-# A longer column is summarised from an evenly spaced sample.
+# A longer column is summarised from a sample.
 _MOST_ROWS = 50_000
 SHARE_DIGITS = 6
 # Up to so many values are listed, if they have this share of the rows.
@@ -36,10 +37,9 @@ class ValueCounts:
     @classmethod
     def of(cls, column: Column, weights: Array, rows: Array) -> Self:
         """`weights` give the shares, and `rows` say how many people each row stands for."""
-        step = -(-len(weights) // _MOST_ROWS)
-        if step > 1 and column.missing.mean() > 0.5:
-            step = 1
-        values, weights, rows = column.take(slice(None, None, step)).floats(), weights[::step], rows[::step]
+        is_long = len(weights) > _MOST_ROWS and column.missing.mean() <= 0.5
+        some = spread_rows(len(weights), _MOST_ROWS) if is_long else slice(None)
+        values, weights, rows = column.take(some).floats(), weights[some], rows[some]
         special = tuple(float(weights[values == code].sum() / weights.sum()) for code in column.attribute.special)
         finite = np.isfinite(values) & ~np.isin(values, column.attribute.special)
         missing_share = float(weights[np.isnan(values)].sum() / weights.sum())

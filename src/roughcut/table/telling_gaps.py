@@ -6,6 +6,7 @@ from scipy.special import chdtrc, xlogy
 from roughcut._core.arrays import Array
 from roughcut._core.statistics import cross_table
 from roughcut.table.cases import Cases
+from roughcut.table.row_hash import spread_rows
 
 # Gaps tell the class if chance would give their class shares less often than this.
 _SIGNIFICANCE = 0.02
@@ -39,7 +40,7 @@ def telling_gaps(cases: Cases, fewest_rows: int) -> set[str]:
 
 def _tell_in_pairs(gap_columns: list[Array], cases: Cases, fewest_rows: int) -> Array:
     """For each column, whether its gaps tell the class among the rows that have, or lack, a gap in some other one."""
-    rows = slice(None, None, -(-len(cases) // _ROWS_FOR_PAIRS))
+    rows = spread_rows(len(cases), _ROWS_FOR_PAIRS)
     gaps = np.array([own[rows] for own in gap_columns], dtype=np.float64)
     y, weights = cases.strata[rows], cases.weights[rows] * cases.evidence
     by_class = [(gaps[:, y == label], weights[y == label]) for label in range(cases.target.n_strata)]

@@ -5,6 +5,7 @@ import numpy as np
 from roughcut._core.arrays import Array
 from roughcut.rules.model.model import Model, score
 from roughcut.table import Attribute, Cases, Column, Table
+from roughcut.table.row_hash import spread_rows
 from roughcut.table.schema import FEWEST_ROWS, Profile
 from roughcut.table.summary import SHARE_DIGITS, ValueCounts
 from roughcut.table.target import Classes
@@ -30,8 +31,8 @@ def watched_scores(model: Model, table: Table) -> Array:
 
 def score_profile_of(model: Model, cases: Cases) -> Profile:
     """The cases' table must have been read by the model's schema, or be the one that its learner saw."""
-    rows = slice(None, None, -(-len(cases) // PROFILED_ROWS))
-    table = cases.table if len(cases) <= PROFILED_ROWS else cases.table.take(np.arange(len(cases))[rows])
+    rows = spread_rows(len(cases), PROFILED_ROWS)
+    table = cases.table if isinstance(rows, slice) else cases.table.take(rows)
     scores, weights = watched_scores(model, table), cases.weights[rows]
     if isinstance(model.target, Classes) and not model.schema.anonymous:
         return _profile_of_sides(model, scores, weights)

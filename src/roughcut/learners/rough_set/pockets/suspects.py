@@ -19,6 +19,7 @@ from roughcut.rules import Condition
 from roughcut.table import Cases, Column
 from roughcut.table.candidates import readable_cuts
 from roughcut.table.partition import Partition
+from roughcut.table.row_hash import spread_rows
 
 # Residuals are counted in units of this many times their scatter, which adds little noise to them.
 _UNIT = 1.0
@@ -43,7 +44,7 @@ class Suspects:
     def __init__(self, residuals: Residuals, positions: list[int], fixed: Mapping[int, Partition]) -> None:
         self._residuals, cases = residuals, residuals.cases
         columns = {at: cases.table.columns[at] for at in positions}
-        some = {at: own.take(slice(None, None, -(-len(cases) // _ROWS_FOR_BINS))) for at, own in columns.items()}
+        some = {at: own.take(spread_rows(len(cases), _ROWS_FOR_BINS)) for at, own in columns.items()}
         axes = {at: Axis.of(column, some[at], fixed.get(at)) for at, column in columns.items()}
         self._axes = [axis for axis in axes.values() if len(axis.paired_ranges)]
         self._fine = [_finer(axis, some[at]) for at, axis in axes.items() if len(axis.paired_ranges)]

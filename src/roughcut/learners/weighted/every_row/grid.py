@@ -20,7 +20,7 @@ from roughcut.table import Cases, Column
 from roughcut.table.attribute import UNNAMED
 from roughcut.table.candidates import for_flags, readable_cuts
 from roughcut.table.partition import Partition
-from roughcut.table.row_hash import uniforms
+from roughcut.table.row_hash import spread_rows, uniforms
 from roughcut.table.special import on_the_scale
 
 # The bins of a column in the grid, with the one for gaps. Where the pairs are few, there can be twice as many.
@@ -133,7 +133,7 @@ def _bands(starts: Array, width: int) -> Array:
 def _by_quantiles(column: Column, side: int) -> Partition:
     middle = np.linspace(0, 1, side - 2 * len(_TAIL))[1:-1] * (1 - 2 * _TAIL[-1]) + _TAIL[-1]
     shares = np.array([*_TAIL, *middle, *(1 - own for own in _TAIL[::-1])])
-    values = on_the_scale(column.take(slice(None, None, -(-len(column.values) // _ROWS_FOR_CUTS)))).floats()
+    values = on_the_scale(column.take(spread_rows(len(column.values), _ROWS_FOR_CUTS))).floats()
     ranked = np.sort(values[~np.isnan(values)])
     gaps = np.flatnonzero(ranked[1:] > ranked[:-1])
     if len(gaps) > len(shares):

@@ -159,10 +159,12 @@ class _Rounds:
         rivals = {output: self._rival(output) for output in {box.output for box in boxes}}
         for box in (box for box in boxes if not any(map(box.may_echo, found))):
             rows = covers.rows(box.conditions)
-            # That is known only from the sample, so it adds to the doubt.
-            since = explained_since[box.output].take(rows)
-            box = replace(box, total=box.total - float(since.sum()), variance=box.variance + float(since @ since))
-            if admission.may_pay(box, self._n_rows(rows), rivals[box.output]):
+            n_rows = self._n_rows(rows)
+            # That is known only from the sample, so it adds to the doubt. Of a pocket it has too few rows to tell.
+            if not (admission.is_rare(n_rows) and admission.is_pocket(box.output, box.total / n_rows)):
+                since = explained_since[box.output].take(rows)
+                box = replace(box, total=box.total - float(since.sum()), variance=box.variance + float(since @ since))
+            if admission.may_pay(box, n_rows, rivals[box.output]):
                 found.append(box)
             if len(found) == _MOST_SUSPECTS:
                 break
