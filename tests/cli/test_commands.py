@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, RULE_LEARNERS, quietly, reference
+from helpers import ROOT, RULE_LEARNERS, patients, python, quietly, reference
 
 import roughcut as rc
 
@@ -197,3 +197,17 @@ def test_standard_input(run):
     command = [sys.executable, "-m", "roughcut", "convert", "-", "out.arff"]
     subprocess.run(command, input=Path("data.csv").read_bytes(), check=True, capture_output=True)
     assert rc.read_table("out.arff").shape == (240, 7)
+
+
+@pytest.mark.parametrize("command", ["predict model.json t.csv", "evaluate model.json t.csv", "show model.json"])
+def test_a_saved_model_is_used_without_loading_a_learner(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y = patients()
+    X.assign(y=y).to_csv("t.csv", index=False)
+    rc.fit("t.csv", "y", folds=0).rules.save("model.json")
+    code = f"""
+import atexit, sys, roughcut.cli
+atexit.register(lambda: print(sorted({{"sklearn", "numba"}} & set(sys.modules))))
+roughcut.cli.main({command.split()})
+"""
+    assert python(code)[0].endswith("\n[]\n")

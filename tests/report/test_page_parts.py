@@ -21,7 +21,7 @@ from roughcut.report.model_page.subject import Subject
 from roughcut.report.model_page.texts import as_typed
 from roughcut.report.page import report_page
 from roughcut.rules.grammar import value_text
-from roughcut.workflows.fit_report import recorded_notes
+from roughcut.workflows.page_notes import recorded_notes
 
 
 @quietly

@@ -224,7 +224,10 @@ def with_other_columns(X: pd.DataFrame, file: TableFile, schema: Schema) -> pd.D
     """Columns that no rule uses can show that rows are copies or units, but must not stop them from being scored."""
     others = _unused_columns(file, schema)
     with suppress(RoughcutError), warnings.catch_warnings(action="ignore", category=RoughcutWarning):
-        return X.assign(**file.frame(others)) if others else X
+        if others:  # Joined at once, as `assign` takes time for each pair of columns.
+            joined = pd.concat([X, file.frame(others)], axis=1)
+            joined.attrs = X.attrs
+            return joined
     return X
 
 

@@ -18,10 +18,10 @@ from roughcut.rules import RuleSet
 from roughcut.rules.model.threshold_record import without_choice
 from roughcut.table import Label
 from roughcut.workflows.evaluating_thresholds import check_aim
-from roughcut.workflows.fit_report import of_test_table, recorded_notes
 from roughcut.workflows.labelled import files_among
 from roughcut.workflows.new_rows import check_if_long, naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.page_notes import of_test_table, recorded_notes
 from roughcut.workflows.roles import Roles, as_names
 
 

@@ -25,11 +25,12 @@ from roughcut.table.guards import Guards
 from roughcut.table.weights import WeightColumn
 from roughcut.workflows.directions import with_directions
 from roughcut.workflows.evaluating_thresholds import aimed_by_folds, check_aim
-from roughcut.workflows.fit_report import of_test_table, recorded_notes, write_fit_report
+from roughcut.workflows.fit_report import write_fit_report
 from roughcut.workflows.fit_result import FitResult
 from roughcut.workflows.labelled import Drawing, Labelled, files_among, read_training
 from roughcut.workflows.new_rows import check_if_long, naming_table, note_training_rows, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.page_notes import of_test_table, recorded_notes
 from roughcut.workflows.roles import Roles, as_names
 from roughcut.workflows.validating import validation_of
 

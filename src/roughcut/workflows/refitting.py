@@ -22,10 +22,10 @@ from roughcut.table.schema import Schema
 from roughcut.table.seen_rows import SeenRows
 from roughcut.table.weight_sums import Size
 from roughcut.table.weights import WeightColumn, stated_kind
-from roughcut.workflows.fit_report import of_test_table, recorded_notes, source_on_page
 from roughcut.workflows.labelled import Labelled, files_among
 from roughcut.workflows.new_rows import naming_table, read_testing
 from roughcut.workflows.outputs import FilePath, check_outputs
+from roughcut.workflows.page_notes import of_test_table, recorded_notes, source_on_page
 from roughcut.workflows.refit_result import RefitResult, Scores
 from roughcut.workflows.roles import Roles, as_names
 
