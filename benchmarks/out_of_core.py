@@ -84,8 +84,8 @@ def main() -> None:
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     if not any(arguments.folder.glob("*.parquet")):
         write_files(arguments.folder, arguments.rows)
-    # The first reading fills the system's cache, as the fit will find it.
-    read = min((measured(READ, arguments.folder) for _ in range(2)), key=lambda own: own["seconds"])
+    # The first reading fills the system's cache, as the fit will find it. Readings vary much, so the best counts.
+    read = min((measured(READ, arguments.folder) for _ in range(5)), key=lambda own: own["seconds"])
     print("reading once", read, flush=True)
     fit = measured(FIT, arguments.folder)
     print("fit", fit, f"{fit['seconds'] / read['seconds']:.1f} readings", flush=True)
