@@ -119,3 +119,12 @@ def test_the_rows_of_one_group_are_no_evidence_for_their_site():
     X, y = sites()
     model = classifier().fit(X, y | (X.site == "s7"), groups=X.site)
     assert all(own.values != ("s7",) for rule in model.rules_ for own in rule.conditions)
+
+
+def test_a_pure_pocket_does_not_make_the_other_rules_sure_of_noise():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({name: rng.normal(50, 10, 150_000).round(2) for name in "abcd"})
+    X["k"] = rng.choice(list("ABCD"), len(X))
+    y = rng.random(len(X)) < 1 / (1 + np.exp(3 - (X.a.to_numpy() > 55)))
+    X.loc[len(X) - 200 :, "k"], y[-200:] = None, True
+    assert rc.RoughSetClassifier(random_state=0).fit(X, y).predict_proba(X)[:, 1].min() > 0.02

@@ -256,3 +256,12 @@ def test_a_rare_class_of_a_few_round_values_is_not_taken_for_copies(loans):
     rare = {"age": rng.choice([20, 30, 40], 120), "loss": rng.choice([0.0, 50], 120), "years": rng.choice([1, 2], 120)}
     frame = pd.concat([frame, pd.DataFrame(rare).assign(y=1)], ignore_index=True)
     assert len(rc.fit(frame, "y", folds=0).rules)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_rows_that_are_held_out_do_not_decide_which_class_is_the_rarer(loans, seed):
+    is_case = np.arange(len(loans)) < len(loans) // 2 - 1
+    frame = loans[PREDICTORS].assign(arm=np.where(np.random.default_rng(0).permutation(is_case), "case", "control"))
+    result = rc.fit(written(frame), "arm", random_state=seed)
+    assert result.evaluation.validation == "held-out"
+    assert result.rules.positive == result.evaluation.positive == "case"

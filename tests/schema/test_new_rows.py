@@ -254,3 +254,13 @@ def test_a_rule_that_lowers_its_class_says_so_in_every_view():
     views = [" ".join(map(str, rules)), str(rules), rules.to_markdown(), rules.to_frame().to_csv()]
     assert [view.count("less likely") for view in views] == [n_against] * 4
     assert n_against
+
+
+def test_random_gaps_are_not_cut_out_as_a_sliver_around_the_typical_value():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(50, 10, (30_000, 2)).round(2), columns=["a", "c"])
+    y = (X.a > 55) - 2 * (X.c < 42) + rng.normal(size=len(X))
+    model = rc.WeightedRuleRegressor(random_state=0).fit(X.assign(c=X.c.mask(rng.random(len(X)) < 0.1)), y)
+    predicted = model.predict(pd.DataFrame({"a": 50, "c": [*np.arange(4900, 5100) / 100, np.nan]}))
+    assert predicted[:-1] == pytest.approx(0, abs=0.05)
+    assert predicted[-1] == pytest.approx(-2 * (X.c < 42).mean(), abs=0.08)

@@ -265,7 +265,9 @@ class RuleClassifier(TableClassifier, RuleLearner):
         return self._without_any_column(cases)
 
     def _positive(self, cases: Cases) -> int | None:
-        return cases.target.classes.positive(self.positive, cases.counts)
+        # In a balanced table, the luck of the rows that are held out must not decide which class is the rarer.
+        held_out = cases.whole.held_out_counts if cases.whole else 0
+        return cases.target.classes.positive(self.positive, cases.counts + held_out)
 
     def _decision(self, cases: Cases) -> Decision:
         return Decision.likeliest(cases.prior, self._positive(cases)).changed(cases.target.classes, self.threshold)

@@ -55,6 +55,10 @@ class Whole(Protocol):
     def counts(self) -> Array: ...
 
     @property
+    def held_out_counts(self) -> Array:
+        """Those of the drawn rows that are kept from the learner, and so are not among the `counts`."""
+
+    @property
     def tally(self) -> Array: ...
 
     @property

@@ -20,6 +20,7 @@ from roughcut.table import Cases, Column, label_text
 from roughcut.table.cases import joined_groups
 from roughcut.table.guards import Guards
 from roughcut.table.measured import with_exposure
+from roughcut.table.schema import Schema
 from roughcut.table.screening import without_columns
 from roughcut.table.target import Classes, Target
 from roughcut.table.unlabelled import outcome_of
@@ -119,10 +120,17 @@ def _whole(long: LongTable, reader: RowReader, census: Census, pilot: Cases) -> 
         own_weights=pilot.weights,
         n_rows=census.size.rows,
         counts=census.counts * scale,
+        held_out_counts=_held_out_counts(long, reader),
         tally=census.tally * scale,
         category_sizes={name: own.sizes for name, own in categories.items() if own.sizes is not None},
         extremes=replace(extremes, weights=extremes.weights * scale, weight_kind=reader.weight_kind),
     )
+
+
+def _held_out_counts(long: LongTable, reader: RowReader) -> Array:
+    outcomes_only, rows = replace(reader, schema=Schema(())), long.drawn.rows
+    of_all, of_kept = (replace(outcomes_only, kept=kept).read(rows)[0].counts for kept in (None, long.kept))
+    return np.asarray(of_all - of_kept)
 
 
 def _with_every_category(column: Column, whole: WholeInParts) -> Column:

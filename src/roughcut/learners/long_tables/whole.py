@@ -28,6 +28,7 @@ class WholeInParts:
     own_weights: Array
     n_rows: int
     counts: Array
+    held_out_counts: Array
     tally: Array
     category_sizes: Mapping[str, Mapping[str | None, float]]
     extremes: Cases

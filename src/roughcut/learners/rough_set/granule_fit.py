@@ -83,7 +83,10 @@ class GranuleFit:
         weights[np.concatenate([pocket.rows for pocket in pockets])] = 0
         counts = cross_table(self.grid.granule_of_row, len(self.probabilities), cases.y, len(cases.classes), weights)
         grid = replace(self.grid, counts=counts)
-        rest = replace(self, grid=grid, probabilities=smoothed(grid, cases, smoothing, rng))
+        # The pockets' rows are so unlike their granules that they would ask for next to no smoothing.
+        left = np.flatnonzero(weights)
+        of_left = replace(grid, granule_of_row=grid.granule_of_row[left])
+        rest = replace(self, grid=grid, probabilities=smoothed(of_left, cases.take(left), smoothing, rng))
         lists = [own for own in (self.listed or [], ordered_list(grid, rest._masses, room)) if len(own) <= room]
         best = max(lists, key=lambda own: worth_of(own, rest._masses))
         *first, last = [rule for rule in best if counts[rule.granules].any()] or [
