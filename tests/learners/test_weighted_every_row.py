@@ -287,3 +287,21 @@ def test_noise_in_which_only_the_rare_class_is_copied_gets_no_rules():
     X, y = np.vstack([X, *[X[:100]] * 9]), np.r_[np.arange(len(X)) < 100, np.ones(900, dtype=bool)]
     with pytest.warns(rc.RoughcutWarning, match="look like copies"):
         assert not len(classifier().fit(X, y).rules_)
+
+
+@pytest.mark.parametrize("seed", [3, 7])
+def test_a_condition_that_only_dodges_a_few_rows_of_the_sample_is_dropped(seed):
+    rng, n_rows = np.random.default_rng(seed), 1_000_000
+    X = pd.DataFrame({name: rng.normal(50, 10, n_rows).round(2) for name in "abcd"})
+    X["k"] = pd.Categorical.from_codes(rng.integers(0, 4, n_rows), list("ABCDZ"))
+    y = rng.random(n_rows) < expit((X.a.to_numpy() > 55) - 3)
+    X.loc[n_rows - 200 :, "k"], y[-200:] = "Z", True
+    rules = rc.WeightedRuleClassifier(random_state=seed).fit(X, y).rules_
+    assert {condition.name for rule in rules for condition in rule.conditions} == {"a", "k"}
+
+
+def test_a_thin_exception_that_is_real_stays(small_sample):
+    X, rng = long_table()[0].drop(columns="site"), np.random.default_rng(1)
+    is_excepted = (X.c0 > 0.5) & (X.c1 > 0.99)
+    model = classifier().fit(X, rng.random(len(X)) < np.where((X.c0 > 0.5) & ~is_excepted, 0.9, 0.1))
+    assert model.predict_proba(X[is_excepted])[:, 1].mean() == pytest.approx(0.1, abs=0.04)

@@ -67,7 +67,7 @@ class Admission:
 
     def price_of_staying(self, term: Term) -> float:
         """For a term of the sample. The less of the table the sample has, the more of its terms are its luck."""
-        return 0.0 if self._is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.sampled)
+        return 0.0 if self.is_wanted(term) or not term.conditions else _STAYING * (1 - self.sticks.sampled)
 
     def seen(self, term: Term) -> float:
         return float(self.sticks.seen[self.plan.objective.outputs.index(term.label)])
@@ -75,7 +75,7 @@ class Admission:
     def is_rare(self, n_rows: float) -> bool:
         return n_rows / self.sticks.scale < _RARE_ROWS
 
-    def _is_wanted(self, term: Term) -> bool:
+    def is_wanted(self, term: Term) -> bool:
         return term.kept or not term.columns.isdisjoint(self.plan.forced)
 
     def lead(self, box: Box) -> float:
@@ -112,7 +112,7 @@ class Admission:
             return None
 
         def worth(term: Term) -> float:
-            return math.inf if self._is_wanted(term) else worths.get(term.key, math.inf)
+            return math.inf if self.is_wanted(term) else worths.get(term.key, math.inf)
 
         return min((Rival(own, sum(map(worth, own))) for own in by_rule.values()), key=lambda rival: rival.worth)
 

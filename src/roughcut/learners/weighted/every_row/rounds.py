@@ -16,6 +16,7 @@ from roughcut.learners.weighted.every_row.admission import Admission, Rival
 from roughcut.learners.weighted.every_row.covers import Covers
 from roughcut.learners.weighted.every_row.grid import SIDE, Axis, Box, Grid, Moments, NarrowAxis
 from roughcut.learners.weighted.every_row.scoring import Scorer
+from roughcut.learners.weighted.every_row.slivers import Sliver, slivers_of
 from roughcut.learners.weighted.every_row.weights import newton_step, sample_curvatures, with_exact_sizes
 from roughcut.learners.weighted.every_row.yardsticks import Yardsticks
 from roughcut.learners.weighted.every_row.zoom import Fetching, Rows, RuleFit, region_around, sharpened
@@ -42,6 +43,8 @@ _FETCHED_ROWS = 20_000
 # The rows beside a cut tell where it lies only if the weight is about this large.
 _STRONG = 0.7
 _MANY_CONDITIONS = 3
+# A sliver has at most so many rows of the sample, and at most this share of as many as its rule.
+_SLIVER_ROWS, _SLIVER_SHARE = 40, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,9 @@ def on_every_row(
             if number == 2 and searches:
                 rounds.axes = _axes(plan, cases, sample, _FEW_PAIRS)
             boxes = rounds.take_a_step(searches)
-            has_changed = rounds.zoom_in(rounds.blurred_rules() if number == 1 else [], rounds.suspects(boxes))
+            blurred = rounds.blurred_rules() if number == 1 else []
+            slivers = rounds.new_slivers() if number <= _MOST_SEARCHES else []
+            has_changed = rounds.zoom_in([*blurred, *slivers, *rounds.suspects(boxes)])
             is_worth_it = cases.n_observations <= _ROWS_FOR_MORE_SEARCHES or rounds.has_common_additions
             searches = has_changed and is_worth_it and number < _MOST_SEARCHES
             if rounds.step_size < _SMALL_STEP and not has_changed:
@@ -108,7 +113,7 @@ class _Rounds:
         self._shrinking = {term.key: own for term, own in zip(self.scorer.terms, shrinking, strict=True)}
         # What each added rule had to gain, what each term is worth, and the scorer of the last pass.
         self._prices, self._worths, self._before = dict[Hashable, float](), dict[Hashable, float](), self.scorer
-        self._sizes = dict[Premise, float]()
+        self._sizes, self._looked_at = dict[Premise, float](), set[Hashable]()
         self.tallies = dict[tuple[Condition, ...], Array]()
         self.step_size = math.inf
 
@@ -140,6 +145,16 @@ class _Rounds:
         terms = [term for term in by_rule.values() if self._has_cuts(term) and not self._plan.is_bagged]
         return list(compress(terms, self._are_rare(terms)))
 
+    def new_slivers(self) -> list[Sliver]:
+        """Those of the rules that nobody has asked for, and that have not been looked at yet."""
+        terms = {own.rule: own for own in self.scorer.terms if not (own.slope or self._admission.is_wanted(own))}
+        fresh, found = [own for rule, own in terms.items() if rule not in self._looked_at], []
+        self._looked_at.update(terms)
+        for term in () if self._plan.is_bagged else fresh:
+            most = min(_SLIVER_ROWS * self._sticks.scale, _SLIVER_SHARE * self._size(Premise(term.conditions)))
+            found += [own for own in slivers_of(term) if self._size(own.region) <= most]
+        return found
+
     def _are_rare(self, terms: list[Term]) -> Array:
         return np.array([self._admission.is_rare(self._size(Premise(term.conditions))) for term in terms], dtype=bool)
 
@@ -170,23 +185,30 @@ class _Rounds:
                 break
         return found
 
-    def zoom_in(self, blurred: list[Term], suspects: list[Box]) -> bool:
+    def zoom_in(self, places: list[Term | Sliver | Box]) -> bool:
         """Fetch the rows around these in one pass, and say whether that has changed or added a rule."""
-        places: list[Term | Box] = [*blurred, *suspects]
         regions = [self._region(own) for own in places]
         if not regions:
             return False
         shares = [round(min(_FETCHED_ROWS / self._size(region), 1), 6) for region in regions]
         by_part = self._cases.add_up(Fetching(regions, shares, self._seed()), self._all_columns(), self._threads)
-        changes = [
-            self._recut(own, list(pieces), share)
-            if isinstance(own, Term)
-            else self._add_a_rule(own, list(pieces), share)
-            for own, pieces, share in zip(places, zip(*by_part, strict=True), shares, strict=True)
-        ]
+        fetched = zip(places, zip(*by_part, strict=True), shares, strict=True)
+        changes = [self._mend(own, list(pieces), share) for own, pieces, share in fetched]
         return any(changes)
 
-    def _region(self, place: Term | Box) -> Premise:
+    def _mend(self, place: Term | Sliver | Box, pieces: list[Cases], share: float) -> bool:
+        if isinstance(place, Term):
+            return self._recut(place, pieces, share)
+        if isinstance(place, Box):
+            return self._add_a_rule(place, pieces, share)
+        price = self._admission.significance(1) * self._sticks.dispersion * share
+        if wider := place.let_in(self.scorer, pieces, price):
+            self.scorer = wider
+        return wider is not None
+
+    def _region(self, place: Term | Sliver | Box) -> Premise:
+        if isinstance(place, Sliver):
+            return place.region
         if isinstance(place, Box):
             return region_around(place.conditions, {side.axis.name: side.axis for side in place.sides})
         around = region_around(place.conditions, self.axes).conditions
