@@ -47,6 +47,11 @@ class FaithfulTypist(Typist):
     def _declared_by_type(self, name: str, cells: pa.ChunkedArray) -> Declared:
         return Declared("number") if are_long_whole_numbers(cells) else super()._declared_by_type(name, cells)
 
+    def _declared_by_text(self, cells: pa.ChunkedArray) -> Declared:
+        """As numbers, amounts would lose their units."""
+        declared = super()._declared_by_text(cells)
+        return Declared("text") if declared.kind == "number" else declared
+
     def _stored(self, kind: str, cells: pa.ChunkedArray) -> Any:
         if not pa.types.is_integer(cells.type) or not cells.null_count:
             return super()._stored(kind, cells)

@@ -20,10 +20,12 @@ from roughcut.table.form import Form, are_marked, attach_forms, marked_points
 from roughcut.table.marks import ALWAYS_MISSING, written_forms
 from roughcut.table.spelling import TRUTHS
 from roughcut.table.texts import Texts
+from roughcut.table.values_in_text import may_be_values, sure_kind
 
 _PLAIN_TRUTHS = {"true": True, "false": False}
 # A column is of a type if this share of its cells is. The rest are then mistakes, or the column is of words.
 _MOST_CELLS = 0.7
+_GLANCE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -95,12 +97,12 @@ class Typist:
             if pa.types.is_boolean(cells.type) and declared and declared.kind == "number":
                 cells = cells.cast(pa.int8())
             declared, cells = declared or own, pa.chunked_array([arrow_cells.category_texts(cells)])
-        elif declared is None and self._raw.exact:
-            declared = Declared("date" if self._are_iso_dates(cells) else "text")
         if (numbers := self._quick_numbers(name, cells)) is not None:
             if self._mark == "." or self._raw.semicolons:
                 self._remember(name, decimal=self._mark)
             return self._without_marked("number", numbers, self._file_form)
+        if declared is None and self._raw.exact:
+            declared = self._declared_by_text(cells)
         return self._from_texts(Texts.of(name, cells, self._complaint, trim=not self._raw.exact), declared)
 
     def _declared_by_type(self, name: str, cells: pa.ChunkedArray) -> Declared:
@@ -130,19 +132,15 @@ class Typist:
             values = np.where(marked, np.nan if kind == "number" else np.datetime64("NaT", "us"), values)
         return numerals.narrowed(values) if kind == "number" else values
 
-    def _are_iso_dates(self, cells: pa.ChunkedArray) -> bool:
-        """Programs that have no type for dates write them as text, also into files that do."""
-        if not dates.are_iso(self._without_marks(cells[:100])).all():
-            return False
-        distinct = self._without_marks(pc.unique(cells))
-        return bool(
-            len(distinct) > 0 and dates.are_iso(distinct).all() and not np.isnat(dates.parse(distinct, dates.ISO)).any()
-        )
+    def _declared_by_text(self, cells: pa.ChunkedArray) -> Declared:
+        """Programs write dates and amounts as text, also into files that have types for them."""
+        if not may_be_values(self._distinct_values(cells[:_GLANCE_ROWS])):
+            return Declared("text")
+        return Declared(sure_kind(self._distinct_values(cells), self._options.decimal, self._options.day_first))
 
-    def _without_marks(self, cells: Any) -> Any:
-        return cells.filter(
-            pc.invert(pc.is_in(cells, pa.array([*self._marks, *ALWAYS_MISSING], cells.type)))
-        ).drop_null()
+    def _distinct_values(self, cells: pa.ChunkedArray) -> pa.Array:
+        texts = Texts.of("", cells, self._complaint, trim=False)
+        return texts.distinct.filter(~(texts.among(self._marks) | texts.not_values()))
 
     def _quick_numbers(self, name: str, cells: pa.ChunkedArray) -> Array | None:
         declared = self._declared.get(name)

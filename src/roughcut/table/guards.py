@@ -18,6 +18,7 @@ from roughcut.table.rare_classes import needs_rare_classes, rare_classes
 from roughcut.table.schema import FEWEST_ROWS
 from roughcut.table.screening import Finding, screen, without_columns
 from roughcut.table.target import Classes, Target
+from roughcut.table.values_in_text import hidden_kind
 
 _ROWS_NAMED = 5
 _CROSSING = " They cross the groups that the folds already follow, so their rows cannot stay together too."
@@ -103,6 +104,7 @@ class Guards:
             return cases
         kept = {cases.table.position(name) for name in _listed(self.keep_columns)}
         kept |= {at for at, name in enumerate(cases.table.names) if name in self.criteria or at in self.criteria}
+        _tell_of_values_in_text(cases, kept)
         findings = screen(cases, kept)
         # Where units cross, as patients and doctors do, those that fix the class come first, and then the smallest.
         for finding in sorted(findings, key=lambda own: (not own.fixes_class, -own.n_units)):
@@ -191,6 +193,17 @@ def _with_near_copies(cases: Cases) -> Cases:
         "If they are different cases, give --no-copies (in Python, copies=False)."
     )
     return replace(tied, near_copies=found.column)
+
+
+def _tell_of_values_in_text(cases: Cases, kept: set[int]) -> None:
+    for at, column in enumerate(cases.table):
+        if at not in kept and (kind := hidden_kind(column)):
+            note(
+                f"Column {column.name!r} looks like {kind}, but it is text, so its values count as categories without "
+                f"an order. Give --type {column.name}={kind.removesuffix('s')}, or in Python convert it or read the "
+                f"file with read_table. If categories are meant, give --type {column.name}=category "
+                f"(keep_columns=[{column.name!r}])."
+            )
 
 
 def _tell(finding: Finding, cases: Cases, drops_columns: bool, is_tied: bool) -> None:
