@@ -76,7 +76,7 @@ class FaithfulTypist(Typist):
             return self._kept_as_text(cells, "a number would lose some of its digits")
         if cells.required:
             return values
-        if unit or (self._keep_numerals and found.mark == "." and not found.thousands()):
+        if unit or found.has_ledger_signs or (self._keep_numerals and found.mark == "." and not found.thousands()):
             return None
         like_codes = pc.any(pc.match_substring_regex(found.bare, r"^\d+E\d+$")).as_py()
         if like_codes or len(np.unique(found.values())) < len(pc.unique(cells.known)):

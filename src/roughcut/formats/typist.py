@@ -196,7 +196,9 @@ class Typist:
     def _numbers(self, cells: Cells) -> Array | None:
         texts, stored = cells.texts, cells.texts.stored[cells.positions]
         unit = numerals.shared_unit(cells.known.filter(np.isnan(stored)))
-        found = numerals.Numerals.of(cells.known, stored, unit, self._options.decimal, self._mark or ".")
+        found = numerals.Numerals.of(
+            cells.known, stored, unit, self._options.decimal, self._mark or ".", cells.required
+        )
         if self._raw.in_parts and self.tidies and differ_in_decimal_mark(cells.known, found.fits):
             texts.refuse(cells.positions[~found.fits], OTHER_MARK)
         if not self._accepts(cells, found.fits, "a number"):
@@ -210,7 +212,7 @@ class Typist:
             texts.refuse(cells.positions[doubtful], numerals.OPEN_MARK)
         has_marks, thousands = (found.holding(".") | found.holding(",")).any(), found.thousands()
         decimal = found.mark if has_marks or thousands else self._mark
-        self._remember(texts.name, decimal=decimal, thousands=thousands, unit=unit)
+        self._remember(texts.name, decimal=decimal, thousands=thousands, unit=unit, ledger_signs=found.has_ledger_signs)
         values = self._without_marked("number", found.values(), self._forms[texts.name])
         if unit == "%" and (shares := numerals.could_be_shares(values) & ~found.holding("%")).any():
             texts.refuse(cells.positions[shares], numerals.OPEN_PERCENTAGE)
@@ -219,6 +221,8 @@ class Typist:
     def _checked_numbers(self, cells: Cells, found: numerals.Numerals, values: Array, unit: str) -> Array | None:
         if unit:
             note(f"Read column {cells.texts.name!r} as numbers, without its {unit} sign.")
+        if found.has_ledger_signs:
+            note(f"In column {cells.texts.name!r}, read brackets around a number, or a dash after it, as a minus sign.")
         return values
 
     def _booleans(self, cells: Cells) -> Array | None:

@@ -35,6 +35,8 @@ class Form:
         If points part thousands, how to know a number for which another program took the point as a decimal mark.
     unit : str
         A currency or per cent sign, which is not part of the number.
+    ledger_signs : bool
+        Whether negative numbers are written as in (12.50) or 12.50-.
     date : str or None
         The strptime pattern of the days, unless they are as in 2024-01-31.
     spellings : tuple of (str, str)
@@ -47,6 +49,7 @@ class Form:
     thousands: str = ""
     misreading: numerals.Misreading | None = None
     unit: str = ""
+    ledger_signs: bool = False
     date: str | None = None
     spellings: tuple[tuple[str, str], ...] = ()
 

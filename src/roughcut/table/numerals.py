@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from roughcut._core.arrays import Array
+from roughcut.table import ledger_signs
 
 OTHER_MARK = {".": ",", ",": "."}
 # From here up, a float cannot hold every whole number.
@@ -16,7 +17,8 @@ LARGEST_EXACT = 9 * 10**15
 OPEN_MARK = "may have a decimal or a thousands mark. Say which with --decimal , or --decimal ."
 OPEN_PERCENTAGE = "may be a share or a percentage, in a column of percentages. Write it with its % sign."
 
-_UNIT = r"^-?[$€£¥]\s?|\s?[%$€£¥]$"
+_UNIT = r"^[-(]?[$€£¥]\s?|\s?[%$€£¥][-)]?$"
+_AROUND = " \t%$€£¥"
 _SHARE_WITH_UNIT = 0.7
 _SAMPLE = 1000
 
@@ -36,6 +38,7 @@ class Numerals:
 
     `fits` says which are numbers under it, and `open` which of those would be other numbers under the other mark,
     if nothing among the texts rules that one out. `stored` are numbers that a sheet holds as such, else NaN.
+    With `has_ledger_signs`, some are negative as in (12.50) or 12.50-.
     """
 
     written: pa.Array
@@ -44,18 +47,28 @@ class Numerals:
     mark: str
     fits: Array
     open: Array
+    has_ledger_signs: bool
 
     @classmethod
-    def of(cls, texts: pa.Array, stored: Array, unit: str, stated: str | None, usual: str) -> Self:
-        """A `stated` mark is the only one tried, and the `usual` one wins a tie."""
+    def of(
+        cls, texts: pa.Array, stored: Array, unit: str, stated: str | None, usual: str, trusts_signs: bool = False
+    ) -> Self:
+        """A `stated` mark is the only one tried, and the `usual` one wins a tie.
+
+        With `trusts_signs`, the signs of a ledger count even where the texts leave a doubt about them.
+        """
         bare, is_stored = _ascii(texts), ~np.isnan(stored)
         if unit:
             bare = pc.utf8_trim(pc.replace_substring(bare, "-" + unit, "-"), unit + " ")
+        is_signed = bool(pc.any(ledger_signs.are_signed(bare)).as_py())
+        is_ledger = is_signed and (trusts_signs or ledger_signs.leave_no_doubt(bare, bool(unit)))
+        if is_ledger:
+            bare = ledger_signs.with_leading_minus(bare, unit + " ")
         fits = {mark: are_numerals(bare, mark) | is_stored for mark in stated or ".,"}
         mark = max(fits, key=lambda mark: (fits[mark].sum(), mark == usual))
         undecided = not stated and all(own.all() for own in fits.values())
         has_mark = np.asarray(pc.match_substring_regex(bare, "[.,]"))
-        return cls(texts, bare, stored, mark, fits[mark], has_mark & ~is_stored & undecided)
+        return cls(texts, bare, stored, mark, fits[mark], has_mark & ~is_stored & undecided, is_ledger)
 
     def values(self) -> Array:
         """All must fit."""
@@ -110,6 +123,7 @@ def parse(texts: pa.Array, mark: str) -> Array:
 def values_or_nan(texts: pa.Array, mark: str) -> Array:
     """The values of any texts under this decimal mark, whatever their units. What is no number gives NaN."""
     bare = pc.replace_substring_regex(_ascii(texts.fill_null("")), r"^\s+|\s*[%$€£¥]\s*|\s+$", "")
+    bare = ledger_signs.with_leading_minus(bare, " ")
     fits, values = are_numerals(bare, mark), np.full(len(texts), np.nan)
     values[fits] = parse(bare.filter(fits), mark)
     return values
@@ -117,7 +131,9 @@ def values_or_nan(texts: pa.Array, mark: str) -> Array:
 
 def shown_mark(cells: pa.ChunkedArray) -> str | None:
     """The decimal mark that the first cells of a column leave no doubt about."""
-    sample = pc.utf8_trim(cells[:_SAMPLE].combine_chunks(), " \t%$€£¥").drop_null()
+    sample = pc.utf8_trim(cells[:_SAMPLE].combine_chunks(), _AROUND).drop_null()
+    if ledger_signs.leave_no_doubt(sample, has_unit=False):
+        sample = ledger_signs.with_leading_minus(sample, _AROUND)
     fits = {mark: are_numerals(sample, mark) for mark in ".,"}
     for mark, other in OTHER_MARK.items():
         if fits[mark].sum() > max(fits[other].sum(), len(sample) / 2) and not (fits[other] > fits[mark]).any():
@@ -131,7 +147,7 @@ def shared_unit(texts: pa.Array) -> str:
     with_unit = sample.filter(pc.match_substring_regex(sample, _UNIT))
     if len(with_unit) < _SHARE_WITH_UNIT * len(sample) or not len(sample):
         return ""
-    first = with_unit[0].as_py().removeprefix("-")
+    first = with_unit[0].as_py().strip("-()")
     return first[0] if first[0] in "$€£¥" else first[-1]
 
 

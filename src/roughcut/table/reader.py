@@ -252,7 +252,7 @@ class Reader:
             texts.refuse(known, "is a percentage, but in fit this column held plain numbers. Write it as they were.")
         usual = own.form.decimal or self._shown_mark
         stated = self._origin.decimal or self._settled.get(own.name)
-        found = numerals.Numerals.of(written, texts.stored[known], unit, stated, usual or ".")
+        found = numerals.Numerals.of(written, texts.stored[known], unit, stated, usual or ".", own.form.ledger_signs)
         if not found.fits.all():
             texts.refuse(known[~found.fits], f"is not a number. {_MEND}")
         if usual is None or (self._contradicts_model and own.form.decimal):

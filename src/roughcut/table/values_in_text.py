@@ -17,7 +17,9 @@ _NEARLY_ALL = 0.9
 
 def may_be_values(texts: pa.Array) -> bool:
     """Whether a column that begins with these texts could be of numbers or dates."""
-    return not len(texts) or bool(dates.look_like_dates(texts).all() or _numerals(texts, None).fits.all())
+    if not len(texts) or dates.look_like_dates(texts).all():
+        return True
+    return bool(_numerals(texts, None, trusts_signs=True).fits.all())
 
 
 def sure_kind(texts: pa.Array, decimal: str | None, day_first: bool | None) -> Literal["number", "date", "text"]:
@@ -49,6 +51,6 @@ def hidden_kind(column: Column) -> Literal["numbers", "dates"] | None:
     return "numbers" if found.fits.sum() >= enough and not may_be_codes else None
 
 
-def _numerals(texts: pa.Array, decimal: str | None) -> numerals.Numerals:
+def _numerals(texts: pa.Array, decimal: str | None, trusts_signs: bool = False) -> numerals.Numerals:
     none_stored = np.full(len(texts), np.nan)
-    return numerals.Numerals.of(texts, none_stored, numerals.shared_unit(texts), decimal, usual=".")
+    return numerals.Numerals.of(texts, none_stored, numerals.shared_unit(texts), decimal, ".", trusts_signs)

@@ -44,6 +44,8 @@ def _number(cell, column):
     unit, mark = column.get("unit", ""), column.get("decimal")
     if isinstance(cell, str):
         text = cell.strip(PADDING + unit).replace("\\N{MINUS SIGN}", "-").replace("-" + unit, "-")
+        if column.get("ledger signs") and (text[:1] + text[-1:] == "()" or text.endswith("-")):
+            text = "-" + (text[:-1] if text.endswith("-") else text[1:-1]).strip(PADDING + unit)
         whole, _, fraction = text.partition(mark or ".")
         for separator in ("." if mark == "," else "," if mark else " ") + " '\\u2019\\xa0\\u202f":
             whole = whole.replace(separator, " ")
@@ -154,6 +156,7 @@ def _entry(own: ColumnSchema) -> dict[str, Any]:
         "misreading": form.misreading and vars(form.misreading),
         "phrases": own.phrases,
         "unit": form.unit,
+        "ledger signs": form.ledger_signs,
         "date": form.date,
         "padded": [text for text in own.labels if text != text.strip(PADDING)],
         "needs text": wordy and own.needs_text,

@@ -26,6 +26,7 @@ class StoredForm(Part):
     thousands: Annotated[str, Meta(max_length=1)] = ""
     misreading: _Misreading | None = None
     unit: Literal["", "%", "$", "€", "£", "¥"] = ""
+    ledger_signs: bool = False
     date: str | None = None
     spellings: tuple[tuple[str, str], ...] = ()
 

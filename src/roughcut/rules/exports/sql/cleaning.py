@@ -72,7 +72,7 @@ class Cleaning:
             value = dialect.stored_number(self.cell)
             refusal = self._error(dialect.float_type, "may be in thousands, so load the column as text")
             branches[0] = (stored, case([(self._looks_misread(f"ABS({value})", form.misreading), refusal)], value))
-        text = self.text
+        text = signed = self._with_leading_minus() if form.ledger_signs else self.text
         if form.decimal:
             other = OTHER_MARK[form.decimal]
             if form.thousands not in ("", other):
@@ -82,7 +82,15 @@ class Cleaning:
             branches.append((grouped, self._not_a_share(dialect.written_number(ungrouped, error))))
         if form.decimal == ",":
             branches.append((f"{self.text} LIKE '%.%'", self._error(dialect.float_type, "needs a decimal comma")))
-        return case(branches, self._not_a_share(dialect.written_number(self._with_point(self.text), error)))
+        return case(branches, self._not_a_share(dialect.written_number(self._with_point(signed), error)))
+
+    def _with_leading_minus(self) -> str:
+        """As `ledger_signs.with_leading_minus`."""
+        text, padding = self.text, self.dialect.literal(" \N{NO-BREAK SPACE}" + self.own.form.unit)
+        in_brackets = f"TRIM(SUBSTR({text}, 2, LENGTH({text}) - 2), {padding})"
+        before_dash = f"TRIM(SUBSTR({text}, 1, LENGTH({text}) - 1), {padding})"
+        branches = [(f"{text} LIKE '(%)'", f"'-' || {in_brackets}"), (f"{text} LIKE '_%-'", f"'-' || {before_dash}")]
+        return case(branches, text)
 
     def _looks_misread(self, size: str, misreading: Misreading) -> str:
         """As `Misreading.suspects`."""
