@@ -65,3 +65,34 @@ def test_whole_numbers_as_text_are_taken_for_codes_without_a_note(recwarn):
     frame = table([str(10_000 + at % 30) for at in range(600)])
     rc.WeightedRuleClassifier().fit(frame[["x"]], frame.y)
     assert not [own for own in recwarn if "but it is text" in str(own.message)]
+
+
+@pytest.mark.filterwarnings("ignore::roughcut.RoughcutWarning")
+@pytest.mark.parametrize(
+    ("cells", "other"),
+    [
+        (["1.234 €", "950 €", "12.500 €"], ["12,50 €", "3,75 €", "1,10 €"]),
+        (["1.234", "950", "12.500"], ["12,50", "3,75", "1,10"]),
+        (["$1,234", "$950", "$12,500"], ["12.50", "3.75", "1.10"]),
+    ],
+)
+def test_one_column_of_parquet_text_settles_the_decimal_mark_of_another(tmp_path, cells, other):
+    frame = pd.DataFrame({"x": cells * 20, "other": other * 20, "y": ["a", "b", "a"] * 20})
+    frame.to_parquet(tmp_path / "t.parquet")
+    read = rc.read_table(tmp_path / "t.parquet")
+    assert read.x.tolist() == [1234, 950, 12500] * 20
+    model = rc.WeightedRuleClassifier().fit(read[["x"]], read.y).rules_
+    assert rc.read_table(tmp_path / "t.parquet", schema=model.schema).x.tolist() == read.x.tolist()
+
+
+def test_parquet_text_that_numbers_would_merge_stays_text(tmp_path):
+    versions = ["1.1", "1.10", "1.2", "1.20"]
+    table(versions).to_parquet(tmp_path / "t.parquet")
+    assert rc.read_table(tmp_path / "t.parquet").x.tolist() == versions
+
+
+def test_stored_numbers_do_not_take_the_decimal_comma_of_text(tmp_path):
+    table(SPELLINGS["decimal comma"]).assign(stored=AMOUNTS / 1000).to_parquet(tmp_path / "t.parquet")
+    read = rc.read_table(tmp_path / "t.parquet")
+    model = rc.WeightedRuleClassifier().fit(read[["stored"]], read.y).rules_
+    assert model.predict({"stored": ["1.125", "2.250"]}).tolist() == ["low", "high"]

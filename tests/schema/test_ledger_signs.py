@@ -81,7 +81,7 @@ def test_a_mark_in_brackets_stays_a_missing_value(run):
     assert found[0] == found[1]
 
 
-@pytest.mark.parametrize("cell", ["(-5)", "(5", "5--", "()", "(5)-"])
+@pytest.mark.parametrize("cell", ["(-5)", "(5", "5--", "()", "(5)-", "2500.-"])
 def test_half_a_sign_or_two_are_refused(run, cell):
     model = fitted(run, table("brackets"))
     exec(model.to_python(), namespace := {})
@@ -93,8 +93,20 @@ def test_half_a_sign_or_two_are_refused(run, cell):
         sqlite_rows(model, [{"x": cell}])
 
 
-@pytest.mark.parametrize("cells", [["1", "1-", "2", "2-", "3", "3-"], ["(1)", "(2)", "(3)", "(4)"]])
-def test_grades_and_numbered_answers_stay_categories(tmp_path, cells):
+NOT_AMOUNTS = {
+    "grades": [f"{at}{sign}" for at in range(1, 13) for sign in ("", "-")],
+    "answers": ["(1)", "(2)", "(3)", "(4)"],
+    "area codes": [f"({at})" if at % 2 else str(at) for at in range(201, 241)],
+    "age bands": [f"{at}-" for at in range(0, 105, 5)],
+    "bands of per cent": ["0%-", "10%-", "20%-", "30%-"],
+    "bands of shares": ["0.00-", "0.25-", "0.50-", "0.75-"],
+    "whole prices": [f"€ {at},-" if at % 2 else f"€ {at},50" for at in range(10, 60)],
+    "pairs and a zero": ["0", *(f"({at},{at + 11})" for at in range(10, 60))],
+}
+
+
+@pytest.mark.parametrize("cells", NOT_AMOUNTS.values(), ids=NOT_AMOUNTS)
+def test_other_brackets_and_dashes_are_no_minus_signs(tmp_path, cells):
     assert read(tmp_path, cells * 10) == cells * 10
 
 
@@ -106,8 +118,8 @@ def test_a_lone_sign_is_refused_until_the_type_is_given(tmp_path):
 
 
 def test_brackets_beside_minus_signs_mean_something_else(tmp_path):
-    with pytest.raises(rc.RoughcutError, match=r"'\(50\)' is not a number"):
-        read(tmp_path, [*map(str, range(-20, 40)), "(50)", "(51)", "(52)"])
+    with pytest.raises(rc.RoughcutError, match=r"'\(5.5\)' is not a number"):
+        read(tmp_path, [*map(str, range(-20, 40)), "(5.5)", "(6.5)", "(7.5)"])
 
 
 def test_pairs_are_no_amounts_and_settle_no_decimal_mark(tmp_path):
@@ -115,3 +127,9 @@ def test_pairs_are_no_amounts_and_settle_no_decimal_mark(tmp_path):
     assert read(tmp_path, pairs) == pairs
     pd.DataFrame({"at": pairs, "x": [f"{at + 1}.250" for at in range(40)]}).to_csv(tmp_path / "t.csv", index=False)
     assert rc.read_table(tmp_path / "t.csv").x.tolist() == [at + 1.25 for at in range(40)]
+
+
+def test_a_ledger_settles_the_decimal_mark_of_its_file(tmp_path):
+    rates = ["(12,5 %)", "(3,7 %)", "(1,1 %)", "2,0 %", "3,0 %", "4,5 %"]
+    pd.DataFrame({"x": ["1.234", "950", "12.500"] * 2, "rate": rates}).to_csv(tmp_path / "t.csv", index=False)
+    assert rc.read_table(tmp_path / "t.csv").x.tolist() == [1234, 950, 12500] * 2

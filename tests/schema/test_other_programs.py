@@ -147,3 +147,9 @@ def test_no_bit_stands_for_a_lone_value():
     cuts = {end for rule in rules for own in rule.conditions for end in (own.low, own.high)} - {None}
     assert cuts
     assert max(cuts) < 2
+
+
+@pytest.mark.parametrize(("spell", "other"), [("{:,}".format, "2.500,50"), (grouped, "2,500.50")])
+def test_a_number_with_both_marks_the_other_way_round(run, spell, other):
+    model = fitted(run, [spell(own * 10 + 0.25) for own in RANKS.tolist()])
+    assert answers(model, other) == {"high", "refused"}

@@ -20,7 +20,7 @@ from roughcut.table.form import Form, are_marked, attach_forms, marked_points
 from roughcut.table.marks import ALWAYS_MISSING, written_forms
 from roughcut.table.spelling import TRUTHS
 from roughcut.table.texts import Texts
-from roughcut.table.values_in_text import may_be_values, sure_kind
+from roughcut.table.values_in_text import may_be_values, sure_kind, would_merge
 
 _PLAIN_TRUTHS = {"true": True, "false": False}
 # A column is of a type if this share of its cells is. The rest are then mistakes, or the column is of words.
@@ -54,7 +54,7 @@ class Typist:
         self._complaint = raw.complaint(first_row)
         usual_marks = map(str, Missing) if raw.missing_kinds else () if raw.exact else ALWAYS_MISSING
         self._marks = [*written_forms(options.na), *usual_marks]
-        self._mark = options.decimal or ("." if raw.exact else None)
+        self._mark = options.decimal
         self._file_form = Form(marks=tuple(options.na), lers_marks=raw.missing_kinds)
         self._forms: dict[str, Form] = {}
 
@@ -76,9 +76,11 @@ class Typist:
         unusual = self._mark == "," or any(form.decimal == "," or form.thousands for form in forms.values())
         if not (unusual or self._raw.semicolons):
             return {name: replace(form, decimal=None) if form.decimal else form for name, form in forms.items()}
+        # The numbers that a typed file stores have nothing to do with how its text is written.
+        mark = (self._options.decimal or ".") if self._raw.exact else self._mark
         for name, values in columns.items():
             if values.dtype.kind in "if" and forms[name].decimal is None:
-                forms[name] = replace(forms[name], decimal=self._mark)
+                forms[name] = replace(forms[name], decimal=mark)
         return forms
 
     def _remember(self, name: str, **facts: Any) -> None:
@@ -136,7 +138,9 @@ class Typist:
         """Programs write dates and amounts as text, also into files that have types for them."""
         if not may_be_values(self._distinct_values(cells[:_GLANCE_ROWS])):
             return Declared("text")
-        return Declared(sure_kind(self._distinct_values(cells), self._options.decimal, self._options.day_first))
+        return Declared(
+            sure_kind(self._distinct_values(cells), self._options.decimal, self._mark, self._options.day_first)
+        )
 
     def _distinct_values(self, cells: pa.ChunkedArray) -> pa.Array:
         texts = Texts.of("", cells, self._complaint, trim=False)
@@ -150,6 +154,8 @@ class Typist:
             return None
         numbers = numerals.plain_floats(cells, [*self._marks, "NA"])
         if numbers is None or (self._raw.missing_kinds and np.isnan(numbers).any()):
+            return None
+        if self._raw.exact and not declared and would_merge(cells, numbers):
             return None
         known = ~np.isnan(numbers)
         return numbers if declared or (known.any() and not numerals.are_codes(cells.filter(known))) else None
@@ -274,8 +280,9 @@ class Typist:
 
     def _learn_decimal_mark(self, cells: pa.Table) -> None:
         """Take the file's decimal mark from the first column that leaves no doubt."""
-        for column in cells.columns:
-            if self._mark is None and arrow_cells.is_text(column):
+        for name, column in zip(cells.column_names, cells.columns, strict=True):
+            is_meant_as_written = self._raw.exact and name in self._declared
+            if self._mark is None and arrow_cells.is_text(column) and not is_meant_as_written:
                 self._mark = numerals.shown_mark(column)
 
 

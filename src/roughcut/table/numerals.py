@@ -17,8 +17,8 @@ LARGEST_EXACT = 9 * 10**15
 OPEN_MARK = "may have a decimal or a thousands mark. Say which with --decimal , or --decimal ."
 OPEN_PERCENTAGE = "may be a share or a percentage, in a column of percentages. Write it with its % sign."
 
+_UNITS = "%$€£¥"
 _UNIT = r"^[-(]?[$€£¥]\s?|\s?[%$€£¥][-)]?$"
-_AROUND = " \t%$€£¥"
 _SHARE_WITH_UNIT = 0.7
 _SAMPLE = 1000
 
@@ -60,10 +60,10 @@ class Numerals:
         bare, is_stored = _ascii(texts), ~np.isnan(stored)
         if unit:
             bare = pc.utf8_trim(pc.replace_substring(bare, "-" + unit, "-"), unit + " ")
-        is_signed = bool(pc.any(ledger_signs.are_signed(bare)).as_py())
-        is_ledger = is_signed and (trusts_signs or ledger_signs.leave_no_doubt(bare, bool(unit)))
+        is_signed = bool(pc.any(ledger_signs.are_signed(bare, unit)).as_py())
+        is_ledger = is_signed and (trusts_signs or ledger_signs.leave_no_doubt(bare, unit))
         if is_ledger:
-            bare = ledger_signs.with_leading_minus(bare, unit + " ")
+            bare = ledger_signs.with_leading_minus(bare, unit)
         fits = {mark: are_numerals(bare, mark) | is_stored for mark in stated or ".,"}
         mark = max(fits, key=lambda mark: (fits[mark].sum(), mark == usual))
         undecided = not stated and all(own.all() for own in fits.values())
@@ -123,7 +123,7 @@ def parse(texts: pa.Array, mark: str) -> Array:
 def values_or_nan(texts: pa.Array, mark: str) -> Array:
     """The values of any texts under this decimal mark, whatever their units. What is no number gives NaN."""
     bare = pc.replace_substring_regex(_ascii(texts.fill_null("")), r"^\s+|\s*[%$€£¥]\s*|\s+$", "")
-    bare = ledger_signs.with_leading_minus(bare, " ")
+    bare = ledger_signs.with_leading_minus(bare, "")
     fits, values = are_numerals(bare, mark), np.full(len(texts), np.nan)
     values[fits] = parse(bare.filter(fits), mark)
     return values
@@ -131,9 +131,9 @@ def values_or_nan(texts: pa.Array, mark: str) -> Array:
 
 def shown_mark(cells: pa.ChunkedArray) -> str | None:
     """The decimal mark that the first cells of a column leave no doubt about."""
-    sample = pc.utf8_trim(cells[:_SAMPLE].combine_chunks(), _AROUND).drop_null()
-    if ledger_signs.leave_no_doubt(sample, has_unit=False):
-        sample = ledger_signs.with_leading_minus(sample, _AROUND)
+    sample = pc.utf8_trim(cells[:_SAMPLE].combine_chunks(), " \t" + _UNITS).drop_null()
+    if ledger_signs.leave_no_doubt(pc.unique(sample), _UNITS):
+        sample = ledger_signs.with_leading_minus(sample, _UNITS)
     fits = {mark: are_numerals(sample, mark) for mark in ".,"}
     for mark, other in OTHER_MARK.items():
         if fits[mark].sum() > max(fits[other].sum(), len(sample) / 2) and not (fits[other] > fits[mark]).any():

@@ -46,6 +46,8 @@ def _number(cell, column):
         text = cell.strip(PADDING + unit).replace("\\N{MINUS SIGN}", "-").replace("-" + unit, "-")
         if column.get("ledger signs") and (text[:1] + text[-1:] == "()" or text.endswith("-")):
             text = "-" + (text[:-1] if text.endswith("-") else text[1:-1]).strip(PADDING + unit)
+            if not text[-1].isdigit():
+                raise ValueError("a sign needs a number that ends in a digit")
         whole, _, fraction = text.partition(mark or ".")
         for separator in ("." if mark == "," else "," if mark else " ") + " '\\u2019\\xa0\\u202f":
             whole = whole.replace(separator, " ")

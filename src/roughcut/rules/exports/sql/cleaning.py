@@ -89,7 +89,10 @@ class Cleaning:
         text, padding = self.text, self.dialect.literal(" \N{NO-BREAK SPACE}" + self.own.form.unit)
         in_brackets = f"TRIM(SUBSTR({text}, 2, LENGTH({text}) - 2), {padding})"
         before_dash = f"TRIM(SUBSTR({text}, 1, LENGTH({text}) - 1), {padding})"
-        branches = [(f"{text} LIKE '(%)'", f"'-' || {in_brackets}"), (f"{text} LIKE '_%-'", f"'-' || {before_dash}")]
+        branches = [
+            (f"{text} LIKE '{shape}' AND {size} = RTRIM({size}, '.,')", f"'-' || {size}")
+            for shape, size in (("(%)", in_brackets), ("_%-", before_dash))
+        ]
         return case(branches, text)
 
     def _looks_misread(self, size: str, misreading: Misreading) -> str:

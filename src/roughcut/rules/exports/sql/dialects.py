@@ -257,7 +257,8 @@ class SQLite(Dialect):
         other = OTHER_MARK[mark]
         whole = f"ABS(CAST(REPLACE({text}, '{other}', '') AS INTEGER))"
         regrouped = f"REPLACE(PRINTF('%,d', {whole}), ',', '{other}')"
-        return f"INSTR(LTRIM({text}, '+-') || '{mark}', {regrouped} || '{mark}') = 1"
+        begins_so = f"INSTR(LTRIM({text}, '+-') || '{mark}', {regrouped} || '{mark}') = 1"
+        return f"{begins_so} AND {text} NOT LIKE '%{mark}%{other}%'"
 
     def moment(self, value: datetime) -> str:
         return f"JULIANDAY('{value}')"
